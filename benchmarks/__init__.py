@@ -1,0 +1,1 @@
+"""Benchmarks. Run each as `python -m benchmarks.NAME DATA`; docs/performance.md has the results."""

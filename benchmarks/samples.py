@@ -1,0 +1,41 @@
+"""Texts of a fixed number of tokens, with half of them masked."""
+
+import gzip
+import json
+import random
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Sample:
+    original: str
+    masked: str  # with [MASK] for each masked token
+    tokens: list  # the model's input for the same masks, special tokens included
+
+
+def read_rows(data, name):
+    with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def masked_samples(data, name, tokenizer, length, count):
+    """The first `count` texts that are long enough, cut to `length` tokens with the special tokens."""
+    samples = []
+    for row in read_rows(data, name):
+        text = " ".join(row["text"].split())
+        encoding = tokenizer(text, truncation=True, max_length=length, return_offsets_mapping=True)
+        tokens, ranges = encoding["input_ids"], encoding["offset_mapping"]
+        if len(tokens) < length:
+            continue
+        text = text[: ranges[-2][1]]
+        # Part of a character has no blank of its own, and after a last blank `fill` would add a full stop.
+        whole = [i for i, (a, b) in enumerate(ranges[:-2]) if text[a:b].strip() and text[a:b].isascii()]
+        masked = text
+        for i in sorted(random.Random(f"{length} {text}").sample(whole, length // 2), reverse=True):
+            start, end = ranges[i]
+            masked = masked[:start] + " " * text[start:end].startswith(" ") + "[MASK]" + masked[end:]
+            tokens[i] = tokenizer.mask_token_id
+        samples.append(Sample(text, masked, tokens))
+        if len(samples) == count:
+            return samples
+    raise SystemExit(f"{name} has only {len(samples)} texts of {length} tokens.")

@@ -1,0 +1,67 @@
+"""The k best drafts of a text, found by swapping in a runner-up and decoding again what was written after it."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from maskwright.decode.decoder import Decoder
+from maskwright.decode.task import Draft, Written
+
+_REACH = 64  # tokens further than this from a swap stay as they are
+
+
+def best_drafts(
+    decoder: Decoder, drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable]
+) -> tuple[list[Draft], int]:
+    """Up to `count` drafts with distinct texts, best first, and the passes that the search took.
+
+    `drafts` are rival fills of one text, such as the lengths of a blank.
+    """
+    best = _distinct(drafts, count, text_of)
+    tried: set[Hashable] = set()
+    passes = 0
+    # Among slots that do not affect each other, the k-th best is at most log2(k) swaps from the best.
+    for _ in range(count.bit_length() if count > 1 else 0):
+        floor = best[-1].merit if len(best) == count else float("-inf")
+        branches = list(islice(_branches(best, floor, tried), 2 * count))
+        rest = decoder.first_drafts([draft.task.settle(settled) for draft, settled in branches])
+        found = [draft.resumed(settled, new) for (draft, settled), new in zip(branches, rest, strict=True)]
+        best = _distinct([*best, *found], count, text_of)
+        passes += max((draft.passes for draft in rest), default=0)
+    return best, passes
+
+
+def _distinct(drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable]) -> list[Draft]:
+    by_text: dict[Hashable, Draft] = {}
+    for draft in sorted(drafts, key=lambda draft: -draft.merit):
+        by_text.setdefault(text_of(draft), draft)
+        if len(by_text) == count:
+            break
+    return list(by_text.values())
+
+
+def _branches(
+    drafts: Sequence[Draft], floor: float, tried: set[Hashable]
+) -> Iterator[tuple[Draft, dict[int, Written]]]:
+    """Untried swaps that promise more than `floor`, the most promising first, each as the slots that stay settled."""
+    swaps = []
+    for draft in drafts:
+        merit = draft.merit
+        for index, (slot, entry) in enumerate(zip(draft.task.slots, draft.written, strict=True)):
+            for token, log_prob in entry.runners_up:
+                promise = merit + slot.weight * (log_prob - entry.log_prob)
+                if promise > floor:
+                    swaps.append((promise, draft, index, token, log_prob))
+    swaps.sort(key=lambda swap: -swap[0])
+    for _, draft, index, token, log_prob in swaps:
+        slots, swapped = draft.task.slots, draft.written[index]
+        settled = {
+            i: entry
+            for i, entry in enumerate(draft.written)
+            if entry.order <= swapped.order or abs(slots[i].position - slots[index].position) > _REACH
+        }
+        settled[index] = replace(swapped, token=token, log_prob=log_prob, runners_up=())
+        signature = (draft.task, tuple((i, entry.token) for i, entry in settled.items()))
+        if signature not in tried:
+            tried.add(signature)
+            yield draft, settled

@@ -1,0 +1,21 @@
+"""All that decoding knows of a model."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+from torch import Tensor
+
+
+class Backbone(Protocol):
+    mask_id: int
+    window: int  # the most tokens in a row, special tokens aside
+    batch_tokens: int  # the most tokens to decode side by side
+
+    def logits(
+        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
+    ) -> Iterator[Tensor]:
+        """One pass. Yields the logits at positions `read[i]` of each `rows[i]`, in order, in pieces of [n, vocabulary].
+
+        `memories[i]` starts empty and comes back with the same row in every pass, for the backbone's caches.
+        """
+        ...

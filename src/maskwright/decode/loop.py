@@ -1,0 +1,75 @@
+"""The decode loop: predict, choose, commit or re-mask."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from maskwright.decode.backbone import Backbone
+from maskwright.decode.noise import mix
+from maskwright.decode.picker import Picker
+from maskwright.decode.policies import Choice, Policy
+from maskwright.decode.state import State
+from maskwright.decode.task import Draft, Task
+from maskwright.errors import OptionError, quote
+from maskwright.settings import MAX_STEPS
+
+
+@torch.inference_mode()
+def run(backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
+    """Decode one batch. Each task has at least one slot, and fits the backbone's window."""
+    state = State.start(tasks, picker.depth)
+    drafts: dict[int, Draft] = {}
+    limit = MAX_STEPS + state.position.shape[1]
+    for number in range(1, limit + 1):
+        _predict(backbone, tasks, picker, state, number)
+        state = _apply(policy(state.step(number)), state)
+        unfinished = state.open.any(1)
+        for row in (~unfinished).nonzero()[:, 0].tolist():
+            origin = int(state.origin[row])
+            draft = Draft(tasks[origin], state.read(row), number)
+            if origin not in drafts or draft.merit > drafts[origin].merit:
+                drafts[origin] = draft
+        state = state.take(unfinished.nonzero()[:, 0])
+        if not unfinished.any():
+            break
+    if len(drafts) < len(tasks):
+        raise OptionError(f"The policy left a text unfinished after {number} passes. It must commit every slot.")
+    return [drafts[origin] for origin in range(len(tasks))]
+
+
+def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: State, number: int) -> None:
+    """Run the model once, and propose a token for every open slot."""
+    tokens = state.current_tokens()
+    rows, columns = state.open.nonzero(as_tuple=True)
+    positions = state.position[rows, columns]
+    slots = [tasks[task].slots[i] for task, i in zip(state.origin[rows].tolist(), columns.tolist(), strict=True)]
+    keys = mix(state.key[rows, columns], number)
+    # At either end of a row the "neighbour" is the slot's own mask, which bars nothing.
+    beside = torch.stack([(positions - 1).clamp(min=0), torch.minimum(positions + 1, state.length[rows] - 1)], 1)
+    neighbours = tokens[rows[:, None], beside]
+
+    unpadded = [row[:length] for row, length in zip(tokens, state.length.tolist(), strict=True)]
+    done = 0
+    for logits in backbone.logits(unpadded, positions.split(state.open.sum(1).tolist()), state.memories):
+        part = slice(done, done + len(logits))
+        where = rows[part], columns[part]
+        picks = picker.pick(logits, slots[part], keys[part], neighbours[part])
+        state.picks[where], state.log_probs[where], state.confidence[where] = picks
+        done = part.stop
+    state.order[rows, columns] = number
+
+
+def _apply(choice: Tensor | Choice, state: State) -> State:
+    if not isinstance(choice, Choice):
+        choice = Choice(choice)
+    if choice.parents is not None:
+        state = state.take(choice.parents)
+    remask = torch.zeros_like(state.open) if choice.remask is None else choice.remask
+    for marks in (choice.commit, remask):
+        if not isinstance(marks, Tensor) or marks.dtype != torch.bool or marks.shape != state.open.shape:
+            got = f"{marks.dtype} of shape {list(marks.shape)}" if isinstance(marks, Tensor) else quote(marks)
+            raise OptionError(f"The policy must return a bool tensor of shape {list(state.open.shape)}; got {got}.")
+    moved = (choice.commit & state.open) | (remask & state.written)
+    state.open, state.written = state.open ^ moved, state.written ^ moved
+    return state

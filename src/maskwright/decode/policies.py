@@ -1,0 +1,122 @@
+"""Policies: after each pass, which slots keep their token. A policy is any callable from `Step` to a choice."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from maskwright.settings import DEFAULT_RADIUS, DecodeSettings
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a policy sees after a pass. Tensors are [rows, slots] unless marked, with slots in order of position.
+
+    A row is one window of one text. Rows with fewer slots are padded: there, `open` and `written` are both false.
+
+    Attributes:
+        number: The pass, from 1.
+        position: Each slot's token position in its row.
+        open: Slots that were masked in this pass, and now have a proposed token.
+        written: Slots that hold a token from an earlier pass.
+        confidence: Log-probability of the slot's best allowed token, from the last pass in which it was open.
+        log_prob: Log-probability of the token proposed or written. It differs from `confidence` under sampling.
+        noise: A seeded number between 0 and 1 for each slot, the same in every pass.
+        origin: [rows]. Rows that were forked from the same window share a number.
+    """
+
+    number: int
+    position: Tensor
+    open: Tensor
+    written: Tensor
+    confidence: Tensor
+    log_prob: Tensor
+    noise: Tensor
+    origin: Tensor
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a policy decides. A bare tensor stands for `Choice(commit)`.
+
+    Attributes:
+        commit: [rows, slots] bool. Open slots that keep their proposed token.
+        remask: [rows, slots] bool. Written slots to mask again.
+        parents: [new rows]. The row that each new row continues, to fork or drop rows as a beam does. `commit` and
+            `remask` then describe the new rows. Of the rows with one origin, the best to finish is the result.
+    """
+
+    commit: Tensor
+    remask: Tensor | None = None
+    parents: Tensor | None = None
+
+
+Policy = Callable[[Step], Tensor | Choice]
+
+
+@dataclass(frozen=True)
+class Spaced:
+    """Commit every open slot that is the most confident within `radius` tokens. Ties go to the left."""
+
+    radius: int
+
+    def __call__(self, step: Step) -> Tensor:
+        rank = _rank(step.confidence, step.open)
+        near = (step.position[:, :, None] - step.position[:, None, :]).abs() <= min(self.radius, 2**62)
+        outranked = (near & (rank[:, None, :] < rank[:, :, None])).any(-1)
+        return step.open & ~outranked
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """Commit the open slots of highest priority: `per_step` in a pass, or as many as it takes to end in `steps`."""
+
+    priority: Callable[[Step], Tensor]
+    per_step: int = 1
+    steps: int | None = None
+
+    def __call__(self, step: Step) -> Tensor:
+        count: Tensor | int = min(self.per_step, step.open.shape[1])
+        if self.steps:
+            count = (step.open.sum(1, keepdim=True) / (self.steps - step.number + 1)).ceil()
+        return step.open & (_rank(self.priority(step), step.open) < count)
+
+
+@dataclass(frozen=True)
+class MaskPredict:
+    """Write all N slots, then after pass t of T mask the floor(N(1 - t/T)) least probable (Ghazvininejad et al.)."""
+
+    steps: int
+
+    def __call__(self, step: Step) -> Choice:
+        slots = step.open | step.written
+        count = slots.sum(1, keepdim=True) * (self.steps - step.number) // self.steps
+        weakest = _rank(-step.log_prob, slots) < count
+        return Choice(commit=step.open & ~weakest, remask=step.written & weakest)
+
+
+_PRIORITIES: dict[str, Callable[[Step], Tensor]] = {
+    "serial": lambda step: step.confidence,
+    "hard-first": lambda step: -step.confidence,
+    "left-to-right": lambda step: -step.position,
+    "right-to-left": lambda step: step.position,
+    "random": lambda step: step.noise,
+}
+
+
+def make_policy(settings: DecodeSettings) -> Policy:
+    if callable(settings.policy):
+        return settings.policy
+    if settings.policy == "spaced":
+        return Spaced(DEFAULT_RADIUS if settings.radius is None else settings.radius)
+    if settings.policy == "mask-predict":
+        return MaskPredict(settings.steps or 10)
+    return Ordered(_PRIORITIES[settings.policy], settings.per_step or 1, settings.steps)
+
+
+def _rank(priority: Tensor, among: Tensor) -> Tensor:
+    """Each slot's place in its row, from 0: highest priority first, ties to the left, those not `among` last."""
+    priority = priority.double().nan_to_num().masked_fill(~among, -math.inf)
+    return priority.argsort(dim=1, descending=True, stable=True).argsort(dim=1)

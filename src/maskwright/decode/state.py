@@ -1,0 +1,93 @@
+"""A batch in the middle of decoding."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from maskwright.decode.noise import mix, uniform
+from maskwright.decode.policies import Step
+from maskwright.decode.task import Task, Written
+
+
+@dataclass
+class State:
+    """Every tensor has one row for each hypothesis, so that `take` can drop, reorder and fork rows.
+
+    Lengths and options of one blank are separate tasks in the batch; beams are rows with the same `origin`.
+    """
+
+    origin: Tensor  # [rows] index of the row's task
+    length: Tensor  # [rows]
+    tokens: Tensor  # [rows, positions], as the tasks gave them
+    position: Tensor  # [rows, slots]
+    key: Tensor  # [rows, slots]
+    open: Tensor  # [rows, slots]
+    written: Tensor  # [rows, slots]
+    order: Tensor  # [rows, slots] the pass of the latest prediction
+    confidence: Tensor  # [rows, slots]
+    picks: Tensor  # [rows, slots, depth]
+    log_probs: Tensor  # [rows, slots, depth]
+    memories: list[dict[str, Any]]  # the backbone's caches
+
+    @classmethod
+    def start(cls, tasks: Sequence[Task], depth: int) -> "State":
+        position = _padded([[slot.position for slot in task.slots] for task in tasks])
+        open_ = torch.arange(position.shape[1]) < torch.tensor([len(task.slots) for task in tasks])[:, None]
+        return cls(
+            origin=torch.arange(len(tasks)),
+            length=torch.tensor([len(task.tokens) for task in tasks]),
+            tokens=_padded([task.tokens for task in tasks]),
+            position=position,
+            key=mix(torch.tensor([task.key % 2**63 for task in tasks])[:, None], position),
+            open=open_,
+            written=torch.zeros_like(open_),
+            order=torch.zeros_like(position),
+            confidence=torch.zeros(position.shape, dtype=torch.float32),
+            picks=torch.zeros(*position.shape, depth, dtype=torch.long),
+            log_probs=torch.zeros(*position.shape, depth, dtype=torch.float32),
+            memories=[{} for _ in tasks],
+        )
+
+    def take(self, rows: Tensor) -> "State":
+        """These rows alone. A row named twice is forked; caches are written in place, so only one fork keeps them."""
+        unclaimed = dict(enumerate(self.memories))
+        tensors = {field.name: getattr(self, field.name)[rows] for field in fields(self) if field.name != "memories"}
+        return replace(self, **tensors, memories=[unclaimed.pop(row, {}) for row in rows.tolist()])
+
+    def current_tokens(self) -> Tensor:
+        """[rows, positions]: the tasks' tokens, with those written so far in place of their masks."""
+        tokens = self.tokens.clone()
+        rows, slots = self.written.nonzero(as_tuple=True)
+        tokens[rows, self.position[rows, slots]] = self.picks[rows, slots, 0]
+        return tokens
+
+    def step(self, number: int) -> Step:
+        """A copy for the policy, which may be anyone's code."""
+        return Step(
+            number=number,
+            position=self.position.clone(),
+            open=self.open.clone(),
+            written=self.written.clone(),
+            confidence=self.confidence.clone(),
+            log_prob=self.log_probs[..., 0].clone(),
+            noise=uniform(self.key),
+            origin=self.origin.clone(),
+        )
+
+    def read(self, row: int) -> tuple[Written, ...]:
+        """The written slots of a row."""
+        picks, log_probs, orders = (x[row, self.written[row]].tolist() for x in (self.picks, self.log_probs, self.order))
+        entries = []
+        for tokens, values, order in zip(picks, log_probs, orders, strict=True):
+            runners_up = tuple(pair for pair in zip(tokens[1:], values[1:], strict=True) if pair[1] > -math.inf)
+            entries.append(Written(tokens[0], values[0], order, runners_up))
+        return tuple(entries)
+
+
+def _padded(rows: Sequence[Sequence[int]]) -> Tensor:
+    return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True)

@@ -1,0 +1,71 @@
+"""What goes into decoding, and what comes out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from torch import Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A masked position, and what may be written there."""
+
+    position: int
+    allowed: Tensor  # [vocabulary] bool, shared between slots
+    also: tuple[int, ...] = ()  # allowed here on top of that
+    barred: tuple[int, ...] = ()  # not allowed here in spite of both
+    old: int = -1  # the word that stood here, as `Picker.words` numbers it
+    forced: int | None = None  # reveal this token and record its probability, in place of predicting one
+    weight: float = 1.0  # this token's part in the merit of a draft
+
+
+@dataclass(frozen=True)
+class Written:
+    """The token in a slot. A `log_prob` of minus infinity means that no token was allowed."""
+
+    token: int
+    log_prob: float
+    order: int  # the pass that wrote it
+    runners_up: tuple[tuple[int, float], ...] = ()  # the next best tokens and their log-probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Tokens with masks to fill. Masks that have no slot stay masks."""
+
+    tokens: Sequence[int]
+    slots: Sequence[Slot]  # in order of position
+    key: int  # the source of all this task's random draws
+
+    def settle(self, written: Mapping[int, Written]) -> "Task":
+        """The task that is left once the slots with these indices hold their tokens."""
+        tokens = list(self.tokens)
+        for index, entry in written.items():
+            tokens[self.slots[index].position] = entry.token
+        return replace(self, tokens=tokens, slots=[slot for i, slot in enumerate(self.slots) if i not in written])
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A task with every slot filled."""
+
+    task: Task
+    written: tuple[Written, ...]
+    passes: int
+
+    @property
+    def score(self) -> float:
+        return fmean(entry.log_prob for entry in self.written) if self.written else 0.0
+
+    @property
+    def merit(self) -> float:
+        """What drafts of one text are ranked by."""
+        return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=True))
+
+    def resumed(self, settled: Mapping[int, Written], rest: "Draft") -> "Draft":
+        """This draft with `settled` in place, and the other slots from `rest`, which decoded `task.settle(settled)`."""
+        latest = max((entry.order for entry in settled.values()), default=0)
+        others = (replace(entry, order=entry.order + latest) for entry in rest.written)
+        written = tuple(settled[i] if i in settled else next(others) for i in range(len(self.written)))
+        return Draft(self.task, written, self.passes + rest.passes)

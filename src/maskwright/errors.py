@@ -1,0 +1,41 @@
+"""The errors that maskwright raises. Each message names the cause and the way out."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class MaskwrightError(Exception):
+    """Base of every error that maskwright raises on purpose."""
+
+
+class OptionError(MaskwrightError, ValueError):
+    """An option is unknown, out of range, or at odds with another."""
+
+
+class InputError(MaskwrightError, ValueError):
+    """A text, span or file cannot be used as it is."""
+
+
+class ModelError(MaskwrightError):
+    """A model cannot be found, loaded or used for the job."""
+
+
+class MaskwrightWarning(UserWarning):
+    """The job goes on, but its result may not be what was wanted."""
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """The value as a message shows it: escaped, and cut if long."""
+    shown = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return shown if len(shown) <= limit + 2 else shown[:limit] + "…"
+
+
+@contextmanager
+def located(place: str | None) -> Iterator[None]:
+    """Put a place, such as a file and line, before the message of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        if place is None:
+            raise
+        raise InputError(f"{place}: {error}") from error

@@ -1,0 +1,1 @@
+"""Loading, precision, packing and caches: all that differs between models and machines."""

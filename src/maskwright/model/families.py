@@ -1,0 +1,186 @@
+"""Each known family's stock modules, arranged as the steps that the packed backbone runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+
+from maskwright.model.linear import Linear, make_linear
+
+Transform = Callable[[Tensor], Tensor]
+
+
+class Layer(Protocol):
+    @property
+    def reach(self) -> int | None:
+        """How far attention looks, if not over the whole row."""
+
+    def project(self, x: Tensor, positions: Tensor) -> Tensor:
+        """From [n, hidden] to queries, keys and values: [n, 3, heads, head size]."""
+
+    def finish(self, x: Tensor, attended: Tensor) -> Tensor:
+        """From the layer's input and attention's output, both [n, hidden], to the layer's output."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    embed: Callable[[Tensor, Tensor], Tensor]  # from tokens and positions, both [n], to [n, hidden]
+    layers: list[Layer]
+    head: list[Transform]  # in turn, from [n, hidden] to [n, vocabulary]
+
+
+def is_known_family(model: Any) -> bool:
+    """Whether this is exactly a stock class that is arranged here, not remote code that borrows its name."""
+    stock = type(model).__module__.startswith("transformers.models.")
+    absolute = getattr(model.config, "position_embedding_type", "absolute") == "absolute"
+    return stock and absolute and model.config.model_type in _FAMILIES
+
+
+def arrange(model: Any, precision: str, length: int) -> Encoder:
+    """The encoder of a model of a known family, for rows of up to `length` tokens."""
+
+    def linear(*modules: Any) -> Linear:
+        if len(modules) == 1:
+            return make_linear(modules[0].weight, modules[0].bias, precision)
+        weight, bias = (torch.cat([getattr(module, name) for module in modules]) for name in ("weight", "bias"))
+        return make_linear(weight, bias, precision)
+
+    return _FAMILIES[model.config.model_type](model, linear, length)
+
+
+@dataclass(frozen=True)
+class _PostNormLayer:
+    heads: int
+    qkv: Linear
+    out: Linear
+    attention_norm: Transform
+    up: Linear
+    activation: Transform
+    down: Linear
+    output_norm: Transform
+    reach: None = None
+
+    def project(self, x: Tensor, positions: Tensor) -> Tensor:
+        return self.qkv(x).view(len(x), 3, self.heads, -1)
+
+    def finish(self, x: Tensor, attended: Tensor) -> Tensor:
+        x = self.attention_norm(x + self.out(attended))
+        return self.output_norm(x + self.down(self.activation(self.up(x))))
+
+
+@dataclass(frozen=True)
+class _RotaryLayer:
+    heads: int
+    attention_norm: Transform
+    qkv: Linear
+    rotation: tuple[Tensor, Tensor]  # cosines and sines, [positions, head size]
+    out: Linear
+    mlp_norm: Transform
+    up: Linear
+    activation: Transform
+    down: Linear
+    reach: int | None
+
+    def project(self, x: Tensor, positions: Tensor) -> Tensor:
+        qkv = self.qkv(self.attention_norm(x)).view(len(x), 3, self.heads, -1)
+        cos, sin = (table[positions, None, None] for table in self.rotation)
+        first, second = qkv[:, :2].chunk(2, -1)
+        qkv[:, :2] = qkv[:, :2] * cos + torch.cat([-second, first], -1) * sin
+        return qkv
+
+    def finish(self, x: Tensor, attended: Tensor) -> Tensor:
+        x = x + self.out(attended)
+        value, gate = self.up(self.mlp_norm(x)).chunk(2, -1)
+        return x + self.down(self.activation(value) * gate)
+
+
+def _absolute_embedding(module: Any, first_position: int = 0) -> Callable[[Tensor, Tensor], Tensor]:
+    segment = module.token_type_embeddings.weight[0] if hasattr(module, "token_type_embeddings") else 0
+    return lambda tokens, positions: module.LayerNorm(
+        module.word_embeddings(tokens) + segment + module.position_embeddings(positions + first_position)
+    )
+
+
+def _bert_layers(model: Any, linear: Callable[..., Linear]) -> list[Layer]:
+    return [
+        _PostNormLayer(
+            model.config.num_attention_heads,
+            linear(layer.attention.self.query, layer.attention.self.key, layer.attention.self.value),
+            linear(layer.attention.output.dense),
+            layer.attention.output.LayerNorm,
+            linear(layer.intermediate.dense),
+            layer.intermediate.intermediate_act_fn,
+            linear(layer.output.dense),
+            layer.output.LayerNorm,
+        )
+        for layer in model.base_model.encoder.layer
+    ]
+
+
+def _bert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+    transform, decoder = model.cls.predictions.transform, model.cls.predictions.decoder
+    head = [linear(transform.dense), Tensor.float, transform.transform_act_fn, transform.LayerNorm, linear(decoder)]
+    return Encoder(_absolute_embedding(model.base_model.embeddings), _bert_layers(model, linear), head)
+
+
+def _roberta(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+    embeddings, lm = model.base_model.embeddings, model.lm_head
+    head = [linear(lm.dense), Tensor.float, torch.nn.GELU(), lm.layer_norm, linear(lm.decoder)]
+    return Encoder(_absolute_embedding(embeddings, embeddings.padding_idx + 1), _bert_layers(model, linear), head)
+
+
+def _distilbert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+    layers: list[Layer] = [
+        _PostNormLayer(
+            model.config.n_heads,
+            linear(layer.attention.q_lin, layer.attention.k_lin, layer.attention.v_lin),
+            linear(layer.attention.out_lin),
+            layer.sa_layer_norm,
+            linear(layer.ffn.lin1),
+            layer.ffn.activation,
+            linear(layer.ffn.lin2),
+            layer.output_layer_norm,
+        )
+        for layer in model.base_model.transformer.layer
+    ]
+    dense, decoder = linear(model.vocab_transform), linear(model.vocab_projector)
+    head = [dense, Tensor.float, model.activation, model.vocab_layer_norm, decoder]
+    return Encoder(_absolute_embedding(model.base_model.embeddings), layers, head)
+
+
+def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+    base, config = model.base_model, model.config
+    embeddings, rotations = base.embeddings, {}
+    for kind in set(config.layer_types):
+        cos, sin = base.rotary_emb(base.final_norm.weight, torch.arange(length)[None], kind)
+        rotations[kind] = cos[0], sin[0]
+    layers: list[Layer] = [
+        _RotaryLayer(
+            config.num_attention_heads,
+            layer.attn_norm,
+            linear(layer.attn.Wqkv),
+            rotations[kind],
+            linear(layer.attn.Wo),
+            layer.mlp_norm,
+            linear(layer.mlp.Wi),
+            layer.mlp.act,
+            linear(layer.mlp.Wo),
+            config.sliding_window if kind == "sliding_attention" else None,
+        )
+        for layer, kind in zip(base.layers, config.layer_types, strict=True)
+    ]
+    lm = model.head
+    head = [base.final_norm, linear(lm.dense), Tensor.float, lm.act, lm.norm, linear(model.decoder)]
+    return Encoder(lambda tokens, positions: embeddings.norm(embeddings.tok_embeddings(tokens)), layers, head)
+
+
+_FAMILIES = {
+    "bert": _bert,
+    "roberta": _roberta,
+    "xlm-roberta": _roberta,
+    "camembert": _roberta,
+    "distilbert": _distilbert,
+    "modernbert": _modernbert,
+}

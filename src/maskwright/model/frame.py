@@ -1,0 +1,31 @@
+"""The special tokens around a row, and how long a row may be."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+MAX_WINDOW = 512  # a longer window costs more a token, even where the model allows it
+
+
+@dataclass(frozen=True)
+class Frame:
+    before: Tensor
+    after: Tensor
+    window: int  # the most tokens between the two
+
+    @classmethod
+    def of(cls, model: Any, tokenizer: Any) -> "Frame":
+        wrapped = tokenizer(tokenizer.mask_token or tokenizer.unk_token)["input_ids"]
+        bare = tokenizer(tokenizer.mask_token or tokenizer.unk_token, add_special_tokens=False)["input_ids"]
+        start = wrapped.index(bare[0])
+        before, after = (torch.tensor(ids, dtype=torch.long) for ids in (wrapped[:start], wrapped[start + len(bare) :]))
+        positions = getattr(model.config, "max_position_embeddings", None) or MAX_WINDOW
+        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+        if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after its padding index
+            positions -= table.padding_idx + 1  # type: ignore[union-attr]
+        return cls(before, after, min(positions, tokenizer.model_max_length, MAX_WINDOW) - len(before) - len(after))
+
+    def wrap(self, tokens: Tensor) -> Tensor:
+        return torch.cat([self.before, tokens, self.after])

@@ -1,0 +1,23 @@
+"""Which device to use, and which precisions it runs natively."""
+
+import torch
+
+from maskwright.errors import OptionError
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    device = torch.device(name)
+    if (device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()) or (
+        device.type == "mps" and not torch.backends.mps.is_available()
+    ):
+        raise OptionError(f"This machine has no device {name!r} that torch can use. Use device 'auto' or 'cpu'.")
+    return device
+
+
+def has_native_bf16(device: torch.device) -> bool:
+    """torch accepts bf16 on any CPU, but emulates it many times slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())

@@ -1,0 +1,112 @@
+"""Checkpoints from a hub or a folder, with every way to fail turned into one clear message."""
+
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import errors as hub_errors
+from huggingface_hub import is_offline_mode
+from huggingface_hub import utils as hub_utils
+
+from maskwright.errors import ModelError
+from maskwright.settings import DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
+
+
+def load_masked_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """The model in fp32, and its tokenizer."""
+    refusal = (
+        f"{name!r} is not a masked language model: it has no trained head for masked tokens. "
+        f"Use one that has, such as {DEFAULT_MODELS['en']}."
+    )
+    model, tokenizer = _load(name, transformers.AutoModelForMaskedLM, refusal, trust_remote_code)
+    if getattr(model.config, "is_encoder_decoder", False):
+        raise ModelError(refusal)
+    if tokenizer.mask_token_id is None or getattr(model.config, "is_decoder", False):
+        raise ModelError(refusal)
+    return model, tokenizer
+
+
+def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """A token-classification model in fp32, and its tokenizer."""
+    refusal = (
+        f"{name!r} cannot find entities: it is not a token-classification model with an 'O' label. "
+        f"Use one that is, such as {DEFAULT_ENTITY_MODEL}."
+    )
+    model, tokenizer = _load(name, transformers.AutoModelForTokenClassification, refusal, trust_remote_code)
+    if "O" not in model.config.id2label.values():
+        raise ModelError(refusal)
+    return model, tokenizer
+
+
+def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> tuple[Any, Any]:
+    if os.path.isabs(name) or name.startswith("."):
+        if not os.path.isfile(os.path.join(name, "config.json")):
+            raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
+    with _unobtrusive():
+        try:
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
+            if type(config) not in auto_class._model_mapping and not trust_remote_code:
+                raise ModelError(refusal)
+            model, info = auto_class.from_pretrained(
+                name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=trust_remote_code
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
+        except ModelError:
+            raise
+        except Exception as error:  # the hub, the file formats and each architecture raise their own kinds
+            raise ModelError(_explain(name, error)) from error
+    if info["missing_keys"]:  # transformers would fill them with random numbers
+        raise ModelError(refusal)
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise ModelError(f"{name!r} has no tokenizer files. Save the tokenizer into the same folder as the model.")
+    return model.eval().requires_grad_(False), tokenizer
+
+
+def _explain(name: str, error: BaseException) -> str:
+    causes: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in causes:
+        causes.append(cause)
+        cause = cause.__cause__ or cause.__context__
+
+    def caused_by(*kinds: type) -> bool:
+        return any(isinstance(cause, kinds) for cause in causes)
+
+    statuses = {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
+    if "trust_remote_code" in str(error):
+        return f"{name!r} needs code from its own repository. If you trust it, pass --trust-remote-code."
+    if statuses & {401, 403, 404} or caused_by(hub_errors.HFValidationError):
+        return (
+            f"No model {name!r} was found: it is not a folder here, and the Hugging Face hub does not offer it. "
+            "Check the spelling; for a private or gated model, run `hf auth login`."
+        )
+    if caused_by(hub_errors.LocalEntryNotFoundError, hub_errors.OfflineModeIsEnabled):
+        reason = "offline mode is on (HF_HUB_OFFLINE)" if is_offline_mode() else "the network cannot be reached"
+        return f"The model {name!r} is not cached, and {reason}. Connect once to download it, or give a local folder."
+    detail = str(error).strip().partition("\n")[0] or type(error).__name__
+    return f"The model {name!r} cannot be loaded: {detail.rstrip('.')}. Check that its files are complete."
+
+
+@contextmanager
+def _unobtrusive() -> Iterator[None]:
+    """Keep the libraries from printing or drawing random numbers, and put their settings back afterwards."""
+    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
+    levels = [logger.level for logger in loggers]
+    had_bars, had_hub_bars = transformers.logging.is_progress_bar_enabled(), not hub_utils.are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
+        for logger in loggers:
+            logger.setLevel(logging.CRITICAL)
+        transformers.logging.disable_progress_bar()
+        try:
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
+            if had_bars:
+                transformers.logging.enable_progress_bar()
+            (hub_utils.enable_progress_bars if had_hub_bars else hub_utils.disable_progress_bars)()

@@ -1,0 +1,88 @@
+"""The fast path on a CPU: rows end to end with no padding, and work only where it is read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from maskwright.model.cache import Reuse, RowCache
+from maskwright.model.families import Encoder, Layer
+from maskwright.model.frame import Frame
+
+_GROUP_TOKENS = 768  # with more in one matrix product, the activations fall out of the processor's cache
+_HEAD_ROWS = 96
+
+
+@dataclass(frozen=True)
+class _Row:
+    tokens: Tensor  # the whole row
+    computed: Tensor  # sorted positions that this pass computes
+    read: Tensor  # sorted positions whose logits are wanted, all among `computed`
+    cache: RowCache | None
+
+
+class PackedBackbone:
+    batch_tokens = 4096  # this bounds the caches: about 300 MB for a base model in fp32
+
+    def __init__(self, encoder: Encoder, frame: Frame, mask_id: int, reuse: Reuse | None) -> None:
+        self.mask_id, self.window, self.reuse = mask_id, frame.window, reuse
+        self._encoder, self._frame = encoder, frame
+
+    def logits(
+        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
+    ) -> Iterator[Tensor]:
+        planned = [self._plan(*row) for row in zip(rows, read, memories, strict=True)]
+        hidden = torch.cat([self._encode(group) for group in _groups(planned)])
+        for x in hidden.tensor_split(-(-len(hidden) // _HEAD_ROWS)):
+            for transform in self._encoder.head:
+                x = transform(x)
+            yield x
+
+    def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> _Row:
+        tokens, read = self._frame.wrap(tokens), read + len(self._frame.before)
+        if self.reuse is None:
+            return _Row(tokens, torch.arange(len(tokens)), read, None)
+        cache = memory.setdefault("keys and values", RowCache(self.reuse))
+        return _Row(tokens, cache.positions_to_compute(tokens, read), read, cache)
+
+    def _encode(self, rows: Sequence[_Row]) -> Tensor:
+        """The last hidden states at the positions read: [n, hidden]."""
+        positions = torch.cat([row.computed for row in rows])
+        sizes = [len(row.computed) for row in rows]
+        x = self._encoder.embed(torch.cat([row.tokens[row.computed] for row in rows]), positions)
+        for depth, layer in enumerate(self._encoder.layers):
+            last = depth == len(self._encoder.layers) - 1
+            projected = layer.project(x, positions).split(sizes)
+            attended = [_attend(layer, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
+            if last:
+                x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
+            x = layer.finish(x, torch.cat(attended))
+        return x
+
+
+def _attend(layer: Layer, depth: int, row: _Row, qkv: Tensor, read_only: bool) -> Tensor:
+    """Attention within one row, from its computed positions or only from those read: [queries, hidden]."""
+    queries, keys_values, asking = qkv[:, 0], qkv[:, 1:], row.computed
+    if row.cache is not None:
+        keys_values = row.cache.update(depth, row.computed, keys_values)
+    if read_only:
+        queries, asking = queries[torch.isin(row.computed, row.read)], row.read
+    visible = None
+    if layer.reach is not None and len(row.tokens) > layer.reach:
+        visible = (asking[:, None] - torch.arange(len(row.tokens))).abs() <= layer.reach
+    q, k, v = (x.transpose(0, 1)[None] for x in (queries, keys_values[:, 0], keys_values[:, 1]))
+    return torch.nn.functional.scaled_dot_product_attention(q, k, v, visible)[0].transpose(0, 1).flatten(1)
+
+
+def _groups(rows: Sequence[_Row]) -> Iterator[list[_Row]]:
+    group: list[_Row] = []
+    size = 0
+    for row in rows:
+        if group and size + len(row.computed) > _GROUP_TOKENS:
+            yield group
+            group, size = [], 0
+        group.append(row)
+        size += len(row.computed)
+    yield group

@@ -1,0 +1,94 @@
+"""Which tokens of a vocabulary may replace a word or a token."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+
+import regex
+import torch
+from torch import Tensor
+
+from maskwright.model.vocabulary import Place, Vocabulary
+from maskwright.text.characters import fold
+from maskwright.text.languages import Language
+from maskwright.text.words import Shape, kinds_of, shape_of
+
+_WHOLE = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{Nd}+|.")
+
+
+class Replacements:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._tokens: dict[str, list[int]] = defaultdict(list)
+        self._by_shape: dict[Shape, list[int]] = defaultdict(list)
+        self._masks: dict[Hashable, Tensor] = {}
+        for token, spelling in enumerate(vocabulary.spellings):
+            if spelling:
+                self._tokens[self.key(spelling)].append(token)
+                if _WHOLE.fullmatch(spelling) and (shape := shape_of(spelling)):
+                    self._by_shape[self._written_as(shape)].append(token)
+        sizes: Counter[str] = Counter()
+        for shape, tokens in self._by_shape.items():
+            sizes[shape.script] += len(tokens)
+        enough = min(350, len(vocabulary.spellings) / 100)
+        self._scripts = {script for script, size in sizes.items() if size >= enough or script in ("digits", "mark")}
+        # Tokens that spell one word share a number: that of the first. English "an" is just "a" before a vowel.
+        numbers = list(range(len(vocabulary.spellings)))
+        for key, tokens in self._tokens.items():
+            for token in tokens:
+                numbers[token] = self._tokens.get("a", tokens)[0] if key == "an" else tokens[0]
+        self._numbers = numbers
+        self.words = torch.tensor(numbers)
+
+    def key(self, word: str) -> str:
+        """The word without what this model cannot tell apart or is free to vary: case, and an uncased one's accents."""
+        if self._vocabulary.cased or word.isascii():
+            return fold(word)
+        return regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", fold(word)))
+
+    def tokens_of(self, words: Iterable[str]) -> list[int]:
+        return [token for word in words for token in self._tokens.get(self.key(word), ())]
+
+    def number_of(self, word: str) -> int:
+        """The word's number in `words`, or -1 if no token spells it."""
+        return next((self._numbers[token] for token in self.tokens_of([word])), -1)
+
+    def can_write(self, shape: Shape | None) -> bool:
+        """False for a script of which the vocabulary has a few stray letters, as an English one has of Chinese."""
+        return shape is None or shape.script in self._scripts
+
+    def like(self, shape: Shape | None, place: Place) -> Tensor:
+        """[vocabulary] bool: tokens of a shape, or of any, that fit a place. They may be parts of words."""
+
+        def build() -> Tensor:
+            fits = self._vocabulary.fits(place)
+            return fits if shape is None else fits & self._mask(self._by_shape.get(self._written_as(shape), ()))
+
+        return self._cached((shape, place), build)
+
+    def allowed(self, shape: Shape | None, place: Place, language: Language, keep: frozenset[str]) -> Tensor:
+        """[vocabulary] bool: those of `like` that are of no kept kind and, given a shape, are whole words."""
+
+        def is_allowed(spelling: str) -> bool:
+            whole = shape is None or shape.script in ("digits", "mark") or language.spells_word(spelling)
+            return whole and not kinds_of(spelling, language) & keep
+
+        def build() -> Tensor:
+            candidates = self.like(shape, place).nonzero()[:, 0].tolist()
+            return self._mask(token for token in candidates if is_allowed(self._vocabulary.spellings[token]))
+
+        return self._cached((shape, place, language, keep), build)
+
+    def _written_as(self, shape: Shape) -> Shape:
+        """An uncased model writes every case as lower case."""
+        return shape if self._vocabulary.cased or not shape.case else shape._replace(case="lower")
+
+    def _mask(self, tokens: Iterable[int]) -> Tensor:
+        mask = torch.zeros(len(self._numbers), dtype=torch.bool)
+        mask[list(tokens)] = True
+        return mask
+
+    def _cached(self, key: Hashable, build: Callable[[], Tensor]) -> Tensor:
+        if key not in self._masks:
+            self._masks[key] = build()
+        return self._masks[key]

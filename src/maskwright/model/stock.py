@@ -1,0 +1,59 @@
+"""The generic path: any `AutoModelForMaskedLM` through its own forward, on any device."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from maskwright.model.frame import Frame
+
+
+class StockBackbone:
+    def __init__(self, model: Any, frame: Frame, mask_id: int, pad: bool) -> None:
+        """With `pad`, rows of unlike lengths share a call, as a GPU wants. Without it, only rows of one length do."""
+        self.mask_id, self.window = mask_id, frame.window
+        self.batch_tokens = 8192 if pad else 2048
+        self._model, self._frame, self._pad = model, frame, pad
+        self._lock = threading.Lock()  # the hook below belongs to one call at a time
+
+    def logits(
+        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
+    ) -> Iterator[Tensor]:
+        groups = defaultdict(list)
+        for index, row in enumerate(rows):
+            groups[len(row).bit_length() if self._pad else len(row)].append(index)
+        by_row: dict[int, Tensor] = {}
+        for group in groups.values():
+            logits = self._forward([rows[i] for i in group], [read[i] for i in group])
+            by_row.update(zip(group, logits.split([len(read[i]) for i in group]), strict=True))
+        if self._pad:
+            yield from torch.cat([by_row[index] for index in range(len(rows))]).split(512)
+        else:
+            yield from (by_row.pop(index) for index in range(len(rows)))
+
+    def _forward(self, rows: Sequence[Tensor], read: Sequence[Tensor]) -> Tensor:
+        device = self._model.device
+        wrapped = [self._frame.wrap(row) for row in rows]
+        padding = getattr(self._model.config, "pad_token_id", None) or 0
+        tokens = pad_sequence(wrapped, batch_first=True, padding_value=padding).to(device)
+        present = pad_sequence([torch.ones_like(row) for row in wrapped], batch_first=True).to(device)
+        where = (
+            torch.repeat_interleave(torch.tensor([len(positions) for positions in read])).to(device),
+            (torch.cat(list(read)) + len(self._frame.before)).to(device),
+        )
+        narrowed = False
+
+        def narrow(module: Any, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+            # The projection to the vocabulary is a third of a pass, so give it only the positions read.
+            nonlocal narrowed
+            narrowed = inputs[0].shape[:2] == tokens.shape
+            return (inputs[0][where][None],) if narrowed else inputs
+
+        projection = self._model.get_output_embeddings() or torch.nn.Identity()
+        with self._lock, projection.register_forward_pre_hook(narrow):
+            logits: Tensor = self._model(input_ids=tokens, attention_mask=present).logits
+        return logits[0] if narrowed else logits[where]

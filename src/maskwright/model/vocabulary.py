@@ -1,0 +1,152 @@
+"""A tokenizer as writing needs it: what each token spells, and where it can stand.
+
+WordPiece marks the tokens that continue a word and is blind to spaces around punctuation. Byte-level BPE and
+SentencePiece mark the tokens that follow a space. The rest of the package sees neither.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+import regex
+import torch
+from torch import Tensor
+
+from maskwright.errors import OptionError
+from maskwright.text.characters import encodable, is_letter, is_unspaced
+
+_WRITABLE = regex.compile(r"[^\s\p{C}\ufffd]+")
+_CLOSING = frozenset(".,;:!?)]}%”’…。，、；：！？）")
+_OPENING = frozenset("([{$“‘¿¡（")
+_JOINING = frozenset("-'’/。，、；：！？")
+
+
+class Place(Enum):
+    """What comes just before a token in the text."""
+
+    START = auto()  # nothing, or white space other than a plain space
+    SPACE = auto()
+    GAP = auto()  # a space in a text that sets its punctuation apart , like this one .
+    LETTER = auto()
+    MARK = auto()  # any other character
+    TOKEN = auto()  # another new token, so that the model decides about the space
+
+    @classmethod
+    def after(cls, character: str, tokenised: bool = False) -> "Place":
+        if character == " ":
+            return cls.GAP if tokenised else cls.SPACE
+        if not character or character.isspace():
+            return cls.START
+        return cls.LETTER if is_letter(character) else cls.MARK
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Any, size: int) -> None:
+        """`size` is the width of the model's logits, which may be padded past the tokenizer's."""
+        self.mask_token: str = tokenizer.mask_token
+        self.mask_id: int = tokenizer.mask_token_id
+        self.unknown_id: int | None = tokenizer.unk_token_id
+        self._tokenizer = tokenizer
+        self._special = frozenset(tokenizer.all_special_ids)
+        self._wordpiece = self.encode("a-b") == self.encode("a - b")
+        self.cased = self.encode("The") != self.encode("the")
+
+        anchor = tokenizer.convert_ids_to_tokens(self.encode("a"))
+        lead = len(tokenizer.convert_tokens_to_string(anchor))
+        self.spellings = [""] * size  # empty for a token that is never written
+        self._spaced = [False] * size  # whether the token starts a new word
+        for token, index in tokenizer.get_vocab().items():
+            if index >= size or index in self._special or regex.fullmatch(r"\[unused\d+\]|<.+>|\|\|\|.+", token):
+                continue
+            decoded = tokenizer.convert_tokens_to_string([*anchor, token])[lead:]
+            spelling = decoded.removeprefix(" ")
+            self._spaced[index] = decoded.startswith(" ") or (self._wordpiece and spelling == token)
+            self.spellings[index] = spelling if _WRITABLE.fullmatch(spelling) else ""
+
+    def encode(self, text: str) -> list[int]:
+        """Tokens of users' text, in which nothing is a special token."""
+        tokens: list[int] = self._call(text)["input_ids"]
+        stand_in = [] if self.unknown_id is None else [self.unknown_id]
+        return [safe for token in tokens for safe in (stand_in if token in self._special else [token])]
+
+    def token_ranges(self, text: str) -> list[tuple[int, int]]:
+        """The start and end of each token of the text that the model knows."""
+        if not self._tokenizer.is_fast:
+            raise OptionError("This model's tokenizer gives no offsets, which unit 'token' needs. Use unit 'word'.")
+        encoding = self._call(text, return_offsets_mapping=True)
+        pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
+        return [span for token, span in pairs if self.spellings[token]]
+
+    def encode_at(self, text: str, place: Place) -> list[int]:
+        """Tokens of a piece of text, as they would be in the whole text."""
+        if place in (Place.SPACE, Place.GAP):
+            return self.encode(" " + text)
+        tokens = self.encode(text)
+        if not tokens or place is Place.START or text[0].isspace() or not self._spaced[tokens[0]]:
+            return tokens
+        if self._wordpiece and not (place is not Place.MARK and is_letter(text[0])):
+            return tokens
+        return self._unspace(tokens)
+
+    def fits(self, place: Place) -> Tensor:
+        """[vocabulary] bool: the tokens that can stand in this place without changing the spaces around it."""
+        return self._fits[place]
+
+    def spell(self, tokens: Sequence[int], after: int | None = None) -> str:
+        """The text of new tokens. It starts with a space only if one belongs between it and the token `after`."""
+        text = ""
+        for token in tokens:
+            spaced = after is not None and self._spaced[token]
+            if spaced and self._wordpiece and after is not None:
+                left, right = self.spellings[after][-1:], self.spellings[token][:1]
+                tight = left in _OPENING or right in _CLOSING or left in _JOINING or right in _JOINING
+                spaced = not (tight or is_unspaced(left) or is_unspaced(right))
+            text += " " * spaced + self.spellings[token]
+            after = token
+        return text
+
+    def where(self, test: Any) -> Tensor:
+        """[vocabulary] bool: the writable tokens whose spelling passes the test."""
+        return torch.tensor([bool(spelling and test(spelling)) for spelling in self.spellings])
+
+    @cached_property
+    def has_letters(self) -> Tensor:
+        return self.where(lambda spelling: any(map(str.isalnum, spelling)))
+
+    @cached_property
+    def _fits(self) -> dict[Place, Tensor]:
+        writable, spaced = self.where(bool), torch.tensor(self._spaced)
+        closing = self.where(lambda spelling: spelling[0] in _CLOSING)
+        places = {Place.SPACE: spaced & ~closing, Place.GAP: spaced, Place.TOKEN: writable}
+        if self._wordpiece:
+            marks = self.where(lambda spelling: not is_letter(spelling[0]))
+            places |= {Place.START: spaced & ~closing, Place.LETTER: ~spaced | marks, Place.MARK: spaced}
+        else:
+            places |= {Place.START: ~closing, Place.LETTER: ~spaced, Place.MARK: ~spaced}
+        return {place: tokens & writable for place, tokens in places.items()}
+
+    @cached_property
+    def _continuations(self) -> dict[str, int]:
+        return {spelling: i for i, spelling in enumerate(self.spellings) if spelling and not self._spaced[i]}
+
+    def _unspace(self, tokens: list[int]) -> list[int]:
+        """Spell the first word again with tokens that continue a word, longest first, if that can be done."""
+        if not self.spellings[tokens[0]]:  # SentencePiece's bare space mark
+            return tokens[1:]
+        count = 1
+        while self._wordpiece and count < len(tokens) and self.spellings[tokens[count]] and not self._spaced[tokens[count]]:
+            count += 1
+        rest, pieces = "".join(self.spellings[token] for token in tokens[:count]), []
+        while rest:
+            size = next((n for n in range(len(rest), 0, -1) if rest[:n] in self._continuations), 0)
+            if not size:
+                return tokens
+            pieces.append(self._continuations[rest[:size]])
+            rest = rest[size:]
+        return pieces + tokens[count:]
+
+    def _call(self, text: str, **options: bool) -> Any:
+        return self._tokenizer(
+            encodable(text), add_special_tokens=False, split_special_tokens=True, verbose=False, **options
+        )

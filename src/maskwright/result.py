@@ -1,0 +1,44 @@
+"""What `fill` and `rewrite` return."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`old`, at `[start:end]` of the input, became `new`."""
+
+    start: int
+    end: int
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Span:
+    """A labelled range of a text, in Unicode characters, with `end` exclusive."""
+
+    start: int
+    end: int
+    label: Any = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """A new text, and how it came from the input.
+
+    Attributes:
+        text: The new text.
+        edits: Sorted, not overlapping, with offsets into the input. Applied to the input, they give `text`.
+        spans: The spans given, in their order, at their offsets in `text`.
+        score: Mean log-probability of the tokens written; 0 if none was.
+        passes: Model passes over this text. Windows and candidates that run side by side count once.
+        alternatives: With `top=k`, the k best distinct results, best first.
+    """
+
+    text: str
+    edits: tuple[Edit, ...] = ()
+    spans: tuple[Span, ...] = ()
+    score: float = 0.0
+    passes: int = 0
+    alternatives: tuple["Result", ...] = ()

@@ -1,0 +1,269 @@
+"""Options and limits, checked once at the edge. Python and the command line share these names and defaults."""
+
+import difflib
+import math
+import numbers
+import os
+import re
+import secrets
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypedDict
+
+import regex
+
+from maskwright.errors import OptionError, quote
+
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_BLANK_TOKENS = 64
+MAX_VARIANTS = 1_000
+MAX_TOP = 100
+MAX_STEPS = 1_000
+
+DEFAULT_MODELS = {
+    "en": "FacebookAI/roberta-base",
+    "de": "google-bert/bert-base-german-cased",
+    "es": "FacebookAI/xlm-roberta-base",
+    "fr": "FacebookAI/xlm-roberta-base",
+    "zh": "google-bert/bert-base-chinese",
+    "other": "FacebookAI/xlm-roberta-base",
+}
+DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
+DEFAULT_RADIUS = 8
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
+KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
+UNITS = ("word", "token")
+
+# Each policy, and the options that it reads.
+POLICIES = {
+    "spaced": ("radius",),
+    "serial": ("steps", "per_step"),
+    "left-to-right": ("steps", "per_step"),
+    "right-to-left": ("steps", "per_step"),
+    "random": ("steps", "per_step"),
+    "hard-first": ("steps", "per_step"),
+    "mask-predict": ("steps",),
+}
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(choices)}; got {quote(value)}.")
+
+
+def check_integer(name: str, value: object, low: int, high: int | None = None) -> int:
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    number = int(value) if whole else None  # type: ignore[call-overload]
+    if number is None or number < low or (high is not None and number > high):
+        bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+        raise OptionError(f"{name} must be a whole number {bounds}; got {quote(value)}.")
+    return int(number)
+
+
+def check_number(name: str, value: object, low: float, high: float) -> float:
+    number = float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else math.nan
+    if not low <= number <= high:
+        raise OptionError(f"{name} must be a number from {low:g} to {high:g}; got {quote(value)}.")
+    return number
+
+
+class _Settings:
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]  # type: ignore[arg-type]
+        for name in options:
+            if name not in known:
+                near = difflib.get_close_matches(name, known, n=1)
+                way_out = f"Did you mean {near[0]!r}?" if near else f"The options are {', '.join(known)}."
+                if name in ("model", "device", "precision"):
+                    way_out = "Give it to maskwright.load."
+                raise OptionError(f"Unknown option {quote(name)}. {way_out}")
+        return cls(**options)
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class ModelSettings(_Settings):
+    """Which model to load and how. A pickled writer is just this."""
+
+    model: str = ""
+    device: str = "auto"
+    precision: str = "auto"
+    language: str = "en"
+    trust_remote_code: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("language", self.language, DEFAULT_MODELS)
+        check_choice("precision", self.precision, PRECISIONS)
+        self._set("model", _model_name("model", self.model or DEFAULT_MODELS[self.language]))
+        self._set("device", str(self.device))
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise OptionError(f"device must be auto, cpu, cuda, cuda:N or mps; got {quote(self.device)}.")
+
+
+@dataclass(frozen=True)
+class DecodeSettings(_Settings):
+    """In which order masks are filled, and how each token is drawn."""
+
+    policy: str | Callable[..., Any] = "spaced"
+    radius: int | None = None
+    steps: int | None = None
+    per_step: int | None = None
+    temperature: float = 0.0
+    top_p: float = 1.0
+    refine: int = 0
+    seed: int | None = 0
+
+    def __post_init__(self) -> None:
+        if not callable(self.policy):
+            check_choice("policy", self.policy, POLICIES)
+        for name, low, high in (("radius", 0, None), ("steps", 1, MAX_STEPS), ("per_step", 1, None)):
+            if (value := getattr(self, name)) is None:
+                continue
+            self._set(name, check_integer(name, value, low, high))
+            if callable(self.policy) or name not in POLICIES[self.policy]:
+                readers = ", ".join(policy for policy, reads in POLICIES.items() if name in reads)
+                raise OptionError(f"{name}={value} has no meaning for policy {quote(self.policy)}; it is for {readers}.")
+        if self.steps and self.per_step:
+            raise OptionError(f"Give steps or per_step, not both; got {self.steps} and {self.per_step}.")
+        self._set("temperature", check_number("temperature", self.temperature, 0, 100))
+        self._set("top_p", check_number("top_p", self.top_p, 0, 1))
+        if self.top_p == 0:
+            raise OptionError("top_p must be above 0; got 0. For the likeliest token alone, use temperature 0.")
+        self._set("refine", check_integer("refine", self.refine, 0, 100))
+        self._set("seed", secrets.randbits(32) if self.seed is None else check_integer("seed", self.seed, 0))
+
+
+@dataclass(frozen=True)
+class FillSettings(DecodeSettings):
+    top: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.top is not None:
+            self._set("top", check_integer("top", self.top, 1, MAX_TOP))
+
+
+@dataclass(frozen=True)
+class RewriteSettings(DecodeSettings):
+    temperature: float = 0.7
+    top_p: float = 0.9
+    rate: float = 0.3
+    novelty: float = 0.99
+    unit: str = "word"
+    keep: tuple[str, ...] = ("punctuation", "numbers", "negations")
+    language: str = "en"
+    protect: tuple[str, ...] = ()
+    protect_regex: tuple["regex.Pattern[str]", ...] = ()
+    auto_protect: bool = True
+    avoid: tuple[str, ...] = ()
+    entity_model: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("rate", check_number("rate", self.rate, 0, 1))
+        self._set("novelty", check_number("novelty", self.novelty, 0, 1))
+        check_choice("unit", self.unit, UNITS)
+        check_choice("language", self.language, DEFAULT_MODELS)
+        self._set("keep", _kinds(self.keep))
+        self._set("protect", _strings("protect", self.protect))
+        self._set("avoid", _strings("avoid", self.avoid))
+        self._set("protect_regex", tuple(map(_pattern, _listed("protect_regex", self.protect_regex))))
+        self._set("entity_model", self._entity_model())
+
+    def _entity_model(self) -> str | None:
+        if "entities" not in self.keep:
+            if self.entity_model:
+                raise OptionError(f"entity_model {quote(self.entity_model)} is used only when keep has 'entities'.")
+            return None
+        if not self.entity_model and self.language != "en":
+            raise OptionError(
+                f"There is no default entity model for language {self.language!r}. "
+                "Name a token-classification model with entity_model (--entity-model)."
+            )
+        return _model_name("entity_model", self.entity_model or DEFAULT_ENTITY_MODEL)
+
+
+class DecodeOptions(TypedDict, total=False):
+    policy: str | Callable[..., Any]
+    radius: int | None
+    steps: int | None
+    per_step: int | None
+    temperature: float
+    top_p: float
+    refine: int
+    seed: int | None
+
+
+class FillOptions(DecodeOptions, total=False):
+    """The keywords of `Writer.fill`, for editors and type checkers."""
+
+    top: int | None
+
+
+class RewriteOptions(DecodeOptions, total=False):
+    """The keywords of `Writer.rewrite`, for editors and type checkers."""
+
+    rate: float
+    novelty: float
+    unit: str
+    keep: str | Iterable[str]
+    language: str
+    protect: str | Iterable[str]
+    protect_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+    auto_protect: bool
+    avoid: str | Iterable[str]
+    entity_model: str | os.PathLike[str] | None
+
+
+def _model_name(option: str, value: object) -> str:
+    """A hub name as it is, or a folder as an absolute path, so that a worker in another directory finds it."""
+    if not isinstance(value, str | os.PathLike):
+        raise OptionError(f"{option} must be a model's name or folder; got {quote(value)}.")
+    name = os.path.expanduser(value)
+    return os.path.abspath(name) if os.path.exists(name) else name
+
+
+def _listed(name: str, value: object) -> tuple[Any, ...]:
+    if value is None:
+        return ()
+    if isinstance(value, str | re.Pattern | regex.Pattern):
+        return (value,)
+    if not isinstance(value, Iterable):
+        raise OptionError(f"{name} must be a string or a list of strings; got {quote(value)}.")
+    return tuple(value)
+
+
+def _strings(name: str, value: object) -> tuple[str, ...]:
+    items = _listed(name, value)
+    for item in items:
+        if not isinstance(item, str):
+            raise OptionError(f"{name} takes strings; got {quote(item)}.")
+    return items
+
+
+def _kinds(value: object) -> tuple[str, ...]:
+    named = {kind.strip() for item in _strings("keep", value) for kind in item.split(",")}
+    for kind in sorted(named):
+        check_choice("keep", kind, (*KINDS, "none"))
+    if "none" in named and len(named) > 1:
+        raise OptionError(f"keep cannot have 'none' beside other kinds; got {quote(value)}.")
+    return tuple(kind for kind in KINDS if kind in named)
+
+
+def _pattern(value: object) -> "regex.Pattern[str]":
+    if isinstance(value, regex.Pattern):
+        return value
+    if isinstance(value, re.Pattern):  # the two modules number their flags differently
+        flags = "".join(letter for letter in "aimsx" if value.flags & getattr(re, letter.upper()))
+        value = f"(?{flags}){value.pattern}" if flags else value.pattern
+    if not isinstance(value, str):
+        raise OptionError(f"protect_regex takes patterns; got {quote(value)}.")
+    try:
+        return regex.compile(value)
+    except regex.error as error:
+        raise OptionError(
+            f"protect_regex {quote(value)} is not a valid pattern: {error}. For plain phrases, use protect."
+        ) from error

@@ -1,0 +1,1 @@
+"""Words, blanks, what to mask, windows and splicing. No torch."""

@@ -1,0 +1,43 @@
+"""Classes of characters, for the `regex` module's version 1 syntax."""
+
+import unicodedata
+
+import regex
+
+# Scripts that put no spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+# A character of a word in any other script.
+LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}--\p{{Extended_Pictographic}}]"
+
+_UNSPACED = regex.compile(UNSPACED, regex.V1)
+_LETTER = regex.compile(LETTER, regex.V1)
+_LOOSE_MARK = regex.compile(r"[\w\]>] [.,;:!?](?!\S)(?! \.)")
+_SURROGATE = regex.compile(r"\p{Cs}")
+
+
+def is_unspaced(character: str) -> bool:
+    return bool(_UNSPACED.match(character))
+
+
+def is_letter(character: str) -> bool:
+    return bool(_LETTER.match(character))
+
+
+def script(word: str) -> str:
+    """The script of a word's first character, as Unicode names it: LATIN, CYRILLIC, CJK and so on."""
+    return unicodedata.name(word[0], "").partition(" ")[0]
+
+
+def fold(text: str) -> str:
+    """One spelling for all the cases and Unicode forms of a text."""
+    return unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
+
+
+def is_tokenised(text: str) -> bool:
+    """Whether the text puts a space before its punctuation , as many data sets do ."""
+    return bool(_LOOSE_MARK.search(text))
+
+
+def encodable(text: str) -> str:
+    """The text with a stand-in for each lone surrogate, which tokenizers refuse. Offsets stay the same."""
+    return _SURROGATE.sub("\ufffd", text)

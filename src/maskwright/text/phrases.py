@@ -1,0 +1,32 @@
+"""Finding any of many phrases in a text, as whole words, in any case and with any spacing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from maskwright.text.characters import LETTER, fold
+
+_TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
+
+
+class Phrases:
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases: set[tuple[str, ...]] = set()
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
+        self.telling_words: set[str] = set()  # folded: phrases of one word, and the capitalised words of longer ones
+        for phrase in phrases:
+            if tokens := _TOKEN.findall(phrase):
+                folded = tuple(map(fold, tokens))
+                self._phrases.add(folded)
+                self._lengths[folded[0]].add(len(folded))
+                self.telling_words.update(fold(token) for token in tokens if len(tokens) == 1 or token[0].isupper())
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """The range of every occurrence, also of those that overlap."""
+        matches = list(_TOKEN.finditer(text)) if self._phrases else []
+        folded = [fold(match[0]) for match in matches]
+        for index, token in enumerate(folded):
+            for length in self._lengths.get(token, ()):
+                if index + length <= len(folded) and tuple(folded[index : index + length]) in self._phrases:
+                    yield matches[index].start(), matches[index + length - 1].end()

@@ -1,0 +1,77 @@
+"""Edits applied to the original string, and spans moved along with them."""
+
+import numbers
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+
+from maskwright.errors import InputError, quote
+from maskwright.result import Edit, Span
+from maskwright.settings import MAX_TEXT_CHARACTERS
+
+
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"A text must be a string; got {quote(text)}.")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"A text has {len(text):,} characters, past the limit of {MAX_TEXT_CHARACTERS:,}. Split it.")
+    return str(text)
+
+
+def check_spans(spans: object, text: str) -> tuple[Span, ...]:
+    """Spans as `Span`s, from those, mappings or `[start, end, label]`, each inside the text."""
+    if spans is None:
+        return ()
+    if isinstance(spans, str | bytes | Mapping) or not isinstance(spans, Iterable):
+        raise InputError(f"The spans of a text must be a list; got {quote(spans)}.")
+    return tuple(_check_span(span, text) for span in spans)
+
+
+def _check_span(span: object, text: str) -> Span:
+    match span:
+        case Span(start, end, label) | [start, end, label]:
+            pass
+        case {"start": start, "end": end}:
+            label = span.get("label")
+        case _:
+            raise InputError(f"A span needs 'start', 'end' and 'label'; got {quote(span)}.")
+    if not all(isinstance(x, numbers.Integral) and not isinstance(x, bool) for x in (start, end)):
+        raise InputError(f"A span's start and end must be whole numbers; got {quote(start)} and {quote(end)}.")
+    if not 0 <= start <= end <= len(text):
+        raise InputError(
+            f"The span from {start} to {end} does not lie in its text of {len(text)} characters. "
+            "Offsets count characters from 0, and the end is exclusive."
+        )
+    mention = span.get("text") if isinstance(span, Mapping) else None
+    if isinstance(mention, str) and mention != text[start:end]:
+        raise InputError(
+            f"The span from {start} to {end} holds {quote(text[start:end])}, not its mention {quote(mention)}. "
+            "Offsets count characters, not bytes or tokens."
+        )
+    return Span(int(start), int(end), label)
+
+
+def apply_edits(text: str, edits: Sequence[Edit]) -> str:
+    parts, cursor = [], 0
+    for edit in edits:
+        parts += [text[cursor : edit.start], edit.new]
+        cursor = edit.end
+    return "".join(parts) + text[cursor:]
+
+
+def move_spans(spans: Iterable[Span], edits: Sequence[Edit]) -> tuple[Span, ...]:
+    """The spans at their offsets after the edits, none of which reaches into a span."""
+    ends, shifts = [edit.end for edit in edits], _shifts(edits)
+    moved = ((span, shifts[bisect_right(ends, span.start)]) for span in spans)
+    return tuple(Span(span.start + shift, span.end + shift, span.label) for span, shift in moved)
+
+
+def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
+    """Where each edit's new text lies after all the edits."""
+    starts = (edit.start + shift for edit, shift in zip(edits, _shifts(edits), strict=False))
+    return [(start, start + len(edit.new)) for start, edit in zip(starts, edits, strict=True)]
+
+
+def _shifts(edits: Sequence[Edit]) -> list[int]:
+    """How far text has moved after the first 0, 1, 2, ... edits."""
+    return list(accumulate((len(edit.new) - len(edit.old) for edit in edits), initial=0))

@@ -1,0 +1,100 @@
+"""A text as words and marks, each with the kinds that `keep` can name."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from maskwright.result import Edit
+from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced, script
+from maskwright.text.languages import Language
+from maskwright.text.ranges import Cover
+
+# Built from graphemes, so that no word starts or ends inside one.
+_RUN = rf"(?:(?={LETTER})\X)++"
+_WORD = rf"{_RUN}(?:(?:['’\xad]|_++|(?<=\d)[.,:](?=\d)){_RUN})*+"
+_PIECE = regex.compile(rf"(?P<word>{_WORD}|(?={UNSPACED})\X)|(?P<mark>(?=[\p{{P}}\p{{S}}])\X)|\X", regex.V1)
+_NUMERIC = regex.compile(r".*\p{N}.*|[IVX]{2,}|[\p{Sc}%‰°±]")
+_PLAIN_MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sc}^`]")
+_CONNECTORS = frozenset(["-", "/", "per", "pro", "por", "par"])  # "5 mg/kg per day"
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    kinds: frozenset[str]
+    follows_number: bool = False  # a unit written here would count with that number
+
+
+class Shape(NamedTuple):
+    """What a replacement has in common with the word that it replaces."""
+
+    script: str  # or "digits" or "mark"
+    case: str = ""  # "lower", "title" or "upper", in scripts that have case
+
+
+def find_words(text: str, language: Language) -> Iterator[Word]:
+    """Words and marks in order. A Chinese character is a word; a clitic such as 's or l' is left out of its word."""
+    measuring = False
+    for match in _PIECE.finditer(text):
+        if not match.lastgroup:
+            continue
+        (start, end), piece = match.span(), match[0]
+        folded, kinds = fold(piece), kinds_of(piece, language)
+        if measuring and folded in language.units:
+            kinds |= {"numbers"}
+        if text[end : end + 4].lower() in (" n't", " n’t"):  # "ca n't"
+            kinds |= {"negations"}
+        if language.clitics.fullmatch(text[max(0, start - 1) : end]) and start:  # "they 're"
+            continue
+        if "negations" not in kinds and (clitic := language.clitics.search(piece)):
+            start, end = (start + clitic.end(), end) if clitic.start() == 0 else (start, start + clitic.start())
+            kinds = kinds_of(text[start:end], language)
+        yield Word(start, end, kinds, measuring)
+        measuring = "numbers" in kinds or (measuring and folded in _CONNECTORS)
+
+
+@lru_cache(maxsize=1 << 14)
+def kinds_of(word: str, language: Language) -> frozenset[str]:
+    """The kinds that a word has wherever it stands."""
+    folded = fold(word)
+    stopword = folded in language.stopwords
+    lone_letter = len(folded) == 1 and word.lower() != word.upper() and not stopword  # "p < 0.05", "vitamin D"
+    tests = {
+        "stopwords": stopword,
+        "negations": folded in language.negations or folded.endswith("n't") or folded == "'t",
+        "numbers": _NUMERIC.fullmatch(word) or language.numbers.fullmatch(folded),
+        "punctuation": not any(map(str.isalnum, word)) or lone_letter or folded in language.abbreviations,
+    }
+    return frozenset(kind for kind, holds in tests.items() if holds)
+
+
+def shape_of(word: str) -> Shape | None:
+    """None for what has no like to be replaced by: an emoji, or a piece of a script without spaces other than Han."""
+    if _PLAIN_MARK.fullmatch(word):
+        return Shape("mark")
+    if word[0].isdecimal():
+        return Shape("digits")
+    if not word[0].isalpha() or (is_unspaced(word[0]) and (script(word) != "CJK" or len(word) > 1)):
+        return None
+    if word.lower() == word.upper():
+        return Shape(script(word))
+    upper = word.isupper() and len(unicodedata.normalize("NFC", word)) > 1
+    return Shape(script(word), "upper" if upper else "title" if word[0].isupper() else "lower")
+
+
+def recase(word: str, case: str) -> str:
+    return word.upper() if case == "upper" else word[:1].upper() + word[1:] if case == "title" else word
+
+
+def count_words(text: str, edits: Sequence[Edit] = ()) -> tuple[int, int]:
+    """How many of a text's words the edits touch, and how many words it has."""
+    edited = Cover(len(text), ((edit.start, edit.end) for edit in edits))
+    words = [match.span() for match in _PIECE.finditer(text) if match.lastgroup == "word"]
+    return sum(edited.touches(*word) for word in words), len(words)
+
+
+def grapheme_starts(text: str) -> set[int]:
+    return {match.start() for match in regex.finditer(r"\X", text)} | {len(text)}

@@ -1,0 +1,199 @@
+"""The front class. It joins text, decoding and model."""
+
+import numbers
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self, TypeVar, Unpack, overload
+
+from maskwright._filling import Filler
+from maskwright._rewriting import Rewriter
+from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.model.backbones import LoadedModel, load_model
+from maskwright.model.entities import EntityFinder
+from maskwright.model.replacements import Replacements
+from maskwright.result import Result, Span
+from maskwright.settings import (
+    FillOptions,
+    FillSettings,
+    ModelSettings,
+    RewriteOptions,
+    RewriteSettings,
+    check_integer,
+)
+from maskwright.text.splice import check_spans, check_text
+
+SpanLike = Span | Mapping[str, Any] | Sequence[Any]
+T = TypeVar("T")
+
+_CHUNK_CHARACTERS = 200_000  # texts are tokenised a chunk at a time, so that memory does not grow with their number
+
+
+def load(
+    model: str | os.PathLike[str] | None = None,
+    *,
+    device: str = "auto",
+    precision: str = "auto",
+    language: str = "en",
+    trust_remote_code: bool = False,
+) -> "Writer":
+    """Load a masked language model.
+
+    Args:
+        model: A name on the Hugging Face hub, or a folder. The default depends on `language`.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        precision: `auto`, `fp32`, `bf16` or `int8`. `fp32` also turns the approximate cache off.
+        language: `en`, `de`, `es`, `fr`, `zh` or `other`. It is also the default of `rewrite`.
+        trust_remote_code: Allow a model to run Python code from its own repository.
+    """
+    options = {"device": device, "precision": precision, "language": language, "trust_remote_code": trust_remote_code}
+    writer = Writer(ModelSettings.from_options({"model": model, **options}))
+    writer._loaded()
+    return writer
+
+
+class Writer:
+    """A masked model that writes. Make one with `maskwright.load`.
+
+    It pickles as its settings, and the copy loads the model when it is first used.
+    """
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._model: LoadedModel | None = None
+        self._loading = threading.Lock()
+        self._entity_finders: dict[str, EntityFinder] = {}
+
+    def __reduce__(self) -> tuple[type[Self], tuple[ModelSettings]]:
+        return type(self), (self._settings,)
+
+    def __repr__(self) -> str:
+        return f"<Writer {self.model!r}>"
+
+    @property
+    def model(self) -> str:
+        """The model's name or folder."""
+        return self._settings.model
+
+    @property
+    def device(self) -> str:
+        """The device in use, never `auto`."""
+        return self._loaded().device
+
+    @property
+    def precision(self) -> str:
+        """The precision in use, never `auto`."""
+        return self._loaded().precision
+
+    @overload
+    def fill(self, text: str, *, variant: int = 0, **options: Unpack[FillOptions]) -> Result: ...  # type: ignore[overload-overlap]
+    @overload
+    def fill(
+        self, text: Iterable[str], *, variant: int | Iterable[int] = 0, **options: Unpack[FillOptions]
+    ) -> list[Result]: ...
+    def fill(self, text: Any, *, variant: Any = 0, **options: Any) -> Result | list[Result]:
+        r"""Fill the blanks of a text, or of each of many texts.
+
+        `[MASK]` or the model's own mask token is one token, `[MASK:3]` is three, `[MASK:1-5]` lets the model choose
+        the length, and `[MASK:red|dark blue]` chooses among options. `\[MASK]` is literal. A text without blanks
+        comes back as it is. `top=k` adds the k best results as `alternatives`. Decoding is greedy by default.
+        """
+        settings = FillSettings.from_options(options)
+        texts = _texts(text)
+        variants = _variants(variant, len(texts))
+        filler = Filler(self._loaded(), settings)
+        results = []
+        for chunk in _chunks(texts):
+            results += filler.fill(_each(text, chunk, lambda i: filler.prepare(texts[i], variants[i])))
+        return results[0] if isinstance(text, str) else results
+
+    @overload
+    def rewrite(  # type: ignore[overload-overlap]
+        self,
+        text: str,
+        *,
+        spans: Iterable[SpanLike] | None = None,
+        variant: int = 0,
+        **options: Unpack[RewriteOptions],
+    ) -> Result: ...
+    @overload
+    def rewrite(
+        self,
+        text: Iterable[str],
+        *,
+        spans: Iterable[Iterable[SpanLike] | None] | None = None,
+        variant: int | Iterable[int] = 0,
+        **options: Unpack[RewriteOptions],
+    ) -> list[Result]: ...
+    def rewrite(self, text: Any, *, spans: Any = None, variant: Any = 0, **options: Any) -> Result | list[Result]:
+        """Mask a share of the words of a text, or of each of many texts, and write new ones in their place.
+
+        All that is outside an edit stays character for character, as does the text of each of `spans`, which come
+        back at their new offsets. The result depends on the seed, the text and `variant`, and not on the batch.
+        This is not de-identification.
+        """
+        settings = RewriteSettings.from_options({"language": self._settings.language, **options})
+        texts = _texts(text)
+        variants = _variants(variant, len(texts))
+        given = [spans] * len(texts) if isinstance(text, str) or spans is None else _per_text("spans", spans, len(texts))
+        checked = _each(text, range(len(texts)), lambda i: check_spans(given[i], texts[i]))
+        rewriter = self._rewriter(settings)
+        results = []
+        for chunk in _chunks(texts):
+            results += rewriter.rewrite([(rewriter.prepare(texts[i], checked[i]), variants[i]) for i in chunk])
+        return results[0] if isinstance(text, str) else results
+
+    def _rewriter(self, settings: RewriteSettings) -> Rewriter:
+        model, name = self._loaded(), settings.entity_model
+        if name and name not in self._entity_finders:
+            self._entity_finders[name] = EntityFinder(name, model.device, self._settings.trust_remote_code)
+        return Rewriter(model, self._replacements, self._entity_finders[name] if name else None, settings)
+
+    @cached_property
+    def _replacements(self) -> Replacements:
+        return Replacements(self._loaded().vocabulary)
+
+    def _loaded(self) -> LoadedModel:
+        with self._loading:
+            if self._model is None:
+                self._model = load_model(self._settings)
+            return self._model
+
+
+def _texts(given: object) -> list[str]:
+    if isinstance(given, bytes | Mapping) or not isinstance(given, Iterable) or hasattr(given, "columns"):
+        raise InputError(f"Give a string, or a list or column of strings; got {type(given).__name__}: {quote(given)}.")
+    texts = [given] if isinstance(given, str) else list(given)
+    return _each(given, range(len(texts)), lambda i: check_text(texts[i]))
+
+
+def _each(given: object, indices: range, work: Callable[[int], T]) -> list[T]:
+    """Do something for each text, and say which one was at fault if there are many."""
+    done = []
+    for index in indices:
+        with located(None if isinstance(given, str) else f"Text {index}"):
+            done.append(work(index))
+    return done
+
+
+def _per_text(name: str, values: object, count: int) -> list[Any]:
+    listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str | Mapping) else None
+    if listed is None or len(listed) != count:
+        got = quote(values) if listed is None else len(listed)
+        raise OptionError(f"{name} must have one entry for each of the {count} texts; got {got}.")
+    return listed
+
+
+def _variants(variant: object, count: int) -> list[int]:
+    one_for_all = isinstance(variant, numbers.Number)
+    return [check_integer("variant", v, 0) for v in ([variant] * count if one_for_all else _per_text("variant", variant, count))]
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[range]:
+    start = size = 0
+    for index, text in enumerate(texts, 1):
+        size += len(text) + 1
+        if size >= _CHUNK_CHARACTERS or index == len(texts):
+            yield range(start, index)
+            start, size = index, 0
