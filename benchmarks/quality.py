@@ -33,14 +33,16 @@ def counts(originals, texts):
         bleu = BLEU(effective_order=True).sentence_score(text, [original])
         words = re.findall(r"\w+|[^\w\s]", text.lower())
         doubled = sum(a == b and a.isalpha() for a, b in pairwise(words))
-        rows.append([*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len, *surprise(text), doubled, len(text.split())])
+        rows.append(
+            [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len, *surprise(text), doubled, len(text.split())]
+        )
     return rows
 
 
 def figures(rows):
     """BLEU, perplexity, and doubled words per 1,000."""
     total = np.sum(rows, axis=0)
-    bleu = BLEU.compute_bleu(list(total[:4]), list(total[4:8]), total[8], total[9]).score
+    bleu = BLEU.compute_bleu(list(total[:4]), list(total[4:8]), int(total[8]), int(total[9])).score
     return np.array([bleu, np.exp(total[10] / total[11]), 1000 * total[12] / total[13]])
 
 

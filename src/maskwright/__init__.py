@@ -1,12 +1,14 @@
 """Make any BERT-family model write: fill blanks, and rewrite labelled text with its labels intact."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from maskwright._version import __version__
-from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, ModelError, OptionError
+from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, ModelError, OptionError, OutputError
 from maskwright.result import Edit, Result, Span
 
 if TYPE_CHECKING:
+    from maskwright.corpus.synth import Summary, synthesize
     from maskwright.writer import Writer, load
 
 __all__ = [
@@ -16,20 +18,23 @@ __all__ = [
     "MaskwrightWarning",
     "ModelError",
     "OptionError",
+    "OutputError",
     "Result",
     "Span",
+    "Summary",
     "Writer",
     "__version__",
     "load",
+    "synthesize",
 ]
+
+# torch takes seconds to import, so these wait until they are wanted.
+_LAZY = {"Writer": "writer", "load": "writer", "Summary": "corpus.synth", "synthesize": "corpus.synth"}
 
 
 def __getattr__(name: str) -> Any:
-    # torch takes seconds to import, so it waits until a model is wanted.
-    if name in ("Writer", "load"):
-        from maskwright import writer
-
-        return getattr(writer, name)
+    if name in _LAZY:
+        return getattr(import_module(f"maskwright.{_LAZY[name]}"), name)
     raise AttributeError(f"module 'maskwright' has no attribute {name!r}")
 
 

@@ -19,11 +19,11 @@ from maskwright.model.replacements import Replacements
 from maskwright.model.vocabulary import Place
 from maskwright.result import Edit, Result, Span
 from maskwright.settings import RewriteSettings
-from maskwright.text.characters import is_tokenised
+from maskwright.text.characters import FORMULA_STARTS, is_tokenised
 from maskwright.text.languages import Language, get_language, plain_language
 from maskwright.text.masking import Unit, choose_units, token_units, word_units
 from maskwright.text.phrases import Phrases
-from maskwright.text.protect import find_non_prose, find_patterns
+from maskwright.text.protect import find_non_prose, find_patterns, find_slots, without_slot_markup
 from maskwright.text.ranges import Cover
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import apply_edits, move_spans, new_ranges
@@ -45,18 +45,21 @@ class Rewriter:
     def __init__(
         self, model: LoadedModel, replacements: Replacements, entities: EntityFinder | None, settings: RewriteSettings
     ) -> None:
-        self._backbone, self._vocabulary = model.backbone, model.vocabulary
+        self._vocabulary = model.vocabulary
         self._replacements, self._entities, self._settings = replacements, entities, settings
         self._keep = frozenset(settings.keep)
         self._protected, self._avoided = Phrases(settings.protect), Phrases(settings.avoid)
         self._allowed: dict[tuple[Shape | None, Place, Language], Tensor] = {}
-        self.picker = Picker(settings.temperature, settings.top_p, settings.novelty, replacements.words)
+        picker = Picker(settings.temperature, settings.top_p, settings.novelty, replacements.words)
+        self.decoder = Decoder(model.backbone, make_policy(settings), picker, settings.refine)
 
     def prepare(self, text: str, spans: tuple[Span, ...]) -> Source:
         settings, language = self._settings, self._language(text)
         words = list(find_words(text, language))
         fixed = self._kept(text, words)
         fixed.add((span.start, span.end) for span in spans)
+        slots = find_slots(text)
+        fixed.add((start, end) for start, end, _ in slots)
         fixed.add(self._protected.find(text))
         fixed.add(find_patterns(text, settings.protect_regex))
         fixed.add(find_non_prose(text) if settings.auto_protect else ())
@@ -64,16 +67,20 @@ class Rewriter:
             units = [unit for unit in word_units(text, words, fixed) if self._replacements.can_write(unit.shape)]
         else:
             units = token_units(text, self._vocabulary.token_ranges(text), fixed)
-        return Source(text, spans, language, units, Phrases(text[span.start : span.end] for span in spans))
+        mentions = [text[span.start : span.end] for span in spans] + [mention for _, _, mention in slots]
+        return Source(text, spans, language, units, Phrases(mentions))
 
-    def rewrite(self, jobs: Sequence[tuple[Source, int]], picker: Picker | None = None) -> list[Result]:
-        """A result for each source and variant."""
+    def can_change(self, source: Source) -> bool:
+        return bool(source.units and self._settings.rate)
+
+    def rewrite(self, jobs: Sequence[tuple[Source, int]], decoder: Decoder | None = None) -> list[Result]:
+        """A result for each source and variant. `decoder` is for a caller that changed a copy of this one's."""
         settings, masked, tasks = self._settings, [], []
         for source, variant in jobs:
             key = text_key(settings.seed, source.text, variant)
             masked.append(choose_units(source.units, settings.rate, key))
             tasks.append(self._task(source, masked[-1], key))
-        drafts = Decoder(self._backbone, make_policy(settings), picker or self.picker, settings.refine).decode(tasks)
+        drafts = (decoder or self.decoder).decode(tasks)
         return [self._result(job[0], units, draft) for job, units, draft in zip(jobs, masked, drafts, strict=True)]
 
     def _language(self, text: str) -> Language:
@@ -113,16 +120,16 @@ class Rewriter:
             if (unit.shape, place) not in own_words:
                 own_words[unit.shape, place] = self._own_words(source, unit.shape, place)
             comeback = [token for token in replacements.tokens_of([old]) if vocabulary.fits(place)[token]]
-            barred = {*mentioned, *(measures if unit.follows_number else ())}.difference(comeback)
+            barred = measures if unit.follows_number else []
+            exceptions = (own_words[unit.shape, place], True), (mentioned, False), (barred, False), (comeback, True)
             allowed = self._allowed_for(unit.shape, place, source.language)
-            also = (*own_words[unit.shape, place], *comeback)
-            slots.append(Slot(len(tokens), allowed, also, tuple(barred), replacements.number_of(old)))
+            slots.append(Slot(len(tokens), allowed, exceptions, replacements.number_of(old)))
             tokens.append(vocabulary.mask_id)
         tokens += self._encode_from(text, units[-1].end, text[units[-1].end :])
         return Task(tokens, slots, key)
 
     def _encode_from(self, text: str, start: int, piece: str) -> list[int]:
-        return self._vocabulary.encode_at(piece, Place.after(text[start - 1] if start else ""))
+        return self._vocabulary.encode_at(without_slot_markup(piece), Place.after(text[start - 1] if start else ""))
 
     def _allowed_for(self, shape: Shape | None, place: Place, language: Language) -> Tensor:
         if (shape, place, language) not in self._allowed:
@@ -152,10 +159,14 @@ class Rewriter:
                 edits.append(Edit(unit.start, unit.end, old, recase(new, unit.shape.case) if unit.shape else new))
         edits = self._harmless(source, edits)
         score = fmean(log_probs) if log_probs else 0.0
-        return Result(apply_edits(source.text, edits), tuple(edits), move_spans(source.spans, edits), score, draft.passes)
+        return Result(
+            apply_edits(source.text, edits), tuple(edits), move_spans(source.spans, edits), score, draft.passes
+        )
 
     def _harmless(self, source: Source, edits: list[Edit]) -> list[Edit]:
-        """Without the edits that, with their neighbours, spell a kept kind or an avoided phrase."""
+        """Without the edits that spell a kept kind or a mention with their neighbours, or that start a formula."""
+        if edits and edits[0].new[0] in FORMULA_STARTS and not source.text[: edits[0].start].strip():
+            edits = edits[1:]
         while edits:
             text = apply_edits(source.text, edits)
             unwanted = self._kept(text, list(find_words(text, source.language)))

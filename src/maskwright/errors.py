@@ -20,6 +20,10 @@ class ModelError(MaskwrightError):
     """A model cannot be found, loaded or used for the job."""
 
 
+class OutputError(MaskwrightError):
+    """An output cannot be written, or writing it would lose something."""
+
+
 class MaskwrightWarning(UserWarning):
     """The job goes on, but its result may not be what was wanted."""
 

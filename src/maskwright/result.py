@@ -34,6 +34,8 @@ class Result:
         score: Mean log-probability of the tokens written; 0 if none was.
         passes: Model passes over this text. Windows and candidates that run side by side count once.
         alternatives: With `top=k`, the k best distinct results, best first.
+        tokens: After `rewrite(tokens=...)`, the new tokens, one for each old one. `text` is these, joined.
+        tags: The tags that were given with the tokens, which hold for the new ones.
     """
 
     text: str
@@ -42,3 +44,5 @@ class Result:
     score: float = 0.0
     passes: int = 0
     alternatives: tuple["Result", ...] = ()
+    tokens: list[str] | None = None
+    tags: list[Any] | None = None

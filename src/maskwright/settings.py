@@ -16,6 +16,8 @@ from maskwright.errors import OptionError, quote
 
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_BLANK_TOKENS = 64
+MAX_ROW_BYTES = 16 << 20
+MAX_JSON_DEPTH = 100
 MAX_VARIANTS = 1_000
 MAX_TOP = 100
 MAX_STEPS = 1_000
@@ -32,6 +34,7 @@ DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
 DEFAULT_RADIUS = 8
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
+FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
 UNITS = ("word", "token")
 
 # Each policy, and the options that it reads.
@@ -69,11 +72,12 @@ def check_number(name: str, value: object, low: float, high: float) -> float:
 
 class _Settings:
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
+    def from_options(cls, options: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
+        """`also` has options that the caller took out, to be offered for a misspelt name."""
         known = [field.name for field in fields(cls)]  # type: ignore[arg-type]
         for name in options:
             if name not in known:
-                near = difflib.get_close_matches(name, known, n=1)
+                near = difflib.get_close_matches(name, [*known, *also], n=1)
                 way_out = f"Did you mean {near[0]!r}?" if near else f"The options are {', '.join(known)}."
                 if name in ("model", "device", "precision"):
                     way_out = "Give it to maskwright.load."
@@ -93,6 +97,7 @@ class ModelSettings(_Settings):
     precision: str = "auto"
     language: str = "en"
     trust_remote_code: bool = False
+    pinned: str | None = None  # what precision "auto" came to in the run that this one resumes
 
     def __post_init__(self) -> None:
         check_choice("language", self.language, DEFAULT_MODELS)
@@ -125,7 +130,9 @@ class DecodeSettings(_Settings):
             self._set(name, check_integer(name, value, low, high))
             if callable(self.policy) or name not in POLICIES[self.policy]:
                 readers = ", ".join(policy for policy, reads in POLICIES.items() if name in reads)
-                raise OptionError(f"{name}={value} has no meaning for policy {quote(self.policy)}; it is for {readers}.")
+                raise OptionError(
+                    f"{name}={value} has no meaning for policy {quote(self.policy)}; it is for {readers}."
+                )
         if self.steps and self.per_step:
             raise OptionError(f"Give steps or per_step, not both; got {self.steps} and {self.per_step}.")
         self._set("temperature", check_number("temperature", self.temperature, 0, 100))
@@ -184,6 +191,53 @@ class RewriteSettings(DecodeSettings):
                 "Name a token-classification model with entity_model (--entity-model)."
             )
         return _model_name("entity_model", self.entity_model or DEFAULT_ENTITY_MODEL)
+
+
+@dataclass(frozen=True)
+class CorpusSettings(_Settings):
+    """What `synth` reads, and what it writes beside the new text."""
+
+    n: int = 1
+    text_column: tuple[str, ...] = ()
+    spans_column: tuple[str, ...] = ()
+    tokens_column: str | None = None
+    tags_column: tuple[str, ...] = ()
+    outside_tag: str | int | None = None
+    copy_column: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    column_prefix: str = ""
+    details: bool = False
+    edits: bool = False
+    include_original: bool = False
+    limit: int | None = None
+    skip_bad: bool = False
+    escape_formulas: bool = False
+    input_format: str | None = None
+    output_format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        self._set("n", check_integer("n", self.n, 1, MAX_VARIANTS))
+        for name in ("text_column", "spans_column", "tags_column", "copy_column", "columns"):
+            self._set(name, _strings(name, getattr(self, name)))
+        for name, low in (("limit", 1), ("header_row", 1)):
+            if getattr(self, name) is not None:
+                self._set(name, check_integer(name, getattr(self, name), low))
+        for name in ("input_format", "output_format"):
+            if getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), FORMATS)
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, TypeError, ValueError):
+                raise OptionError(f"Unknown encoding {quote(self.encoding)}. Try utf-8, utf-16 or cp1252.") from None
+        if self.delimiter is not None:
+            self._set("delimiter", "\t" if self.delimiter in ("tab", "\\t") else self.delimiter)
+            if not isinstance(self.delimiter, str) or len(self.delimiter) != 1 or self.delimiter in '"\r\n':
+                raise OptionError(f"delimiter must be one character, or 'tab'; got {quote(self.delimiter)}.")
 
 
 class DecodeOptions(TypedDict, total=False):

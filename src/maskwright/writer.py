@@ -22,11 +22,14 @@ from maskwright.settings import (
     RewriteSettings,
     check_integer,
 )
+from maskwright.text.batches import batched
 from maskwright.text.splice import check_spans, check_text
+from maskwright.text.tokens import Tagged
 
 SpanLike = Span | Mapping[str, Any] | Sequence[Any]
 T = TypeVar("T")
 
+_ABSENT: Any = object()
 _CHUNK_CHARACTERS = 200_000  # texts are tokenised a chunk at a time, so that memory does not grow with their number
 
 
@@ -126,23 +129,78 @@ class Writer:
         variant: int | Iterable[int] = 0,
         **options: Unpack[RewriteOptions],
     ) -> list[Result]: ...
-    def rewrite(self, text: Any, *, spans: Any = None, variant: Any = 0, **options: Any) -> Result | list[Result]:
+    @overload
+    def rewrite(  # type: ignore[overload-overlap]
+        self,
+        *,
+        tokens: Sequence[str],
+        tags: Sequence[str | int] | None = None,
+        outside_tag: str | int | None = None,
+        variant: int = 0,
+        **options: Unpack[RewriteOptions],
+    ) -> Result: ...
+    @overload
+    def rewrite(
+        self,
+        *,
+        tokens: Iterable[Sequence[str]],
+        tags: Iterable[Sequence[str | int]] | None = None,
+        outside_tag: str | int | None = None,
+        variant: int | Iterable[int] = 0,
+        **options: Unpack[RewriteOptions],
+    ) -> list[Result]: ...
+    def rewrite(
+        self,
+        text: Any = _ABSENT,
+        *,
+        spans: Any = None,
+        tokens: Any = None,
+        tags: Any = None,
+        outside_tag: str | int | None = None,
+        variant: Any = 0,
+        **options: Any,
+    ) -> Result | list[Result]:
         """Mask a share of the words of a text, or of each of many texts, and write new ones in their place.
 
         All that is outside an edit stays character for character, as does the text of each of `spans`, which come
         back at their new offsets. The result depends on the seed, the text and `variant`, and not on the batch.
         This is not de-identification.
+
+        In place of `text` and `spans`, give a sentence's `tokens` and `tags`, or many of each. Tokens whose tag is
+        not `outside_tag` ("O" or 0 by default) stay, and each other token stays one token.
         """
+        if tokens is not None and text is _ABSENT and spans is None:
+            return self._rewrite_tokens(tokens, tags, outside_tag, variant, options)
+        if text is _ABSENT or tokens is not None or tags is not None:
+            raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
         settings = RewriteSettings.from_options({"language": self._settings.language, **options})
         texts = _texts(text)
         variants = _variants(variant, len(texts))
-        given = [spans] * len(texts) if isinstance(text, str) or spans is None else _per_text("spans", spans, len(texts))
+        given = (
+            [spans] * len(texts) if isinstance(text, str) or spans is None else _per_text("spans", spans, len(texts))
+        )
         checked = _each(text, range(len(texts)), lambda i: check_spans(given[i], texts[i]))
         rewriter = self._rewriter(settings)
         results = []
         for chunk in _chunks(texts):
             results += rewriter.rewrite([(rewriter.prepare(texts[i], checked[i]), variants[i]) for i in chunk])
         return results[0] if isinstance(text, str) else results
+
+    def _rewrite_tokens(
+        self, tokens: Any, tags: Any, outside_tag: str | int | None, variant: Any, options: dict[str, Any]
+    ) -> Result | list[Result]:
+        if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+            raise InputError(f"tokens must be a list of strings, or many such lists; got {quote(tokens)}.")
+        rows = list(tokens)
+        if not rows or isinstance(rows[0], str):
+            sentence = Tagged.of(rows, tags, outside_tag)
+            spans = sentence.spans + sentence.joints
+            return sentence.carry(self.rewrite(sentence.text, spans=spans, variant=variant, **options))
+        tag_rows = [None] * len(rows) if tags is None else _per_text("tags", tags, len(rows))
+        sentences = _each(rows, range(len(rows)), lambda i: Tagged.of(rows[i], tag_rows[i], outside_tag))
+        texts, all_spans = [s.text for s in sentences], [s.spans + s.joints for s in sentences]
+        results = self.rewrite(texts, spans=all_spans, variant=variant, **options)
+        return [sentence.carry(result) for sentence, result in zip(sentences, results, strict=True)]
 
     def _rewriter(self, settings: RewriteSettings) -> Rewriter:
         model, name = self._loaded(), settings.entity_model
@@ -168,7 +226,7 @@ def _texts(given: object) -> list[str]:
     return _each(given, range(len(texts)), lambda i: check_text(texts[i]))
 
 
-def _each(given: object, indices: range, work: Callable[[int], T]) -> list[T]:
+def _each(given: object, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
     """Do something for each text, and say which one was at fault if there are many."""
     done = []
     for index in indices:
@@ -187,13 +245,11 @@ def _per_text(name: str, values: object, count: int) -> list[Any]:
 
 def _variants(variant: object, count: int) -> list[int]:
     one_for_all = isinstance(variant, numbers.Number)
-    return [check_integer("variant", v, 0) for v in ([variant] * count if one_for_all else _per_text("variant", variant, count))]
+    return [
+        check_integer("variant", v, 0)
+        for v in ([variant] * count if one_for_all else _per_text("variant", variant, count))
+    ]
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[range]:
-    start = size = 0
-    for index, text in enumerate(texts, 1):
-        size += len(text) + 1
-        if size >= _CHUNK_CHARACTERS or index == len(texts):
-            yield range(start, index)
-            start, size = index, 0
+def _chunks(texts: Sequence[str]) -> Iterator[list[int]]:
+    return batched(range(len(texts)), lambda index: len(texts[index]) + 1, _CHUNK_CHARACTERS)

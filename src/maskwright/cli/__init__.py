@@ -1,0 +1,57 @@
+"""The `maskwright` command. Nothing here imports torch until a model is needed."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from maskwright._version import __version__
+from maskwright.cli import display
+from maskwright.cli.fill import fill
+from maskwright.cli.synth import synth
+from maskwright.errors import MaskwrightError
+
+__all__ = ["main"]
+
+_app = typer.Typer(
+    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+_app.command()(synth)
+_app.command()(fill)
+
+
+@_app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    debug: Annotated[bool, typer.Option("--debug", hidden=True)] = False,
+) -> None:
+    """Make any BERT-family model write, on your own machine."""
+    if context.invoked_subcommand is None:
+        print(f"maskwright {__version__}" if version else context.get_help())
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status: 2 for bad input or usage, 130 after Ctrl-C, 1 for a fault of ours."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with display.warnings_said_once():
+            status = _app(arguments, prog_name="maskwright", standalone_mode=False)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        if isinstance(error, MaskwrightError):
+            display.say(f"Error: {error}")
+        elif hasattr(error, "format_message"):  # the parser's own errors
+            display.say(f"Error: {error.format_message().rstrip('.')}. See --help.")
+        else:
+            display.say(f"Unexpected error: {type(error).__name__}: {error}. Pass --debug for the traceback.")
+            return 1
+        return 2
+    if status == 130:
+        display.say("Interrupted. A stopped synth goes on when you give the same command again.")
+    return status or 0

@@ -1,7 +1,7 @@
 """Any number of tasks of any length, fed to the loop as windows in batches."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from maskwright.decode import loop
@@ -9,6 +9,7 @@ from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker
 from maskwright.decode.policies import Policy
 from maskwright.decode.task import Draft, Task, Written
+from maskwright.text.batches import batched
 from maskwright.text.windows import Window, plan_windows
 
 REFINE_SHARE = 0.25
@@ -20,6 +21,7 @@ class Decoder:
     policy: Policy
     picker: Picker
     refine: int = 0
+    run: Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]] = loop.run  # a resumable run wraps this
 
     def decode(self, tasks: Sequence[Task]) -> list[Draft]:
         drafts = self.first_drafts(tasks)
@@ -52,7 +54,8 @@ class Decoder:
                     tokens = task.settle(written[index]).tokens
                     places += [(index, window, passes[index]) for window in windows]
                     crops += [_crop(task, tokens, window) for window in windows]
-            drafts = (draft for batch in self._batches(crops) for draft in self._run(batch))
+            batches = batched(crops, lambda crop: len(crop.tokens), self.backbone.batch_tokens)
+            drafts = (draft for batch in batches for draft in self.run(self.backbone, batch, self.policy, self.picker))
             for (index, window, before), draft in zip(places, drafts, strict=True):
                 entries = (replace(entry, order=entry.order + before) for entry in draft.written)
                 written[index].update(zip(window.slots, entries, strict=True))
@@ -61,21 +64,6 @@ class Decoder:
             Draft(task, tuple(entries[i] for i in range(len(task.slots))), count)
             for task, entries, count in zip(tasks, written, passes, strict=True)
         ]
-
-    def _run(self, batch: Sequence[Task]) -> list[Draft]:
-        return loop.run(self.backbone, batch, self.policy, self.picker)
-
-    def _batches(self, tasks: Sequence[Task]) -> Iterator[list[Task]]:
-        batch: list[Task] = []
-        size = 0
-        for task in tasks:
-            if batch and size + len(task.tokens) > self.backbone.batch_tokens:
-                yield batch
-                batch, size = [], 0
-            batch.append(task)
-            size += len(task.tokens)
-        if batch:
-            yield batch
 
 
 def _crop(task: Task, tokens: Sequence[int], window: Window) -> Task:

@@ -68,7 +68,9 @@ class Picker:
         scores = scores.double() / self.temperature
         if self.top_p < 1:
             probs, order = scores.softmax(-1).sort(dim=-1, descending=True, stable=True)
-            outside = torch.zeros_like(order, dtype=torch.bool).scatter(1, order, probs.cumsum(-1) - probs >= self.top_p)
+            outside = torch.zeros_like(order, dtype=torch.bool).scatter(
+                1, order, probs.cumsum(-1) - probs >= self.top_p
+            )
             scores = scores.masked_fill(outside, -math.inf)
         return scores - (-uniform(mix(keys[:, None], tokens)).log()).log()
 
@@ -77,8 +79,8 @@ def _allowed(slots: Sequence[Slot]) -> Tensor:
     allowed = torch.stack([slot.allowed for slot in slots])
     for row, slot in zip(allowed.numpy(), slots, strict=True):
         if slot.forced is None:
-            row[list(slot.also)] = True
-            row[list(slot.barred)] = False
+            for tokens, verdict in slot.exceptions:
+                row[tokens] = verdict
         else:
             row[:] = False
             row[slot.forced] = True

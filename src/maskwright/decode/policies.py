@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
 from maskwright.settings import DEFAULT_RADIUS, DecodeSettings

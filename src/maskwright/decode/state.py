@@ -81,7 +81,9 @@ class State:
 
     def read(self, row: int) -> tuple[Written, ...]:
         """The written slots of a row."""
-        picks, log_probs, orders = (x[row, self.written[row]].tolist() for x in (self.picks, self.log_probs, self.order))
+        picks, log_probs, orders = (
+            x[row, self.written[row]].tolist() for x in (self.picks, self.log_probs, self.order)
+        )
         entries = []
         for tokens, values, order in zip(picks, log_probs, orders, strict=True):
             runners_up = tuple(pair for pair in zip(tokens[1:], values[1:], strict=True) if pair[1] > -math.inf)

@@ -13,8 +13,7 @@ class Slot:
 
     position: int
     allowed: Tensor  # [vocabulary] bool, shared between slots
-    also: tuple[int, ...] = ()  # allowed here on top of that
-    barred: tuple[int, ...] = ()  # not allowed here in spite of both
+    exceptions: Sequence[tuple[list[int], bool]] = ()  # tokens, and whether they are allowed after all; the last wins
     old: int = -1  # the word that stood here, as `Picker.words` numbers it
     forced: int | None = None  # reveal this token and record its probability, in place of predicting one
     weight: float = 1.0  # this token's part in the merit of a draft

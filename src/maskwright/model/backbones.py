@@ -25,7 +25,7 @@ MAX_DIVERGENCE = 0.01  # mean KL divergence from fp32, in nats, at which a preci
 _PROBE = (
     "The ferry left the harbour an hour late, and most of the passengers went below to get out of the wind. "
     "Dr. Okafor, who had 12 patients waiting on the island, read their notes again; two of them (both over 80) "
-    "needed a new prescription. \"Will we be there before dark?\" a boy asked. Nobody knew, but the captain said "
+    'needed a new prescription. "Will we be there before dark?" a boy asked. Nobody knew, but the captain said '
     "that the weather was expected to improve by the evening."
 )
 
@@ -36,13 +36,12 @@ class LoadedModel:
     vocabulary: Vocabulary
     device: str
     precision: str
-    revision: str | None
 
 
 def load_model(settings: ModelSettings) -> LoadedModel:
     device = hardware.choose_device(settings.device)
     native_bf16 = hardware.has_native_bf16(device)
-    if settings.precision == "bf16" and not native_bf16:
+    if "bf16" in (settings.precision, settings.pinned) and not native_bf16:
         raise OptionError(f"This machine's {device.type} has no native 'bf16'. Use precision 'auto' or 'fp32'.")
     model, tokenizer = load_masked_model(settings.model, settings.trust_remote_code)
     vocabulary = Vocabulary(tokenizer, model.config.vocab_size)
@@ -60,7 +59,8 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
 
-    precision = settings.precision if settings.precision != "auto" else "bf16" if native_bf16 else "fp32"
+    fastest = settings.pinned or ("bf16" if native_bf16 else "fp32")
+    precision = fastest if settings.precision == "auto" else settings.precision
     backbone = build(precision)
     if precision != "fp32":
         reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
@@ -70,7 +70,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         elif not gap <= MAX_DIVERGENCE:
             message = f"In {precision} this model strays from fp32 (divergence {gap:.2g}), so expect worse text."
             warnings.warn(f"{message} Precision 'auto' avoids that.", MaskwrightWarning, stacklevel=2)
-    return LoadedModel(backbone, vocabulary, str(device), precision, getattr(model.config, "_commit_hash", None))
+    return LoadedModel(backbone, vocabulary, str(device), precision)
 
 
 @torch.inference_mode()
@@ -84,4 +84,6 @@ def divergence(backbone: Any, reference: Any, tokens: list[int]) -> float:
         return torch.cat(list(model.logits(rows, read, [{} for _ in rows]))).float().cpu().log_softmax(-1)
 
     predict(backbone)  # int8 calibrates itself on its first pass
-    return float(torch.nn.functional.kl_div(predict(backbone), predict(reference), reduction="batchmean", log_target=True))
+    return float(
+        torch.nn.functional.kl_div(predict(backbone), predict(reference), reduction="batchmean", log_target=True)
+    )

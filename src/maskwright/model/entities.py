@@ -22,7 +22,11 @@ class EntityFinder:
     def find(self, text: str) -> list[tuple[int, int]]:
         """The range of each token that is in an entity."""
         encoding = self._tokenizer(
-            encodable(text), add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True, verbose=False
+            encodable(text),
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_offsets_mapping=True,
+            verbose=False,
         )
         tokens, ranges = torch.tensor(encoding["input_ids"], dtype=torch.long), encoding["offset_mapping"]
         found = []

@@ -127,7 +127,7 @@ def _bert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
 
 def _roberta(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
     embeddings, lm = model.base_model.embeddings, model.lm_head
-    head = [linear(lm.dense), Tensor.float, torch.nn.GELU(), lm.layer_norm, linear(lm.decoder)]
+    head: list[Transform] = [linear(lm.dense), Tensor.float, torch.nn.GELU(), lm.layer_norm, linear(lm.decoder)]
     return Encoder(_absolute_embedding(embeddings, embeddings.padding_idx + 1), _bert_layers(model, linear), head)
 
 

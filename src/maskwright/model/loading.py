@@ -1,20 +1,24 @@
 """Checkpoints from a hub or a folder, with every way to fail turned into one clear message."""
 
+import hashlib
 import logging
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from huggingface_hub import errors as hub_errors
-from huggingface_hub import is_offline_mode
+from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from huggingface_hub import utils as hub_utils
 
 from maskwright.errors import ModelError
 from maskwright.settings import DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
+
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 def load_masked_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
@@ -43,10 +47,23 @@ def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     return model, tokenizer
 
 
+def revision(name: str) -> str | None:
+    """What tells one state of a loaded model from another: its hub commit, or a hash of its folder's files."""
+    if not os.path.isdir(name):
+        config = try_to_load_from_cache(name, "config.json")
+        return Path(config).parent.name if isinstance(config, str) else None
+    digest = hashlib.sha256()
+    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin"):
+        for path in sorted(Path(name).glob(pattern)):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"
+
+
 def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> tuple[Any, Any]:
-    if os.path.isabs(name) or name.startswith("."):
-        if not os.path.isfile(os.path.join(name, "config.json")):
-            raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
+    is_path = os.path.isabs(name) or name.startswith(".")
+    if is_path and not os.path.isfile(os.path.join(name, "config.json")):
+        raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
     with _unobtrusive():
         try:
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
@@ -102,9 +119,13 @@ def _unobtrusive() -> Iterator[None]:
         for logger in loggers:
             logger.setLevel(logging.CRITICAL)
         transformers.logging.disable_progress_bar()
+        # For a checkpoint without safetensors, transformers would ask a service on the hub to convert it.
+        conversion = os.environ.setdefault(_NO_CONVERSION, "true") if _NO_CONVERSION not in os.environ else None
         try:
             yield
         finally:
+            if conversion:
+                os.environ.pop(_NO_CONVERSION, None)
             for logger, level in zip(loggers, levels, strict=True):
                 logger.setLevel(level)
             if had_bars:

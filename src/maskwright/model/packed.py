@@ -10,6 +10,7 @@ from torch import Tensor
 from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.families import Encoder, Layer
 from maskwright.model.frame import Frame
+from maskwright.text.batches import batched
 
 _GROUP_TOKENS = 768  # with more in one matrix product, the activations fall out of the processor's cache
 _HEAD_ROWS = 96
@@ -24,7 +25,7 @@ class _Row:
 
 
 class PackedBackbone:
-    batch_tokens = 4096  # this bounds the caches: about 300 MB for a base model in fp32
+    batch_tokens = 2048  # this bounds the caches: about 150 MB for a base model in fp32
 
     def __init__(self, encoder: Encoder, frame: Frame, mask_id: int, reuse: Reuse | None) -> None:
         self.mask_id, self.window, self.reuse = mask_id, frame.window, reuse
@@ -34,7 +35,8 @@ class PackedBackbone:
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
     ) -> Iterator[Tensor]:
         planned = [self._plan(*row) for row in zip(rows, read, memories, strict=True)]
-        hidden = torch.cat([self._encode(group) for group in _groups(planned)])
+        groups = batched(planned, lambda row: len(row.computed), _GROUP_TOKENS)
+        hidden = torch.cat([self._encode(group) for group in groups])
         for x in hidden.tensor_split(-(-len(hidden) // _HEAD_ROWS)):
             for transform in self._encoder.head:
                 x = transform(x)
@@ -74,15 +76,3 @@ def _attend(layer: Layer, depth: int, row: _Row, qkv: Tensor, read_only: bool) -
         visible = (asking[:, None] - torch.arange(len(row.tokens))).abs() <= layer.reach
     q, k, v = (x.transpose(0, 1)[None] for x in (queries, keys_values[:, 0], keys_values[:, 1]))
     return torch.nn.functional.scaled_dot_product_attention(q, k, v, visible)[0].transpose(0, 1).flatten(1)
-
-
-def _groups(rows: Sequence[_Row]) -> Iterator[list[_Row]]:
-    group: list[_Row] = []
-    size = 0
-    for row in rows:
-        if group and size + len(row.computed) > _GROUP_TOKENS:
-            yield group
-            group, size = [], 0
-        group.append(row)
-        size += len(row.computed)
-    yield group

@@ -135,7 +135,12 @@ class Vocabulary:
         if not self.spellings[tokens[0]]:  # SentencePiece's bare space mark
             return tokens[1:]
         count = 1
-        while self._wordpiece and count < len(tokens) and self.spellings[tokens[count]] and not self._spaced[tokens[count]]:
+        while (
+            self._wordpiece
+            and count < len(tokens)
+            and self.spellings[tokens[count]]
+            and not self._spaced[tokens[count]]
+        ):
             count += 1
         rest, pieces = "".join(self.spellings[token] for token in tokens[:count]), []
         while rest:

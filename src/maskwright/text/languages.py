@@ -61,7 +61,7 @@ def get_language(code: str) -> Language:
         units=words("units") | set(_UNIT_SYMBOLS.split()),
         abbreviations=words("abbreviations"),
         clitics=regex.compile(table.get("clitics", _NOTHING), regex.IGNORECASE),
-        short=words("short") | words("stopwords") | words("negations"),
+        short=words("short") | (words("stopwords") - {"i"}) | words("negations"),
         longest_short=table.get("longest_short", 0),
     )
 
@@ -84,9 +84,9 @@ def plain_language(text: str, expected: str) -> str:
     hits = {code: {word.lower() for word in words} & get_language(code).stopwords for code in _LATIN_LANGUAGES}
     ours = hits.get(expected, set())
     likeliest = max(hits, key=lambda code: len(hits[code]))
-    if len(hits[likeliest] - ours) >= max(2, 2 * len(ours - hits[likeliest]) + 1) and len(common) >= 4:
-        if _known_share(common, likeliest) >= 0.8:
-            return likeliest
+    outvotes = len(hits[likeliest] - ours) >= max(2, 2 * len(ours - hits[likeliest]) + 1)
+    if outvotes and len(common) >= 4 and _known_share(common, likeliest) >= 0.8:
+        return likeliest
     if len(common) >= 10 and (expected == "zh" or _known_share(common, expected) < 0.45):
         return "other"
     return expected

@@ -16,7 +16,7 @@ _NOT_PROSE = [
     for pattern in (
         rf"(?i)(?<![a-z0-9])(?:[a-z][a-z0-9+]{{0,20}}://|www\.|mailto:)[^\s<>\"，。{UNSPACED}]++",  # URL
         rf"(?<![{_W}.%+'\-])[{_W}.%+'\-]++@[{_W}\-]++(?:\.[{_W}\-]++)*+",  # e-mail address
-        rf"(?<![{_W}.\-])[{_W}\-]++(?:\.(?:[a-z][{_W}\-]*+|[A-Z](?!{_W})))++(?:/[^\s{UNSPACED}]*+)?",  # a.org, i.v., U.S.
+        rf"(?<![{_W}.\-])[{_W}\-]++(?:\.(?:[a-z][{_W}\-]*+|[A-Z](?!{_W})))++(?:/[^\s{UNSPACED}]*+)?",  # a.org, i.v.
         rf"(?<![{_W}/])(?:~?/|[A-Z]:\\)[{_W}.\-]++(?:[/\\][{_W}.\-]++)++",  # file path
         rf"(?<!{_W})[@#$]{_W}++|[@#]{UNSPACED}{{1,20}}#",  # handle, hashtag, $variable
         rf"(?<!{_W}){LETTER}*+_++{LETTER}{_W}*+(?<!_)",  # snake_case
@@ -26,6 +26,16 @@ _NOT_PROSE = [
         r"`[^`\n]{1,200}+`|\\[a-zA-Z]++|(?<!\S)-[LR][RSC]B-",  # code, \command, a treebank's bracket
     )
 ]
+_SLOT = regex.compile(r"\[([^\[\]\n]{1,500}+)\](?:\([^()\n]{1,500}+\)|\{[^{}\n]{1,500}+\})")
+
+
+def find_slots(text: str) -> list[tuple[int, int, str]]:
+    """Inline labels such as `[Oslo](city)` and `[Oslo]{"entity": "city"}`: start, end and mention."""
+    return [(*match.span(), match[1]) for match in _SLOT.finditer(text)]
+
+
+def without_slot_markup(text: str) -> str:
+    return _SLOT.sub(r"\1", text)
 
 
 def find_non_prose(text: str) -> Iterator[tuple[int, int]]:

@@ -4,6 +4,7 @@ import numbers
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
+from typing import Any
 
 from maskwright.errors import InputError, quote
 from maskwright.result import Edit, Span
@@ -27,7 +28,7 @@ def check_spans(spans: object, text: str) -> tuple[Span, ...]:
     return tuple(_check_span(span, text) for span in spans)
 
 
-def _check_span(span: object, text: str) -> Span:
+def _check_span(span: Any, text: str) -> Span:
     match span:
         case Span(start, end, label) | [start, end, label]:
             pass

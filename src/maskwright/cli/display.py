@@ -1,0 +1,90 @@
+"""What commands show a person. Users' text is never read as markup, and cannot send the terminal commands."""
+
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from maskwright.errors import MaskwrightWarning
+from maskwright.result import Edit
+
+_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_STAGES = {
+    "checking": "Checking the input",
+    "loading": "Loading the model (its first use downloads it)",
+    "writing": "Writing",
+}
+_LOG_SECONDS = 30
+
+
+def visible(text: str) -> str:
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def say(message: str) -> None:
+    print(visible(message), file=sys.stderr)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:
+    """Old words struck out in red and new ones in green or, without colour, as git's [-old-]{+new+}."""
+    console, line, cursor = Console(soft_wrap=True), Text.assemble((visible(label), "dim")), 0
+    coloured = console.color_system is not None and not console.no_color
+    for edit in edits:
+        line.append(visible(text[cursor : edit.start]))
+        line.append(visible(f"{edit.old} " if coloured else f"[-{edit.old}-]"), "red strike")
+        line.append(visible(edit.new if coloured else f"{{+{edit.new}+}}"), "green bold")
+        cursor = edit.end
+    console.print(line.append(visible(text[cursor:])))
+
+
+@contextmanager
+def warnings_said_once() -> Iterator[None]:
+    said = set()
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        if issubclass(category, MaskwrightWarning) and str(message) not in said:
+            said.add(str(message))
+            say(f"Warning: {message}")
+
+    with warnings.catch_warnings(action="always", category=MaskwrightWarning):
+        warnings.showwarning = show
+        yield
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal; in a log, a line every half minute."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    start: tuple[float, int] | None = None
+    logged = time.monotonic()
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=None)
+
+        def update(stage: str, done: int, total: int) -> None:
+            nonlocal start, logged
+            now, label = time.monotonic(), _STAGES[stage]
+            if total:
+                start = start or (now, done)
+                if done > start[1]:
+                    label += f", {duration((now - start[0]) * (total - done) / (done - start[1]))} left"
+                    if not console.is_terminal and now - logged >= _LOG_SECONDS and done < total:
+                        say(f"{done / total:.0%} {label}")
+                        logged = now
+            bar.update(task, description=label, completed=done, total=total or None)
+
+        yield update

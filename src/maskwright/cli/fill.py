@@ -1,0 +1,107 @@
+"""`maskwright fill`."""
+
+import dataclasses
+import sys
+from typing import Annotated, Any
+
+import typer
+
+import maskwright
+from maskwright.cli import display
+from maskwright.cli import options as shared
+from maskwright.corpus import jsontext
+from maskwright.corpus.paths import open_input
+from maskwright.corpus.textfile import TextFile
+from maskwright.errors import InputError, located, quote
+from maskwright.result import Result
+from maskwright.settings import FillSettings, ModelSettings
+from maskwright.text.batches import batched
+from maskwright.text.blanks import SYNTAX, find_blanks
+from maskwright.text.characters import encodable
+from maskwright.text.splice import check_text
+
+
+def fill(
+    text: Annotated[str | None, typer.Argument(help="Without it, each line of standard input is a text.")] = None,
+    top: Annotated[int | None, shared.flag(None, "Show the K best results, with their scores.", metavar="K")] = None,
+    json: Annotated[bool, shared.flag(None, "Print each result as a line of JSON.", "--json")] = False,
+    model: shared.Model = None,
+    policy: shared.Policy = str(FillSettings.policy),
+    radius: shared.Radius = None,
+    steps: shared.Steps = None,
+    per_step: shared.PerStep = None,
+    temperature: shared.Temperature = FillSettings.temperature,
+    top_p: shared.TopP = FillSettings.top_p,
+    refine: shared.Refine = FillSettings.refine,
+    seed: shared.Seed = str(FillSettings.seed),
+    variant: Annotated[int, shared.flag("Decoding", "Another draw for the same seed and text.")] = 0,
+    language: shared.Language = ModelSettings.language,
+    device: shared.Device = ModelSettings.device,
+    precision: shared.Precision = ModelSettings.precision,
+    trust_remote_code: shared.TrustRemoteCode = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Fill the blanks of a text.
+
+    [MASK] is one token, [MASK:3] three, [MASK:1-5] a length that the model chooses, and [MASK:red|dark blue] a choice.
+
+    Example: maskwright fill "Paris is the [MASK] of France." --top 3
+    """
+    given: dict[str, Any] = dict(locals(), seed=shared.parse_seed(seed))
+    options = {field.name: given[field.name] for field in dataclasses.fields(FillSettings)}
+    options["seed"] = FillSettings(**options).seed
+    texts = _read_lines() if text is None else [text]
+    for number, line in enumerate(texts, 1):
+        with located(f"standard input, line {number}" if text is None else None):
+            find_blanks(check_text(line))
+    with display.progress() as progress:
+        progress("loading", 0, 0)
+        writer = maskwright.load(**{name: given[name] for name in shared.MODEL_OPTIONS})
+        results: list[Result] = []
+        for batch in batched(texts, len, 8_000):
+            progress("writing", len(results), len(texts))
+            results += (
+                writer.fill(batch, variant=variant, **options)
+                if text is None
+                else [writer.fill(text, variant=variant, **options)]
+            )
+    if text is not None and not results[0].passes:
+        raise InputError(f"The text {quote(text)} has no blank. {SYNTAX}")
+    for index, result in enumerate(results):
+        if json:
+            print(jsontext.dump(_as_object(result)))
+        elif top:
+            print(
+                "\n" * bool(index)
+                + "\n".join(f"{best.score:.2f}\t{_printable(best.text)}" for best in result.alternatives)
+            )
+        else:
+            print(_printable(result.text))
+
+
+def _read_lines() -> list[str]:
+    if sys.stdin.isatty():
+        raise InputError(f"Give a text, or pipe in a text on each line. {SYNTAX}")
+    lines = []
+    with open_input("-") as location:
+        for _, line in TextFile(location.path, location.name).lines():
+            if not isinstance(line, str):
+                raise InputError(f"{location.name}, {line.place}: {line.cause}")
+            lines.append(line.rstrip("\r\n"))
+    return lines
+
+
+def _as_object(result: Result) -> dict[str, Any]:
+    edits = [dataclasses.asdict(edit) for edit in result.edits]
+    alternatives = [_as_object(other) for other in result.alternatives]
+    return {
+        "text": result.text,
+        "edits": edits,
+        "score": result.score,
+        "passes": result.passes,
+        "alternatives": alternatives,
+    }
+
+
+def _printable(text: str) -> str:
+    return display.visible(text) if sys.stdout.isatty() else encodable(text)

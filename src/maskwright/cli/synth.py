@@ -1,0 +1,151 @@
+"""`maskwright synth`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import maskwright
+from maskwright.cli import display
+from maskwright.cli import options as shared
+from maskwright.cli.options import flag
+from maskwright.corpus.textfile import TextFile
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.settings import DEFAULT_ENTITY_MODEL, FORMATS, KINDS, ModelSettings, RewriteSettings
+
+if TYPE_CHECKING:
+    from maskwright.corpus.synth import Summary
+
+Names = list[str] | None
+_CHANGE, _LABELS, _OUT, _IN = "What changes", "Columns and labels", "Output", "Reading the input"
+
+
+def synth(
+    input: Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or -.")],
+    output: Annotated[
+        str | None, flag(None, "The extension names the format; - is standard output.", "-o", "--output")
+    ] = None,
+    n: Annotated[int, flag(None, "New rows for each row.", "-n", "--n")] = 1,
+    rate: Annotated[float, flag(None, "Share of the eligible words to mask.")] = RewriteSettings.rate,
+    preview: Annotated[
+        int | None, flag(None, "Show N rows and the time to expect, and write nothing.", metavar="N")
+    ] = None,
+    model: shared.Model = None,
+    text_column: Annotated[Names, flag(_LABELS, "The column to rewrite (text). Repeat it for pairs.")] = None,
+    spans_column: Annotated[Names, flag(_LABELS, "Offsets to keep right: COLUMN, or START:END. May repeat.")] = None,
+    tokens_column: Annotated[str | None, flag(_LABELS, "A list of tokens to rewrite; in CoNLL, a number.")] = None,
+    tags_column: Annotated[Names, flag(_LABELS, "The tokens' tags (ner_tags); in CoNLL, a number.")] = None,
+    outside_tag: Annotated[str | None, flag(_LABELS, "The tag of unlabelled tokens (O, or 0).")] = None,
+    copy_column: Annotated[Names, flag(_LABELS, "Copy this column although it looks like offsets.")] = None,
+    novelty: Annotated[
+        float, flag(_CHANGE, "0 lets a masked word come back freely; 1 never.")
+    ] = RewriteSettings.novelty,
+    keep: Annotated[
+        Names, flag(_CHANGE, f"{', '.join(KINDS)} or none.", show_default=",".join(RewriteSettings.keep))
+    ] = None,
+    unit: Annotated[str, flag(_CHANGE, "word or token.")] = RewriteSettings.unit,
+    protect: Annotated[Names, flag(_CHANGE, "A phrase that stays. May repeat.")] = None,
+    protect_file: Annotated[list[Path] | None, flag(_CHANGE, "A file with such a phrase on each line.")] = None,
+    protect_regex: Annotated[Names, flag(_CHANGE, "A pattern whose matches stay. May repeat.")] = None,
+    auto_protect: Annotated[bool, flag(_CHANGE, "Keep URLs, addresses, handles, markup and placeholders.")] = True,
+    avoid: Annotated[Names, flag(_CHANGE, "A phrase that is never written. May repeat.")] = None,
+    entity_model: Annotated[str | None, flag(_CHANGE, f"For --keep entities ({DEFAULT_ENTITY_MODEL}).")] = None,
+    details: Annotated[bool, flag(_OUT, "Add source_row, variant, changed and score.", "--details")] = False,
+    edits: Annotated[bool, flag(_OUT, "Add the edits, which hold original words.", "--edits")] = False,
+    columns: Annotated[Names, flag(_OUT, "The input's columns that go out, with commas between.")] = None,
+    column_prefix: Annotated[str, flag(_OUT, "Put this before the names of added columns.")] = "",
+    include_original: Annotated[bool, flag(_OUT, "Write each row before its variants.", "--include-original")] = False,
+    escape_formulas: Annotated[
+        bool, flag(_OUT, "In CSV, put ' before cells that are formulas.", "--escape-formulas")
+    ] = False,
+    output_format: Annotated[str | None, flag(_OUT, f"{', '.join(FORMATS)}.")] = None,
+    force: Annotated[
+        bool, flag(_OUT, "Replace the output, and discard a stopped run that differs.", "--force")
+    ] = False,
+    limit: Annotated[int | None, flag(_IN, "Read only the first N rows.", metavar="N")] = None,
+    skip_bad: Annotated[bool, flag(_IN, "Leave out bad rows, and list them in a side file.", "--skip-bad")] = False,
+    input_format: Annotated[str | None, flag(_IN, f"{', '.join(FORMATS)}.")] = None,
+    encoding: Annotated[str | None, flag(_IN, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are found.")] = None,
+    delimiter: Annotated[str | None, flag(_IN, "The character between cells, or 'tab'.")] = None,
+    header_row: Annotated[int | None, flag(_IN, "The header's line, from 1.")] = None,
+    sheet: Annotated[str | None, flag(_IN, "The sheet of a workbook.")] = None,
+    policy: shared.Policy = str(RewriteSettings.policy),
+    radius: shared.Radius = None,
+    steps: shared.Steps = None,
+    per_step: shared.PerStep = None,
+    temperature: shared.Temperature = RewriteSettings.temperature,
+    top_p: shared.TopP = RewriteSettings.top_p,
+    refine: shared.Refine = RewriteSettings.refine,
+    seed: shared.Seed = str(RewriteSettings.seed),
+    language: shared.Language = ModelSettings.language,
+    device: shared.Device = ModelSettings.device,
+    precision: shared.Precision = ModelSettings.precision,
+    trust_remote_code: shared.TrustRemoteCode = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Turn a corpus into a synthetic one, with its labels intact. This is not de-identification.
+
+    A stopped run goes on when you give the same command again.
+
+    Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
+    """
+    options: dict[str, Any] = dict(locals(), seed=shared.parse_seed(seed), keep=keep or RewriteSettings.keep)
+    for name in ("input", "output", "preview", "protect_file", "force", "debug"):
+        del options[name]
+    options["protect"] = [*(protect or ()), *(phrase for path in protect_file or () for phrase in _phrases(path))]
+    if preview is not None:
+        _preview(input, preview, options)
+        return
+    if output is None:
+        raise OptionError("Name the output with -o, or look first with --preview 5.")
+    with display.progress() as progress:
+        summary = maskwright.synthesize(input, output, force=force, progress=progress, **options)
+    speed = f", {summary.words_per_second:,.0f} words a second" if summary.words_per_second else ""
+    written = f"{_rows(summary.rows_out)} from {summary.rows_in:,} to {'standard output' if output == '-' else output}"
+    display.say(f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}.")
+    _say_notes(summary)
+
+
+def _preview(input: str, count: int, options: dict[str, object]) -> None:
+    from maskwright.corpus.synth import preview
+
+    with display.progress() as progress:
+        shown, seconds, summary = preview(input, count, progress, **options)
+    for item, variants in shown:
+        for variant in variants:
+            for passage, edits in zip(item.passages, variant.edits, strict=True):
+                display.show_diff(f"{item.row.place}: ", passage.text, edits)
+        print()
+    display.say(
+        f"Nothing was written. The whole run, {_rows(summary.rows_in)}, would take about {display.duration(seconds)}."
+    )
+    _say_notes(summary)
+
+
+def _say_notes(summary: "Summary") -> None:
+    if summary.resumed:
+        display.say(f"Resumed after {_rows(summary.resumed)} that an earlier run had done.")
+    if summary.unchanged:
+        display.say(f"Written unchanged, as no new variant could be made: {_rows(summary.unchanged)}.")
+    if summary.empty:
+        display.say(f"Empty in the input, and copied: {_rows(summary.empty)}.")
+    if summary.skipped:
+        display.say(f"Skipped as bad: {_rows(summary.skipped)}.")
+    if summary.copied_text_columns:
+        names = ", ".join(map(quote, summary.copied_text_columns))
+        display.say(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
+    for note in summary.notes:
+        display.say(note)
+
+
+def _phrases(path: Path) -> list[str]:
+    phrases = []
+    for _, line in TextFile(path, str(path)).lines():
+        if not isinstance(line, str):
+            raise InputError(f"{path}, {line.place}: {line.cause}")
+        phrases += [line.strip()] if line.strip() else []
+    return phrases
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row" + "s" * (count != 1)

@@ -1,0 +1,129 @@
+"""An input with its columns chosen: the rows that can be rewritten, and the rows that come of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from maskwright.corpus.fields import Columns, Passage, TextField, choose_fields
+from maskwright.corpus.formats.delimited import is_formula
+from maskwright.corpus.rows import BadRow, Reader, Row, Sink
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.result import Edit
+from maskwright.text.words import count_words
+
+_SAMPLE_ROWS = 100
+
+
+class Item(NamedTuple):
+    number: int  # from 0, among all the input's rows, bad ones too
+    row: Row
+    passages: list[Passage]  # one for each field
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A new row, as the edits to each field."""
+
+    edits: Sequence[Sequence[Edit]]
+    score: float | None = None  # None for a row that is written as it is
+
+
+class Corpus:
+    def __init__(self, reader: Reader, sink: type[Sink]) -> None:
+        self.reader, self.settings = reader, reader.settings
+        sample = self._sample()
+        self.columns = Columns(reader, reader.columns or list(sample))
+        self.fields = choose_fields(reader, self.columns, sample)
+        self.rewritten = [field.column for field in self.fields]
+        self.sink = sink(reader, self.settings, self.rewritten)
+        names = ["source_row", "variant", "changed", "score"] * self.settings.details + ["edits"] * self.settings.edits
+        self.added = {name: self.settings.column_prefix + name for name in names}
+        listed = [[name] if self.columns.get(name) else name.split(",") for name in self.settings.columns]
+        self.chosen = list(dict.fromkeys(self.columns.need(name, "--columns") for names in listed for name in names))
+        if self.chosen and (missing := [column for column in self.rewritten if column not in self.chosen]):
+            raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
+        self._refused: dict[int, BadRow] = {}
+
+    def goes_out(self, column: str) -> bool:
+        return not self.chosen or column in self.chosen
+
+    def items(self) -> Iterator[Item | BadRow]:
+        """The rows in order. A bad one is an error, unless such rows are to be skipped."""
+        for index, row in enumerate(islice(self.reader.rows(), self.settings.limit)):
+            item = self._refused.get(index) or (row if isinstance(row, BadRow) else self._item(index, row))
+            if isinstance(item, BadRow):
+                self.refuse(item)
+            yield item
+
+    def refuse(self, bad: BadRow, index: int | None = None) -> None:
+        """Fail on a bad row or, with `skip_bad`, leave the row with this index out of later readings."""
+        if not self.settings.skip_bad:
+            raise InputError(
+                f"{self.reader.name}, {bad.place}: {bad.cause} To go on without such rows, pass --skip-bad."
+            )
+        if index is not None:
+            self._refused[index] = bad
+
+    def output_rows(self, item: Item, variants: Sequence[Variant]) -> list[Row]:
+        numbered: list[tuple[int | None, Variant]] = list(enumerate(variants))
+        if self.settings.include_original:
+            numbered.insert(0, (None, Variant([[] for _ in self.fields])))
+        return [
+            replace(item.row, values=self._values(item, number, variant), copy=copy)
+            for copy, (number, variant) in enumerate(numbered)
+        ]
+
+    def _values(self, item: Item, number: int | None, variant: Variant) -> dict[str, Any]:
+        values, described = dict(item.row.values), []
+        for field, passage, edits in zip(self.fields, item.passages, variant.edits, strict=True):
+            if self.settings.edits:
+                where = {"column": field.column} if len(self.fields) > 1 else {}
+                described += [{**where, **edit} for edit in field.describe(values, edits)]
+            escapes = self.settings.escape_formulas and self.sink.holds_formulas and isinstance(field, TextField)
+            if escapes and is_formula(passage.text):  # as an edit, so that offsets move with it
+                edits = [Edit(0, 0, "", "'"), *edits]
+            if edits:
+                field.write(values, edits)
+        if self.chosen:
+            values = {column: values[column] for column in self.chosen if column in values}
+        extra = {"source_row": item.number, "variant": number, "edits": described}
+        if self.settings.details:
+            changed, words = words_changed(item, variant)
+            score = None if variant.score is None else round(variant.score, 4)
+            extra |= {"changed": round(changed / max(words, 1), 4), "score": score}  # type: ignore[dict-item]
+        return values | {column: extra[name] for name, column in self.added.items()}
+
+    def _item(self, index: int, row: Row) -> Item | BadRow:
+        for column in (column for field in self.fields for column in field.columns):
+            if column not in row.values:
+                there = ", ".join(quote(name, 30) for name in islice(row.values, 30)) or "none"
+                return BadRow(row.place, f"The row has no column {quote(column)}. Its columns are: {there}.")
+        try:
+            return Item(index, row, [field.read(row.values) for field in self.fields])
+        except InputError as error:
+            return BadRow(row.place, str(error))
+
+    def _sample(self) -> dict[str, Any]:
+        """A value of each column, from the first rows."""
+        sample: dict[str, Any] = {}
+        first_bad = None
+        for row in islice(self.reader.rows(), min(_SAMPLE_ROWS, self.settings.limit or _SAMPLE_ROWS)):
+            if isinstance(row, Row):
+                sample = {**row.values, **sample} | {k: v for k, v in row.values.items() if sample.get(k) is None}
+            elif sample and not self.settings.skip_bad:
+                break  # a missing column is the likelier cause, and is reported first
+            elif self.reader.columns:
+                break
+            else:
+                self.refuse(row)
+                first_bad = first_bad or row
+        if not sample and not self.reader.columns:
+            cause = f" The first, at {first_bad.place}: {first_bad.cause}" if first_bad else " Check the file."
+            raise InputError(f"{self.reader.name} has no rows that can be read.{cause}")
+        return sample
+
+
+def words_changed(item: Item, variant: Variant) -> tuple[int, int]:
+    counts = [count_words(passage.text, edits) for passage, edits in zip(item.passages, variant.edits, strict=True)]
+    return sum(changed for changed, _ in counts), sum(words for _, words in counts)

@@ -1,0 +1,54 @@
+"""The model's side of a run. This is the one part of `corpus` that imports torch."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from maskwright.corpus.corpus import Corpus, Item, Variant
+from maskwright.corpus.journal import Journal
+from maskwright.corpus.variants import make_variants
+from maskwright.decode import loop
+from maskwright.decode.backbone import Backbone
+from maskwright.decode.picker import Picker
+from maskwright.decode.policies import Policy
+from maskwright.decode.task import Draft, Task, Written
+from maskwright.model.loading import revision
+from maskwright.settings import ModelSettings, RewriteSettings
+from maskwright.writer import Writer
+
+
+class Engine:
+    def __init__(self, model: Writer | ModelSettings, settings: RewriteSettings, corpus: Corpus) -> None:
+        self._writer = Writer(model) if isinstance(model, ModelSettings) else model
+        self._rewriter, self._corpus = self._writer._rewriter(settings), corpus
+        self.journal: Journal | None = None
+
+    def describe(self) -> dict[str, Any]:
+        writer = self._writer
+        return {
+            "name": writer.model,
+            "revision": revision(writer.model),
+            "device": writer.device,
+            "precision": writer.precision,
+        }
+
+    def variants(self, items: Sequence[Item]) -> list[list[Variant]]:
+        decoder = replace(self._rewriter.decoder, run=self._run)
+        return make_variants(self._rewriter, decoder, items, self._corpus.settings.n, self._corpus.sink.longest_text)
+
+    def _run(self, backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
+        """The decode loop, with each batch kept in the journal, so that even one long text resumes part-way."""
+        if self.journal is None:
+            return loop.run(backbone, tasks, policy, picker)
+        inputs = [(task.key, task.tokens, [slot.position for slot in task.slots]) for task in tasks]
+        digest = hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
+        if stored := self.journal.batches.get(digest):
+            return [
+                Draft(task, tuple(Written(*entry) for entry in written), passes)
+                for task, (written, passes) in zip(tasks, stored, strict=True)
+            ]
+        drafts = loop.run(backbone, tasks, policy, picker)
+        packed = [[[(entry.token, entry.log_prob, entry.order) for entry in d.written], d.passes] for d in drafts]
+        self.journal.save_batch(digest, packed)
+        return drafts

@@ -1,0 +1,57 @@
+"""What made an output: the content of OUT.meta.json, and the first line of the resume file."""
+
+import hashlib
+import json
+from dataclasses import fields
+from typing import Any
+
+from maskwright._version import __version__
+from maskwright.corpus.rows import Reader
+from maskwright.errors import quote
+from maskwright.settings import CorpusSettings, ModelSettings, RewriteSettings
+
+FORMAT_VERSION = 1
+_HASHED = ("protect", "protect_regex", "avoid")  # these may hold names
+
+
+def input_hash(reader: Reader) -> str:
+    """SHA-256 of the file; for a folder, of its files' names and hashes."""
+    digests = {}
+    for path in reader.files():
+        with path.open("rb") as file:
+            digests[path.relative_to(reader.path).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return _hash(digests) if reader.path.is_dir() else digests["."]
+
+
+def describe_run(
+    reader: Reader, model: ModelSettings, rewrite: RewriteSettings, corpus: CorpusSettings
+) -> dict[str, Any]:
+    """All that is known before the model loads."""
+    settings: dict[str, Any] = {"model": model.model, "precision": model.precision}
+    settings |= {field.name: getattr(group, field.name) for group in (rewrite, corpus) for field in fields(group)}
+    settings["protect_regex"] = [[pattern.pattern, int(pattern.flags)] for pattern in rewrite.protect_regex]
+    settings |= {name: f"sha256:{_hash(sorted(settings[name]))}" if settings[name] else None for name in _HASHED}
+    if callable(rewrite.policy):
+        settings["policy"] = getattr(rewrite.policy, "__qualname__", type(rewrite.policy).__qualname__)
+    return {
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        "input": {"sha256": input_hash(reader)},
+        "settings": json.loads(json.dumps(settings)),
+    }
+
+
+def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """What keeps one run from continuing another. A setting that the earlier release lacked is no difference."""
+    found = ["the input has changed"] if before["input"] != now["input"] else []
+    for group in ("settings", "model"):
+        for name, value in now.get(group, {}).items():
+            old = before[group].get(name, value)
+            if old != value and name != "device":
+                change = "has changed" if name in _HASHED else f"was {quote(old)} and is now {quote(value)}"
+                found.append(f"{'the model ' if group == 'model' else ''}{name} {change}")
+    return found
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

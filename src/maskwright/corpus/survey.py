@@ -1,0 +1,126 @@
+"""One reading of the whole input before the model loads, so that a bad last row is found in seconds."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from maskwright.corpus.corpus import Corpus, Item, Variant
+from maskwright.corpus.fields import TokenField
+from maskwright.corpus.offsets import SpanList, SpanPair, find_offsets, unpack
+from maskwright.corpus.rows import BadRow
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.result import Edit
+from maskwright.text.protect import find_slots
+
+
+@dataclass
+class Survey:
+    rows: int = 0
+    characters: int = 0
+    empty: int = 0
+    skipped: list[BadRow] = field(default_factory=list)
+    mentions: set[str] = field(default_factory=set)
+    free_text: list[str] = field(default_factory=list)  # copied columns that may hold the original
+
+
+def survey(corpus: Corpus) -> Survey:
+    found = Survey()
+    columns = dict.fromkeys(corpus.reader.columns)
+    tags: Counter[str] = Counter()
+    used = {column for field in corpus.fields for column in field.columns}
+    vouched = {corpus.columns.need(name, "--copy-column") for name in corpus.settings.copy_column}
+    for item in corpus.items():
+        if isinstance(item, Item):
+            values = item.row.values
+            copied = [column for column in values if column not in used and corpus.goes_out(column)]
+            _refuse_stale(corpus, item, [column for column in copied if column not in vouched])
+            _refuse_overwriting(corpus, item)
+            item = _try_output(corpus, item, first=not found.rows)
+        if isinstance(item, BadRow):
+            found.skipped.append(item)
+            continue
+        found.rows += 1
+        found.characters += sum(len(passage.text) for passage in item.passages)
+        found.empty += not any(passage.text.strip() for passage in item.passages)
+        for text, spans in item.passages:
+            found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
+            found.mentions.update(mention for _, _, mention in find_slots(text))
+        found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
+        columns.update(dict.fromkeys(values))
+        if isinstance(first := corpus.fields[0], TokenField) and first.tags and first.outside is None:
+            tags.update(map(str, unpack(values[first.tags[0]])[0]))
+    if not found.rows:
+        first_bad = (
+            f"The first, at {found.skipped[0].place}: {found.skipped[0].cause}" if found.skipped else "Check it."
+        )
+        raise InputError(f"{corpus.reader.name} has no rows that can be rewritten. {first_bad}")
+    _refuse_odd_tags(tags)
+    copies = corpus.settings.n + corpus.settings.include_original
+    corpus.sink.prepare([*(corpus.chosen or columns), *corpus.added.values()], found.rows * copies)
+    return found
+
+
+def _try_output(corpus: Corpus, item: Item, first: bool) -> Item | BadRow:
+    """Show the writer the row as it would go out. The first has an edit, which gives added columns their types."""
+    edits = [[Edit(0, 0, "", "")] if first and passage.text else [] for passage in item.passages]
+    try:
+        corpus.sink.check(corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
+    except InputError as error:
+        bad = BadRow(item.row.place, str(error))
+        corpus.refuse(bad, item.number)
+        return bad
+    return item
+
+
+def _refuse_stale(corpus: Corpus, item: Item, copied: list[str]) -> None:
+    values = item.row.values
+    for label in find_offsets(values, copied):
+        others = [values[column] for column in values if column not in corpus.rewritten]
+        fitting = [passage for passage in item.passages if _points_into(label, values, passage.text)]
+        elsewhere = any(isinstance(other, str) and _points_into(label, values, other) for other in others)
+        if fitting or (isinstance(label, SpanList) and not elsewhere):
+            name = ":".join(label.columns)
+            raise OptionError(
+                f"Column {quote(label.columns[0])} of {corpus.reader.name} looks like offsets into the text, which "
+                f"would go stale. Pass --spans-column {name} to move them, "
+                f"or --copy-column {label.columns[0]} if they are something else."
+            )
+
+
+def _points_into(label: SpanList | SpanPair, values: dict[str, Any], text: str) -> bool:
+    try:
+        return bool(label.read(values, text))
+    except InputError:
+        return False
+
+
+def _refuse_overwriting(corpus: Corpus, item: Item) -> None:
+    for column in corpus.added.values():
+        if column in item.row.values and corpus.goes_out(column):
+            raise OptionError(
+                f"{corpus.reader.name} already has a column {quote(column)}, and an added one would overwrite it. "
+                "Pass a --column-prefix, such as synth_."
+            )
+
+
+def _refuse_odd_tags(tags: Counter[str]) -> None:
+    """Numbered tags do not say which is "outside". Taking the wrong one would rewrite mentions."""
+    for tag, count in tags.most_common(1):
+        if tag not in ("O", "0") and tag[1:2] != "-" and count > max(tags.total() / 2, 20):
+            raise OptionError(
+                f"The commonest tag is {quote(tag)}, not 'O' or 0. Name the tag of plain words with --outside-tag."
+            )
+
+
+def _is_free_text(value: Any, corpus: Corpus, item: Item) -> bool:
+    """Several words, or a list that repeats the text's words, as lemmas do."""
+    if isinstance(value, str):
+        synced = isinstance(corpus.fields[0], TokenField) and value == item.passages[0].text
+        return not synced and len(value.split(maxsplit=3)) > 3 and any(map(str.isalpha, value))
+    if isinstance(value, dict):
+        return any(_is_free_text(inner, corpus, item) for inner in value.values())
+    if isinstance(value, list):
+        text = item.passages[0].text.lower()
+        words = [word for word in value[:50] if isinstance(word, str) and len(word) > 2 and word.lower() in text]
+        return len(words) >= max(2, len(value[:50]) / 3) or any(_is_free_text(v, corpus, item) for v in value[:50])
+    return False
