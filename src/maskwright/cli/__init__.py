@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from maskwright._version import __version__
 from maskwright.cli import display
 from maskwright.cli.fill import fill
 from maskwright.cli.synth import synth
-from maskwright.errors import MaskwrightError
+from maskwright.errors import MaskwrightError, quote
 
 __all__ = ["main"]
 
@@ -32,6 +33,14 @@ def _root(
         print(f"maskwright {__version__}" if version else context.get_help())
 
 
+def _value_at_fault(error: Exception, arguments: list[str]) -> str:
+    """The parser names a flag whose value it cannot convert, but not the value."""
+    flags = getattr(getattr(error, "param", None), "opts", ())
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    values = [value for name, value in pairwise(words) if name in flags]
+    return f"; got {quote(values[-1])}" if values else ""
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for bad input or usage, 130 after Ctrl-C, 1 for a fault of ours."""
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -47,7 +56,7 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(error, MaskwrightError):
             display.say(f"Error: {error}")
         elif hasattr(error, "format_message"):  # the parser's own errors
-            display.say(f"Error: {error.format_message().rstrip('.')}. See --help.")
+            display.say(f"Error: {error.format_message().rstrip('.')}{_value_at_fault(error, arguments)}. See --help.")
         else:
             display.say(f"Unexpected error: {type(error).__name__}: {error}. Pass --debug for the traceback.")
             return 1

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ _KEYS = (
     ("begin", "end"),
     ("startOffset", "endOffset"),
 )
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _MENTION_KEYS = ("text", "mention")
 _START_COLUMN = re.compile(r"(?i)(.*[_ ]|)(start|begin)(_\w+|\d*)")
 
@@ -36,15 +38,10 @@ def unpack(value: Any) -> tuple[Any, Callable[[Any], Any]]:
         return jsontext.parse(value), jsontext.dump
     except json.JSONDecodeError:
         pass
-    try:
-        if len(value) < 1 << 20 and not re.search(
-            r"""['"]\s+['"]""", re.sub(r"""(['"])[^'"]*\1(?=[,:\])}])""", "", value)
-        ):
-            return ast.literal_eval(
-                value.strip()
-            ), repr  # the test refuses NumPy's lists, whose strings would be joined
-    except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-        pass
+    # NumPy prints lists without commas, and Python would read their strings as one.
+    if len(value) < 1 << 20 and not re.search(r"\0\s*\0", _STRING.sub("\0", value)):
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            return ast.literal_eval(value.strip()), repr
     raise InputError(f"{quote(value)} is not a list in JSON. Save the column as JSON.")
 
 
@@ -108,7 +105,7 @@ class SpanPair:
 def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[SpanList | SpanPair]:
     """What looks like offsets among these columns of a row."""
     for column in columns:
-        value: Any = values.get(column)
+        value = values.get(column)
         if isinstance(value, str) and re.match(r"\s*(?:\[\s*[\[({]|\{)", value):
             try:
                 value = unpack(value)[0]
@@ -118,7 +115,7 @@ def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[
             yield SpanList(column)
         elif isinstance(_integer(value), int) and (name := _START_COLUMN.fullmatch(column)):
             partners = [f"{name[1]}end{name[3]}".lower(), name[1].rstrip("_ ").lower(), f"{name[1]}text".lower()]
-            for other in (other for partner in partners for other in columns if other.lower() == partner):
+            for other in (known for partner in partners for known in columns if known.lower() == partner):
                 if other in values:
                     yield SpanPair(column, other)
                     break
@@ -144,8 +141,8 @@ def _as_span(item: Any) -> Any:
     for start, end in _KEYS:
         if start in item and end in item:
             return {"start": item[start], "end": item[end], "text": mention, "label": True}
-    if type(start := item.get("answer_start")) is int and mention is not None:
-        return {"start": start, "end": start + len(mention), "text": mention}
+    if type(offset := item.get("answer_start")) is int and mention is not None:
+        return {"start": offset, "end": offset + len(mention), "text": mention}
     return item
 
 

@@ -40,7 +40,7 @@ class Language:
         if self.dictionary is None or script(word) != "LATIN":
             return True
         if len(word) <= self.longest_short:
-            return word in self.short or word.lower() in self.short
+            return word in self.short or word.lower() in self.short or bool(self.numbers.fullmatch(word.lower()))
         return simplemma.is_known(word, self.dictionary)
 
 

@@ -1,0 +1,109 @@
+"""Default `fill` against the plain loop and two peers, with half the tokens masked, and the quality gate."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+import maskwright
+from benchmarks import quality, report
+from benchmarks.reference import serial_counts
+from benchmarks.samples import masked_samples
+
+MODEL = "FacebookAI/roberta-base"
+# For each length: the texts, the passes of the plain loop that are timed in each round, and the texts for nlpaug.
+SIZES = {128: (48, 32, 4), 512: (8, 12, 0)}
+ROUNDS = 4
+
+
+@torch.inference_mode()
+def plain_loop(model, tokens, mask_id, passes):
+    """The method as published: fp32, one text, the whole output head, and one token in each pass."""
+    tokens = torch.tensor(tokens)
+    for _ in range(passes):
+        logits = model(tokens[None]).logits[0]
+        masks = (tokens == mask_id).nonzero()[:, 0]
+        confidence, best = logits[masks].softmax(-1).max(-1)
+        tokens[masks[confidence.argmax()]] = best[confidence.argmax()]
+
+
+def pipeline_fill(pipeline, sample):
+    """Every mask at once, each with its likeliest token."""
+    guesses = iter(pipeline(sample.masked.replace(" [MASK]", "<mask>").replace("[MASK]", "<mask>"), top_k=1))
+    tokens = [next(guesses)[0]["token"] if t == pipeline.tokenizer.mask_token_id else t for t in sample.tokens[1:-1]]
+    return pipeline.tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
+
+
+def compare(samples, model, tokenizer, writers, nlpaug):
+    length, originals = len(samples[0].tokens), [sample.original for sample in samples]
+    _, timed_passes, nlpaug_count = SIZES[length]
+    pipeline = transformers.pipeline("fill-mask", model=model, tokenizer=tokenizer, device="cpu")
+    methods = {
+        name: lambda part, writer=writer: [result.text for result in writer.fill([sample.masked for sample in part])]
+        for name, writer in writers.items()
+    }
+    methods["`fill-mask` pipeline"] = lambda part: [pipeline_fill(pipeline, sample) for sample in part]
+    plain_loop(model, samples[0].tokens, tokenizer.mask_token_id, 2)
+
+    # Methods take turns, so that a machine whose speed drifts is fair to all.
+    plain, seconds, texts = [], {name: [] for name in methods}, {name: [] for name in methods}
+    size = len(samples) // ROUNDS
+    for start in range(0, len(samples), size):
+        part = samples[start : start + size]
+        _, taken = report.timed(plain_loop, model, part[0].tokens, tokenizer.mask_token_id, timed_passes)
+        plain.append(taken / timed_passes * (length // 2))  # its passes all cost the same
+        for name, method in methods.items():
+            new, taken = report.timed(method, part)
+            texts[name] += new
+            seconds[name].append(taken / size)
+
+    reference = serial_counts(MODEL, samples)
+    print(f"\n{len(samples)} texts of {length} tokens. Quality: the gap to `serial`, with its paired 95% interval.")
+    report.print_header(
+        "Method", "Seconds a text", "Speed (range of rounds)", "BLEU", "Perplexity, %", "Doubled per 1,000", "Gate"
+    )
+    absolute = (f"*{figure:.1f}*" for figure in quality.figures(reference))
+    report.print_row("Plain loop (quality of `serial`)", f"{np.mean(plain):.1f}", "1×", *absolute, "")
+
+    def print_method(name, taken, new, spread=""):
+        counts, theirs = quality.counts(originals[: len(new)], new), reference[: len(new)]
+        gate = "met" if quality.within_gate(counts, theirs) else "missed"
+        report.print_row(
+            name, f"{taken:.2f}", f"{np.mean(plain) / taken:.1f}×{spread}", *quality.describe_gaps(counts, theirs), gate
+        )
+
+    for name in methods:
+        ratios = np.divide(plain, seconds[name])
+        print_method(name, np.mean(seconds[name]), texts[name], f" ({ratios.min():.1f} to {ratios.max():.1f})")
+    if nlpaug and nlpaug_count:
+        command = [nlpaug, Path(__file__).with_name("nlpaug_peer.py"), MODEL]
+        done = subprocess.run(
+            command, input=json.dumps(originals[:nlpaug_count]), stdout=subprocess.PIPE, text=True, check=True
+        )
+        peer = json.loads(done.stdout)
+        print_method(f"nlpaug ({nlpaug_count} of the texts)", peer["seconds"] / nlpaug_count, peer["texts"])
+
+
+def main():
+    parser = report.parser(__doc__)
+    parser.add_argument("--split", default="mpst/test")
+    parser.add_argument("--lengths", type=int, nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--nlpaug", metavar="PYTHON", help="a Python that has nlpaug 1.1.11 and transformers 4.57")
+    arguments = parser.parse_args()
+    report.print_setting()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
+    model = transformers.AutoModelForMaskedLM.from_pretrained(MODEL, dtype=torch.float32).eval()
+    default, exact = (maskwright.load(MODEL, device="cpu", precision=precision) for precision in ("auto", "fp32"))
+    writers = {f"`fill`, default ({default.precision} and cache)": default, "`fill --precision fp32`": exact}
+    for writer in writers.values():
+        writer.fill("A short [MASK] to warm up with.")
+    for length in arguments.lengths:
+        samples = masked_samples(arguments.data, arguments.split, tokenizer, length, SIZES[length][0])
+        compare(samples, model, tokenizer, writers, arguments.nlpaug)
+
+
+if __name__ == "__main__":
+    main()

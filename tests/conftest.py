@@ -1,0 +1,78 @@
+import functools
+
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+
+import maskwright
+from maskwright.cli import main
+from tests import tiny
+
+torch.set_num_threads(1)  # tiny models gain nothing from more
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def folder_of(tmp_path_factory):
+    return functools.cache(lambda family: tiny.save(tmp_path_factory.mktemp(family), family))
+
+
+@pytest.fixture(scope="session")
+def writer_of(folder_of):
+    return functools.cache(lambda family: maskwright.load(folder_of(family), device="cpu", precision="fp32"))
+
+
+@pytest.fixture(scope="session")
+def writer(writer_of):
+    return writer_of("roberta")
+
+
+@pytest.fixture(scope="session", params=["bert", "distilbert", "roberta", "xlm-roberta"])
+def any_writer(request, writer_of):
+    """WordPiece cased and uncased, byte-level, and SentencePiece."""
+    return writer_of(request.param)
+
+
+@pytest.fixture
+def command(capfd, folder_of, tmp_path, monkeypatch):
+    """Runs the command in an empty folder, with a tiny model, and gives its status, output and messages."""
+    model = folder_of("roberta")
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *arguments):
+        capfd.readouterr()
+        status = main([name, "--model", model, *map(str, arguments)])
+        return status, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def refusal(command, tmp_path):
+    """Runs a command that must exit 2 with one line and leave no file behind, and gives that line."""
+
+    def run(*arguments):
+        before = sorted(tmp_path.rglob("*"))
+        status, out, message = command(*arguments)
+        assert (status, out, message.count("\n")) == (2, "", 1), message
+        assert sorted(tmp_path.rglob("*")) == before
+        return message
+
+    return run
+
+
+@pytest.fixture
+def synth(writer, tmp_path):
+    """Writes a file, runs `synthesize` on it, and gives the output's path."""
+
+    def run(name, content, output=None, **options):
+        source, target = tmp_path / name, tmp_path / (output or f"out-{name}")
+        if content is not None:
+            source.write_bytes(content if isinstance(content, bytes) else content.encode())
+        run.summary = maskwright.synthesize(source, target, writer=writer, force=True, **options)
+        return target
+
+    return run

@@ -1,0 +1,35 @@
+"""Reading and writing test files with nothing of the package's."""
+
+import csv
+import gzip
+import io
+import json
+
+TEXTS = ["The old mill runs past the river.", "She gave the letter to her friend.", "A quiet morning in the village."]
+
+
+def jsonl(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def read_jsonl(path):
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [json.loads(line) for line in data.splitlines()]
+
+
+def table(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read_table(path, encoding="utf-8-sig", **dialect):
+    with path.open(encoding=encoding, newline="") as file:
+        return list(csv.reader(file, **dialect))
+
+
+def applied(text, edits):
+    for edit in reversed(edits):
+        assert text[edit.start : edit.end] == edit.old
+        text = text[: edit.start] + edit.new + text[edit.end :]
+    return text

@@ -1,0 +1,111 @@
+"""The library inside other people's programs."""
+
+import dataclasses
+import inspect
+import pickle
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import datasets
+import numpy as np
+import pandas as pd
+import pytest
+import regex
+import torch
+
+import maskwright
+from maskwright import settings
+from maskwright.cli.fill import fill
+from maskwright.cli.synth import synth
+from tests.files import TEXTS
+
+
+def test_it_prints_nothing_and_leaves_global_state_alone(folder_of, capfd):
+    folder = folder_of("bert")
+
+    def state():
+        return (
+            random.getstate(),
+            np.random.get_state()[1].tolist(),
+            torch.get_rng_state().tolist(),
+            torch.is_grad_enabled(),
+        )
+
+    capfd.readouterr()
+    before = state()
+    writer = maskwright.load(folder)
+    writer.rewrite(TEXTS, seed=None)
+    writer.fill("A [MASK:1-3] day.", temperature=1, policy="random", top=2)
+    assert state() == before
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_writer_pickles_as_its_settings_and_loads_on_first_use(writer):
+    data = pickle.dumps(writer)
+    copy = pickle.loads(data)
+    assert len(data) < 1000
+    assert copy._model is None
+    assert copy.rewrite(TEXTS) == writer.rewrite(TEXTS)
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_writer_works_in_dataloader_workers(writer, start):
+    loader = torch.utils.data.DataLoader(
+        TEXTS, batch_size=2, collate_fn=writer.rewrite, num_workers=1, multiprocessing_context=start, timeout=120
+    )
+    assert [result.text for batch in loader for result in batch] == [result.text for result in writer.rewrite(TEXTS)]
+
+
+def test_a_pandas_column_goes_by_position(writer):
+    frame = pd.DataFrame({"text": TEXTS, "spans": [np.array([{"start": np.int64(0), "end": 1}])] * 3}, index=[7, 3, 5])
+    expected = writer.rewrite(TEXTS, spans=[[(0, 1, None)]] * 3, variant=[7, 3, 5])
+    assert writer.rewrite(frame["text"], spans=frame["spans"], variant=frame.index) == expected
+    with pytest.raises(maskwright.InputError, match="DataFrame"):
+        writer.rewrite(frame)
+
+
+@pytest.mark.parametrize("processes", [None, 2])
+def test_inside_datasets_map(writer, processes):
+    def rewrite(batch):
+        return {"text": [result.text for result in writer.rewrite(batch["text"])]}
+
+    mapped = datasets.Dataset.from_dict({"text": TEXTS}).map(rewrite, batched=True, num_proc=processes)
+    assert list(mapped["text"]) == [result.text for result in writer.rewrite(TEXTS)]
+
+
+def test_help_and_refusals_import_no_torch(tmp_path):
+    (tmp_path / "bad.jsonl").write_text('{"text": "a"}\n{"text": ')
+    program = """
+import sys
+from maskwright.cli import main
+statuses = main(["--help"]), main(["synth", "bad.jsonl", "-o", "out.csv"]), main(["fill", "[MASK:0]"])
+assert statuses == (0, 2, 2) and not {"torch", "transformers"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("command", "groups", "typed"),
+    [
+        (fill, [settings.FillSettings], settings.FillOptions),
+        (synth, [settings.RewriteSettings, settings.CorpusSettings], settings.RewriteOptions),
+    ],
+)
+def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
+    options = {field.name for group in groups for field in dataclasses.fields(group)}
+    assert options | set(inspect.signature(maskwright.load).parameters) <= set(inspect.signature(command).parameters)
+    assert set(typed.__annotations__) == {field.name for field in dataclasses.fields(groups[0])}
+
+
+def test_imports_point_down_the_layers():
+    layers = ["__main__", "cli", "corpus", "writer", "_filling", "_rewriting", "decode", "model", "text"]
+    layers += ["settings", "result", "errors", "_version"]
+    root = Path(maskwright.__file__).parent
+    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
+        own, source = path.relative_to(root).parts[0].removesuffix(".py"), path.read_text(encoding="utf-8")
+        assert all(
+            layers.index(name) >= layers.index(own) for name in regex.findall(r"from maskwright\.(\w+)", source)
+        ), path
+        assert own != "text" or "import torch" not in source

@@ -1,0 +1,162 @@
+"""Each fast path against the stock model, and the ways in which loading can fail."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+import transformers
+
+import maskwright
+from maskwright import MaskwrightWarning, ModelError, OptionError
+from maskwright.model import backbones, hardware
+from maskwright.model.cache import Reuse
+from maskwright.model.linear import int8_runs
+from maskwright.model.packed import PackedBackbone
+from maskwright.model.stock import StockBackbone
+from maskwright.model.vocabulary import Place
+from tests import tiny
+
+ROWS = [
+    torch.randint(5, 300, (length,), generator=torch.Generator().manual_seed(length)) for length in (7, 90, 1, 7, 40)
+]
+READ = [torch.arange(0, len(row), 3) for row in ROWS]
+
+
+@torch.inference_mode()
+def logits(backbone, rows=ROWS, read=READ, memories=None):
+    return torch.cat(list(backbone.logits(rows, read, memories or [{} for _ in rows])))
+
+
+@torch.inference_mode()
+def stock_logits(folder):
+    model, tokenizer = (
+        transformers.AutoModelForMaskedLM.from_pretrained(folder),
+        transformers.AutoTokenizer.from_pretrained(folder),
+    )
+    wrapped = (torch.tensor([[tokenizer.cls_token_id, *row, tokenizer.sep_token_id]]) for row in ROWS)
+    return torch.cat([model(row).logits[0, read + 1] for row, read in zip(wrapped, READ, strict=True)])
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_the_backbone_matches_the_stock_model(family, folder_of, writer_of):
+    backbone = writer_of(family)._loaded().backbone
+    assert isinstance(backbone, StockBackbone if family == "electra" else PackedBackbone)
+    torch.testing.assert_close(logits(backbone), stock_logits(folder_of(family)), atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_the_padded_path_for_gpus_matches_the_stock_model(family, folder_of, writer_of):
+    ours = writer_of(family)._loaded().backbone
+    model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family))
+    padded = StockBackbone(model, ours._frame, ours.mask_id, pad=True)
+    torch.testing.assert_close(logits(padded), stock_logits(folder_of(family)), atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("family", ["roberta", "modernbert"])
+def test_the_cache_is_exact_where_it_recomputes_enough(family, writer_of):
+    exact = writer_of(family)._loaded().backbone
+    changed = [row.index_fill(0, torch.tensor([0]), 9) for row in ROWS]
+
+    def second_pass(rows, reuse):
+        cached, memories = PackedBackbone(exact._encoder, exact._frame, exact.mask_id, reuse), [{} for _ in ROWS]
+        logits(cached, memories=memories)
+        return logits(cached, rows, memories=memories)
+
+    torch.testing.assert_close(second_pass(ROWS, Reuse(0, 1)), logits(exact), atol=2e-4, rtol=0)
+    torch.testing.assert_close(second_pass(changed, Reuse(100, 1)), logits(exact, changed), atol=2e-4, rtol=0)
+    torch.testing.assert_close(second_pass(changed, Reuse(0, 0)), logits(exact, changed), atol=2e-4, rtol=0)
+    approximate, truth = second_pass(changed, Reuse(1, 1)), logits(exact, changed)
+    assert 0 < (approximate - truth).abs().mean() < (logits(exact) - truth).abs().mean()
+
+
+def test_only_fp32_turns_the_cache_off(folder_of, writer):
+    assert writer._loaded().backbone.reuse is None
+    assert maskwright.load(folder_of("roberta"), device="cpu")._loaded().backbone.reuse is not None
+
+
+@pytest.mark.parametrize("family", ["roberta", "modernbert", "electra"])
+@pytest.mark.parametrize(
+    ("native", "tolerance", "expected"), [(True, 1, "bf16"), (True, 0, "fp32"), (False, 1, "fp32")]
+)
+def test_auto_takes_bf16_only_if_it_is_native_and_agrees(family, native, tolerance, expected, folder_of, monkeypatch):
+    monkeypatch.setattr(hardware, "has_native_bf16", lambda device: native)
+    monkeypatch.setattr(backbones, "MAX_DIVERGENCE", tolerance)
+    writer = maskwright.load(folder_of(family), device="cpu")
+    assert writer.precision == expected
+    truth = stock_logits(folder_of(family))
+    assert (logits(writer._loaded().backbone) - truth).abs().mean() < truth.std() / 8
+    assert writer.rewrite("The old mill runs past the river.", novelty=1).edits
+
+
+@pytest.mark.skipif(not int8_runs(), reason="this build of torch has no int8 products")
+def test_int8_is_near_fp32_and_warns_if_it_strays(folder_of, monkeypatch):
+    monkeypatch.setattr(backbones, "MAX_DIVERGENCE", 0)
+    with pytest.warns(MaskwrightWarning, match="strays from fp32"):
+        writer = maskwright.load(folder_of("roberta"), device="cpu", precision="int8")
+    truth = stock_logits(folder_of("roberta"))
+    assert 0 < (logits(writer._loaded().backbone) - truth).abs().mean() < truth.std() / 8
+
+
+def test_what_the_machine_lacks_is_refused(folder_of, monkeypatch):
+    monkeypatch.setattr(hardware, "has_native_bf16", lambda device: False)
+    for options, cause in [({"precision": "bf16"}, "no native 'bf16'"), ({"device": "cuda:99"}, "'cuda:99'")]:
+        with pytest.raises(OptionError, match=cause):
+            maskwright.load(folder_of("roberta"), **options)
+    with pytest.raises(OptionError, match="'int8' needs"):
+        maskwright.load(folder_of("electra"), precision="int8")
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [("the mill", ". The river"), ("the mill", "ing past"), ("the (", "old) mill")]
+)
+def test_a_piece_is_tokenised_as_in_the_whole_text(writer_of, left, right):
+    for family in ("bert", "xlm-roberta"):
+        vocabulary = writer_of(family)._loaded().vocabulary
+        assert vocabulary.encode(left) + vocabulary.encode_at(right, Place.after(left[-1])) == vocabulary.encode(
+            left + right
+        )
+
+
+def test_a_model_without_a_masked_head_is_refused(tmp_path):
+    classifier = tiny.save(tmp_path / "classifier", "distilbert", transformers.AutoModelForSequenceClassification)
+    transformers.GPT2Config().save_pretrained(tmp_path / "causal")
+    for folder in (classifier, tmp_path / "causal"):
+        with pytest.raises(ModelError, match="not a masked language model"):
+            maskwright.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda folder: (folder / "config.json").unlink(), "config.json"),
+        (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot be loaded"),
+        (lambda folder: [path.unlink() for path in folder.glob("tokenizer*")], "tokenizer"),
+    ],
+)
+def test_a_damaged_folder_is_refused(damage, cause, folder_of, tmp_path):
+    damage(shutil.copytree(folder_of("bert"), tmp_path / "model"))
+    with pytest.raises(ModelError, match=cause):
+        maskwright.load(tmp_path / "model")
+
+
+def test_a_model_s_own_code_does_not_run_unasked(tmp_path):
+    (tmp_path / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (tmp_path / "config.json").write_text(
+        json.dumps({"model_type": "custom", "auto_map": {"AutoConfig": "custom.Config"}})
+    )
+    with pytest.raises(ModelError, match="--trust-remote-code"):
+        maskwright.load(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_offline_with_nothing_cached(tmp_path):
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-m", "maskwright", "fill", "A [MASK]."], env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "is not cached, and offline mode is on" in done.stderr

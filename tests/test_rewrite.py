@@ -1,0 +1,261 @@
+import itertools
+import re
+import warnings
+
+import pytest
+import regex
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+import maskwright
+from maskwright import InputError, MaskwrightWarning, ModelError, OptionError, Span
+from tests import tiny
+from tests.files import TEXTS, applied
+from tests.scripted import scripted_writer
+
+pytestmark = pytest.mark.filterwarnings("ignore::maskwright.MaskwrightWarning")
+
+AWKWARD = [
+    "\u0301",
+    "\u200d",
+    "\r\n",
+    "\ud800",
+    "[MASK]",
+    "<mask>",
+    "'s",
+    "n't",
+    "ß",
+    "İ",
+    "\xa0",
+    "\0",
+    "5 mg",
+    "🇳🇴",
+    "今天",
+]
+texts = st.lists(
+    st.one_of(st.text(max_size=6), st.sampled_from([" ", " The ", " mill", " old ", *AWKWARD])), max_size=20
+).map("".join)
+ALL = {"rate": 1, "novelty": 1}
+
+
+def olds(result):
+    return [edit.old for edit in result.edits]
+
+
+@given(texts, st.sampled_from(["word", "token"]))
+def test_rate_0_returns_the_input(any_writer, text, unit):
+    assert any_writer.rewrite(text, rate=0, unit=unit) == maskwright.Result(text)
+
+
+@given(texts, st.sampled_from(["word", "token"]), st.sampled_from(["none", "punctuation,numbers"]), st.data())
+def test_edits_give_the_text_and_spans_keep_theirs(any_writer, text, unit, keep, data):
+    offsets = st.integers(0, len(text))
+    spans = [
+        Span(*sorted(pair), i) for i, pair in enumerate(data.draw(st.lists(st.tuples(offsets, offsets), max_size=2)))
+    ]
+    result = any_writer.rewrite(text, spans=spans, rate=0.8, unit=unit, keep=keep)
+    assert result.text == applied(text, result.edits)
+    assert all(a.end <= b.start for a, b in itertools.pairwise(result.edits))
+    assert all(edit.new and edit.new != edit.old and not re.search(r"\s", edit.new) for edit in result.edits)
+    boundaries = {0} | {match.end() for match in regex.finditer(r"\X", text)}
+    assert all({edit.start, edit.end} <= boundaries for edit in result.edits)
+    for old, new in zip(spans, result.spans, strict=True):
+        assert (result.text[new.start : new.end], new.label) == (text[old.start : old.end], old.label)
+
+
+@pytest.mark.parametrize(("rate", "count"), [(0, 0), (0.001, 1), (0.3, 63), (1, 210)])
+def test_rate_is_the_share_of_eligible_words(writer, rate, count):
+    assert len(writer.rewrite("The river runs past the old mill, 25 not. " * 30, rate=rate, novelty=1).edits) == count
+
+
+@pytest.mark.parametrize("precision", ["fp32", "auto"])
+def test_a_result_depends_on_seed_text_and_variant_alone(folder_of, precision, monkeypatch):
+    monkeypatch.setattr("maskwright.model.hardware.has_native_bf16", lambda device: False)
+    writer, batch = (
+        maskwright.load(folder_of("roberta"), device="cpu", precision=precision),
+        [*TEXTS, " ".join(TEXTS) * 20],
+    )
+    together = [result.text for result in writer.rewrite(batch, seed=3, variant=[0, 1, 2, 3])]
+    assert together == [writer.rewrite(text, seed=3, variant=variant).text for variant, text in enumerate(batch)]
+    others = [{"seed": 4, "variant": 3}, {"seed": 3, "variant": 4}, {"seed": None}, {"seed": None}]
+    assert len({together[3], *(writer.rewrite(batch[3], **options).text for options in others)}) == 5
+
+
+@pytest.mark.parametrize(
+    ("keep", "changed"),
+    [
+        ("none", "The doctor gave , her not 5 days ."),
+        ("stopwords", "doctor gave , 5 days ."),
+        ("punctuation", "The doctor gave her not 5 days"),
+        (["stopwords", "punctuation"], "doctor gave 5 days"),
+        ("numbers,negations", "The doctor gave , her ."),
+    ],
+)
+def test_keep_names_what_stays(any_writer, keep, changed):
+    assert olds(any_writer.rewrite("The doctor gave, her not 5 days.", keep=keep, **ALL)) == changed.split()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "changed"),
+    [
+        ("en", "She ca n't go , they 're late and do n’t", "She go they late and"),
+        ("en", "Give 5 mg/kg per day for twenty-one days, e.g. vitamin D", "Give per for vitamin"),
+        ("en", "Dr. Lee's dog, @lee #dog a_b /usr/lib/x &amp; [NAME] `old mill` {{ old }} U.S.", "Lee dog"),
+        ("en", 'fly to [New York](city) or [Oslo]{"entity": "city"} today', "fly to or today"),
+        ("de", "Das Haus ist nicht einundzwanzig Meter hoch", "Das Haus ist hoch"),
+        ("es", "La casa nunca tuvo dos años", "La casa tuvo"),
+        ("fr", "L'eau n'est pas à trois degrés", "eau est à"),
+        ("zh", "我不去三个学生家", "我 去 学 生 家"),
+    ],
+)
+def test_what_stays_by_default(writer_of, language, text, changed):
+    assert olds(writer_of("bert").rewrite(text, language=language, **ALL)) == changed.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("the old mill", {}, "the green mill"),
+        ("the old mill", {"keep": "punctuation,numbers"}, "the not mill"),
+        ("the old mill", {"keep": "punctuation,negations"}, "the two mill"),
+        ("the old mill", {"avoid": "Green"}, "the blue mill"),
+        ("5 old mill", {"avoid": ["green", "blue"]}, "5 quiet mill"),
+        ("the old mill", {"avoid": "green mill"}, "the old mill"),
+        ("the old green", {}, "the blue green"),
+        ("the old mill is green", {"spans": [Span(16, 21)]}, "the blue mill is green"),
+    ],
+)
+def test_what_is_never_brought_in(any_writer, text, options, expected):
+    chances = {"antid": 0.3, "not": 0.2, "two": 0.15, "green": 0.1, "blue": 0.08, "days": 0.06, "quiet": 0.04}
+    others = [word for word in text.split() if word != "old"]
+    result = scripted_writer(any_writer, lambda *_: chances).rewrite(text, temperature=0, protect=others, **options)
+    assert result.text == expected
+
+
+@pytest.mark.parametrize(("novelty", "expected"), [(0, "old"), (0.8, "old"), (0.95, "green"), (1, "green")])
+def test_novelty_scales_the_old_word_s_chance(any_writer, novelty, expected):
+    scripted = scripted_writer(any_writer, lambda *_: {"old": 0.9, "green": 0.09})
+    assert scripted.rewrite("5 old", temperature=0, novelty=novelty).text == f"5 {expected}"
+
+
+def test_an_uncased_model_writes_in_the_old_word_s_case(writer_of):
+    scripted = scripted_writer(writer_of("distilbert"), lambda *_: {"green": 0.9})
+    assert scripted.rewrite("Old, OLD, old, I", temperature=0, **ALL).text == "Green, GREEN, green, green"
+
+
+def test_protect(writer):
+    text = "The OLD\n Mill, the old millers, and cafe\u0301 Straße id-x"
+    result = writer.rewrite(
+        text, protect=["old mill", "café", "STRASSE"], protect_regex=[re.compile(r"ID-\w", re.I)], **ALL
+    )
+    assert olds(result) == ["The", "the", "old", "millers", "and"]
+    assert olds(writer.rewrite("see {name}", auto_protect=False, **ALL)) == ["see", "name"]
+
+
+def test_nested_and_overlapping_spans_keep_their_order(writer):
+    text = "In the old mill garden today"
+    result = writer.rewrite(text, spans=[[11, 22, "b"], Span(7, 15, "a"), {"start": 12, "end": 13}], **ALL)
+    assert [result.text[span.start : span.end] for span in result.spans] == ["mill garden", "old mill", "i"]
+    assert olds(result) == ["In", "the", "today"]
+
+
+def test_entities_stay_and_none_is_brought_in(writer, tmp_path):
+    labels = {0: "O", 1: "B-LOC"}
+    folder = tiny.save(tmp_path, "bert", transformers.AutoModelForTokenClassification, id2label=labels)
+    tagger = transformers.AutoModelForTokenClassification.from_pretrained(folder).requires_grad_(False)
+    for name, weight in tagger.named_parameters():  # a tagger for which "river" and "green", alone, are entities
+        weight.fill_(1 if "LayerNorm.weight" in name else 0)
+    entities = transformers.AutoTokenizer.from_pretrained(folder).convert_tokens_to_ids(["river", "green"])
+    tagger.bert.embeddings.word_embeddings.weight[entities, 0] = 1
+    tagger.classifier.weight[1, 0], tagger.classifier.bias[:] = 1, torch.tensor([1.0, 0.0])
+    tagger.save_pretrained(folder)
+    options = {"keep": "entities,punctuation", "entity_model": folder, "temperature": 0, **ALL}
+    for word, expected in [("blue", "river, blue, "), ("green", "river, old, ")]:
+        scripted = scripted_writer(writer, lambda *_, word=word: {word: 0.9})
+        assert scripted.rewrite(" " + "river, old, " * 80, **options).text == " " + expected * 80
+    with pytest.raises(ModelError, match="cannot find entities"):
+        writer.rewrite("the mill", keep="entities", entity_model=writer.model)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Das Haus ist nicht sehr groß, aber es hat einen Garten.", "de"),
+        ("La casa no es muy grande, pero tiene un jardín.", "es"),
+        ("La maison est petite, mais elle a un jardin avec des arbres.", "fr"),
+        ("今天天气很好，我们去公园散步。", "zh"),
+        ("Дом не очень большой, но у него есть сад.", "other"),
+        ("Talo ei ole kovin suuri, mutta sillä on kaunis puutarha ja vanha omenapuu pihalla.", "other"),
+    ],
+)
+def test_another_language_gets_a_warning(writer, text, found):
+    with pytest.warns(MaskwrightWarning, match=f"--language {found}"):
+        writer.rewrite(text)
+    with warnings.catch_warnings(action="error"):
+        writer.rewrite(text, language=found)
+        writer.rewrite([*TEXTS, "Maria de la Cruz met Ludwig von der Leyen in Los Angeles.", "ok"])
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ["O", "B-PER", "I-PER", "B-LOC", "O"],
+        ["O", "I-PER", "I-PER", "I-LOC", "O"],
+        ["O", "B-PER", "E-PER", "S-LOC", "O"],
+        ["O", "PER", "PER", "LOC", "O"],
+    ],
+)
+def test_tokens_and_tags(any_writer, tags):
+    result = any_writer.rewrite(tokens=["Dear", "Maria", "Silva", "New York", "well-known"], tags=tags, **ALL)
+    assert (result.tokens[1:4], result.tags) == (["Maria", "Silva", "New York"], tags)
+    assert (olds(result), result.text) == (["Dear", "well", "known"], " ".join(result.tokens))
+    assert [(result.text[s.start : s.end], s.label) for s in result.spans] == [
+        ("Maria Silva", "PER"),
+        ("New York", "LOC"),
+    ]
+
+
+@given(
+    st.lists(st.tuples(texts.map(lambda text: text[:8]), st.sampled_from([0, 0, 1, 2])), min_size=1),
+    st.sampled_from(["word", "token"]),
+)
+def test_tagged_tokens_stay_and_the_others_stay_one_token(any_writer, pairs, unit):
+    tokens, tags = map(list, zip(*pairs, strict=True))
+    [result] = any_writer.rewrite(tokens=[tokens], tags=[tags], unit=unit, **ALL)
+    assert result.tags == tags
+    for old, new, tag in zip(tokens, result.tokens, tags, strict=True):
+        assert new == old if tag else len(new.split()) == len(old.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "cause"),
+    [
+        ({"rate": 1.5}, OptionError, "rate must be a number from 0 to 1; got 1.5"),
+        ({"rate": float("nan")}, OptionError, "nan"),
+        ({"rate": True}, OptionError, "True"),
+        ({"novelty": -1}, OptionError, "novelty"),
+        ({"top_p": 0}, OptionError, "top_p"),
+        ({"policy": "best"}, OptionError, "'best'"),
+        ({"policy": "serial", "radius": 3}, OptionError, "it is for spaced"),
+        ({"policy": "serial", "steps": 2, "per_step": 2}, OptionError, "not both"),
+        ({"keep": "nouns"}, OptionError, "'nouns'"),
+        ({"keep": "none,numbers"}, OptionError, "'none' beside"),
+        ({"protect_regex": "(a"}, OptionError, "'(a' is not a valid pattern"),
+        ({"language": "xx"}, OptionError, "'xx'"),
+        ({"rat": 1}, OptionError, "Did you mean 'rate'"),
+        ({"variant": -1}, OptionError, "-1"),
+        ({"spans": [{"start": 2, "end": 99}]}, InputError, "from 2 to 99"),
+        ({"spans": [{"start": "2", "end": 3}]}, InputError, "whole numbers"),
+        ({"spans": [{"start": 0, "end": 3, "text": "old"}]}, InputError, "holds 'the', not its mention 'old'"),
+        ({"text": ["a", "b"], "spans": [[]]}, OptionError, "each of the 2 texts"),
+        ({"text": ["a", None]}, InputError, "Text 1: A text must be a string; got None"),
+        ({"text": b"old"}, InputError, "bytes"),
+        ({"text": "a" * 1_000_001}, InputError, "1,000,000"),
+        ({"tokens": ["a"]}, OptionError, "either a text"),
+    ],
+)
+def test_bad_input_is_named(writer, arguments, error, cause):
+    with pytest.raises(error, match=re.escape(cause)):
+        writer.rewrite(**{"text": "the old mill", **arguments})
