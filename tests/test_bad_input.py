@@ -68,6 +68,8 @@ CASES = {
     "empty": ("a.jsonl", "", [], ["no rows"]),
     "only a header": ("a.csv", "text\n", [], ["no rows"]),
     "all bad": ("a.jsonl", '{"text": 1}', ["--skip-bad"], ["no rows", "line 1"]),
+    "unnamed table": ("a", "id,body\n1,old\n", [], ["no column 'text'"]),
+    "unnamed JSON under a comment": ("a", "// notes\n" + GOOD, [], ["line 1", "not valid JSON"]),
     "unknown format": ("a.docx", "words", [], ["--input-format"]),
     "long text": ("a.txt", "a" * 1_000_001, [], ["line 1", "1,000,000"]),
     "deep JSON": ("a.jsonl", '{"text": "", "a": ' + "[" * 100 + "]" * 100 + "}", [], ["100 levels"]),

@@ -121,7 +121,8 @@ SAVED = {
     "title that is the column's name": "Text\n" + CLEAN,
     "empty rows": "\n" + CLEAN.replace("NA\n", "NA\n\n,,\n") + "\n\n",
     "no last line ending": CLEAN.rstrip("\n"),
-    "spaces after commas": 'id, text, note\n007, "The café runs past, the “old” mill.", NA\n1e5, "She said ""late""\nagain; today.", \n',
+    "spaces after commas": 'id, text, note\n007, "The café runs past, the “old” mill.", NA\n'
+    '1e5, "She said ""late""\nagain; today.", \n',
     "gzipped, without saying so": gzip.compress(CLEAN.encode()),
 }
 
@@ -139,6 +140,12 @@ def test_a_csv_as_it_is_really_saved_gives_the_same_result(synth, form):
 def test_a_csv_comes_back_in_its_own_dialect(synth, form):
     content = SAVED[form] if isinstance(SAVED[form], bytes) else SAVED[form].encode()
     assert synth("in.csv", content, rate=0).read_bytes() == content
+
+
+@pytest.mark.parametrize("name", ["export", "export.txt"])
+@pytest.mark.parametrize("form", ["utf-16", "tabs", "sep line", "title"])
+def test_a_table_is_not_taken_for_plain_lines(synth, name, form):
+    assert read_jsonl(synth(name, SAVED[form], "out.jsonl", rate=0)) == RECORDS
 
 
 def test_a_legacy_encoding_comes_back_as_marked_utf_8(synth):

@@ -1,5 +1,6 @@
 """The `maskwright` command. Nothing here imports torch until a model is needed."""
 
+import io
 import os
 import sys
 from itertools import pairwise
@@ -44,6 +45,8 @@ def _value_at_fault(error: Exception, arguments: list[str]) -> str:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for bad input or usage, 130 after Ctrl-C, 1 for a fault of ours."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe gets UTF-8 whatever the locale, as files do
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         with display.warnings_said_once():
             status = _app(arguments, prog_name="maskwright", standalone_mode=False)

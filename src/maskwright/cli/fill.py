@@ -17,7 +17,6 @@ from maskwright.result import Result
 from maskwright.settings import FillSettings, ModelSettings
 from maskwright.text.batches import batched
 from maskwright.text.blanks import SYNTAX, find_blanks
-from maskwright.text.characters import encodable
 from maskwright.text.splice import check_text
 
 
@@ -104,4 +103,4 @@ def _as_object(result: Result) -> dict[str, Any]:
 
 
 def _printable(text: str) -> str:
-    return display.visible(text) if sys.stdout.isatty() else encodable(text)
+    return display.visible(text) if sys.stdout.isatty() else text

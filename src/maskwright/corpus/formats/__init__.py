@@ -48,18 +48,34 @@ def input_format(location: Location, settings: CorpusSettings) -> str:
         if named is None and (binary := {b"PAR1": "parquet", b"PK\3\4": "xlsx"}.get(file.read(4))):
             return binary
     head = TextFile(location.path, location.name, settings.encoding).head()
-    first = re.split(r"[\r\n]", head.lstrip(), maxsplit=1)[0]
-    if re.match(r'\s*(?:\[\s*)?\{\s*"', head):
-        return "json" if head.lstrip()[0] == "[" else "jsonl"
-    for name, delimiters in (("tsv", "\t"), ("csv", ",;|")):
-        cells = re.split(f"[{delimiters}]", first.replace('"', ""))
-        if len(cells) > 1 and is_header(cells, settings) and all(len(cell.split()) <= 3 for cell in cells):
-            return named if named == "tsv" else name
+    lines = [line for line in re.split(r"[\r\n]", head) if line.strip()][:30]
+    if re.match(r'\s*\[\s*\{\s*"', head):
+        return "json"
+    if re.match(r'\s*\{\s*"', head) or (
+        named is None and any(re.match(r'\[?\{"[^"]*" ?:', line) for line in lines[:5])
+    ):
+        return "jsonl"
     if not settings.text_column and looks_like_conll(head):
         return "conll"
+    if table := _table_format(lines, settings, named is None):
+        return named if named == "tsv" else table
     if named is None and extension(location.name):
         raise InputError(f"The format of {location.name} is not known. Name it {_KNOWN}, or pass --input-format.")
-    return named or ("csv" if settings.delimiter or settings.header_row or first.startswith("sep=") else "text")
+    return named or ("csv" if settings.delimiter or settings.header_row else "text")
+
+
+def _table_format(lines: list[str], settings: CorpusSettings, unnamed: bool) -> str | None:
+    """CSV or TSV, if a line near the top is a header. Read as plain text, a table would have its labels rewritten."""
+    for index, line in enumerate(lines):
+        for delimiter in "\t,;|":
+            cells = line.replace('"', "").split(delimiter)
+            if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
+                continue
+            followed = all(delimiter in later for later in lines[index + 1 : index + 2])
+            bare_names = unnamed and not index and all(cell.isidentifier() for cell in cells)
+            if followed and (is_header(cells, settings) or bare_names):
+                return "tsv" if delimiter == "\t" else "csv"
+    return None
 
 
 def output_format(output: str, input_name: str, source_format: str, settings: CorpusSettings) -> str:
