@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import multiprocessing
 import pickle
 import random
 import subprocess
@@ -56,6 +57,18 @@ def test_a_writer_works_in_dataloader_workers(writer, start):
         TEXTS, batch_size=2, collate_fn=writer.rewrite, num_workers=1, multiprocessing_context=start, timeout=120
     )
     assert [result.text for batch in loader for result in batch] == [result.text for result in writer.rewrite(TEXTS)]
+
+
+def test_a_forked_worker_does_not_wait_for_its_parent_s_threads(writer):
+    texts = [" ".join(TEXTS * 4)] * 16
+    torch.set_num_threads(2)
+    try:
+        expected = writer.rewrite(texts)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            results = pool.apply_async(writer.rewrite, [texts]).get(60)
+    finally:
+        torch.set_num_threads(1)
+    assert [result.text for result in results] == [result.text for result in expected]
 
 
 def test_a_pandas_column_goes_by_position(writer):

@@ -123,6 +123,8 @@ def test_what_stays_by_default(writer_of, language, text, changed):
         ("the old mill", {"avoid": "Green"}, "the blue mill"),
         ("5 old mill", {"avoid": ["green", "blue"]}, "5 quiet mill"),
         ("the old mill", {"avoid": "green mill"}, "the old mill"),
+        ("the old mill", {"avoid": "Bowling Green"}, "the blue mill"),
+        ("the old mill", {"avoid": "green tea"}, "the green mill"),
         ("the old green", {}, "the blue green"),
         ("the old mill is green", {"spans": [Span(16, 21)]}, "the blue mill is green"),
     ],
@@ -138,6 +140,16 @@ def test_what_is_never_brought_in(any_writer, text, options, expected):
 def test_novelty_scales_the_old_word_s_chance(any_writer, novelty, expected):
     scripted = scripted_writer(any_writer, lambda *_: {"old": 0.9, "green": 0.09})
     assert scripted.rewrite("5 old", temperature=0, novelty=novelty).text == f"5 {expected}"
+
+
+@pytest.mark.parametrize(("novelty", "share"), [(0, 0.4), (0.5, 0.2), (1, 0)])
+def test_a_word_of_several_tokens_comes_back_as_often_as_the_model_expects_it(writer_of, novelty, share):
+    writer = writer_of("bert")
+    mill, ing = writer._loaded().vocabulary.encode("milling")
+    scripted = scripted_writer(writer, lambda *_: {})
+    scripted._model.backbone.script = lambda tokens, position: {mill: 0.5, ing: 0.4}
+    results = scripted.rewrite(["milling"] * 400, variant=range(400), novelty=novelty)
+    assert sum(not result.edits for result in results) / 400 == pytest.approx(share, abs=0.07)
 
 
 def test_an_uncased_model_writes_in_the_old_word_s_case(writer_of):

@@ -1,16 +1,17 @@
 """`rewrite`: from a text to the units to mask, to a task, and back to edits of the original string."""
 
 import math
+import random
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from torch import Tensor
 
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
-from maskwright.decode.policies import make_policy
+from maskwright.decode.policies import Spaced, make_policy
 from maskwright.decode.task import Draft, Slot, Task
 from maskwright.errors import MaskwrightWarning
 from maskwright.model.backbones import LoadedModel
@@ -28,6 +29,8 @@ from maskwright.text.ranges import Cover
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import apply_edits, move_spans, new_ranges
 from maskwright.text.words import Shape, Word, find_words, recase
+
+_GUESS_CHARACTERS = 100  # the context on each side, when the model is asked how likely an old word is
 
 
 @dataclass(frozen=True)
@@ -75,13 +78,50 @@ class Rewriter:
 
     def rewrite(self, jobs: Sequence[tuple[Source, int]], decoder: Decoder | None = None) -> list[Result]:
         """A result for each source and variant. `decoder` is for a caller that changed a copy of this one's."""
-        settings, masked, tasks = self._settings, [], []
-        for source, variant in jobs:
-            key = text_key(settings.seed, source.text, variant)
-            masked.append(choose_units(source.units, settings.rate, key))
-            tasks.append(self._task(source, masked[-1], key))
-        drafts = (decoder or self.decoder).decode(tasks)
-        return [self._result(job[0], units, draft) for job, units, draft in zip(jobs, masked, drafts, strict=True)]
+        decoder = decoder or self.decoder
+        sources = [source for source, _ in jobs]
+        keys = [text_key(self._settings.seed, source.text, variant) for source, variant in jobs]
+        masked = [choose_units(s.units, self._settings.rate, key) for s, key in zip(sources, keys, strict=True)]
+        masked = self._without_comebacks(sources, masked, keys, decoder)
+        drafts = decoder.decode(list(map(self._task, sources, masked, keys)))
+        return list(map(self._result, sources, masked, drafts))
+
+    def _without_comebacks(
+        self, sources: Sequence[Source], masked: Sequence[list[Unit]], keys: Sequence[int], decoder: Decoder
+    ) -> list[list[Unit]]:
+        """Let words of several tokens come back, which one mask never would.
+
+        Each does so with the model's probability for it, times 1 - novelty. The draw comes first, so that the model
+        is asked only about the few words that it could bring back.
+        """
+        chance, asked, tasks = 1 - decoder.picker.novelty, [], []
+        for index, (source, units, key) in enumerate(zip(sources, masked, keys, strict=True)):
+            for unit in units:
+                if unit.shape and self._replacements.number_of(source.text[unit.start : unit.end]) < 0:
+                    draw = random.Random(key + unit.start + 1).random()
+                    if draw < chance and (task := self._guessing_task(source.text, unit)):
+                        asked.append((index, unit, draw))
+                        tasks.append(task)
+        # In one pass, the least likely piece bounds the probability of the word.
+        drafts = replace(decoder, policy=Spaced(0), picker=Picker(), refine=0).decode(tasks)
+        back = {
+            (index, unit)
+            for (index, unit, draw), draft in zip(asked, drafts, strict=True)
+            if draw < chance * math.exp(min(entry.log_prob for entry in draft.written))
+        }
+        return [[unit for unit in units if (index, unit) not in back] for index, units in enumerate(masked)]
+
+    def _guessing_task(self, text: str, unit: Unit) -> Task | None:
+        """The word's own tokens, to be revealed in its near context."""
+        vocabulary, start = self._vocabulary, max(0, unit.start - _GUESS_CHARACTERS)
+        place = Place.after(text[unit.start - 1 : unit.start])
+        pieces = vocabulary.encode_at(text[unit.start : unit.end], place)
+        if not pieces or vocabulary.unknown_id in pieces:
+            return None
+        before = vocabulary.encode(text[start : unit.start].removesuffix(" "))
+        after = self._encode_from(text, unit.end, text[unit.end : unit.end + _GUESS_CHARACTERS])
+        slots = [Slot(len(before) + i, vocabulary.fits(place), forced=token) for i, token in enumerate(pieces)]
+        return Task([*before, *[vocabulary.mask_id] * len(pieces), *after], slots, 0)
 
     def _language(self, text: str) -> Language:
         expected = self._settings.language

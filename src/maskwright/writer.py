@@ -12,6 +12,7 @@ from maskwright._rewriting import Rewriter
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.model.backbones import LoadedModel, load_model
 from maskwright.model.entities import EntityFinder
+from maskwright.model.hardware import survive_fork
 from maskwright.model.replacements import Replacements
 from maskwright.result import Result, Span
 from maskwright.settings import (
@@ -213,6 +214,7 @@ class Writer:
         return Replacements(self._loaded().vocabulary)
 
     def _loaded(self) -> LoadedModel:
+        survive_fork()
         with self._loading:
             if self._model is None:
                 self._model = load_model(self._settings)

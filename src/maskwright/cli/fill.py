@@ -53,19 +53,18 @@ def fill(
     for number, line in enumerate(texts, 1):
         with located(f"standard input, line {number}" if text is None else None):
             find_blanks(check_text(line))
+    no_blank = InputError(f"The text {quote(text)} has no blank. {SYNTAX}")
+    if text is not None and "mask" not in text.lower():  # then no model's own mask token is in it either
+        raise no_blank
     with display.progress() as progress:
         progress("loading", 0, 0)
         writer = maskwright.load(**{name: given[name] for name in shared.MODEL_OPTIONS})
-        results: list[Result] = []
-        for batch in batched(texts, len, 8_000):
+        results: list[Result] = [] if text is None else [writer.fill(text, variant=variant, **options)]
+        for batch in batched(texts if text is None else (), len, 8_000):
             progress("writing", len(results), len(texts))
-            results += (
-                writer.fill(batch, variant=variant, **options)
-                if text is None
-                else [writer.fill(text, variant=variant, **options)]
-            )
+            results += writer.fill(batch, variant=variant, **options)
     if text is not None and not results[0].passes:
-        raise InputError(f"The text {quote(text)} has no blank. {SYNTAX}")
+        raise no_blank
     for index, result in enumerate(results):
         if json:
             print(jsontext.dump(_as_object(result)))

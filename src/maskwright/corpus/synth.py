@@ -216,11 +216,9 @@ class _Run:
                 changed, words = changed + counts[0], words + counts[1]
                 summary.unchanged += not any(variant.edits)
             rows = self.corpus.output_rows(item, variants)
-            done, summary.rows_out, summary.changed = (
-                done + _work(item),
-                summary.rows_out + len(rows),
-                changed / max(words, 1),
-            )
+            done += _work(item)
+            summary.rows_out += len(rows)
+            summary.changed = changed / max(words, 1)
             return rows
 
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):

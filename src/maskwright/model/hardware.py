@@ -1,8 +1,18 @@
 """Which device to use, and which precisions it runs natively."""
 
+import os
+
 import torch
 
 from maskwright.errors import OptionError
+
+_IMPORTED_IN = os.getpid()
+
+
+def survive_fork() -> None:
+    """A forked worker has none of its parent's OpenMP threads, and would wait for them for ever."""
+    if os.getpid() != _IMPORTED_IN:
+        torch.set_num_threads(1)
 
 
 def choose_device(name: str) -> torch.device:

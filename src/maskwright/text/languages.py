@@ -66,6 +66,11 @@ def get_language(code: str) -> Language:
     )
 
 
+def is_stopword(word: str) -> bool:
+    """In any language that has lists and letters with case."""
+    return any(word in get_language(code).stopwords for code in _LATIN_LANGUAGES)
+
+
 def plain_language(text: str, expected: str) -> str:
     """The language that a text is plainly in, which may be `other`; in any doubt, the one expected."""
     words = _WORD.findall(unicodedata.normalize("NFC", text[:3000]))

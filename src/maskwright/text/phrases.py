@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from maskwright.text.characters import LETTER, fold
+from maskwright.text.languages import is_stopword
 
 _TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
 
@@ -14,13 +15,14 @@ class Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases: set[tuple[str, ...]] = set()
         self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
-        self.telling_words: set[str] = set()  # folded: phrases of one word, and the capitalised words of longer ones
+        self.telling_words: set[str] = set()  # folded: phrases of one word, and the names within longer ones
         for phrase in phrases:
             if tokens := _TOKEN.findall(phrase):
                 folded = tuple(map(fold, tokens))
                 self._phrases.add(folded)
                 self._lengths[folded[0]].add(len(folded))
-                self.telling_words.update(fold(token) for token in tokens if len(tokens) == 1 or token[0].isupper())
+                names = (fold(token) for token in tokens if token[0].isupper() and not is_stopword(fold(token)))
+                self.telling_words.update(folded if len(folded) == 1 else names)
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
         """The range of every occurrence, also of those that overlap."""
