@@ -127,14 +127,17 @@ class Rewriter:
         expected = self._settings.language
         found = plain_language(text, expected)
         if found != expected:
-            lists = "no word lists, so its negations may change" if found == "other" else f"the word lists of {found!r}"
+            lists = (
+                "no dictionary, and its negations may change" if found == "other" else f"the word lists of {found!r}"
+            )
             warnings.warn(
                 f"A text does not look like language {expected!r}, and is rewritten with {lists}. "
                 f"For a model that suits it, load one with language {found!r} (--language {found}).",
                 MaskwrightWarning,
                 stacklevel=2,
             )
-        return get_language(found)
+        # What looks like no known language may be slang, whose "not" must still stay.
+        return get_language(expected, with_dictionary=False) if found == "other" else get_language(found)
 
     def _kept(self, text: str, words: Sequence[Word]) -> Cover:
         kept = Cover(len(text), ((word.start, word.end) for word in words if word.kinds & self._keep))

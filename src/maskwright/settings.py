@@ -133,6 +133,10 @@ class DecodeSettings(_Settings):
                 raise OptionError(
                     f"{name}={value} has no meaning for policy {quote(self.policy)}; it is for {readers}."
                 )
+        if self.policy == "spaced" and self.radius is None:
+            self._set("radius", DEFAULT_RADIUS)
+        if self.policy == "mask-predict" and self.steps is None:
+            self._set("steps", 10)
         if self.steps and self.per_step:
             raise OptionError(f"Give steps or per_step, not both; got {self.steps} and {self.per_step}.")
         self._set("temperature", check_number("temperature", self.temperature, 0, 100))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from maskwright.settings import DEFAULT_RADIUS, DecodeSettings
+from maskwright.settings import DecodeSettings
 
 
 @dataclass(frozen=True)
@@ -108,10 +108,10 @@ _PRIORITIES: dict[str, Callable[[Step], Tensor]] = {
 def make_policy(settings: DecodeSettings) -> Policy:
     if callable(settings.policy):
         return settings.policy
-    if settings.policy == "spaced":
-        return Spaced(DEFAULT_RADIUS if settings.radius is None else settings.radius)
-    if settings.policy == "mask-predict":
-        return MaskPredict(settings.steps or 10)
+    if settings.radius is not None:
+        return Spaced(settings.radius)
+    if settings.policy == "mask-predict" and settings.steps:
+        return MaskPredict(settings.steps)
     return Ordered(_PRIORITIES[settings.policy], settings.per_step or 1, settings.steps)
 
 

@@ -19,6 +19,7 @@ tbsp tsp u ug ul um umol v w wk wks yr yrs µg µl µm µmol μg μl μm μmol c
 """
 _LATIN_LANGUAGES = ("en", "de", "es", "fr")
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
+_PLAIN_WORD = regex.compile(r"(?<!\S)\p{Ll}++(?=[.,;:!?]?(?!\S))")
 _NOTHING = "(?!)"
 
 
@@ -45,7 +46,7 @@ class Language:
 
 
 @cache
-def get_language(code: str) -> Language:
+def get_language(code: str, with_dictionary: bool = True) -> Language:
     path = resources.files(__package__) / "lists" / f"{code}.toml"
     table = {} if code == "other" else tomllib.loads(path.read_text(encoding="utf-8"))
 
@@ -54,7 +55,7 @@ def get_language(code: str) -> Language:
 
     return Language(
         code=code,
-        dictionary=table.get("dictionary"),
+        dictionary=table.get("dictionary") if with_dictionary else None,
         stopwords=words("stopwords"),
         negations=words("negations"),
         numbers=regex.compile("|".join(sorted(words("numbers"))) or _NOTHING),
@@ -73,17 +74,19 @@ def is_stopword(word: str) -> bool:
 
 def plain_language(text: str, expected: str) -> str:
     """The language that a text is plainly in, which may be `other`; in any doubt, the one expected."""
-    words = _WORD.findall(unicodedata.normalize("NFC", text[:3000]))
+    sample = unicodedata.normalize("NFC", text[:3000])
+    words = _WORD.findall(sample)
     scripts: Counter[str] = Counter()
     for word in words:
         scripts[script(word)] += len(word) * (3 if script(word) == "CJK" else 1)
     if expected == "other" or scripts.total() < 12:
         return expected
     if scripts["LATIN"] < scripts.total() / 3:
-        chinese = scripts["CJK"] > scripts.total() / 2 and not regex.search(r"[\p{Hiragana}\p{Katakana}]", text[:3000])
+        chinese = scripts["CJK"] > scripts.total() / 2 and not regex.search(r"[\p{Hiragana}\p{Katakana}]", sample)
         return "zh" if chinese else "other"
 
-    common = [word for word in words if word.islower() and script(word) == "LATIN"]  # names tell nothing
+    # Names, addresses and hashtags tell nothing.
+    common = [word for word in _PLAIN_WORD.findall(sample) if script(word) == "LATIN"]
     if expected == "zh" and (scripts["CJK"] or len(common) < 4):
         return expected
     hits = {code: {word.lower() for word in words} & get_language(code).stopwords for code in _LATIN_LANGUAGES}

@@ -15,7 +15,9 @@ from maskwright.text.ranges import Cover
 # Built from graphemes, so that no word starts or ends inside one.
 _RUN = rf"(?:(?={LETTER})\X)++"
 _WORD = rf"{_RUN}(?:(?:['’\xad]|_++|(?<=\d)[.,:](?=\d)){_RUN})*+"
-_PIECE = regex.compile(rf"(?P<word>{_WORD}|(?={UNSPACED})\X)|(?P<mark>(?=[\p{{P}}\p{{S}}])\X)|\X", regex.V1)
+# A flag is matched first, since \X counts back over all the flags before it.
+_FLAG = r"\p{RI}{2}(?![\p{GCB=Extend}\p{GCB=SpacingMark}\u200d])"
+_PIECE = regex.compile(rf"{_FLAG}|(?P<word>{_WORD}|(?={UNSPACED})\X)|(?P<mark>(?=[\p{{P}}\p{{S}}])\X)|\X", regex.V1)
 _NUMERIC = regex.compile(r".*\p{N}.*|[IVX]{2,}|[\p{Sc}%‰°±]")
 _PLAIN_MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sc}^`]")
 _CONNECTORS = frozenset(["-", "/", "per", "pro", "por", "par"])  # "5 mg/kg per day"
@@ -97,4 +99,4 @@ def count_words(text: str, edits: Sequence[Edit] = ()) -> tuple[int, int]:
 
 
 def grapheme_starts(text: str) -> set[int]:
-    return {match.start() for match in regex.finditer(r"\X", text)} | {len(text)}
+    return {match.start() for match in regex.finditer(rf"{_FLAG}|\X", text)} | {len(text)}
