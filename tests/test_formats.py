@@ -234,6 +234,11 @@ def test_parquet_keeps_its_schema_and_values(synth, tmp_path):
     assert (first["big"], first["day"], first["when"][:29]) == (2**70, "2020-02-29", "2023-11-14T22:13:20.123456789")
 
 
+def test_parquet_holds_the_edits_although_the_first_row_has_none(synth):
+    empty, changed = pq.read_table(synth("in.txt", "\nmill\n", "out.parquet", edits=True)).to_pylist()
+    assert (empty["edits"], changed["edits"]) == ([], [{"start": 0, "end": 4, "old": "mill", "new": changed["text"]}])
+
+
 def test_parquet_types_widen_to_the_last_row(synth):
     rows = [{"text": "", "x": None, "y": 1}] * 3000 + [{"text": "", "x": [{"a": "b"}], "y": 1.5}]
     assert pq.read_table(synth("in.jsonl", jsonl(rows), "out.parquet")).to_pylist() == rows

@@ -87,11 +87,11 @@ class Corpus:
                 field.write(values, edits)
         if self.chosen:
             values = {column: values[column] for column in self.chosen if column in values}
-        extra = {"source_row": item.number, "variant": number, "edits": described}
+        extra: dict[str, Any] = {"source_row": item.number, "variant": number, "edits": described}
         if self.settings.details:
             changed, words = words_changed(item, variant)
             score = None if variant.score is None else round(variant.score, 4)
-            extra |= {"changed": round(changed / max(words, 1), 4), "score": score}  # type: ignore[dict-item]
+            extra |= {"changed": round(changed / max(words, 1), 4), "score": score}
         return values | {column: extra[name] for name, column in self.added.items()}
 
     def _item(self, index: int, row: Row) -> Item | BadRow:
@@ -107,21 +107,23 @@ class Corpus:
     def _sample(self) -> dict[str, Any]:
         """A value of each column, from the first rows."""
         sample: dict[str, Any] = {}
-        first_bad = None
+        skipped = []
         for row in islice(self.reader.rows(), min(_SAMPLE_ROWS, self.settings.limit or _SAMPLE_ROWS)):
             if isinstance(row, Row):
-                sample = {**row.values, **sample} | {k: v for k, v in row.values.items() if sample.get(k) is None}
-            elif sample and not self.settings.skip_bad:
+                sample |= {name: value for name, value in row.values.items() if sample.get(name) is None}
+            elif self.reader.columns or (sample and not self.settings.skip_bad):
                 break  # a missing column is the likelier cause, and is reported first
-            elif self.reader.columns:
-                break
             else:
                 self.refuse(row)
-                first_bad = first_bad or row
+                skipped.append(row)
         if not sample and not self.reader.columns:
-            cause = f" The first, at {first_bad.place}: {first_bad.cause}" if first_bad else " Check the file."
-            raise InputError(f"{self.reader.name} has no rows that can be read.{cause}")
+            raise no_rows(self.reader, skipped)
         return sample
+
+
+def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
+    cause = f"The first, at {skipped[0].place}: {skipped[0].cause}" if skipped else "Check that it is the right file."
+    return InputError(f"{reader.name} has no rows that can be rewritten. {cause}")
 
 
 def words_changed(item: Item, variant: Variant) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from maskwright.corpus.formats.plain import is_text_file
 from maskwright.corpus.rows import Location
 from maskwright.errors import OutputError, quote
 
@@ -46,9 +47,10 @@ class Output:
     def check(self, source: Path) -> None:
         """Refuse an output whose writing could harm the input, whatever the flags."""
         source = source.resolve()
+        would_be_read = not self.path.suffix or is_text_file(self.path.name)  # from an input folder, the next time
         for path in (self.path, self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced):
             same = path.exists() and source.exists() and path.samefile(source)
-            if same or path in source.parents or (source.is_dir() and source in path.parents and not self.path.suffix):
+            if same or path in source.parents or (source in path.parents and would_be_read):
                 raise OutputError(
                     f"The output {quote(self.name, 200)} would overwrite or mix with the input. Choose another."
                 )

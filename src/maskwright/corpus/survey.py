@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from maskwright.corpus.corpus import Corpus, Item, Variant
+from maskwright.corpus.corpus import Corpus, Item, Variant, no_rows
 from maskwright.corpus.fields import TokenField
 from maskwright.corpus.offsets import SpanList, SpanPair, find_offsets, unpack
 from maskwright.corpus.rows import BadRow
@@ -29,13 +29,14 @@ def survey(corpus: Corpus) -> Survey:
     tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in field.columns}
     vouched = {corpus.columns.need(name, "--copy-column") for name in corpus.settings.copy_column}
+    unedited = set(range(len(corpus.fields)))
     for item in corpus.items():
         if isinstance(item, Item):
             values = item.row.values
             copied = [column for column in values if column not in used and corpus.goes_out(column)]
             _refuse_stale(corpus, item, [column for column in copied if column not in vouched])
             _refuse_overwriting(corpus, item)
-            item = _try_output(corpus, item, first=not found.rows)
+            item = _try_output(corpus, item, unedited)
         if isinstance(item, BadRow):
             found.skipped.append(item)
             continue
@@ -50,25 +51,24 @@ def survey(corpus: Corpus) -> Survey:
         if isinstance(first := corpus.fields[0], TokenField) and first.tags and first.outside is None:
             tags.update(map(str, unpack(values[first.tags[0]])[0]))
     if not found.rows:
-        first_bad = (
-            f"The first, at {found.skipped[0].place}: {found.skipped[0].cause}" if found.skipped else "Check it."
-        )
-        raise InputError(f"{corpus.reader.name} has no rows that can be rewritten. {first_bad}")
+        raise no_rows(corpus.reader, found.skipped)
     _refuse_odd_tags(tags)
     copies = corpus.settings.n + corpus.settings.include_original
     corpus.sink.prepare([*(corpus.chosen or columns), *corpus.added.values()], found.rows * copies)
     return found
 
 
-def _try_output(corpus: Corpus, item: Item, first: bool) -> Item | BadRow:
-    """Show the writer the row as it would go out. The first has an edit, which gives added columns their types."""
-    edits = [[Edit(0, 0, "", "")] if first and passage.text else [] for passage in item.passages]
+def _try_output(corpus: Corpus, item: Item, unedited: set[int]) -> Item | BadRow:
+    """Show the writer the row as it would go out. Each field gets one edit, which gives added columns their types."""
+    edited = {index for index in unedited if item.passages[index].text}
+    edits = [[Edit(0, 0, "", "")] * (index in edited) for index in range(len(item.passages))]
     try:
         corpus.sink.check(corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
     except InputError as error:
         bad = BadRow(item.row.place, str(error))
         corpus.refuse(bad, item.number)
         return bad
+    unedited -= edited
     return item
 
 

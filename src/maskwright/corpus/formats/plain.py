@@ -12,6 +12,10 @@ from maskwright.settings import MAX_ROW_BYTES, CorpusSettings
 _SUFFIXES = (".txt", ".text", ".md")
 
 
+def is_text_file(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+
+
 class LinesReader(Reader):
     def __init__(self, location: Location, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
@@ -30,7 +34,7 @@ class FolderReader(Reader):
         self.columns = ["file", "text"]
         names = sorted(path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
         names = [name for name in names if "/." not in f"/{name}"]
-        self._names = [name for name in names if name.lower().removesuffix(".gz").endswith(_SUFFIXES)]
+        self._names = [name for name in names if is_text_file(name)]
         if not self._names:
             raise InputError(
                 f"The folder {self.name} has no {', '.join(_SUFFIXES)} files. Name one file in it instead."
