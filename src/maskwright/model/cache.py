@@ -12,7 +12,7 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Reuse:
-    neighbours: int = 2  # positions on each side of a new token that are recomputed with it
+    neighbours: int = 4  # positions on each side of a new token that are recomputed with it
     drift: float = 0.15  # the share of a row that may change before it is recomputed whole
 
 
