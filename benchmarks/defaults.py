@@ -17,6 +17,7 @@ MODELS = [
     "google-bert/bert-base-cased",
     "distilbert/distilbert-base-uncased",
 ]
+NOVELTY = 0.99  # where a row does not name it: high, so that a model has to find many new words
 SETTINGS = [
     *({"novelty": novelty} for novelty in (0, 0.9, 0.99, 1)),
     {"temperature": 0},
@@ -64,12 +65,12 @@ def main():
     figures = "Words a second", "Words changed, %", "Perplexity added, %", "Nats added per change"
     report.print_header("Model", *figures)
     for model in MODELS:
-        measure(model, maskwright.load(model).rewrite, texts, surprises)
+        measure(model, partial(maskwright.load(model).rewrite, novelty=NOVELTY), texts, surprises)
     report.print_header("Setting", *figures)
     writer = maskwright.load()
     for options in SETTINGS:
         name = ", ".join(f"`{option}={value}`" for option, value in options.items())
-        measure(name, partial(writer.rewrite, **options), texts, surprises)
+        measure(name, partial(writer.rewrite, **{"novelty": NOVELTY, **options}), texts, surprises)
 
 
 if __name__ == "__main__":

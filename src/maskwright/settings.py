@@ -162,7 +162,7 @@ class RewriteSettings(DecodeSettings):
     temperature: float = 0.7
     top_p: float = 0.9
     rate: float = 0.3
-    novelty: float = 0.99
+    novelty: float = 0.9
     unit: str = "word"
     keep: tuple[str, ...] = ("punctuation", "numbers", "negations")
     language: str = "en"
