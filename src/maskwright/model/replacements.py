@@ -29,7 +29,7 @@ class Replacements:
                     self._by_shape[self._written_as(shape)].append(token)
         sizes: Counter[str] = Counter()
         for shape, tokens in self._by_shape.items():
-            sizes[shape.script] += len(tokens)
+            sizes[shape.script] += len({vocabulary.spellings[token] for token in tokens})
         enough = min(350, len(vocabulary.spellings) / 100)
         self._scripts = {script for script, size in sizes.items() if size >= enough or script in ("digits", "mark")}
         # Tokens that spell one word share a number: that of the first. English "an" is just "a" before a vowel.
