@@ -17,9 +17,8 @@ MODELS = [
     "google-bert/bert-base-cased",
     "distilbert/distilbert-base-uncased",
 ]
-NOVELTY = 0.99  # where a row does not name it: high, so that a model has to find many new words
 SETTINGS = [
-    *({"novelty": novelty} for novelty in (0, 0.9, 0.99, 1)),
+    *({"novelty": novelty} for novelty in (0, 0.99, 1)),
     {"temperature": 0},
     {"temperature": 1, "top_p": 1},
     {"refine": 1},
@@ -57,7 +56,7 @@ def measure(name, rewrite, texts, surprises):
 
 def main():
     parser = report.parser(__doc__)
-    parser.add_argument("--count", type=int, default=10, help="texts from each of four splits")
+    parser.add_argument("--count", type=int, default=8, help="texts from each of four splits")
     arguments = parser.parse_args()
     report.print_setting()
     texts = openings(arguments.data, arguments.count)
@@ -65,12 +64,12 @@ def main():
     figures = "Words a second", "Words changed, %", "Perplexity added, %", "Nats added per change"
     report.print_header("Model", *figures)
     for model in MODELS:
-        measure(model, partial(maskwright.load(model).rewrite, novelty=NOVELTY), texts, surprises)
+        measure(model, maskwright.load(model).rewrite, texts, surprises)
     report.print_header("Setting", *figures)
     writer = maskwright.load()
     for options in SETTINGS:
         name = ", ".join(f"`{option}={value}`" for option, value in options.items())
-        measure(name, partial(writer.rewrite, **{"novelty": NOVELTY, **options}), texts, surprises)
+        measure(name, partial(writer.rewrite, **options), texts, surprises)
 
 
 if __name__ == "__main__":

@@ -105,6 +105,7 @@ def test_keep_names_what_stays(any_writer, keep, changed):
         ("en", "Dr. Lee's dog, @lee #dog a_b /usr/lib/x &amp; [NAME] `old mill` {{ old }} U.S.", "Lee dog"),
         ("en", 'fly to [New York](city) or [Oslo]{"entity": "city"} today', "fly to or today"),
         ("en", "dnce 2 day skool wuz not evn lke whn gurl neva ugh", "dnce skool wuz evn lke whn gurl neva ugh"),
+        ("en", "DOSE: the ECG and mTOR (LAST) of 6 (7) years, VERY old", "the and of VERY old"),
         ("de", "Das Haus ist nicht einundzwanzig Meter hoch", "Das Haus ist hoch"),
         ("es", "La casa nunca tuvo dos años", "La casa tuvo"),
         ("fr", "L'eau n'est pas à trois degrés", "eau est à"),

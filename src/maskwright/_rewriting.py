@@ -24,7 +24,7 @@ from maskwright.text.characters import FORMULA_STARTS, is_tokenised
 from maskwright.text.languages import Language, get_language, plain_language
 from maskwright.text.masking import Unit, choose_units, token_units, word_units
 from maskwright.text.phrases import Phrases
-from maskwright.text.protect import find_non_prose, find_patterns, find_slots, without_slot_markup
+from maskwright.text.protect import find_acronyms, find_non_prose, find_patterns, find_slots, without_slot_markup
 from maskwright.text.ranges import Cover
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import apply_edits, move_spans, new_ranges
@@ -65,7 +65,9 @@ class Rewriter:
         fixed.add((start, end) for start, end, _ in slots)
         fixed.add(self._protected.find(text))
         fixed.add(find_patterns(text, settings.protect_regex))
-        fixed.add(find_non_prose(text) if settings.auto_protect else ())
+        if settings.auto_protect:
+            fixed.add(find_non_prose(text))
+            fixed.add(find_acronyms(text, language))
         if settings.unit == "word":
             units = [unit for unit in word_units(text, words, fixed) if self._replacements.can_write(unit.shape)]
         else:

@@ -159,7 +159,7 @@ class FillSettings(DecodeSettings):
 
 @dataclass(frozen=True)
 class RewriteSettings(DecodeSettings):
-    temperature: float = 0.7
+    temperature: float = 0.5
     top_p: float = 0.9
     rate: float = 0.3
     novelty: float = 0.9

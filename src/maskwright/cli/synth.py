@@ -47,7 +47,7 @@ def synth(
     protect: Annotated[Names, flag(_CHANGE, "A phrase that stays. May repeat.")] = None,
     protect_file: Annotated[list[Path] | None, flag(_CHANGE, "A file with such a phrase on each line.")] = None,
     protect_regex: Annotated[Names, flag(_CHANGE, "A pattern whose matches stay. May repeat.")] = None,
-    auto_protect: Annotated[bool, flag(_CHANGE, "Keep URLs, addresses, handles, markup and placeholders.")] = True,
+    auto_protect: Annotated[bool, flag(_CHANGE, "Keep URLs, addresses, markup, placeholders and acronyms.")] = True,
     avoid: Annotated[Names, flag(_CHANGE, "A phrase that is never written. May repeat.")] = None,
     entity_model: Annotated[str | None, flag(_CHANGE, f"For --keep entities ({DEFAULT_ENTITY_MODEL}).")] = None,
     details: Annotated[bool, flag(_OUT, "Add source_row, variant, changed and score.", "--details")] = False,

@@ -6,6 +6,7 @@ import regex
 
 from maskwright.errors import OptionError, quote
 from maskwright.text.characters import LETTER, UNSPACED
+from maskwright.text.languages import Language
 
 _PATTERN_SECONDS = 20
 _W = rf"[{LETTER}_]"
@@ -26,6 +27,7 @@ _NOT_PROSE = [
         r"`[^`\n]{1,200}+`|\\[a-zA-Z]++|(?<!\S)-[LR][RSC]B-",  # code, \command, a treebank's bracket
     )
 ]
+_INNER_CAPITAL = regex.compile(rf"(?<!{LETTER})(?={LETTER}+?\p{{Lu}}){LETTER}++", regex.V1)
 _SLOT = regex.compile(r"\[([^\[\]\n]{1,500}+)\](?:\([^()\n]{1,500}+\)|\{[^{}\n]{1,500}+\})")
 
 
@@ -41,6 +43,14 @@ def without_slot_markup(text: str) -> str:
 def find_non_prose(text: str) -> Iterator[tuple[int, int]]:
     """URLs, e-mail addresses, handles, hashtags, markup, placeholders, paths and code."""
     return (match.span() for pattern in _NOT_PROSE for match in pattern.finditer(text))
+
+
+def find_acronyms(text: str, language: Language) -> Iterator[tuple[int, int]]:
+    """Words such as ECG and mTOR, and capitals as a heading or in brackets. A model would put any capitals there."""
+    for match in _INNER_CAPITAL.finditer(text):
+        start, end = match.span()
+        if text[end : end + 1] == ":" or text[start - 1 : start] == "(" or not language.spells_word(match[0]):
+            yield start, end
 
 
 def find_patterns(text: str, patterns: Iterable["regex.Pattern[str]"]) -> Iterator[tuple[int, int]]:

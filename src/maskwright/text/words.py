@@ -20,7 +20,7 @@ _FLAG = r"\p{RI}{2}(?![\p{GCB=Extend}\p{GCB=SpacingMark}\u200d])"
 _PIECE = regex.compile(rf"{_FLAG}|(?P<word>{_WORD}|(?={UNSPACED})\X)|(?P<mark>(?=[\p{{P}}\p{{S}}])\X)|\X", regex.V1)
 _NUMERIC = regex.compile(r".*\p{N}.*|[IVX]{2,}|[\p{Sc}%‰°±]")
 _PLAIN_MARK = regex.compile(r"[\p{P}\p{Sm}\p{Sc}^`]")
-_CONNECTORS = frozenset(["-", "/", "per", "pro", "por", "par"])  # "5 mg/kg per day"
+_CONNECTORS = frozenset(["-", "/", ")", "per", "pro", "por", "par"])  # "5 mg/kg per day"
 
 
 class Word(NamedTuple):
