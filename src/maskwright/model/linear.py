@@ -23,7 +23,17 @@ def make_linear(weight: Tensor, bias: Tensor | None, precision: str) -> Linear:
 def _onednn_linear(weight: Tensor, bias: Tensor | None) -> Linear:
     """Weights laid out once for oneDNN. That is much faster on few rows, and a row's result ignores its batch."""
     packed, dtype = torch.ops.mkldnn._reorder_linear_weight(weight, 512), weight.dtype
-    return lambda x: torch.ops.mkldnn._linear_pointwise(x.to(dtype), packed, bias, "none", [], "")
+
+    def linear(x: Tensor) -> Tensor:
+        y: Tensor = torch.ops.mkldnn._linear_pointwise(_rounded_up(x.to(dtype)), packed, bias, "none", [], "")
+        return y[: len(x)]
+
+    return linear
+
+
+def _rounded_up(x: Tensor) -> Tensor:
+    """oneDNN compiles and keeps a kernel for each number of rows. Without rounding, those add up to a gigabyte."""
+    return torch.nn.functional.pad(x, (0, 0, 0, -len(x) % 16)) if len(x) % 16 else x
 
 
 @cache
@@ -64,10 +74,10 @@ class _Int8Linear:
             return result
         x = x * self._smoothing
         scale = x.abs().amax(1, keepdim=True).clamp_(min=1e-8) / 127
-        levels = x.div_(scale).add_(128.5).to(torch.uint8)
+        levels = _rounded_up(x.div_(scale).add_(128.5).to(torch.uint8))
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 128, self._weight, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        )[: len(x)]
         return y.mul_(scale) if self._bias is None else torch.addcmul(self._bias, y, scale)
 
     def _quantise(self, sample: Tensor) -> None:

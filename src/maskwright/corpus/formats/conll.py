@@ -40,7 +40,8 @@ class Layout:
     def sniff(cls, head: str) -> "Layout":
         lines = [line.strip(" \t") for line in re.split(r"\r\n|\n|\r", head)]
         lines = lines[:-1] if len(head) >= 1 << 16 else lines
-        lines = [line for line in lines if line and not line.startswith(("#", _DOCUMENT))] or [""]
+        lines = [line for line in lines if line and not line.startswith(_DOCUMENT)]
+        lines = [line for line in lines if not line.startswith("#")] or lines or [""]
         tabs = sum("\t" in line for line in lines) > len(lines) / 2
         table = [_split(line, tabs) for line in lines]
         widths = [len(cells) for cells in table]
