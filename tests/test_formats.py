@@ -265,6 +265,8 @@ def test_a_workbook_gets_a_formula_s_result_and_exact_numbers(synth, tmp_path):
             )
     assert [row["sum"] for row in read_jsonl(synth("in.xlsx", None, "out.jsonl", rate=0))] == [3, "=3+4"]
     output = synth("in.jsonl", jsonl([{"text": "=old", "a": 0.1 + 0.2, "b": 2**70}]), "out.xlsx", rate=0)
+    returned = synth("in.jsonl", jsonl([{"text": "a\r\nb"}]), "return.xlsx", rate=0)
+    assert openpyxl.load_workbook(returned).active["A2"].value == "a\r\nb"
     assert [(cell.value, cell.data_type) for cell in openpyxl.load_workbook(output).active[2]] == [
         ("=old", "s"),
         (0.1 + 0.2, "n"),

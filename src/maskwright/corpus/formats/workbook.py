@@ -1,10 +1,8 @@
 """Excel workbooks: the values and number formats of one sheet. No cell that is written is a formula."""
 
 import datetime
-import io
 import math
 import re
-import shutil
 import tempfile
 import warnings
 import zipfile
@@ -23,9 +21,9 @@ openpyxl = require("openpyxl", "xlsx")
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL = 1_048_576, 16_384, 32_767
 _EPOCH = (1980, 1, 1, 0, 0, 0)
-# XML cannot hold control characters, so a workbook spells them _x000D_, and spells such text with _x005F_ first.
+# XML cannot hold control characters, so a workbook spells them _x001B_, and spells such text with _x005F_ first.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_", re.IGNORECASE)
-_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_TO_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 class WorkbookReader(Reader):
@@ -167,7 +165,8 @@ class WorkbookSink(Sink):
                     entry = zipfile.ZipInfo(part.filename, _EPOCH)
                     entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, part.file_size
                     with parts.open(part) as old, package.open(entry, "w") as new:
-                        shutil.copyfileobj(old, new, io.DEFAULT_BUFFER_SIZE)
+                        while block := old.read(1 << 16):
+                            new.write(block.replace(b"\r", b"&#13;"))  # XML reads a bare one as a line feed
 
 
 def _cell(sheet: Any, value: Any, number_format: str | None = None) -> Any:
