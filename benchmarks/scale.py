@@ -34,7 +34,7 @@ def print_growth(name, small, large):
 
 def main():
     parser = report.parser(__doc__, data=False)
-    parser.add_argument("--formats", nargs="+", default=["jsonl"], help="also csv, parquet and so on")
+    parser.add_argument("--formats", nargs="*", default=["jsonl"], help="also csv, parquet and so on")
     arguments = parser.parse_args()
     report.print_setting()
     report.print_header("Input", "Seconds", "Growth", "Peak MB", "Growth")
