@@ -10,6 +10,7 @@ from pathlib import Path
 
 import torch
 
+from maskwright import __version__
 from maskwright.model.hardware import has_native_bf16
 
 
@@ -28,7 +29,7 @@ def print_setting():
     bf16 = "with" if has_native_bf16(torch.device("cpu")) else "without"
     print(f"python -m {sys.modules['__main__'].__spec__.name}", *sys.argv[1:])
     print(f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} threads, {bf16} native bf16")
-    print(", ".join(f"{package} {version(package)}" for package in ("maskwright", "torch", "transformers")))
+    print(f"maskwright {__version__}", *(f"{name} {version(name)}" for name in ("torch", "transformers")), sep=", ")
 
 
 def print_header(*names):

@@ -1,15 +1,11 @@
 """Default `fill` against the plain loop and two peers, with half the tokens masked, and the quality gate."""
 
-import json
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import torch
 import transformers
 
 import maskwright
-from benchmarks import quality, report
+from benchmarks import peers, quality, report
 from benchmarks.reference import serial_counts
 from benchmarks.samples import masked_samples
 
@@ -22,7 +18,7 @@ ROUNDS = 4
 @torch.inference_mode()
 def plain_loop(model, tokens, mask_id, passes):
     """The method as published: fp32, one text, the whole output head, and one token in each pass."""
-    tokens = torch.tensor(tokens)
+    tokens = torch.tensor(tokens, device=model.device)
     for _ in range(passes):
         logits = model(tokens[None]).logits[0]
         masks = (tokens == mask_id).nonzero()[:, 0]
@@ -79,19 +75,15 @@ def compare(samples, model, tokenizer, writers, nlpaug):
         ratios = np.divide(plain, seconds[name])
         print_method(name, np.mean(seconds[name]), texts[name], f" ({ratios.min():.1f} to {ratios.max():.1f})")
     if nlpaug and nlpaug_count:
-        command = [nlpaug, Path(__file__).with_name("nlpaug_peer.py"), MODEL]
-        done = subprocess.run(
-            command, input=json.dumps(originals[:nlpaug_count]), stdout=subprocess.PIPE, text=True, check=True
-        )
-        peer = json.loads(done.stdout)
-        print_method(f"nlpaug ({nlpaug_count} of the texts)", peer["seconds"] / nlpaug_count, peer["texts"])
+        new, taken = peers.nlpaug(nlpaug, originals[:nlpaug_count], batch=1, aug_p=0.5)
+        print_method(f"nlpaug ({nlpaug_count} of the texts)", taken / nlpaug_count, new)
 
 
 def main():
     parser = report.parser(__doc__)
     parser.add_argument("--split", default="mpst/test")
     parser.add_argument("--lengths", type=int, nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--nlpaug", metavar="PYTHON", help="a Python that has nlpaug 1.1.11 and transformers 4.57")
+    parser.add_argument("--nlpaug", metavar="PYTHON", help=peers.HELP)
     arguments = parser.parse_args()
     report.print_setting()
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)

@@ -1,0 +1,16 @@
+"""nlpaug, which needs an environment of its own."""
+
+import json
+import subprocess
+from pathlib import Path
+
+MODEL = "FacebookAI/roberta-base"
+HELP = "a Python that has nlpaug 1.1.11 and transformers 4.57"
+
+
+def nlpaug(python, texts, batch=8, **options):
+    """Its rewrites, and the seconds that they took."""
+    job = json.dumps({"model": MODEL, "texts": texts, "batch": batch, "options": options})
+    command = [python, Path(__file__).with_name("nlpaug_peer.py")]
+    done = json.loads(subprocess.run(command, input=job, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    return done["texts"], done["seconds"]
