@@ -28,9 +28,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data]"
+	$(INSTALL) ".[data,train,eval]"
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data,dev]"
+	$(INSTALL) ".[data,train,eval,dev]"
 	@touch $@ .venv/.installed

@@ -25,7 +25,9 @@ def main():
     model = transformers.AutoModelForMaskedLM.from_pretrained(arguments.model, dtype=torch.float32).eval().cuda()
     on_cpu = maskwright.load(arguments.model, device="cpu", precision="fp32")
     writers = {name: maskwright.load(arguments.model, device="cuda", precision=name) for name in ("auto", "fp32")}
-    report.print_header("Tokens", "Precision", "Plain loop, ms", "`fill`, ms", "Speed (range of rounds)", "As on the CPU")
+    report.print_header(
+        "Tokens", "Precision", "Plain loop, ms", "`fill`, ms", "Speed (range of rounds)", "As on the CPU"
+    )
     for length, (count, _, _) in SIZES.items():
         samples = masked_samples(arguments.data, "mpst/test", tokenizer, length, count)
         texts = [sample.masked for sample in samples]

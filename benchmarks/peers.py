@@ -8,9 +8,9 @@ MODEL = "FacebookAI/roberta-base"
 HELP = "a Python that has nlpaug 1.1.11 and transformers 4.57"
 
 
-def nlpaug(python, texts, batch=8, **options):
-    """Its rewrites, and the seconds that they took."""
-    job = json.dumps({"model": MODEL, "texts": texts, "batch": batch, "options": options})
+def nlpaug(python, texts, share, batch=8, spared=None):
+    """Its rewrites, and the seconds that they took. `spared` has, by text, the ranges to leave alone."""
+    job = json.dumps({"model": MODEL, "texts": texts, "batch": batch, "share": share, "spared": spared or {}})
     command = [python, Path(__file__).with_name("nlpaug_peer.py")]
     done = json.loads(subprocess.run(command, input=job, stdout=subprocess.PIPE, text=True, check=True).stdout)
     return done["texts"], done["seconds"]

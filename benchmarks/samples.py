@@ -18,6 +18,12 @@ def read_rows(data, name):
         return [json.loads(line) for line in lines]
 
 
+def sst2_sentences(data, split):
+    """All of the validation split. Most training rows are fragments, so of those the whole sentences."""
+    rows = [{"text": row["sentence"], "label": row["label"]} for row in read_rows(data, f"glue_sst2/{split}")]
+    return [row for row in rows if split != "train" or (len(row["text"].split()) >= 10 and row["text"][-1] in ".!?")]
+
+
 def masked_samples(data, name, tokenizer, length, count):
     """The first `count` texts that are long enough, cut to `length` tokens with the special tokens."""
     samples = []

@@ -75,7 +75,7 @@ def compare(samples, model, tokenizer, writers, nlpaug):
         ratios = np.divide(plain, seconds[name])
         print_method(name, np.mean(seconds[name]), texts[name], f" ({ratios.min():.1f} to {ratios.max():.1f})")
     if nlpaug and nlpaug_count:
-        new, taken = peers.nlpaug(nlpaug, originals[:nlpaug_count], batch=1, aug_p=0.5)
+        new, taken = peers.nlpaug(nlpaug, originals[:nlpaug_count], 0.5, batch=1)
         print_method(f"nlpaug ({nlpaug_count} of the texts)", taken / nlpaug_count, new)
 
 

@@ -1,7 +1,9 @@
 """The errors that maskwright raises. Each message names the cause and the way out."""
 
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class MaskwrightError(Exception):
@@ -43,3 +45,11 @@ def located(place: str | None) -> Iterator[None]:
         if place is None:
             raise
         raise InputError(f"{place}: {error}") from error
+
+
+def require(module: str, purpose: str, extra: str) -> Any:
+    """Import a module that comes with an extra."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise MaskwrightError(f'{purpose} needs an extra. Install it with: pip install "maskwright[{extra}]"') from None

@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Edit:
-    """`old`, at `[start:end]` of the input, became `new`."""
+    """`old`, at `[start:end]` of the input, became `new`. Where the text is redacted, `old` is empty."""
 
     start: int
     end: int
@@ -34,8 +34,8 @@ class Result:
         score: Mean log-probability of the tokens written; 0 if none was.
         passes: Model passes over this text. Windows and candidates that run side by side count once.
         alternatives: With `top=k`, the k best distinct results, best first.
-        tokens: After `rewrite(tokens=...)`, the new tokens, one for each old one. `text` is these, joined.
-        tags: The tags that were given with the tokens, which hold for the new ones.
+        tokens: After `rewrite(tokens=...)`, the new tokens. `text` is these, joined.
+        tags: Their tags: those given, unless `replace` changed the number of tokens.
     """
 
     text: str

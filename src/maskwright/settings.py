@@ -1,17 +1,24 @@
 """Options and limits, checked once at the edge. Python and the command line share these names and defaults."""
 
-import difflib
-import math
-import numbers
 import os
 import re
 import secrets
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
 
 import regex
 
+from maskwright.checks import (
+    Settings,
+    as_model_name,
+    as_names,
+    as_patterns,
+    as_strings,
+    check_choice,
+    check_integer,
+    check_number,
+)
 from maskwright.errors import OptionError, quote
 
 MAX_TEXT_CHARACTERS = 1_000_000
@@ -31,10 +38,14 @@ DEFAULT_MODELS = {
     "other": "FacebookAI/xlm-roberta-base",
 }
 DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
+DEFAULT_LEARNER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
 DEFAULT_RADIUS = 8
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
+PROTECT_LISTS = ("clinical",)
+NOVELTY, GUIDED_NOVELTY = 0.9, 0.99
 UNITS = ("word", "token")
 
 # Each policy, and the options that it reads.
@@ -49,47 +60,8 @@ POLICIES = {
 }
 
 
-def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise OptionError(f"{name} must be one of {', '.join(choices)}; got {quote(value)}.")
-
-
-def check_integer(name: str, value: object, low: int, high: int | None = None) -> int:
-    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    number = int(value) if whole else None  # type: ignore[call-overload]
-    if number is None or number < low or (high is not None and number > high):
-        bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
-        raise OptionError(f"{name} must be a whole number {bounds}; got {quote(value)}.")
-    return int(number)
-
-
-def check_number(name: str, value: object, low: float, high: float) -> float:
-    number = float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else math.nan
-    if not low <= number <= high:
-        raise OptionError(f"{name} must be a number from {low:g} to {high:g}; got {quote(value)}.")
-    return number
-
-
-class _Settings:
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
-        """`also` has options that the caller took out, to be offered for a misspelt name."""
-        known = [field.name for field in fields(cls)]  # type: ignore[arg-type]
-        for name in options:
-            if name not in known:
-                near = difflib.get_close_matches(name, [*known, *also], n=1)
-                way_out = f"Did you mean {near[0]!r}?" if near else f"The options are {', '.join(known)}."
-                if name in ("model", "device", "precision"):
-                    way_out = "Give it to maskwright.load."
-                raise OptionError(f"Unknown option {quote(name)}. {way_out}")
-        return cls(**options)
-
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
-
-
 @dataclass(frozen=True)
-class ModelSettings(_Settings):
+class ModelSettings(Settings):
     """Which model to load and how. A pickled writer is just this."""
 
     model: str = ""
@@ -102,14 +74,14 @@ class ModelSettings(_Settings):
     def __post_init__(self) -> None:
         check_choice("language", self.language, DEFAULT_MODELS)
         check_choice("precision", self.precision, PRECISIONS)
-        self._set("model", _model_name("model", self.model or DEFAULT_MODELS[self.language]))
+        self._set("model", as_model_name("model", self.model or DEFAULT_MODELS[self.language]))
         self._set("device", str(self.device))
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise OptionError(f"device must be auto, cpu, cuda, cuda:N or mps; got {quote(self.device)}.")
 
 
 @dataclass(frozen=True)
-class DecodeSettings(_Settings):
+class DecodeSettings(Settings):
     """In which order masks are filled, and how each token is drawn."""
 
     policy: str | Callable[..., Any] = "spaced"
@@ -162,27 +134,54 @@ class RewriteSettings(DecodeSettings):
     temperature: float = 0.5
     top_p: float = 0.9
     rate: float = 0.3
-    novelty: float = 0.9
+    novelty: float | None = None
+    guide: bool = False
     unit: str = "word"
     keep: tuple[str, ...] = ("punctuation", "numbers", "negations")
     language: str = "en"
     protect: tuple[str, ...] = ()
     protect_regex: tuple["regex.Pattern[str]", ...] = ()
+    protect_list: tuple[str, ...] = ()
     auto_protect: bool = True
     avoid: tuple[str, ...] = ()
+    replace: tuple[str, ...] = ()
+    mentions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    redact: tuple[str, ...] = ()
+    redact_regex: tuple["regex.Pattern[str]", ...] = ()
     entity_model: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("rate", check_number("rate", self.rate, 0, 1))
-        self._set("novelty", check_number("novelty", self.novelty, 0, 1))
+        novelty = (GUIDED_NOVELTY if self.guide else NOVELTY) if self.novelty is None else self.novelty
+        self._set("novelty", check_number("novelty", novelty, 0, 1))
         check_choice("unit", self.unit, UNITS)
         check_choice("language", self.language, DEFAULT_MODELS)
         self._set("keep", _kinds(self.keep))
-        self._set("protect", _strings("protect", self.protect))
-        self._set("avoid", _strings("avoid", self.avoid))
-        self._set("protect_regex", tuple(map(_pattern, _listed("protect_regex", self.protect_regex))))
+        self._set("protect", as_strings("protect", self.protect))
+        self._set("avoid", as_strings("avoid", self.avoid))
+        for name in ("protect_regex", "redact_regex"):
+            self._set(name, as_patterns(name, getattr(self, name)))
+        for name in ("protect_list", "replace", "redact"):
+            self._set(name, as_names(name, getattr(self, name)))
+        for name in self.protect_list:
+            check_choice("protect_list", name, PROTECT_LISTS)
+        for label in set(self.replace) & set(self.redact):
+            raise OptionError(f"The label {quote(label)} is in both replace and redact. Give it to one.")
+        self._set("mentions", self._mentions())
         self._set("entity_model", self._entity_model())
+
+    def _mentions(self) -> dict[str, tuple[str, ...]]:
+        if not isinstance(self.mentions or {}, Mapping):
+            raise OptionError(f"mentions must map each label to a list of strings; got {quote(self.mentions)}.")
+        given = {}
+        for label, names in (self.mentions or {}).items():
+            if str(label) not in self.replace:
+                raise OptionError(f"There are mentions for {quote(label)}, which is not in replace. Add it there.")
+            given[str(label)] = tuple(sorted({" ".join(name.split()) for name in as_strings("mentions", names)} - {""}))
+            if not given[str(label)]:
+                raise OptionError(f"The list of mentions for {quote(label)} is empty.")
+        return given
 
     def _entity_model(self) -> str | None:
         if "entities" not in self.keep:
@@ -194,11 +193,11 @@ class RewriteSettings(DecodeSettings):
                 f"There is no default entity model for language {self.language!r}. "
                 "Name a token-classification model with entity_model (--entity-model)."
             )
-        return _model_name("entity_model", self.entity_model or DEFAULT_ENTITY_MODEL)
+        return as_model_name("entity_model", self.entity_model or DEFAULT_ENTITY_MODEL)
 
 
 @dataclass(frozen=True)
-class CorpusSettings(_Settings):
+class CorpusSettings(Settings):
     """What `synth` reads, and what it writes beside the new text."""
 
     n: int = 1
@@ -207,6 +206,7 @@ class CorpusSettings(_Settings):
     tokens_column: str | None = None
     tags_column: tuple[str, ...] = ()
     outside_tag: str | int | None = None
+    label_column: str | None = None
     copy_column: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
     column_prefix: str = ""
@@ -226,7 +226,7 @@ class CorpusSettings(_Settings):
     def __post_init__(self) -> None:
         self._set("n", check_integer("n", self.n, 1, MAX_VARIANTS))
         for name in ("text_column", "spans_column", "tags_column", "copy_column", "columns"):
-            self._set(name, _strings(name, getattr(self, name)))
+            self._set(name, as_strings(name, getattr(self, name)))
         for name, low in (("limit", 1), ("header_row", 1)):
             if getattr(self, name) is not None:
                 self._set(name, check_integer(name, getattr(self, name), low))
@@ -265,63 +265,27 @@ class RewriteOptions(DecodeOptions, total=False):
     """The keywords of `Writer.rewrite`, for editors and type checkers."""
 
     rate: float
-    novelty: float
+    novelty: float | None
+    guide: bool
     unit: str
     keep: str | Iterable[str]
     language: str
     protect: str | Iterable[str]
     protect_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+    protect_list: str | Iterable[str]
     auto_protect: bool
     avoid: str | Iterable[str]
+    replace: str | Iterable[str]
+    mentions: Mapping[str, Iterable[str]]
+    redact: str | Iterable[str]
+    redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
     entity_model: str | os.PathLike[str] | None
 
 
-def _model_name(option: str, value: object) -> str:
-    """A hub name as it is, or a folder as an absolute path, so that a worker in another directory finds it."""
-    if not isinstance(value, str | os.PathLike):
-        raise OptionError(f"{option} must be a model's name or folder; got {quote(value)}.")
-    name = os.path.expanduser(value)
-    return os.path.abspath(name) if os.path.exists(name) else name
-
-
-def _listed(name: str, value: object) -> tuple[Any, ...]:
-    if value is None:
-        return ()
-    if isinstance(value, str | re.Pattern | regex.Pattern):
-        return (value,)
-    if not isinstance(value, Iterable):
-        raise OptionError(f"{name} must be a string or a list of strings; got {quote(value)}.")
-    return tuple(value)
-
-
-def _strings(name: str, value: object) -> tuple[str, ...]:
-    items = _listed(name, value)
-    for item in items:
-        if not isinstance(item, str):
-            raise OptionError(f"{name} takes strings; got {quote(item)}.")
-    return items
-
-
 def _kinds(value: object) -> tuple[str, ...]:
-    named = {kind.strip() for item in _strings("keep", value) for kind in item.split(",")}
-    for kind in sorted(named):
+    named = as_names("keep", value)
+    for kind in named:
         check_choice("keep", kind, (*KINDS, "none"))
     if "none" in named and len(named) > 1:
         raise OptionError(f"keep cannot have 'none' beside other kinds; got {quote(value)}.")
     return tuple(kind for kind in KINDS if kind in named)
-
-
-def _pattern(value: object) -> "regex.Pattern[str]":
-    if isinstance(value, regex.Pattern):
-        return value
-    if isinstance(value, re.Pattern):  # the two modules number their flags differently
-        flags = "".join(letter for letter in "aimsx" if value.flags & getattr(re, letter.upper()))
-        value = f"(?{flags}){value.pattern}" if flags else value.pattern
-    if not isinstance(value, str):
-        raise OptionError(f"protect_regex takes patterns; got {quote(value)}.")
-    try:
-        return regex.compile(value)
-    except regex.error as error:
-        raise OptionError(
-            f"protect_regex {quote(value)} is not a valid pattern: {error}. For plain phrases, use protect."
-        ) from error

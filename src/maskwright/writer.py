@@ -8,11 +8,14 @@ from functools import cached_property
 from typing import Any, Self, TypeVar, Unpack, overload
 
 from maskwright._filling import Filler
-from maskwright._rewriting import Rewriter
+from maskwright._guiding import Guide
+from maskwright._rewriting import Job, Rewriter
+from maskwright.checks import check_integer
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.model.backbones import LoadedModel, load_model
 from maskwright.model.entities import EntityFinder
 from maskwright.model.hardware import survive_fork
+from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.model.replacements import Replacements
 from maskwright.result import Result, Span
 from maskwright.settings import (
@@ -21,11 +24,12 @@ from maskwright.settings import (
     ModelSettings,
     RewriteOptions,
     RewriteSettings,
-    check_integer,
 )
 from maskwright.text.batches import batched
+from maskwright.text.classes import Label, LabelledSample, read_label
+from maskwright.text.sources import Sources, StandIns
 from maskwright.text.splice import check_spans, check_text
-from maskwright.text.tokens import Tagged
+from maskwright.text.tokens import Tagged, check_named, middle_prefix
 
 SpanLike = Span | Mapping[str, Any] | Sequence[Any]
 T = TypeVar("T")
@@ -127,6 +131,7 @@ class Writer:
         text: Iterable[str],
         *,
         spans: Iterable[Iterable[SpanLike] | None] | None = None,
+        labels: Iterable[Any] | None = None,
         variant: int | Iterable[int] = 0,
         **options: Unpack[RewriteOptions],
     ) -> list[Result]: ...
@@ -146,6 +151,7 @@ class Writer:
         *,
         tokens: Iterable[Sequence[str]],
         tags: Iterable[Sequence[str | int]] | None = None,
+        labels: Iterable[Any] | None = None,
         outside_tag: str | int | None = None,
         variant: int | Iterable[int] = 0,
         **options: Unpack[RewriteOptions],
@@ -157,6 +163,7 @@ class Writer:
         spans: Any = None,
         tokens: Any = None,
         tags: Any = None,
+        labels: Any = None,
         outside_tag: str | int | None = None,
         variant: Any = 0,
         **options: Any,
@@ -169,22 +176,38 @@ class Writer:
 
         In place of `text` and `spans`, give a sentence's `tokens` and `tags`, or many of each. Tokens whose tag is
         not `outside_tag` ("O" or 0 by default) stay, and each other token stays one token.
+
+        `labels`, a class for each text, turns `guide` on and teaches it which words carry them. `labels`, `replace`
+        and `redact` draw on all the texts of the call, so give a whole corpus at once.
         """
         if tokens is not None and text is _ABSENT and spans is None:
-            return self._rewrite_tokens(tokens, tags, outside_tag, variant, options)
+            return self._rewrite_tokens(tokens, tags, outside_tag, variant, {"labels": labels, **options})
         if text is _ABSENT or tokens is not None or tags is not None:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
-        settings = RewriteSettings.from_options({"language": self._settings.language, **options})
+        guided = {} if labels is None else {"guide": True}
+        settings = RewriteSettings.from_options({"language": self._settings.language, **options, **guided})
         texts = _texts(text)
         variants = _variants(variant, len(texts))
         given = (
             [spans] * len(texts) if isinstance(text, str) or spans is None else _per_text("spans", spans, len(texts))
         )
         checked = _each(text, range(len(texts)), lambda i: check_spans(given[i], texts[i]))
-        rewriter = self._rewriter(settings)
+        classes: list[Label] = [()] * len(texts)
+        stand_ins, sample = StandIns(settings), LabelledSample()
+        for passage in zip(texts, checked, strict=True):
+            stand_ins.show([passage])
+        stand_ins.close()
+        if labels is not None:
+            listed = _per_text("labels", labels, len(texts))
+            classes = _each(text, range(len(texts)), lambda i: read_label(listed[i]))
+            for passage, label in zip(zip(texts, checked, strict=True), classes, strict=True):
+                sample.add([passage], label)
+            sample.check("labels")
+        rewriter = self._rewriter(settings, stand_ins, sample)
         results = []
         for chunk in _chunks(texts):
-            results += rewriter.rewrite([(rewriter.prepare(texts[i], checked[i]), variants[i]) for i in chunk])
+            originals = {i: rewriter.sources.prepare([(texts[i], checked[i])])[0] for i in chunk}
+            results += rewriter.rewrite([Job(originals[i], variants[i], classes[i]) for i in chunk])
         return results[0] if isinstance(text, str) else results
 
     def _rewrite_tokens(
@@ -193,21 +216,38 @@ class Writer:
         if isinstance(tokens, str) or not isinstance(tokens, Iterable):
             raise InputError(f"tokens must be a list of strings, or many such lists; got {quote(tokens)}.")
         rows = list(tokens)
-        if not rows or isinstance(rows[0], str):
-            sentence = Tagged.of(rows, tags, outside_tag)
-            spans = sentence.spans + sentence.joints
-            return sentence.carry(self.rewrite(sentence.text, spans=spans, variant=variant, **options))
+        one = not rows or isinstance(rows[0], str)
+        rows, tags = ([rows], [tags]) if one else (rows, tags)
         tag_rows = [None] * len(rows) if tags is None else _per_text("tags", tags, len(rows))
-        sentences = _each(rows, range(len(rows)), lambda i: Tagged.of(rows[i], tag_rows[i], outside_tag))
+        sentences = _each("" if one else rows, range(len(rows)), lambda i: Tagged.of(rows[i], tag_rows[i], outside_tag))
+        all_tags = {tag for sentence in sentences for tag in sentence.tags or ()}
+        for option in ("replace", "redact"):
+            check_named(all_tags if options.get(option) else (), option)
         texts, all_spans = [s.text for s in sentences], [s.spans + s.joints for s in sentences]
         results = self.rewrite(texts, spans=all_spans, variant=variant, **options)
-        return [sentence.carry(result) for sentence, result in zip(sentences, results, strict=True)]
+        middle = middle_prefix(all_tags)
+        results = [sentence.carry(result, middle) for sentence, result in zip(sentences, results, strict=True)]
+        return results[0] if one else results
 
-    def _rewriter(self, settings: RewriteSettings) -> Rewriter:
+    def _rewriter(self, settings: RewriteSettings, stand_ins: StandIns, sample: LabelledSample) -> Rewriter:
         model, name = self._loaded(), settings.entity_model
         if name and name not in self._entity_finders:
             self._entity_finders[name] = EntityFinder(name, model.device, self._settings.trust_remote_code)
-        return Rewriter(model, self._replacements, self._entity_finders[name] if name else None, settings)
+        find_entities = self._entity_finders[name].find if name else None
+        sources = Sources(
+            settings, stand_ins, model.vocabulary.token_ranges, self._replacements.can_write, find_entities
+        )
+        probe = None
+        if sample.rows:
+            texts = (" ".join(o.shown for o in stand_ins.originals(passages)) for passages, _ in sample.rows)
+            tokens = [model.vocabulary.encode(" " + text) for text in texts]
+            probe = LabelProbe(self._vectors, tokens, [label for _, label in sample.rows])
+        guide = Guide(self._vectors, probe) if settings.guide else None
+        return Rewriter(model, self._replacements, sources, guide, settings)
+
+    @cached_property
+    def _vectors(self) -> WordVectors:
+        return WordVectors(self._loaded().embeddings)
 
     @cached_property
     def _replacements(self) -> Replacements:

@@ -11,7 +11,10 @@ import typer
 from maskwright._version import __version__
 from maskwright.cli import display
 from maskwright.cli.fill import fill
+from maskwright.cli.report import report
+from maskwright.cli.study import study
 from maskwright.cli.synth import synth
+from maskwright.cli.train import train
 from maskwright.errors import MaskwrightError, quote
 
 __all__ = ["main"]
@@ -21,6 +24,9 @@ _app = typer.Typer(
 )
 _app.command()(synth)
 _app.command()(fill)
+_app.command()(report)
+_app.command()(study)
+_app.add_typer(train, name="train")
 
 
 @_app.callback(invoke_without_command=True)
@@ -65,5 +71,5 @@ def main(arguments: list[str] | None = None) -> int:
             return 1
         return 2
     if status == 130:
-        display.say("Interrupted. A stopped synth goes on when you give the same command again.")
+        display.say("Interrupted. A stopped synth, train or study goes on when you give the same command again.")
     return status or 0

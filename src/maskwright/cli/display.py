@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
 from rich.text import Text
 
 from maskwright.errors import MaskwrightWarning
@@ -49,6 +51,15 @@ def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:
     console.print(line.append(visible(text[cursor:])))
 
 
+def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str) -> None:
+    console, table = Console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for name in header:
+        table.add_column(Text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(visible(cell)) for cell in row))
+    console.print(Text(title, "bold"), table, *([Text(note, "dim")] if note else []), "", sep="\n")
+
+
 @contextmanager
 def warnings_said_once() -> Iterator[None]:
     said = set()
@@ -65,19 +76,20 @@ def warnings_said_once() -> Iterator[None]:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal; in a log, a line every half minute."""
+    """A bar on a terminal; in a log, a line every half minute. A stage's name ends at its colon, if it has one."""
     console = Console(stderr=True)
-    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     start: tuple[float, int] | None = None
-    logged = time.monotonic()
+    logged, current = time.monotonic(), ""
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=None)
 
         def update(stage: str, done: int, total: int) -> None:
-            nonlocal start, logged
-            now, label = time.monotonic(), _STAGES[stage]
+            nonlocal start, logged, current
+            now, label, name = time.monotonic(), visible(_STAGES.get(stage, stage)), stage.partition(":")[0]
+            start, current = start if name == current else None, name
             if total:
                 start = start or (now, done)
                 if done > start[1]:

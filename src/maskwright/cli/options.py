@@ -1,11 +1,15 @@
 """The flags that commands share. Each has the name and the default of its Python option."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from maskwright.errors import OptionError, quote
-from maskwright.settings import DEFAULT_RADIUS, POLICIES
+from maskwright.settings import DEFAULT_RADIUS, FORMATS, POLICIES
+
+T = TypeVar("T")
 
 
 def flag(panel: str | None, help: str, *names: str, **extra: Any) -> Any:
@@ -30,7 +34,26 @@ Refine = Annotated[int, flag("Decoding", "Rounds of masking the weakest new toke
 Seed = Annotated[str, flag("Decoding", "A whole number, or 'none' for a fresh one.", metavar="N")]
 Debug = Annotated[bool, flag(None, "Show a traceback with an error.", "--debug")]
 
+Names = list[str] | None
+_IN = "Reading the input"
+TokensColumn = Annotated[str | None, flag("Columns and labels", "A list of tokens; in CoNLL, a number.")]
+TagsColumn = Annotated[Names, flag("Columns and labels", "The tokens' tags (ner_tags); in CoNLL, a number.")]
+OutsideTag = Annotated[str | None, flag("Columns and labels", "The tag of unlabelled tokens (O, or 0).")]
+Limit = Annotated[int | None, flag(_IN, "Read only the first N rows.", metavar="N")]
+InputFormat = Annotated[str | None, flag(_IN, f"{', '.join(FORMATS)}.")]
+Encoding = Annotated[str | None, flag(_IN, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are found.")]
+Delimiter = Annotated[str | None, flag(_IN, "The character between cells, or 'tab'.")]
+HeaderRow = Annotated[int | None, flag(_IN, "The header's line, from 1.")]
+Sheet = Annotated[str | None, flag(_IN, "The sheet of a workbook.")]
+SkipBad = Annotated[bool, flag(_IN, "Leave out bad rows.", "--skip-bad")]
+
 MODEL_OPTIONS = ("model", "language", "device", "precision", "trust_remote_code")
+
+
+def settings_of(kind: type[T], flags: Mapping[str, Any]) -> T:
+    """The settings of one kind among a command's flags. A flag that is not given leaves the default."""
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in flags.items() if name in names and value is not None})
 
 
 def parse_seed(seed: str) -> int | None:

@@ -8,16 +8,24 @@ import typer
 import maskwright
 from maskwright.cli import display
 from maskwright.cli import options as shared
-from maskwright.cli.options import flag
+from maskwright.cli.options import Names, flag
 from maskwright.corpus.textfile import TextFile
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.settings import DEFAULT_ENTITY_MODEL, FORMATS, KINDS, ModelSettings, RewriteSettings
+from maskwright.settings import (
+    DEFAULT_ENTITY_MODEL,
+    FORMATS,
+    GUIDED_NOVELTY,
+    KINDS,
+    NOVELTY,
+    ModelSettings,
+    RewriteSettings,
+)
 
 if TYPE_CHECKING:
     from maskwright.corpus.synth import Summary
 
-Names = list[str] | None
 _CHANGE, _LABELS, _OUT, _IN = "What changes", "Columns and labels", "Output", "Reading the input"
+_MENTIONS = "Replacing and redacting (this is not de-identification)"
 
 
 def synth(
@@ -33,13 +41,26 @@ def synth(
     model: shared.Model = None,
     text_column: Annotated[Names, flag(_LABELS, "The column to rewrite (text). Repeat it for pairs.")] = None,
     spans_column: Annotated[Names, flag(_LABELS, "Offsets to keep right: COLUMN, or START:END. May repeat.")] = None,
-    tokens_column: Annotated[str | None, flag(_LABELS, "A list of tokens to rewrite; in CoNLL, a number.")] = None,
-    tags_column: Annotated[Names, flag(_LABELS, "The tokens' tags (ner_tags); in CoNLL, a number.")] = None,
-    outside_tag: Annotated[str | None, flag(_LABELS, "The tag of unlabelled tokens (O, or 0).")] = None,
+    tokens_column: shared.TokensColumn = None,
+    tags_column: shared.TagsColumn = None,
+    outside_tag: shared.OutsideTag = None,
     copy_column: Annotated[Names, flag(_LABELS, "Copy this column although it looks like offsets.")] = None,
+    label_column: Annotated[str | None, flag(_LABELS, "The class of each row. Turns --guide on, to keep it.")] = None,
+    replace: Annotated[Names, flag(_MENTIONS, "Labels whose mentions become others of the same label.")] = None,
+    mentions: Annotated[
+        Names, flag(_MENTIONS, "Take them from this file, a line each, and not the corpus.", metavar="LABEL=FILE")
+    ] = None,
+    redact: Annotated[Names, flag(_MENTIONS, "Labels whose text is hidden from the model and the output.")] = None,
+    redact_regex: Annotated[Names, flag(_MENTIONS, "A pattern whose matches are hidden so. May repeat.")] = None,
+    guide: Annotated[bool, flag(_CHANGE, "Prefer new words that mean what the old ones did.", "--guide")] = False,
     novelty: Annotated[
-        float, flag(_CHANGE, "0 lets a masked word come back freely; 1 never.")
-    ] = RewriteSettings.novelty,
+        float | None,
+        flag(
+            _CHANGE,
+            "0 lets a masked word come back freely; 1 never.",
+            show_default=f"{NOVELTY}; guided, {GUIDED_NOVELTY}",
+        ),
+    ] = None,
     keep: Annotated[
         Names, flag(_CHANGE, f"{', '.join(KINDS)} or none.", show_default=",".join(RewriteSettings.keep))
     ] = None,
@@ -47,6 +68,7 @@ def synth(
     protect: Annotated[Names, flag(_CHANGE, "A phrase that stays. May repeat.")] = None,
     protect_file: Annotated[list[Path] | None, flag(_CHANGE, "A file with such a phrase on each line.")] = None,
     protect_regex: Annotated[Names, flag(_CHANGE, "A pattern whose matches stay. May repeat.")] = None,
+    protect_list: Annotated[Names, flag(_CHANGE, "A built-in list of such phrases: clinical.")] = None,
     auto_protect: Annotated[bool, flag(_CHANGE, "Keep URLs, addresses, markup, placeholders and acronyms.")] = True,
     avoid: Annotated[Names, flag(_CHANGE, "A phrase that is never written. May repeat.")] = None,
     entity_model: Annotated[str | None, flag(_CHANGE, f"For --keep entities ({DEFAULT_ENTITY_MODEL}).")] = None,
@@ -62,13 +84,13 @@ def synth(
     force: Annotated[
         bool, flag(_OUT, "Replace the output, and discard a stopped run that differs.", "--force")
     ] = False,
-    limit: Annotated[int | None, flag(_IN, "Read only the first N rows.", metavar="N")] = None,
+    limit: shared.Limit = None,
     skip_bad: Annotated[bool, flag(_IN, "Leave out bad rows, and list them in a side file.", "--skip-bad")] = False,
-    input_format: Annotated[str | None, flag(_IN, f"{', '.join(FORMATS)}.")] = None,
-    encoding: Annotated[str | None, flag(_IN, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are found.")] = None,
-    delimiter: Annotated[str | None, flag(_IN, "The character between cells, or 'tab'.")] = None,
-    header_row: Annotated[int | None, flag(_IN, "The header's line, from 1.")] = None,
-    sheet: Annotated[str | None, flag(_IN, "The sheet of a workbook.")] = None,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheet = None,
     policy: shared.Policy = str(RewriteSettings.policy),
     radius: shared.Radius = None,
     steps: shared.Steps = None,
@@ -93,6 +115,7 @@ def synth(
     for name in ("input", "output", "preview", "protect_file", "force", "debug"):
         del options[name]
     options["protect"] = [*(protect or ()), *(phrase for path in protect_file or () for phrase in _phrases(path))]
+    options["mentions"] = _mentions(mentions or [])
     if preview is not None:
         _preview(input, preview, options)
         return
@@ -136,6 +159,16 @@ def _say_notes(summary: "Summary") -> None:
         display.say(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
     for note in summary.notes:
         display.say(note)
+
+
+def _mentions(given: list[str]) -> dict[str, list[str]]:
+    mentions: dict[str, list[str]] = {}
+    for item in given:
+        label, _, path = item.partition("=")
+        if not path:
+            raise OptionError(f"--mentions takes LABEL=FILE; got {quote(item)}.")
+        mentions.setdefault(label, []).extend(_phrases(Path(path).expanduser()))
+    return mentions
 
 
 def _phrases(path: Path) -> list[str]:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from maskwright.corpus.fields import Columns, Passage, TextField, choose_fields
 from maskwright.corpus.formats.delimited import is_formula
+from maskwright.corpus.offsets import unpack
 from maskwright.corpus.rows import BadRow, Reader, Row, Sink
-from maskwright.errors import InputError, OptionError, quote
+from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.result import Edit
+from maskwright.text.classes import Label, read_label
 from maskwright.text.words import count_words
 
 _SAMPLE_ROWS = 100
@@ -19,6 +21,7 @@ class Item(NamedTuple):
     number: int  # from 0, among all the input's rows, bad ones too
     row: Row
     passages: list[Passage]  # one for each field
+    label: Label = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Corpus:
         self.columns = Columns(reader, reader.columns or list(sample))
         self.fields = choose_fields(reader, self.columns, sample)
         self.rewritten = [field.column for field in self.fields]
+        self.label_column = self.settings.label_column and self.columns.need(
+            self.settings.label_column, "--label-column"
+        )
+        if any(self.label_column in field.columns for field in self.fields):
+            raise OptionError(f"Column {quote(self.label_column)} is rewritten, so it cannot be the --label-column.")
         self.sink = sink(reader, self.settings, self.rewritten)
         names = ["source_row", "variant", "changed", "score"] * self.settings.details + ["edits"] * self.settings.edits
         self.added = {name: self.settings.column_prefix + name for name in names}
@@ -100,9 +108,15 @@ class Corpus:
                 there = ", ".join(quote(name, 30) for name in islice(row.values, 30)) or "none"
                 return BadRow(row.place, f"The row has no column {quote(column)}. Its columns are: {there}.")
         try:
-            return Item(index, row, [field.read(row.values) for field in self.fields])
+            return Item(index, row, [field.read(row.values) for field in self.fields], self._label(row))
         except InputError as error:
             return BadRow(row.place, str(error))
+
+    def _label(self, row: Row) -> Label:
+        value = row.values.get(self.label_column) if self.label_column else None
+        with located(f"column {quote(self.label_column)}"):
+            is_list = isinstance(value, str) and value.startswith(("['", '["', "[]"))
+            return read_label(unpack(value)[0] if is_list else value)
 
     def _sample(self) -> dict[str, Any]:
         """A value of each column, from the first rows."""

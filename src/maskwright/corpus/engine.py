@@ -7,6 +7,7 @@ from typing import Any
 
 from maskwright.corpus.corpus import Corpus, Item, Variant
 from maskwright.corpus.journal import Journal
+from maskwright.corpus.survey import Survey
 from maskwright.corpus.variants import make_variants
 from maskwright.decode import loop
 from maskwright.decode.backbone import Backbone
@@ -19,9 +20,10 @@ from maskwright.writer import Writer
 
 
 class Engine:
-    def __init__(self, model: Writer | ModelSettings, settings: RewriteSettings, corpus: Corpus) -> None:
+    def __init__(self, model: Writer | ModelSettings, settings: RewriteSettings, corpus: Corpus, found: Survey) -> None:
         self._writer = Writer(model) if isinstance(model, ModelSettings) else model
-        self._rewriter, self._corpus = self._writer._rewriter(settings), corpus
+        settings = replace(settings, avoid=(*settings.avoid, *found.mentions))
+        self._rewriter, self._corpus = self._writer._rewriter(settings, found.stand_ins, found.sample), corpus
         self.journal: Journal | None = None
 
     def describe(self) -> dict[str, Any]:

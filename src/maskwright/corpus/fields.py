@@ -10,7 +10,7 @@ from maskwright.corpus.rows import Reader, match_column
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.result import Edit, Span
 from maskwright.text.splice import apply_edits, check_text, move_spans
-from maskwright.text.tokens import Tagged
+from maskwright.text.tokens import Tagged, retag
 
 _TAG_COLUMNS = ("ner_tags", "tags", "ner", "labels")
 
@@ -43,19 +43,22 @@ class TextField:
 
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
         text = values[self.column]
-        for label in self.labels:
-            label.write(values, move_spans(label.read(values, text), edits))
         values[self.column] = apply_edits(text, edits)
+        for label in self.labels:
+            label.write(values, move_spans(label.read(values, text), edits), values[self.column])
 
     def describe(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
         return [asdict(edit) for edit in edits]
 
 
-@dataclass(frozen=True)
+@dataclass
 class TokenField:
     column: str
     tags: tuple[str, ...]
     outside: str | int | None
+    # For `replace`. The reading of the whole input settles these.
+    same_length: bool = False  # other columns have an entry for each token, so their number must stay
+    middle: str = "I"
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -71,7 +74,10 @@ class TokenField:
 
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
         sentence = self._sentence(values)
-        tokens = sentence.edited(edits)
+        tokens, resized = sentence.edited(edits, self.same_length)
+        for column in self.tags if resized else ():
+            tags, pack = unpack(values[column])
+            values[column] = pack(retag(tags, resized, self.middle))
         values[self.column] = unpack(values[self.column])[1](tokens)
         for column, value in values.items():  # a column that is just the tokens, joined, stays so
             if isinstance(value, str) and value == sentence.text and column.lower() in ("text", "sentence"):

@@ -96,14 +96,19 @@ class Journal:
 
 
 def _pack(variant: Variant) -> list[Any]:
-    return [variant.score, [[[edit.start, edit.end, edit.new] for edit in edits] for edits in variant.edits]]
+    """A redaction, whose old text must stay out of its edit, has a fourth entry."""
+    packed = [[[e.start, e.end, e.new, *([] if e.old else [0])] for e in edits] for edits in variant.edits]
+    return [variant.score, packed]
 
 
 def unpack_variants(item: Item, stored: Sequence[Any]) -> list[Variant]:
     texts = [passage.text for passage in item.passages]
     return [
         Variant(
-            [[Edit(a, b, text[a:b], new) for a, b, new in edits] for text, edits in zip(texts, fields, strict=True)],
+            [
+                [Edit(a, b, "" if redacted else text[a:b], new) for a, b, new, *redacted in edits]
+                for text, edits in zip(texts, fields, strict=True)
+            ],
             score,
         )
         for score, fields in stored

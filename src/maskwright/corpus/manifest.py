@@ -11,7 +11,7 @@ from maskwright.errors import quote
 from maskwright.settings import CorpusSettings, ModelSettings, RewriteSettings
 
 FORMAT_VERSION = 1
-_HASHED = ("protect", "protect_regex", "avoid")  # these may hold names
+_HASHED = ("protect", "protect_regex", "avoid", "redact_regex", "mentions")  # these may hold names
 
 
 def input_hash(reader: Reader) -> str:
@@ -20,7 +20,7 @@ def input_hash(reader: Reader) -> str:
     for path in reader.files():
         with path.open("rb") as file:
             digests[path.relative_to(reader.path).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
-    return _hash(digests) if reader.path.is_dir() else digests["."]
+    return hash_of(digests) if reader.path.is_dir() else digests["."]
 
 
 def describe_run(
@@ -29,8 +29,10 @@ def describe_run(
     """All that is known before the model loads."""
     settings: dict[str, Any] = {"model": model.model, "precision": model.precision}
     settings |= {field.name: getattr(group, field.name) for group in (rewrite, corpus) for field in fields(group)}
-    settings["protect_regex"] = [[pattern.pattern, int(pattern.flags)] for pattern in rewrite.protect_regex]
-    settings |= {name: f"sha256:{_hash(sorted(settings[name]))}" if settings[name] else None for name in _HASHED}
+    for name in ("protect_regex", "redact_regex"):
+        settings[name] = [[pattern.pattern, int(pattern.flags)] for pattern in settings[name]]
+    settings["mentions"] = list(rewrite.mentions.items())
+    settings |= {name: f"sha256:{hash_of(sorted(settings[name]))}" if settings[name] else None for name in _HASHED}
     if callable(rewrite.policy):
         settings["policy"] = getattr(rewrite.policy, "__qualname__", type(rewrite.policy).__qualname__)
     return {
@@ -53,5 +55,5 @@ def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
     return found
 
 
-def _hash(value: object) -> str:
+def hash_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -22,6 +22,7 @@ _KEYS = (
 )
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _MENTION_KEYS = ("text", "mention")
+_LABEL_KEYS = ("label", "type", "entity", "entity_type", "entity_group", "tag", "labels")
 _START_COLUMN = re.compile(r"(?i)(.*[_ ]|)(start|begin)(_\w+|\d*)")
 
 
@@ -63,12 +64,13 @@ class SpanList:
             held = [{"text": t, "answer_start": s} for t, s in zip(held["text"], held["answer_start"], strict=True)]
         return check_spans([_as_span(item) for item in held] if isinstance(held, list | tuple) else held, text)
 
-    def write(self, values: dict[str, Any], spans: Sequence[Span]) -> None:
+    def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
         held, pack = unpack(values[self.column])
         if _is_answer_table(held):
-            moved: Any = {**held, "answer_start": [span.start for span in spans]}
+            mentions = [text[span.start : span.end] for span in spans]
+            moved: Any = {**held, "text": mentions, "answer_start": [span.start for span in spans]}
         else:
-            moved = [_moved(item, span) for item, span in zip(held or (), spans, strict=True)]
+            moved = [_moved(item, span, text) for item, span in zip(held or (), spans, strict=True)]
         if spans and moved != held:
             values[self.column] = pack(moved)
 
@@ -92,8 +94,11 @@ class SpanPair:
             return check_spans([{"start": start, "end": _integer(other)}], text)
         return check_spans([_as_span({"answer_start": start, "text": jsontext.as_text(other)})], text)
 
-    def write(self, values: dict[str, Any], spans: Sequence[Span]) -> None:
+    def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
         for span in spans:
+            if not self._has_end() and jsontext.as_text(values[self.other]) != text[span.start : span.end]:
+                mention = text[span.start : span.end]
+                values[self.other] = _integer(mention) if type(values[self.other]) is int else mention
             for column, offset in [(self.start, span.start), (self.other, span.end)][: 1 + self._has_end()]:
                 if offset != _integer(values[column]):
                     values[column] = str(offset) if isinstance(values[column], str) else offset
@@ -134,23 +139,36 @@ def _is_span(item: Any) -> bool:
 def _as_span(item: Any) -> Any:
     """An entry in the form that `check_spans` takes. Only the label of a mention counts, so an answer gets none."""
     if isinstance(item, list | tuple) and len(item) >= 2:
-        return [item[0], item[1], True]
+        return [item[0], item[1], _label(item[2:3])]
     if not isinstance(item, dict):
         return item
     mention = next((item[key] for key in _MENTION_KEYS if isinstance(item.get(key), str)), None)
     for start, end in _KEYS:
         if start in item and end in item:
-            return {"start": item[start], "end": item[end], "text": mention, "label": True}
+            label = _label([item[key] for key in _LABEL_KEYS if key in item])
+            return {"start": item[start], "end": item[end], "text": mention, "label": label}
     if type(offset := item.get("answer_start")) is int and mention is not None:
         return {"start": offset, "end": offset + len(mention), "text": mention}
     return item
 
 
-def _moved(item: Any, span: Span) -> Any:
+def _label(values: Sequence[Any]) -> Any:
+    """The first of the values that is a label, or True for a mention that has none."""
+    plain = (value[0] if isinstance(value, list) and value else value for value in values)
+    return next((value for value in plain if isinstance(value, str | int)), True)
+
+
+def _moved(item: Any, span: Span, text: str) -> Any:
     if not isinstance(item, dict):
         return type(item)([span.start, span.end, *item[2:]])
-    start, end = next((keys for keys in _KEYS if set(keys) <= set(item)), ("answer_start", "answer_end"))
-    return {**item, start: span.start, **({end: item[end] + span.start - item[start]} if end in item else {})}
+    keys = [key for key in _MENTION_KEYS if isinstance(item.get(key), str)]
+    moved = item | {key: text[span.start : span.end] for key in keys if item[key] == item[keys[0]]}
+    for start, end in _KEYS:
+        if start in item and end in item:
+            return moved | {start: span.start, end: span.end}
+    if "answer_end" in item:  # which some files make inclusive
+        moved["answer_end"] += span.end - _as_span(item)["end"]
+    return moved | {"answer_start": span.start}
 
 
 def _integer(value: Any) -> Any:

@@ -111,14 +111,15 @@ class Output:
         self._partial.replace(self.path)
         _remove(self._replaced)
 
-    def write_beside(self, path: Path, text: str) -> None:
-        """Write one of the small files whole or not at all."""
-        draft = Path(f"{path}.partial")
-        try:
-            draft.write_bytes(text.encode())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write a small file whole or not at all."""
+    draft = Path(f"{path}.partial")
+    try:
+        draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

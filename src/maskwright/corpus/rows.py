@@ -1,13 +1,12 @@
 """Rows, and what every format's reader and writer have in common."""
 
-import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
-from maskwright.errors import InputError, MaskwrightError, quote
+from maskwright.errors import InputError, quote
 from maskwright.settings import MAX_ROW_BYTES, CorpusSettings
 
 ROW_TOO_LARGE = f"The row is past the limit of {MAX_ROW_BYTES >> 20} MB. Split it, or check the file's format."
@@ -48,6 +47,10 @@ class Reader(ABC):
 
     def files(self) -> list[Path]:
         return [self.path]
+
+    def comments(self, row: Row) -> list[str]:
+        """Text that is in no column, and that a writer of the same format copies."""
+        return []
 
 
 class Sink(ABC):
@@ -124,10 +127,3 @@ class Header:
     def as_written(self, columns: Iterable[str]) -> list[str]:
         written = dict(zip(self.columns, self.cells, strict=True))
         return [written.get(column, column) for column in columns]
-
-
-def require(module: str, purpose: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise MaskwrightError(f'{purpose} needs an extra. Install it with: pip install "maskwright[data]"') from None

@@ -1,20 +1,31 @@
 """One reading of the whole input before the model loads, so that a bad last row is found in seconds."""
 
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from maskwright.corpus.corpus import Corpus, Item, Variant, no_rows
 from maskwright.corpus.fields import TokenField
+from maskwright.corpus.leaks import refuse_leaks
 from maskwright.corpus.offsets import SpanList, SpanPair, find_offsets, unpack
 from maskwright.corpus.rows import BadRow
-from maskwright.errors import InputError, OptionError, quote
+from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.result import Edit
+from maskwright.settings import RewriteSettings
+from maskwright.text.classes import LabelledSample
 from maskwright.text.protect import find_slots
+from maskwright.text.sources import StandIns
+from maskwright.text.tokens import check_named, middle_prefix
+
+_WITHHELD = "The cause is withheld, since it may quote what is redacted. Run without --skip-bad to see it."
 
 
 @dataclass
 class Survey:
+    stand_ins: StandIns
+    sample: LabelledSample = field(default_factory=LabelledSample)
     rows: int = 0
     characters: int = 0
     empty: int = 0
@@ -23,8 +34,10 @@ class Survey:
     free_text: list[str] = field(default_factory=list)  # copied columns that may hold the original
 
 
-def survey(corpus: Corpus) -> Survey:
-    found = Survey()
+def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
+    found, labels = Survey(StandIns(settings)), set()
+    if found.stand_ins.redactor and corpus.settings.include_original:
+        raise OptionError("--include-original would write what is redacted. Leave one of the two out.")
     columns = dict.fromkeys(corpus.reader.columns)
     tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in field.columns}
@@ -38,21 +51,37 @@ def survey(corpus: Corpus) -> Survey:
             _refuse_overwriting(corpus, item)
             item = _try_output(corpus, item, unedited)
         if isinstance(item, BadRow):
-            found.skipped.append(item)
+            found.skipped.append(BadRow(item.place, _WITHHELD) if found.stand_ins.redactor else item)
             continue
         found.rows += 1
         found.characters += sum(len(passage.text) for passage in item.passages)
         found.empty += not any(passage.text.strip() for passage in item.passages)
+        found.stand_ins.show(item.passages)
+        found.sample.add(item.passages, item.label)
         for text, spans in item.passages:
+            labels.update(str(span.label) for span in spans if span.label is not None and span.label is not True)
             found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
             found.mentions.update(mention for _, _, mention in find_slots(text))
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
-        if isinstance(first := corpus.fields[0], TokenField) and first.tags and first.outside is None:
+        if isinstance(first := corpus.fields[0], TokenField) and first.tags:
             tags.update(map(str, unpack(values[first.tags[0]])[0]))
+            if settings.replace:
+                first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
         raise no_rows(corpus.reader, found.skipped)
-    _refuse_odd_tags(tags)
+    if isinstance(first := corpus.fields[0], TokenField):
+        _refuse_odd_tags(tags if first.outside is None else Counter())
+        first.middle, found.stand_ins.mentions.same_length = middle_prefix(tags), first.same_length
+    for option in ("replace", "redact"):
+        with located(corpus.reader.name):
+            check_named(tags if getattr(settings, option) else (), f"--{option}")
+        _refuse_lacking(corpus, f"--{option}", getattr(settings, option), labels)
+    if corpus.label_column:
+        found.sample.check(f"column {quote(corpus.label_column)} of {corpus.reader.name}")
+    found.stand_ins.close()
+    if found.stand_ins.redactor:
+        refuse_leaks(corpus, found.stand_ins, vouched)
     copies = corpus.settings.n + corpus.settings.include_original
     corpus.sink.prepare([*(corpus.chosen or columns), *corpus.added.values()], found.rows * copies)
     return found
@@ -101,6 +130,24 @@ def _refuse_overwriting(corpus: Corpus, item: Item) -> None:
                 f"{corpus.reader.name} already has a column {quote(column)}, and an added one would overwrite it. "
                 "Pass a --column-prefix, such as synth_."
             )
+
+
+def _refuse_lacking(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:
+    for label in wanted:
+        if label not in labels:
+            there = ", ".join(quote(name, 30) for name in sorted(labels)[:30])
+            way_out = f"Its labels are: {there}." if there else "Name the column of its spans with --spans-column."
+            raise OptionError(f"{flag} names {quote(label)}, but {corpus.reader.name} has no such label. {way_out}")
+
+
+def _has_entry_for_each_token(tokens: TokenField, values: dict[str, Any], copied: list[str]) -> bool:
+    for column in copied:
+        if isinstance(value := values[column], str) and value.startswith("["):
+            with suppress(InputError):
+                value = unpack(value)[0]
+        if isinstance(value, list) and len(value) == len(unpack(values[tokens.column])[0]) > 1:
+            return True
+    return False
 
 
 def _refuse_odd_tags(tags: Counter[str]) -> None:

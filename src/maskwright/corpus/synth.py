@@ -10,14 +10,15 @@ from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from maskwright.checks import check_integer
 from maskwright.corpus import formats, manifest
 from maskwright.corpus.corpus import Corpus, Item, Variant, words_changed
 from maskwright.corpus.journal import Journal, unpack_variants
-from maskwright.corpus.paths import Output, explained, open_input
+from maskwright.corpus.paths import Output, explained, open_input, write_whole
 from maskwright.corpus.rows import Location, Row
 from maskwright.corpus.survey import Survey, survey
 from maskwright.errors import InputError, OptionError, OutputError, quote
-from maskwright.settings import CorpusSettings, ModelSettings, RewriteSettings, check_integer
+from maskwright.settings import CorpusSettings, ModelSettings, RewriteSettings
 from maskwright.text.batches import batched
 
 if TYPE_CHECKING:
@@ -145,10 +146,10 @@ def _write_resumably(run: "_Run", target: Output, folder: bool, force: bool) -> 
 def _write_side_files(run: "_Run", target: Output, header: dict[str, Any]) -> None:
     summary, name = run.summary, run.corpus.reader.name
     counts = {key: getattr(summary, key) for key in ("rows_in", "rows_out", "empty", "unchanged", "skipped", "changed")}
-    target.write_beside(target.meta, json.dumps(header | {"counts": counts}, indent=2) + "\n")
+    write_whole(target.meta, json.dumps(header | {"counts": counts}, indent=2) + "\n")
     if run.survey.skipped:
         entries = ({"file": name, "place": bad.place, "cause": bad.cause} for bad in run.survey.skipped)
-        target.write_beside(target.skipped, "".join(json.dumps(entry) + "\n" for entry in entries))
+        write_whole(target.skipped, "".join(json.dumps(entry) + "\n" for entry in entries))
         summary.notes.append(f"The skipped rows are listed in {target.skipped.name}.")
     else:
         target.skipped.unlink(missing_ok=True)
@@ -171,6 +172,8 @@ class _Run:
         for_corpus = {option.name: rest.pop(option.name) for option in fields(CorpusSettings) if option.name in rest}
         language = rest.setdefault("language", writer._settings.language if writer else ModelSettings.language)
         self.corpus_settings = CorpusSettings(**for_corpus)
+        if self.corpus_settings.label_column:
+            rest["guide"] = True
         self.rewrite_settings = RewriteSettings.from_options(
             rest, also=[option.name for option in fields(CorpusSettings)]
         )
@@ -185,7 +188,7 @@ class _Run:
         self.corpus = Corpus(reader, formats.sink_class(target_format))
 
     def check(self) -> None:
-        found = self.survey = survey(self.corpus)
+        found = self.survey = survey(self.corpus, self.rewrite_settings)
         self.work = found.characters + found.rows * _ROW_CHARACTERS
         self.summary.rows_in, self.summary.empty, self.summary.skipped = found.rows, found.empty, len(found.skipped)
         self.summary.copied_text_columns, self.summary.notes = found.free_text, list(self.corpus.reader.notes)
@@ -194,8 +197,8 @@ class _Run:
         self._progress("loading", 0, 0)
         from maskwright.corpus.engine import Engine  # bad input is refused without waiting for torch
 
-        settings = replace(self.rewrite_settings, avoid=(*self.rewrite_settings.avoid, *self.survey.mentions))
-        self.engine = Engine(self._writer or replace(self.model_settings, pinned=pinned), settings, self.corpus)
+        model = self._writer or replace(self.model_settings, pinned=pinned)
+        self.engine = Engine(model, self.rewrite_settings, self.corpus, self.survey)
 
     def items(self) -> Iterator[Item]:
         return (item for item in self.corpus.items() if isinstance(item, Item))

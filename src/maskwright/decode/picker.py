@@ -1,7 +1,7 @@
 """From logits to tokens: what a slot allows, novelty, and sampling."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,13 +29,15 @@ class Picker:
     novelty: float = 0.0  # the old word's probability is multiplied by 1 - novelty
     words: Tensor | None = None  # [vocabulary]: tokens that spell one word share a number. Bars doubled words.
     depth: int = 1
+    # From the shortlist's scores [n, k], its tokens, the slots, and which tokens are the old word, to new scores.
+    steer: Callable[[Tensor, Tensor, Sequence[Slot], Tensor], Tensor] | None = None
 
     def pick(self, logits: Tensor, slots: Sequence[Slot], keys: Tensor, neighbours: Tensor) -> Picks:
         """Choose for n slots, given their logits [n, vocabulary], noise keys [n] and adjacent tokens [n, 2]."""
         log_probs = logits.float().log_softmax(-1)
         if log_probs[:, 0].isnan().any():
             raise ModelError("The model gave logits that are not numbers. Try precision fp32, or check its weights.")
-        size = min(SHORTLIST if self.temperature else self.depth + _SPARE, log_probs.shape[1])
+        size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         barred = ~_allowed(slots).to(log_probs.device)
         likeliest = log_probs.masked_fill_(barred, -math.inf).topk(size)
         log_probs, tokens = likeliest.values.cpu(), likeliest.indices.cpu()
@@ -61,7 +63,8 @@ class Picker:
         is_old = words == torch.tensor([slot.old for slot in slots])[:, None]
         doubled = (words[:, :, None] == self.words[neighbours][:, None, :]).any(-1) & ~is_old
         penalty = math.log1p(-self.novelty) if self.novelty < 1 else -math.inf
-        return torch.where(is_old, log_probs + penalty, log_probs).masked_fill(doubled, -math.inf)
+        scores = torch.where(is_old, log_probs + penalty, log_probs).masked_fill(doubled, -math.inf)
+        return self.steer(scores, tokens, slots, is_old) if self.steer else scores
 
     def _perturb(self, scores: Tensor, tokens: Tensor, keys: Tensor) -> Tensor:
         """Gumbel noise on the nucleus. Keyed by token, a draw survives rounding that reorders the shortlist."""

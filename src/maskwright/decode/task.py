@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
 from torch import Tensor
 
@@ -17,6 +18,7 @@ class Slot:
     old: int = -1  # the word that stood here, as `Picker.words` numbers it
     forced: int | None = None  # reveal this token and record its probability, in place of predicting one
     weight: float = 1.0  # this token's part in the merit of a draft
+    aim: Any = None  # for `Picker.steer`
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class LoadedModel:
     vocabulary: Vocabulary
     device: str
     precision: str
+    embeddings: Tensor  # [vocabulary, width], the model's input for each token
 
 
 def load_model(settings: ModelSettings) -> LoadedModel:
@@ -51,6 +52,8 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         raise OptionError(
             "Precision 'int8' needs a BERT, RoBERTa, XLM-R, DistilBERT or ModernBERT model on an x86 CPU. Use 'auto'."
         )
+
+    embeddings = model.get_input_embeddings().weight.detach()  # these stay on the CPU when the model moves
 
     def build(precision: str) -> PackedBackbone | StockBackbone:
         if packed:
@@ -70,7 +73,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         elif not gap <= MAX_DIVERGENCE:
             message = f"In {precision} this model strays from fp32 (divergence {gap:.2g}), so expect worse text."
             warnings.warn(f"{message} Precision 'auto' avoids that.", MaskwrightWarning, stacklevel=2)
-    return LoadedModel(backbone, vocabulary, str(device), precision)
+    return LoadedModel(backbone, vocabulary, str(device), precision, embeddings)
 
 
 @torch.inference_mode()

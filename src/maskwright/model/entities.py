@@ -4,6 +4,7 @@ import torch
 
 from maskwright.errors import ModelError
 from maskwright.model.frame import Frame
+from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_tagger
 from maskwright.text.characters import encodable
 from maskwright.text.windows import plan_windows
@@ -16,7 +17,7 @@ class EntityFinder:
             raise ModelError(f"The tokenizer of {name!r} gives no offsets. Use an entity model with a tokenizer.json.")
         self._frame = Frame.of(model, self._tokenizer)
         self._outside = next(index for index, label in model.config.id2label.items() if label == "O")
-        self._model = model.to(device)
+        self._model = model.to(choose_device(device))
 
     @torch.inference_mode()
     def find(self, text: str) -> list[tuple[int, int]]:

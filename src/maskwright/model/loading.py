@@ -47,6 +47,41 @@ def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     return model, tokenizer
 
 
+def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """The encoder under any head, in fp32, and its tokenizer."""
+    refusal = f"{name!r} is not a BERT-family encoder. Use one that is, such as {DEFAULT_MODELS['en']}."
+    model, tokenizer = _load(name, transformers.AutoModel, refusal, trust_remote_code)
+    if getattr(model.config, "is_encoder_decoder", False) or tokenizer.mask_token is None:
+        raise ModelError(refusal)
+    return model, tokenizer
+
+
+def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """A model that predicts each token from those before it, in fp32, and its tokenizer."""
+    refusal = f"{name!r} is not a causal language model. Use one that is, such as openai-community/gpt2."
+    model, tokenizer = _load(name, transformers.AutoModelForCausalLM, refusal, trust_remote_code)
+    # An encoder loads as one too, and would see the token that it is to predict.
+    if type(model.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(
+        model.config, "is_decoder", False
+    ):
+        raise ModelError(refusal)
+    return model, tokenizer
+
+
+def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """An encoder with a decoder, in fp32, and its tokenizer."""
+    refusal = f"{name!r} is not a sequence-to-sequence model. Use one that is, such as google-t5/t5-small."
+    return _load(name, transformers.AutoModelForSeq2SeqLM, refusal, trust_remote_code)
+
+
+def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
+    with unobtrusive():
+        try:
+            return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
+        except Exception as error:
+            raise ModelError(_explain(name, error)) from error
+
+
 def revision(name: str) -> str | None:
     """What tells one state of a loaded model from another: its hub commit, or a hash of its folder's files."""
     if not os.path.isdir(name):
@@ -64,7 +99,7 @@ def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> 
     is_path = os.path.isabs(name) or name.startswith(".")
     if is_path and not os.path.isfile(os.path.join(name, "config.json")):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
-    with _unobtrusive():
+    with unobtrusive():
         try:
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
             if type(config) not in auto_class._model_mapping and not trust_remote_code:
@@ -77,7 +112,9 @@ def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> 
             raise
         except Exception as error:  # the hub, the file formats and each architecture raise their own kinds
             raise ModelError(_explain(name, error)) from error
-    if info["missing_keys"]:  # transformers would fill them with random numbers
+    if any(
+        not key.startswith("pooler.") for key in info["missing_keys"]
+    ):  # transformers would fill them with random numbers
         raise ModelError(refusal)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError(f"{name!r} has no tokenizer files. Save the tokenizer into the same folder as the model.")
@@ -110,7 +147,7 @@ def _explain(name: str, error: BaseException) -> str:
 
 
 @contextmanager
-def _unobtrusive() -> Iterator[None]:
+def unobtrusive() -> Iterator[None]:
     """Keep the libraries from printing or drawing random numbers, and put their settings back afterwards."""
     loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
     levels = [logger.level for logger in loggers]

@@ -18,7 +18,7 @@ class StockBackbone:
         self.mask_id, self.window = mask_id, frame.window
         self.batch_tokens = 8192 if pad else 2048
         self._model, self._frame, self._pad = model, frame, pad
-        self._lock = threading.Lock()  # the hook below belongs to one call at a time
+        self._lock = threading.Lock()  # the hook of `logits_at` belongs to one call at a time
 
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
@@ -45,15 +45,20 @@ class StockBackbone:
             torch.repeat_interleave(torch.tensor([len(positions) for positions in read])).to(device),
             (torch.cat(list(read)) + len(self._frame.before)).to(device),
         )
-        narrowed = False
+        with self._lock:
+            return logits_at(self._model, self._model.get_output_embeddings(), tokens, present, where)
 
-        def narrow(module: Any, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-            # The projection to the vocabulary is a third of a pass, so give it only the positions read.
-            nonlocal narrowed
-            narrowed = inputs[0].shape[:2] == tokens.shape
-            return (inputs[0][where][None],) if narrowed else inputs
 
-        projection = self._model.get_output_embeddings() or torch.nn.Identity()
-        with self._lock, projection.register_forward_pre_hook(narrow):
-            logits: Tensor = self._model(input_ids=tokens, attention_mask=present).logits
-        return logits[0] if narrowed else logits[where]
+def logits_at(model: Any, projection: Any, tokens: Tensor, present: Tensor, where: tuple[Tensor, ...]) -> Tensor:
+    """[n, vocabulary] at the rows and positions in `where`."""
+    narrowed = False
+
+    def narrow(module: Any, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        # The projection to the vocabulary is a third of a pass, so give it only the positions read.
+        nonlocal narrowed
+        narrowed = inputs[0].shape[:2] == tokens.shape
+        return (inputs[0][where][None],) if narrowed else inputs
+
+    with (projection or torch.nn.Identity()).register_forward_pre_hook(narrow):
+        logits: Tensor = model(input_ids=tokens, attention_mask=present).logits
+    return logits[0] if narrowed else logits[where]

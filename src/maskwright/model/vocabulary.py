@@ -6,7 +6,7 @@ SentencePiece mark the tokens that follow a space. The rest of the package sees 
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import regex
@@ -48,6 +48,7 @@ class Vocabulary:
         self.mask_id: int = tokenizer.mask_token_id
         self.unknown_id: int | None = tokenizer.unk_token_id
         self._tokenizer = tokenizer
+        self.encode_word = lru_cache(1 << 16)(lambda word: tuple(self.encode(" " + word)))
         self._special = frozenset(tokenizer.all_special_ids)
         self._wordpiece = self.encode("a-b") == self.encode("a - b")
         self.cased = self.encode("The") != self.encode("the")

@@ -1,5 +1,6 @@
 """Which units of a text are masked."""
 
+import math
 import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -47,8 +48,12 @@ def token_units(text: str, ranges: Sequence[tuple[int, int]], fixed: Cover) -> l
     ]
 
 
-def choose_units(units: Sequence[Unit], rate: float, key: int) -> list[Unit]:
-    """A seeded share of the units, at least one unless the rate is 0. A higher rate adds to a lower one's choice."""
+def choose_units(units: Sequence[Unit], rate: float, key: int, reluctance: Sequence[float] = ()) -> list[Unit]:
+    """A seeded share of the units, at least one unless the rate is 0. A higher rate adds to a lower one's choice.
+
+    A unit's chance falls with e to the power of its reluctance.
+    """
     count = max(1, int(rate * len(units) + 0.5)) if rate else 0
     draw = random.Random(key).random  # the one method whose sequence Python promises to keep
-    return sorted(sorted(units, key=lambda _: draw())[:count])
+    waits = [-math.log1p(-draw()) * math.exp(min(extra, 50)) for extra in reluctance or [0] * len(units)]
+    return sorted(units[index] for index in sorted(range(len(units)), key=waits.__getitem__)[:count])

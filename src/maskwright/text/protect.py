@@ -1,6 +1,7 @@
 """Ranges that patterns keep from being rewritten."""
 
 from collections.abc import Iterable, Iterator
+from importlib import resources
 
 import regex
 
@@ -29,6 +30,12 @@ _NOT_PROSE = [
 ]
 _INNER_CAPITAL = regex.compile(rf"(?<!{LETTER})(?={LETTER}+?\p{{Lu}}){LETTER}++", regex.V1)
 _SLOT = regex.compile(r"\[([^\[\]\n]{1,500}+)\](?:\([^()\n]{1,500}+\)|\{[^{}\n]{1,500}+\})")
+
+
+def listed_phrases(name: str) -> list[str]:
+    """One of the protect lists that come with the package."""
+    lines = (resources.files(__package__) / "lists" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def find_slots(text: str) -> list[tuple[int, int, str]]:

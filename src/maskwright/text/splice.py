@@ -3,6 +3,7 @@
 import numbers
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -61,10 +62,27 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
 
 
 def move_spans(spans: Iterable[Span], edits: Sequence[Edit]) -> tuple[Span, ...]:
-    """The spans at their offsets after the edits, none of which reaches into a span."""
+    """The spans at their offsets after the edits. One that ends inside an edit takes in all of its new text."""
     ends, shifts = [edit.end for edit in edits], _shifts(edits)
-    moved = ((span, shifts[bisect_right(ends, span.start)]) for span in spans)
-    return tuple(Span(span.start + shift, span.end + shift, span.label) for span, shift in moved)
+
+    def move(offset: int, is_end: bool) -> int:
+        index = bisect_right(ends, offset)
+        if index < len(edits) and edits[index].start < offset:
+            return edits[index].start + shifts[index] + len(edits[index].new) * is_end
+        return offset + shifts[index]
+
+    return tuple(Span(move(s.start, False), move(s.end, s.end > s.start), s.label) for s in spans)
+
+
+def compose(first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
+    """The edits that do both in turn. Each of the second overwrites the whole of one of the first, or touches none."""
+    ranges, shifts = new_ranges(first), _shifts(first)
+    ends, edits = [end for _, end in ranges], dict(zip(ranges, first, strict=True))
+    for edit in second:
+        shift = shifts[bisect_right(ends, edit.start)]
+        under = edits.get((edit.start, edit.end)) or replace(edit, start=edit.start - shift, end=edit.end - shift)
+        edits[edit.start, edit.end] = replace(under, new=edit.new)
+    return [edits[place] for place in sorted(edits)]
 
 
 def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
@@ -75,4 +93,4 @@ def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
 
 def _shifts(edits: Sequence[Edit]) -> list[int]:
     """How far text has moved after the first 0, 1, 2, ... edits."""
-    return list(accumulate((len(edit.new) - len(edit.old) for edit in edits), initial=0))
+    return list(accumulate((len(edit.new) - (edit.end - edit.start) for edit in edits), initial=0))

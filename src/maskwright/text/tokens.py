@@ -1,12 +1,13 @@
 """A sentence given as tokens and tags, seen as a text with spans.
 
-Tagged tokens stay and every other token stays one token, so the tags hold as they are, whatever their scheme.
+Every token stays one token, so the tags hold as they are, whatever their scheme. Only `replace` changes their number.
 """
 
 import numbers
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 from maskwright.errors import InputError, quote
@@ -67,22 +68,75 @@ class Tagged:
     def token_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 
-    def edited(self, edits: Sequence[Edit]) -> list[str]:
-        tokens = list(self.tokens)
+    def edited(self, edits: Sequence[Edit], same_length: bool = False) -> tuple[list[str], list[tuple[range, int]]]:
+        """The new tokens and, last first, each run of old ones whose number changed, with its new number."""
+        tokens, resized = list(self.tokens), []
         for edit in reversed(edits):
-            index = self.token_at(edit.start)
-            token, start = tokens[index], self.starts[index]
-            tokens[index] = token[: edit.start - start] + edit.new + token[edit.end - start :]
-        return tokens
+            first, last = self.token_at(edit.start), self.token_at(max(edit.start, edit.end - 1))
+            new = tokens[first][: edit.start - self.starts[first]] + edit.new
+            new += tokens[last][edit.end - self.starts[last] :]
+            old = tokens[first : last + 1]
+            cut = _cut(new, old, same_length) if len(old) > 1 or edit.old == old[0] else [new]
+            tokens[first : last + 1] = cut
+            resized += [(range(first, last + 1), len(cut))] * (len(cut) != len(old))
+        return tokens, resized
 
     @property
     def joints(self) -> tuple[Span, ...]:
         """Empty spans where two tokens meet with no space. They keep an edit from crossing there."""
         return tuple(Span(start, start) for start in self.starts[1:] if self.text[start - 1 : start] != " ")
 
-    def carry(self, result: Result) -> Result:
+    def carry(self, result: Result, middle: str) -> Result:
         """The result of rewriting `text` with `spans` and then `joints`, as tokens and tags."""
-        return replace(result, spans=result.spans[: len(self.spans)], tokens=self.edited(result.edits), tags=self.tags)
+        tokens, resized = self.edited(result.edits)
+        tags = self.tags and retag(self.tags, resized, middle)
+        return replace(result, spans=result.spans[: len(self.spans)], tokens=tokens, tags=tags)
+
+
+def middle_prefix(tags: Iterable[object]) -> str:
+    """What the inner tokens of a mention start with: I, or M in the BMES scheme."""
+    return "M" if any(str(tag).startswith("M-") for tag in tags) else "I"
+
+
+def retag(tags: Sequence[Any], resized: Iterable[tuple[range, int]], middle: str) -> list[Any]:
+    """The tags, in their own scheme, after mentions have changed their number of tokens."""
+    tags = list(tags)
+    for run, count in resized:
+        first, last = str(tags[run[0]]), str(tags[run[-1]])
+        label = first[1:] if first.startswith(_PREFIXES) or len(first) == 1 else None
+        closer = {"S": "E", "E": "E", "U": "L", "L": "L"}.get(last[0])
+        if label is None:
+            new = [first] * count
+        elif closer is None:
+            new = [first] + ["I" + label] * (count - 1)
+        elif count == 1:
+            new = [("S" if closer == "E" else "U") + label]
+        else:
+            new = ["B" + label, *[middle + label] * (count - 2), closer + label]
+        tags[run.start : run.stop] = new
+    return tags
+
+
+def check_named(tags: Iterable[object], option: str) -> None:
+    for tag in tags:
+        if str(tag).isdecimal() and int(str(tag)):
+            raise InputError(
+                f"{option} needs tags with names, such as B-PER, to know where a mention ends; got {quote(tag)}."
+            )
+
+
+def _cut(new: str, old: Sequence[str], same_length: bool) -> list[str]:
+    """A mention as tokens, cut as the old one was."""
+    if " " not in new and any(map(is_unspaced, new)):
+        if len(new) == sum(map(len, old)):
+            return [new[start:end] for start, end in pairwise(accumulate(map(len, old), initial=0))]
+        if not same_length and all(len(token) == 1 for token in old):
+            return list(new)
+    tokens = new.split(" ", len(old) - 1 if same_length else -1)
+    while same_length and len(tokens) < len(old):  # scripts are mixed, and some tokens met without a space
+        longest = max(range(len(tokens)), key=lambda index: len(tokens[index]))
+        tokens[longest : longest + 1] = tokens[longest][:1], tokens[longest][1:]
+    return tokens
 
 
 def _listed(name: str, values: object) -> list[Any]:

@@ -126,6 +126,10 @@ class ConllReader(Reader):
             held.after = block.before + block.lines
             yield self._row(held)
 
+    def comments(self, row: Row) -> list[str]:
+        lines = [*row.style.before, *row.style.lines, *row.style.after]
+        return [line for line in lines if line and self.layout.cells(line) is None and not _TEXT_COMMENT.match(line)]
+
     def _add(self, block: _Block, number: int, line: str) -> None:
         cells, width = self.layout.cells(line), self.layout.width
         block.size += len(line) + 1
@@ -200,6 +204,13 @@ class ConllSink(Sink):
         layout, tokens = reader.layout, row.values["tokens"]
         if not set(reader.columns) <= set(row.values):
             return self._table(row)
+        old = [line for line in row.style.lines if layout.cells(line) is not None]
+        tags = [[layout.cells(line)[i] for line in old] for i in layout.tags]  # type: ignore[index]
+        if tags != [row.values[reader.columns[i]] for i in layout.tags]:
+            # `replace` does this only where the lines hold nothing but tokens and tags
+            table = zip(*(row.values[column] for column in reader.columns), strict=True)
+            comments = [line for line in row.style.lines if layout.cells(line) is None]
+            return _retold([*comments, *map(("\t" if layout.tabs else " ").join, table)], tokens)
         cell, padding = (r"[^\t]*\t", " *") if layout.tabs else (r"[ \t]*[^ \t]+[ \t]+", r"[ \t]*")
         lead = re.compile(f"(?:{cell}){{{layout.token}}}{padding}")
         new, lines = iter(tokens), []
@@ -208,7 +219,9 @@ class ConllSink(Sink):
                 start = lead.match(line).end()  # type: ignore[union-attr]
                 line = line[:start] + next(new) + line[start + len(cells[layout.token]) :]
             lines.append(line)
-        if lines == row.style.lines:
-            return lines
-        # A "# text = ..." comment would hold the original.
-        return [found[1] + " ".join(tokens) if (found := _TEXT_COMMENT.match(line)) else line for line in lines]
+        return lines if lines == row.style.lines else _retold(lines, tokens)
+
+
+def _retold(lines: list[str], tokens: list[str]) -> list[str]:
+    """A "# text = ..." comment would hold the original."""
+    return [found[1] + " ".join(tokens) if (found := _TEXT_COMMENT.match(line)) else line for line in lines]

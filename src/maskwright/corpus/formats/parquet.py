@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from maskwright.corpus.jsontext import plain
-from maskwright.corpus.rows import ROW_TOO_LARGE, BadRow, Header, Location, Reader, Row, Sink, require
-from maskwright.errors import InputError, OutputError, quote
+from maskwright.corpus.rows import ROW_TOO_LARGE, BadRow, Header, Location, Reader, Row, Sink
+from maskwright.errors import InputError, OutputError, quote, require
 from maskwright.settings import MAX_ROW_BYTES, CorpusSettings
 from maskwright.text.batches import batched
 
-pa = require("pyarrow", "Parquet")
-pq = require("pyarrow.parquet", "Parquet")
+pa = require("pyarrow", "Parquet", "data")
+pq = require("pyarrow.parquet", "Parquet", "data")
 
 _GROUP_BYTES = 2 << 20
 

@@ -13,11 +13,11 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from maskwright.corpus.jsontext import as_text, plain
-from maskwright.corpus.rows import BadRow, Header, Location, Reader, Row, Sink, is_header, match_column, require
-from maskwright.errors import InputError, MaskwrightError, OptionError, OutputError, quote
+from maskwright.corpus.rows import BadRow, Header, Location, Reader, Row, Sink, is_header, match_column
+from maskwright.errors import InputError, MaskwrightError, OptionError, OutputError, quote, require
 from maskwright.settings import CorpusSettings
 
-openpyxl = require("openpyxl", "xlsx")
+openpyxl = require("openpyxl", "xlsx", "data")
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL = 1_048_576, 16_384, 32_767
 _EPOCH = (1980, 1, 1, 0, 0, 0)

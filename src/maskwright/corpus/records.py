@@ -1,0 +1,62 @@
+"""A whole corpus in memory, for training and measuring."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from maskwright.corpus import formats
+from maskwright.corpus.corpus import Corpus, Item, no_rows
+from maskwright.corpus.fields import TokenField
+from maskwright.corpus.paths import open_input
+from maskwright.errors import InputError
+from maskwright.result import Span
+from maskwright.settings import CorpusSettings
+from maskwright.text.classes import Label
+
+
+class Record(NamedTuple):
+    text: str  # several text columns are joined, a line each
+    spans: tuple[Span, ...] = ()  # the labelled ones
+    label: Label = ()
+    number: int = 0  # the row's, from 0
+    values: dict[str, Any] = {}  # noqa: RUF012
+
+
+class Records(NamedTuple):
+    name: str
+    rows: list[Record]
+    text_columns: list[str]
+    has_spans: bool
+
+
+def read_records(name: str, settings: CorpusSettings) -> Records:
+    with _opened(name, settings) as corpus:
+        rows = [_record(item) for item in corpus.items() if isinstance(item, Item)]
+        if not rows:
+            raise no_rows(corpus.reader, [])
+        has_spans = any(field.tags if isinstance(field, TokenField) else field.labels for field in corpus.fields)
+        return Records(corpus.reader.name, rows, corpus.rewritten, has_spans)
+
+
+def read_texts(name: str, settings: CorpusSettings) -> list[str]:
+    """The text of each row and text column."""
+    with _opened(name, settings) as corpus:
+        return [passage.text for item in corpus.items() if isinstance(item, Item) for passage in item.passages]
+
+
+@contextmanager
+def _opened(name: str, settings: CorpusSettings) -> Iterator[Corpus]:
+    try:
+        with open_input(name) as location:
+            reader = formats.reader_class(formats.input_format(location, settings))(location, settings)
+            yield Corpus(reader, formats.sink_class("jsonl"))
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
+
+
+def _record(item: Item) -> Record:
+    spans, shift = [], 0
+    for text, found in item.passages:
+        spans += [Span(s.start + shift, s.end + shift, str(s.label)) for s in found if s.label is not None]
+        shift += len(text) + 1
+    return Record("\n".join(text for text, _ in item.passages), tuple(spans), item.label, item.number, item.row.values)

@@ -1,0 +1,73 @@
+"""What a model's input embeddings say of words: which are alike, and which lean towards a corpus's labels."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from maskwright.errors import MaskwrightWarning
+from maskwright.text.classes import Label, Scheme
+
+_RIDGES = 10 ** torch.arange(1, 5.1, 0.5, dtype=torch.float64)
+
+
+class WordVectors:
+    def __init__(self, embeddings: Tensor) -> None:
+        self.table, self.centre = embeddings, embeddings.mean(0)  # [vocabulary, width], [width]
+        self._lengths = torch.cat([(part - self.centre).norm(dim=1) for part in embeddings.split(4096)]).clamp(min=1e-9)
+
+    def mean(self, tokens: Sequence[int]) -> Tensor:
+        return self.table[list(tokens)].mean(0) if tokens else self.centre
+
+    def cosines(self, tokens: Tensor, vectors: Tensor) -> Tensor:
+        """About the centre, of each row's tokens [n, k] with its vector [n, width]: [n, k]."""
+        directions = torch.nn.functional.normalize(vectors - self.centre, dim=1)
+        products = torch.bmm(self.table[tokens], directions[:, :, None])[:, :, 0]
+        return (products - (directions @ self.centre)[:, None]) / self._lengths[tokens]
+
+
+class LabelProbe:
+    """Ridge regression from a text's mean embedding to its labels.
+
+    Being linear, it gives every token of the vocabulary a lean towards each class, also those that the corpus lacks.
+    """
+
+    def __init__(self, vectors: WordVectors, rows: Sequence[Sequence[int]], labels: Sequence[Label]) -> None:
+        self._scheme = Scheme(labels)
+        features = torch.stack([vectors.mean(row) for row in rows]).double()
+        targets = torch.tensor([self._scheme.targets(label) for label in labels], dtype=torch.float64)
+        centre, spread = features.mean(0), features.std(0).clamp(min=1e-9)
+        weights, explained = _ridge((features - centre) / spread, targets - targets.mean(0))
+        if not explained > 2 / len(rows):
+            warnings.warn(
+                f"In {len(rows):,} rows, the words tell nothing of the label, so the guide cannot protect it. "
+                "Check the rewritten rows, or give more.",
+                MaskwrightWarning,
+                stacklevel=2,
+            )
+        weights = (weights / spread[:, None]).float()
+        lean = vectors.table @ weights - centre.float() @ weights
+        used = Counter(token for row in rows for token in row)
+        square = lean[list(used)].square().mean(1) @ torch.tensor(list(used.values()), dtype=torch.float32)
+        self.lean = lean / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes]; 1 is usual
+
+    def directions(self, label: Label) -> Tensor:
+        """[classes]: 1 for a class that the row has, -1 for one that it lacks, and 0 for a quantity."""
+        return torch.tensor(self._scheme.directions(label), dtype=torch.float32)
+
+
+def _ridge(features: Tensor, targets: Tensor) -> tuple[Tensor, float]:
+    """The weights with the least leave-one-out error, and the share of the variance that they then explain."""
+    left, singular, right = torch.linalg.svd(features, full_matrices=False)
+    projected, errors = left.T @ targets, []
+    for ridge in _RIDGES:
+        shrink = singular**2 / (singular**2 + ridge)
+        leverage = left.square() @ shrink + 1 / len(targets)
+        residuals = (targets - left @ (shrink[:, None] * projected)) / (1 - leverage)[:, None]
+        errors.append(residuals.square().sum())
+    best = int(torch.stack(errors).argmin())
+    weights = right.T @ ((singular / (singular**2 + _RIDGES[best]))[:, None] * projected)
+    return weights, float(1 - errors[best] / targets.square().sum())

@@ -1,0 +1,1 @@
+"""Reports and studies: they train, rewrite and measure."""

@@ -1,0 +1,1 @@
+"""Objectives, and the training that they share."""

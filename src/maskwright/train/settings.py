@@ -1,0 +1,46 @@
+"""The options of the `train` commands."""
+
+from dataclasses import dataclass
+
+from maskwright.checks import Settings, check_integer, check_number
+from maskwright.errors import OptionError
+
+EPOCHS = 3
+MIN_STEPS = 10  # neither the clock nor a count of epochs ends a run sooner, so that it has a curve to show
+
+
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    max_steps: int | None = None
+    max_minutes: float | None = None
+    epochs: float | None = None
+    batch_size: int = 8
+    learning_rate: float = 5e-5
+    sequence_length: int = 128
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, low, high in (("batch_size", 1, 1 << 16), ("sequence_length", 8, 1 << 16), ("seed", 0, 2**32 - 1)):
+            self._set(name, check_integer(name, getattr(self, name), low, high))
+        if self.max_steps is not None:
+            self._set("max_steps", check_integer("max_steps", self.max_steps, 1, 10**9))
+        for name in ("max_minutes", "epochs", "learning_rate"):
+            if name == "learning_rate" or getattr(self, name) is not None:
+                self._set(name, check_number(name, getattr(self, name), 0, 1e30))
+                if not getattr(self, name):
+                    raise OptionError(f"{name} must be above 0; got 0.")
+
+    def steps(self, examples: int) -> int | None:
+        """The step at which training ends, or None if only the clock ends it."""
+        epochs = self.epochs or (None if self.max_steps or self.max_minutes else EPOCHS)
+        limits = [self.max_steps, epochs and max(MIN_STEPS, round(min(epochs * examples / self.batch_size, 1e9)))]
+        return min((int(limit) for limit in limits if limit), default=None)
+
+
+@dataclass(frozen=True)
+class AdaptSettings(TrainSettings):
+    rate: float = 0.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("rate", check_number("rate", self.rate, 0.01, 1))
