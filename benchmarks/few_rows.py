@@ -1,11 +1,14 @@
-"""The samples of `benchmarks.augment`: five disjoint sets of 200 real rows for each task, and nlpaug's rewrites."""
+"""The samples of `benchmarks.augment`: five disjoint sets of 200 real rows for each task, and their rewrites."""
 
 import json
 import random
 import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
-from benchmarks import peers
-from benchmarks.samples import read_rows, sst2_sentences
+from benchmarks import peers, samples
 
 ROWS, SEEDS = 200, 5
 TASKS = ("tagging", "classification")
@@ -14,17 +17,30 @@ TASKS = ("tagging", "classification")
 def splits(data, task):
     """The samples, and the validation and test rows."""
     if task == "tagging":  # in order, so that few articles are in two splits
-        rows = read_rows(data, "wikigold/all")
+        rows = samples.read_rows(data, "wikigold/all")
         pool, validation, test = rows[:1000], rows[1000:1300], rows[1300:]
     else:
-        rows = sst2_sentences(data, "train")
-        pool, validation, test = rows[:1000], rows[1000:], sst2_sentences(data, "validation")
+        rows = samples.sst2_sentences(data, "train")
+        pool, validation, test = rows[:1000], rows[1000:], samples.sst2_sentences(data, "validation")
     random.Random(0).shuffle(pool)
     return [pool[seed * ROWS : (seed + 1) * ROWS] for seed in range(SEEDS)], validation, test
 
 
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def synth_rows(rows, flags):
+    """Through the command."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "real.jsonl"), Path(folder, "made.jsonl")
+        write_rows(source, rows)
+        subprocess.run([sys.executable, "-m", "maskwright", "synth", source, "-o", target, *flags], check=True)
+        return read_rows(target)
 
 
 def nlpaug_rows(python, rows, count):

@@ -113,8 +113,8 @@ def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
 
 
 def test_imports_point_down_the_layers():
-    layers = ["__main__", "cli", "corpus", "writer", "_filling", "_rewriting", "decode", "model", "text"]
-    layers += ["settings", "result", "errors", "_version"]
+    layers = ["__main__", "cli", "study", "train", "metrics", "corpus", "writer", "_filling", "_rewriting", "_guiding"]
+    layers += ["decode", "model", "text", "settings", "checks", "result", "errors", "_version"]
     root = Path(maskwright.__file__).parent
     for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
         own, source = path.relative_to(root).parts[0].removesuffix(".py"), path.read_text(encoding="utf-8")

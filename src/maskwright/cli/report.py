@@ -68,8 +68,6 @@ def report(
             display.show_table(title, header, rows[:_WORST_SHOWN] if key == "worst" else rows, note)
         for name, signature in made.figures["signatures"].items():
             print(display.visible(f"{name}: {signature}"))
-    rows_in = made.figures["rows"]
+    counts, by = made.figures["rows"], made.figures["paired_by"]
     page = f" Wrote {output}, which quotes the original." if output else ""
-    display.say(
-        f"Compared {rows_in['synthetic']:,} rows with {rows_in['original']:,}, paired by {made.figures['paired_by']}.{page}"
-    )
+    display.say(f"Compared {counts['synthetic']:,} rows with {counts['original']:,}, paired by {by}.{page}")

@@ -35,7 +35,7 @@ class Survey:
 
 
 def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
-    found, labels = Survey(StandIns(settings)), set()
+    found, labels = Survey(StandIns(settings)), set[str]()
     if found.stand_ins.redactor and corpus.settings.include_original:
         raise OptionError("--include-original would write what is redacted. Leave one of the two out.")
     columns = dict.fromkeys(corpus.reader.columns)

@@ -34,7 +34,9 @@ class BertScore:
     def _vectors(self, texts: Sequence[str]) -> list[tuple[Tensor, Tensor]]:
         """Unit vectors of each text's own tokens, and of the special ones. A long text is read in pieces."""
         frame = self._encoder.frame
-        rows = [self._encoder.encode(" " + text.strip())["input_ids"] if text.strip() else [] for text in texts]
+        rows: list[list[int]] = [
+            self._encoder.encode(" " + text.strip())["input_ids"] if text.strip() else [] for text in texts
+        ]
         cut = [[row[piece] for piece in pieces(len(row), frame.window)] for row in rows]
         states = iter(self._encoder.states([piece for row in cut for piece in row], self._layer))
         vectors = []

@@ -56,7 +56,7 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
     tables = likeness.by_words(old, new)
     found = {name: estimate(STATISTICS[name], by_group(table, sources)) for name, table in tables.items()}
 
-    sample, scores, surprises = _sample(sources, new, settings.sample), [], {}
+    sample, scores, surprises = _sample(sources, new, settings.sample), list[float](), dict[str, tuple[float, int]]()
     for batch in batched(sample, lambda index: len(new[index]), _BATCH_CHARACTERS):
         progress("Running the models", len(scores), len(sample))
         scores += likeness.by_model([old[i] for i in batch], [new[i] for i in batch])["bertscore"].tolist()
@@ -67,7 +67,7 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
     both = [[*surprises[old[index]], *surprises[new[index]]] for index in sample]
     doubled = [[*doubled_words(a), *doubled_words(b)] for a, b in zip(old, new, strict=True)]
 
-    figures = {
+    figures: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,
         "rows": {"original": len(pairs.original.rows), "synthetic": len(pairs.sources), "sampled": len(sample)},
@@ -101,7 +101,9 @@ def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None) -> l
     return sorted(order[:size], key=sources.__getitem__)
 
 
-def _before_and_after(statistic: Statistic, counts: list[list[float]], sources: Sequence[int]) -> dict[str, Estimate]:
+def _before_and_after(
+    statistic: Statistic, counts: Sequence[Sequence[float]], sources: Sequence[int]
+) -> dict[str, Estimate]:
     grouped = by_group(np.array(counts), sources)
     return {"original": estimate(statistic, grouped[:, :2]), "synthetic": estimate(statistic, grouped[:, 2:])}
 

@@ -68,8 +68,9 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
                 [name, _percent(leakage[k]["share"]), f"{leakage[k]['count']:,} of {leakage[k]['of']:,}"]
                 for k, name in _SHARES.items()
             ],
-            f"The longest shared run has {leakage['longest_run']:,} words; a row's has {leakage['mean_longest_run']:.1f} on "
-            "average. Low figures do not make a corpus anonymous: rewriting is not de-identification.",
+            f"The longest shared run has {leakage['longest_run']:,} words; a row's has "
+            f"{leakage['mean_longest_run']:.1f} on average. "
+            "Low figures do not make a corpus anonymous: rewriting is not de-identification.",
         ),
         "columns": Section(
             "Leakage by column, %",

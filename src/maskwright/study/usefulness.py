@@ -34,7 +34,7 @@ def over_seeds(ours: np.ndarray, theirs: np.ndarray | None = None) -> Estimate:
         return float(np.mean(gaps))
 
     sizes, draw = ours.shape[:2], np.random.default_rng(0)
-    resampled = [score(*(draw.integers(size, size=size) for size in sizes)) for _ in range(DRAWS)]
+    resampled = [score(*(draw.choice(size, (size,)) for size in sizes)) for _ in range(DRAWS)]
     return around(score(*(np.arange(size) for size in sizes)), resampled)
 
 

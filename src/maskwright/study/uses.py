@@ -13,7 +13,7 @@ import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
-from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.corpus.records import Record
 from maskwright.metrics.intervals import Statistic, estimate, ratio
@@ -118,16 +118,19 @@ class MultiLabel:
         device = states[0].device
         targets = torch.tensor([self._scheme.targets(label) for label in self._labels], device=device)
         with seeded(seed):
-            lstm = torch.nn.LSTM(states[0].shape[1], self._WIDTH, bidirectional=True).to(device)
+            # One for each direction, so that padding comes last in both. Packed rows are far slower on a CPU.
+            lstms = torch.nn.ModuleList(torch.nn.LSTM(states[0].shape[1], self._WIDTH) for _ in range(2)).to(device)
             head = torch.nn.Linear(2 * self._WIDTH, targets.shape[1]).to(device)
             head.bias.data = targets.mean(0).logit(0.01)
 
             def logits(rows: Sequence[Tensor]) -> Tensor:
-                read, lengths = pad_packed_sequence(lstm(pack_sequence(list(rows), enforce_sorted=False))[0])
-                pooled: Tensor = head(read.sum(0) / lengths.to(device)[:, None])
+                shares = pad_sequence([row.new_full((len(row), 1), 1 / len(row)) for row in rows])
+                ways = pad_sequence(list(rows)), pad_sequence([row.flip(0) for row in rows])
+                read = torch.cat([lstm(way)[0] for lstm, way in zip(lstms, ways, strict=True)], dim=2)
+                pooled: Tensor = head((read * shares).sum(0))
                 return pooled
 
-            optimizer = torch.optim.Adam([*lstm.parameters(), *head.parameters()], 1e-3)
+            optimizer = torch.optim.Adam([*lstms.parameters(), *head.parameters()], 1e-3)
             for batch in batches(len(states), -(-self._EPOCHS * len(states) // 16), 16):
                 rows = [torch.nn.functional.dropout(states[index], 0.3) for index in batch]
                 torch.nn.functional.binary_cross_entropy_with_logits(logits(rows), targets[batch]).backward()
@@ -187,8 +190,11 @@ class Authorship:
         return accepted.reshape(len(texts), -1)
 
     def _features(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        left, right = zip(*pairs, strict=True)
-        return np.column_stack([view.transform(left).multiply(view.transform(right)).sum(1).A1 for view in self._views])
+        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        places = {text: index for index, text in enumerate(texts)}
+        left, right = ([places[text] for text in side] for side in zip(*pairs, strict=True))
+        tables = (view.transform(texts) for view in self._views)
+        return np.column_stack([table[left].multiply(table[right]).sum(1).A1 for table in tables])
 
     @staticmethod
     def _partners(
@@ -199,7 +205,7 @@ class Authorship:
             by_author[row.label].append(row.text)
 
         def drawn(texts: Sequence[str]) -> list[str]:
-            return [texts[index] for index in np.resize(draw.permutation(len(texts)), count)]
+            return [texts[index] for index in np.resize(draw.permutation(len(texts)), count).tolist()]
 
         same = [drawn([text for text in by_author[row.label] if text != row.text] or [row.text]) for row in rows]
         return same, [drawn([other.text for other in pool if other.label != row.label]) for row in rows]

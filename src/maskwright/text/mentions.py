@@ -62,8 +62,8 @@ class Mentions:
     def _other(self, label: str, old: str, opens_text: bool, draw: random.Random) -> str | None:
         layout = _layout(old) if self.same_length else ""
         if (label, layout) not in self._sorted:
-            names = (name for name in self._found[label] if not self.same_length or _layout(name) == layout)
-            self._sorted[label, layout] = sorted(names)
+            fitting = (name for name in self._found[label] if not self.same_length or _layout(name) == layout)
+            self._sorted[label, layout] = sorted(fitting)
         names = self._sorted[label, layout]
         first = int(draw.random() * len(names))
         for index in range(len(names)):

@@ -1,4 +1,4 @@
-"""A training run from start to end: checks, resuming, and the folder that it leaves. Nothing here imports torch early."""
+"""A training run from start to end: checks, resuming, and the folder that it leaves. Refusals come before torch."""
 
 import json
 import os
