@@ -21,6 +21,11 @@ def folder_of(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def causal_folder(tmp_path_factory):
+    return tiny.save_causal(tmp_path_factory.mktemp("gpt2"))
+
+
+@pytest.fixture(scope="session")
 def writer_of(folder_of):
     return functools.cache(lambda family: maskwright.load(folder_of(family), device="cpu", precision="fp32"))
 
@@ -44,7 +49,7 @@ def command(capfd, folder_of, tmp_path, monkeypatch):
 
     def run(name, *arguments):
         capfd.readouterr()
-        status = main([name, "--model", model, *map(str, arguments)])
+        status = main([*name.split(), "--model", model, *map(str, arguments)])
         return status, *capfd.readouterr()
 
     return run

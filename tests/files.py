@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 
 TEXTS = ["The old mill runs past the river.", "She gave the letter to her friend.", "A quiet morning in the village."]
 
@@ -33,3 +34,29 @@ def applied(text, edits):
         assert text[edit.start : edit.end] == edit.old
         text = text[: edit.start] + edit.new + text[edit.end :]
     return text
+
+
+def labelled_rows(count, seed=0):
+    """Rows that a tiny model can learn: one word tells the class, and the last is a place."""
+    draw, rows = random.Random(seed), []
+    filler = [
+        "the",
+        "old",
+        "young",
+        "teacher",
+        "friend",
+        "walked",
+        "opened",
+        "letter",
+        "table",
+        "often",
+        "late",
+        "with",
+    ]
+    for number in range(count):
+        words = [*draw.sample(filler, 6), ("winter", "summer")[number % 2]]
+        draw.shuffle(words)
+        text, place = " ".join(words) + " in ", draw.choice(["Forest", "Island", "Harbour", "Village", "Market"])
+        spans = [{"start": len(text), "end": len(text + place), "label": "LOC"}]
+        rows.append({"text": f"{text}{place}.", "label": ("cold", "warm")[number % 2], "entities": spans})
+    return rows

@@ -93,8 +93,9 @@ def test_help_and_refusals_import_no_torch(tmp_path):
     program = """
 import sys
 from maskwright.cli import main
-statuses = main(["--help"]), main(["synth", "bad.jsonl", "-o", "out.csv"]), main(["fill", "[MASK:0]"])
-assert statuses == (0, 2, 2) and not {"torch", "transformers"} & set(sys.modules)
+lines = ["synth bad.jsonl -o out.csv", "fill [MASK:0]", "report bad.jsonl bad.jsonl", "train adapt bad.jsonl -o out"]
+statuses = [main(line.split()) for line in ["--help", *lines, "study bad.jsonl -o out"]]
+assert statuses == [0, 2, 2, 2, 2, 2] and not {"torch", "transformers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
 

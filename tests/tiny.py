@@ -98,3 +98,21 @@ def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, 
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def save_causal(folder, family="gpt2"):
+    """GPT-2, or T5 with its encoder."""
+    tokenizer = byte_level()
+    tokenizer.bos_token, tokenizer.eos_token = "<s>", "</s>"
+    config = {"vocab_size": len(tokenizer), "pad_token_id": 1, "eos_token_id": 2}
+    if family == "t5":
+        head = transformers.AutoModelForSeq2SeqLM
+        config |= {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 1}
+    else:
+        head = transformers.AutoModelForCausalLM
+        config |= {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 64, "bos_token_id": 0}
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        head.from_config(transformers.AutoConfig.for_model(family, **config)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)

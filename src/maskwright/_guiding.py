@@ -27,10 +27,9 @@ class Guide:
 
     vectors: WordVectors
     probe: LabelProbe | None
-    likeness: float = 6.0  # nats for a unit of cosine with the old word
-    loyalty: float = 2.0  # nats for a unit of lean that the row's label loses
-    sparing: float = 1.5  # a word's chance of a mask falls by e to this power for a unit of lean
-    excess: float = 0.25  # what leaning further towards the label costs, as a share of leaning away
+    likeness: float = 20.0  # nats for a unit of cosine with the old word
+    loyalty: float = 4.0  # nats for a unit of lean that the row's label loses
+    sparing: float = 3.0  # a word's chance of a mask falls by e to this power for a unit of lean
 
     def aims(self, words: Sequence[Sequence[int]], label: Label) -> list[Aim]:
         """For each word, given as its tokens."""
@@ -45,7 +44,7 @@ class Guide:
         if not aims:
             return []
         lean, directions = torch.stack([aim.lean for aim in aims]), torch.stack([aim.directions for aim in aims])
-        return (self.sparing * self._harm(-lean, directions)).tolist()
+        return (self.sparing * _harm(-lean, directions)).tolist()
 
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
         """Scores [n, k] of the candidates, made to favour those near each slot's aim."""
@@ -59,10 +58,11 @@ class Guide:
         drawn += (fresh.logsumexp(1, keepdim=True) - drawn.logsumexp(1, keepdim=True)).nan_to_num(0.0)
         if self.probe:
             shift = self.probe.lean[tokens] - torch.stack([aim.lean for aim in aims])[:, None]
-            harm = self._harm(shift, torch.stack([aim.directions for aim in aims])[:, None])
+            harm = _harm(shift, torch.stack([aim.directions for aim in aims])[:, None])
             drawn -= self.loyalty * harm * torch.tensor([aim.labelled for aim in aims])[:, None]
         return scores.index_put((torch.tensor(rows),), torch.where(is_old[rows], scores[rows], drawn))
 
-    def _harm(self, shift: Tensor, directions: Tensor) -> Tensor:
-        """The worst that a change of lean [..., classes] does to any class."""
-        return torch.where(shift * directions > 0, self.excess * shift.abs(), shift.abs()).amax(-1)
+
+def _harm(shift: Tensor, directions: Tensor) -> Tensor:
+    """The worst that a change of lean [..., classes] does to any class. Leaning further towards the label does none."""
+    return shift.abs().masked_fill(shift * directions > 0, 0).amax(-1)

@@ -114,7 +114,7 @@ class Output:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write a small file whole or not at all."""
-    draft = Path(f"{path}.partial")
+    draft = Path(f"{path}.{os.getpid()}.partial")  # parts of a study may run side by side
     try:
         draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
         draft.replace(path)
