@@ -1,12 +1,12 @@
 """What synthetic rows add to 200 real ones, against repeating the real rows for as many steps, and against nlpaug."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import few_rows, peers, report
 from maskwright.corpus.records import Record
+from maskwright.metrics.predictions import f1
 from maskwright.model.encoder import Encoder
 from maskwright.result import Span
 from maskwright.settings import DEFAULT_LEARNER
@@ -15,9 +15,13 @@ from maskwright.study.usefulness import over_seeds, trial
 from maskwright.text.classes import read_label
 
 STEPS = 300
+REPLACE = "--spans-column entities --replace PER,LOC,ORG,MISC"
 FLAGS = {
     "tagging": {
         "rewritten": "-n 2 --spans-column entities",
+        "replaced": f"-n 5 {REPLACE} --rate 0",
+        "both": f"-n 2 {REPLACE}",
+        "listed": f"-n 5 {REPLACE} --rate 0",  # with --mentions: those of the other four samples
     },
     "classification": {"labelled": "-n 2 --label-column label"},
 }
@@ -30,55 +34,62 @@ def records(rows):
     ]
 
 
-def kept(path, make, rows):
-    """Made once, so that the rows can be written on one machine and learnt from on another."""
+def name_lists(rows, work):
+    names = {}
+    for row in rows:
+        for span in row["entities"]:
+            names.setdefault(span["label"], []).append(row["text"][span["start"] : span["end"]])
+    for label, found in names.items():
+        (work / f"{label}.txt").write_text("\n".join(found), encoding="utf-8")
+    return [f"--mentions={label}={work / label}.txt" for label in names]
+
+
+def training_sets(task, arm, samples, work, nlpaug=None):
+    """Each sample with its synthetic rows, which are made once and kept."""
+    for seed, rows in enumerate(samples):
+        path = work / f"{task}-{arm}-{seed}.jsonl"
+        if arm == "nlpaug" and not path.exists():
+            few_rows.write_rows(path, few_rows.nlpaug_rows(nlpaug, rows, 2))
+        elif arm != "control" and not path.exists():
+            others = [row for sample in samples if sample is not rows for row in sample]
+            lists = name_lists(others, work) if arm == "listed" else []
+            few_rows.write_rows(path, few_rows.synth_rows(rows, [*FLAGS[task][arm].split(), *lists]))
+        yield rows + (few_rows.read_rows(path) if arm != "control" else [])
+
+
+def scored(task, sets, held_out, path, learner, steps=STEPS):
+    """Counts [seeds, held-out rows, 3], which are kept too."""
     if not path.exists():
-        few_rows.write_rows(path, make(rows))
-    return few_rows.read_rows(path)
+        encoder, tagging, held_out = Encoder(learner), task == "tagging", records(held_out)
+        runs = (trial(Learner(encoder, steps, seed), tagging, records(rows), held_out) for seed, rows in enumerate(sets))
+        np.save(path, np.array(list(runs)))
+    return np.load(path)
+
+
+def show(task, counts, validation_rows):
+    report.print_header(task.title(), "Validation", "Test", "Gap to the control", "Gap to nlpaug")
+    test = {arm: table[:, validation_rows:] for arm, table in counts.items()}
+    for arm, table in counts.items():
+        others = ("control", "nlpaug")
+        gaps = [over_seeds(test[arm], test[o]).show(1, True) if o in test and o != arm else "" for o in others]
+        validation = np.mean([f1(seed[:validation_rows]) for seed in table])
+        report.print_row(arm, f"{validation:.1f}", over_seeds(test[arm]).show(1), *gaps)
 
 
 def main():
     parser = report.parser(__doc__)
-    parser.add_argument("work", type=Path, help="a folder to keep the synthetic rows in")
-    parser.add_argument("--split", default="test", choices=["validation", "test"])
-    parser.add_argument("--task", action="append", choices=few_rows.TASKS)
+    parser.add_argument("work", type=Path, help="a folder that keeps the synthetic rows and the scores")
     parser.add_argument("--learner", default=DEFAULT_LEARNER)
     parser.add_argument("--nlpaug", metavar="PYTHON", help=peers.HELP)
-    parser.add_argument("--write-only", action="store_true", help="train nothing")
     arguments = parser.parse_args()
     report.print_setting()
     arguments.work.mkdir(exist_ok=True)
-    for task in arguments.task or few_rows.TASKS:
-        samples, validation, test = few_rows.splits(arguments.data, task)
-        makers = {name: partial(few_rows.synth_rows, flags=flags.split()) for name, flags in FLAGS[task].items()}
-        if arguments.nlpaug:
-            makers["nlpaug"] = partial(few_rows.nlpaug_rows, arguments.nlpaug, count=2)
-        arms = {"control": samples} | {
-            name: [
-                rows + kept(arguments.work / f"{task}-{name}-{i}.jsonl", make, rows) for i, rows in enumerate(samples)
-            ]
-            for name, make in makers.items()
-        }
-        if not arguments.write_only:
-            compare(task, arms, records(test if arguments.split == "test" else validation), Encoder(arguments.learner))
-
-
-def compare(task, arms, held_out, encoder):
-    counts = {}
-    report.print_header(f"{task}, {len(held_out)} rows", "Score", "Gap to the control", "Gap to nlpaug", "By seed")
-    for name, sets in arms.items():
-        learners = (Learner(encoder, STEPS, seed) for seed in range(len(sets)))
-        runs = zip(learners, map(records, sets), strict=True)
-        counts[name] = np.array([trial(learner, task == "tagging", rows, held_out) for learner, rows in runs])
-    for name, table in counts.items():
-        gaps = [
-            over_seeds(table, counts[other]).show(1, True) if other in counts and other != name else ""
-            for other in ("control", "nlpaug")
-        ]
-        each = ", ".join(f"{over_seeds(one[None]).value:.1f}" for one in table)
-        report.print_row(
-            f"`{FLAGS[task][name]}`" if name in FLAGS[task] else name, over_seeds(table).show(1), *gaps, each
-        )
+    for task in few_rows.TASKS:
+        (samples, validation, test), counts = few_rows.splits(arguments.data, task), {}
+        for arm in ["control", *["nlpaug"] * bool(arguments.nlpaug), *FLAGS[task]]:
+            sets = training_sets(task, arm, samples, arguments.work, arguments.nlpaug)
+            counts[arm] = scored(task, sets, validation + test, arguments.work / f"{task}-{arm}.npy", arguments.learner)
+        show(task, counts, len(validation))
 
 
 if __name__ == "__main__":

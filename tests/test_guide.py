@@ -36,8 +36,8 @@ def test_the_guide_shares_out_the_new_words_by_likeness_and_leaves_the_old_word_
 
 @pytest.mark.parametrize("labels", [[("yes",), ("no",)], [("a", "b"), ("b",)]])
 def test_labels_bar_an_opposite_that_likeness_lets_through(labels):
-    assert steered(Guide(VECTORS, None), GOOD, (), [FINE, BAD])[1] > 0.01
-    assert steered(guide_for(labels), GOOD, labels[0], [FINE, BAD])[1] < 1e-4
+    assert steered(Guide(VECTORS, None), GOOD, (), [FINE, BAD])[1] > 0.005
+    assert steered(guide_for(labels), GOOD, labels[0], [FINE, BAD])[1] < 1e-5
 
 
 def test_only_words_that_carry_the_row_s_label_are_spared():

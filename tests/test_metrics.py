@@ -52,10 +52,10 @@ def test_meteor_by_hand():
 
 def test_meteor_says_whether_it_has_synonyms(monkeypatch):
     found = meteor.Meteor()
-    assert (found.score("a big house", "a large house") > 0.9) == (found.name == "METEOR")
+    assert (found.score("the car stops", "the auto stops") > 0.9) == (found.name == "METEOR")
     monkeypatch.setattr(meteor, "_wordnet", lambda folder: None)
     assert meteor.Meteor().name == "METEOR (no synonyms)"
-    assert meteor.Meteor().score("a big house", "a large house") == pytest.approx(1 / 3)
+    assert meteor.Meteor().score("the car stops", "the auto stops") == pytest.approx(1 / 3)
 
 
 def test_bertscore_is_the_plain_greedy_matching(folder_of):
@@ -76,7 +76,7 @@ def test_bertscore_is_bert_score_s():
     """The figures are from bert-score 0.3.13, with `model_type="roberta-base"` and transformers 4.57."""
     old = ["The old mill runs past the river.", "She gave him 5 mg of warfarin, twice."]
     new = ["A quiet mill stands by the water.", "He took 5 mg of aspirin."]
-    assert BertScore(Encoder("FacebookAI/roberta-base")).scores(old, new) == pytest.approx(BERTSCORE, abs=1e-4)
+    assert BertScore(Encoder("FacebookAI/roberta-base")).scores(old, new) == pytest.approx([0.93266, 0.92312], abs=1e-4)
 
 
 def test_perplexity_is_transformers_loss(causal_folder):

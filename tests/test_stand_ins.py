@@ -115,6 +115,7 @@ def test_redaction_overrules_protection_and_spans(writer):
     assert result.text[result.spans[0].end :] == "."
 
 
+@pytest.mark.filterwarnings("ignore:A text does not look like")
 @given(st.text("ab É中1-@. \n😀", max_size=20), st.text("qzÖ7文€_", min_size=2, max_size=6))
 def test_no_redacted_string_comes_out(writer, around, secret):
     text = around + secret + around

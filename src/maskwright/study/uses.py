@@ -84,7 +84,7 @@ class Tagging:
 class MultiLabel:
     """A BiLSTM learns the sample's tags. It reads a frozen encoder's states, as so few texts cannot teach it words."""
 
-    _WIDTH, _EPOCHS, _SEEDS = 64, 15, 3
+    _WIDTH, _EPOCHS, _SEEDS = 64, 6, 3
     _THRESHOLD = 0.25  # for F1 the best threshold is half of the F1 that can be had (Lipton et al. 2014)
 
     def __init__(self, corpus: StudyCorpus, plan: Plan, encoder: Encoder) -> None:
