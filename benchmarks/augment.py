@@ -61,7 +61,9 @@ def scored(task, sets, held_out, path, learner, steps=STEPS):
     """Counts [seeds, held-out rows, 3], which are kept too."""
     if not path.exists():
         encoder, tagging, held_out = Encoder(learner), task == "tagging", records(held_out)
-        runs = (trial(Learner(encoder, steps, seed), tagging, records(rows), held_out) for seed, rows in enumerate(sets))
+        runs = (
+            trial(Learner(encoder, steps, seed), tagging, records(rows), held_out) for seed, rows in enumerate(sets)
+        )
         np.save(path, np.array(list(runs)))
     return np.load(path)
 

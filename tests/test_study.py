@@ -81,13 +81,15 @@ def test_a_whole_grid(command, plan, tmp_path):
     ("use", "measure", "valid"),
     [
         ('use = "multi-label"', "Mean AUC", True),
-        ('use = "tagging"\nteacher = "train.jsonl"\nspans_column = "entities"', "F1", False),  # after only 3 steps
+        ('use = "tagging"\nteacher = "train.jsonl"\nspans_column = "entities"', "F1", False),  # a poor teacher
     ],
 )
 def test_a_judge_must_beat_its_trivial_baseline(command, plan, tmp_path, monkeypatch, use, measure, valid):
     monkeypatch.setattr("maskwright.study.uses.MultiLabel._EPOCHS", 60)  # a random encoder is slow to learn from
     monkeypatch.setattr("maskwright.study.uses.MultiLabel._SEEDS", 1)
-    assert command(*plan(STUDY.replace("texts = 12", "texts = 50"), use), "--only", "stock/random-0.25")[0] == 0
+    encoder = tiny.save(tmp_path / "encoder", "distilbert", spread=0.05)  # its states still tell the words apart
+    text = STUDY.replace("texts = 12", "texts = 50").replace("encoder = '{model}'", f"encoder = '{encoder}'")
+    assert command(*plan(text, use), "--only", "stock/random-0.25")[0] == 0
     assert results(tmp_path)["judge"][measure]["valid"] == valid
     assert (f"{measure} (no verdict)" in (tmp_path / "out" / "results.md").read_text(encoding="utf-8")) != valid
 

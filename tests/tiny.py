@@ -72,7 +72,7 @@ FAMILIES = {
 }
 
 
-def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, **extra):
+def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, spread=0.3, **extra):
     tokenizer = FAMILIES[family]()
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 2, "intermediate_size": 64}
     if family == "distilbert":
@@ -85,7 +85,7 @@ def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, 
         vocab_size=len(tokenizer),
         pad_token_id=tokenizer.pad_token_id,
         max_position_embeddings=positions,
-        initializer_range=0.3,  # large enough that predictions depend on the context
+        initializer_range=spread,  # by default large enough that predictions depend on the context
         **sizes,
         **extra,
     )

@@ -19,7 +19,7 @@ from maskwright.text.characters import encodable
 from maskwright.train.examples import Example
 
 _SLACK = 2  # its tokenizer may need this many tokens for one of the masked model's
-_BATCH = 50
+_BATCH = 100
 
 
 class Causal:

@@ -15,6 +15,7 @@ from maskwright.train.examples import hold_out
 
 TAGS = 6  # the commonest, for the use "multi-label"
 _TEST_TEXTS = 500
+_MARGIN = 20  # tokens; a word that is cut short is tokenised otherwise
 
 TokenRanges = Callable[[str], Sequence[tuple[int, int]]]
 
@@ -74,9 +75,11 @@ class StudyCorpus:
 
 def opening(text: str, tokens: int, token_ranges: TokenRanges) -> str:
     """Up to so many tokens, to the end of a word."""
-    ranges = token_ranges(text[: 30 * tokens])
+    for characters in (7 * tokens, 30 * tokens):  # the first is nearly always enough
+        if len(ranges := token_ranges(text[:characters])) > tokens + _MARGIN:
+            break
     if len(ranges) <= tokens:
-        return text[: 30 * tokens]
+        return text[:characters]
     end = ranges[tokens - 1][1]
     space = text.rfind(" ", end // 2, end + 1)
     return text[: space if space > 0 else end]

@@ -61,13 +61,10 @@ class Grid:
                     cell.held.pop("tables", None)
                     measuring.append((cell, partial(self._measure, texts, use, judges)))
             cells += ours
+        wanted = {cell.name for cell in cells if not only or any(part in cell.name for part in only)}
+        wanted |= {f"{cell.corpus}/{REAL}" for cell in cells if cell.name in wanted}
         for stage, steps in (("Writing", writing), ("Measuring", measuring if measure else [])):
-            chosen = [
-                (cell, step)
-                for cell, step in steps
-                if (not only or cell.model == REAL or any(part in cell.name for part in only))
-                and (stage == "Writing" or "texts" in cell.held)
-            ]
+            chosen = [(c, step) for c, step in steps if c.name in wanted and (stage == "Writing" or "texts" in c.held)]
             for done, (cell, step) in enumerate(chosen):
                 self._progress(f"{stage}: {cell.name}", done, len(chosen))
                 try:
@@ -135,7 +132,7 @@ class Grid:
         if judge:
             tables["use"] = judge.judge(texts)
         if judge and cell.model == REAL:
-            tables["trivial"], extra["note"] = judge.trivial(), judge.note()
+            tables["trivial"], (extra["note"], extra["trusted"]) = judge.trivial(), judge.note()
         cell.save(judges=judges, tables={name: table.round(5).tolist() for name, table in tables.items()}, **extra)
 
     @cached_property

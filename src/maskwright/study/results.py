@@ -75,7 +75,8 @@ def _summarise(plan: Plan, entry: CorpusEntry, cells: Sequence[Cell]) -> dict[st
         for name in uses:
             statistic = uses[CHECKED_BY.get(name, name)]
             margin = gap(statistic, [real["use"]], [real["trivial"]])
-            summary["judge"][name] = {"trivial": statistic(real["trivial"]), "margin": margin, "valid": margin.low > 0}
+            valid = margin.low > 0 and cells[0].held["trusted"]
+            summary["judge"][name] = {"trivial": statistic(real["trivial"]), "margin": margin, "valid": valid}
     first = plan.models[0].name
     for model in [*(other.name for other in plan.models[1:]), FLOOR]:
         if modes := [mode.name for mode in plan.modes if {(model, mode.name), (first, mode.name)} <= set(tables)]:
@@ -117,7 +118,7 @@ def _markdown(name: str, summary: dict[str, Any]) -> list[str]:
             for measure, check in judge.items()
             if measure not in CHECKED_BY
         )
-        lines += _table(["The judge on real text", "Trivial baseline", "Margin", "Beats it"], rows)
+        lines += _table(["The judge on real text", "Trivial baseline", "Margin", "Has a verdict"], rows)
     if summary["gaps"]:
         rows = ([pair, *shown(figures, True)] for pair, figures in summary["gaps"].items())
         lines += _table(["Paired gap, mean of the modes", *heads], rows)

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.corpus.records import Record
-from maskwright.metrics.intervals import Statistic, estimate, ratio
+from maskwright.metrics.intervals import Statistic, estimate, gap, ratio
 from maskwright.metrics.predictions import f1, matches, mean_auc
 from maskwright.model.encoder import Encoder
 from maskwright.result import Span
@@ -49,7 +49,9 @@ class Use(Protocol):
 
     def trivial(self) -> np.ndarray: ...
 
-    def note(self) -> str: ...
+    def note(self) -> tuple[str, bool]:
+        """How it judges, and whether what it takes for the truth can be trusted."""
+        ...
 
 
 class Tagging:
@@ -57,8 +59,8 @@ class Tagging:
 
     def __init__(self, corpus: StudyCorpus, plan: Plan, encoder: Encoder) -> None:
         self._corpus, self._student = corpus, Learner(encoder, plan.learner_steps, plan.seed)
-        self._held_out, rows = corpus.teacher[::10], [row for i, row in enumerate(corpus.teacher) if i % 10]
-        self._teacher = Learner(encoder, 2 * plan.learner_steps, plan.seed).tagger(rows)
+        self._held_out, self._rows = corpus.teacher[::10], [row for i, row in enumerate(corpus.teacher) if i % 10]
+        self._teacher = Learner(encoder, 2 * plan.learner_steps, plan.seed).tagger(self._rows)
         self._test = [row.text for row in corpus.test]
         self._truth = self._teacher(self._test)
 
@@ -68,13 +70,15 @@ class Tagging:
     def trivial(self) -> np.ndarray:
         return matches(look_up(self._tagged([row.text for row in self._corpus.sample]), self._test), self._truth)
 
-    def note(self) -> str:
-        rows = self._held_out
-        score = estimate(f1, matches(self._teacher([row.text for row in rows]), [row.spans for row in rows]))
+    def note(self) -> tuple[str, bool]:
+        texts, spans = [row.text for row in self._held_out], [row.spans for row in self._held_out]
+        taught, looked_up = matches(self._teacher(texts), spans), matches(look_up(self._rows, texts), spans)
+        trusted = gap(f1, [taught], [looked_up]).low > 0
         return (
-            f"The teacher's F1 on {len(rows)} held-out rows of its own corpus is {score.show(1)}. "
-            "The trivial baseline looks up the mentions of the real texts."
-        )
+            f"On {len(texts)} held-out rows of its own corpus, the teacher's F1 is {estimate(f1, taught).show(1)}, "
+            f"which {'beats' if trusted else 'does not beat'} looking up its known mentions ({f1(looked_up):.1f}). "
+            "The student's trivial baseline looks up the mentions of the real texts."
+        ), trusted
 
     def _tagged(self, texts: Sequence[str]) -> list[Record]:
         found: list[list[Span]] = self._teacher(texts)
@@ -103,8 +107,9 @@ class MultiLabel:
         scores = np.zeros((len(self._truth), len(self._scheme.classes)))
         return self._table([constant_label(self._labels)] * len(self._truth), scores)
 
-    def note(self) -> str:
-        return f"The tags are {', '.join(self._scheme.classes)}. The trivial baseline gives every text the same ones."
+    def note(self) -> tuple[str, bool]:
+        tags = ", ".join(self._scheme.classes)
+        return f"The tags are {tags}. The trivial baseline gives every text the same ones.", True
 
     def _table(self, predicted: Sequence[Label], scores: np.ndarray) -> np.ndarray:
         truth = [self._scheme.targets(label) for label in self._truth]
@@ -174,11 +179,11 @@ class Authorship:
     def trivial(self) -> np.ndarray:
         return np.ones((len(self._corpus.sample), 4))
 
-    def note(self) -> str:
+    def note(self) -> tuple[str, bool]:
         return (
             f"Each text is paired with {self._PARTNERS} real ones by its author, and as many by others. "
             "The trivial baseline accepts every pair."
-        )
+        ), True
 
     @cached_property
     def _before(self) -> np.ndarray:
