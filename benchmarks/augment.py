@@ -14,7 +14,7 @@ from maskwright.study.learners import Learner
 from maskwright.study.usefulness import over_seeds, trial
 from maskwright.text.classes import read_label
 
-STEPS = 300
+STEPS = 150
 REPLACE = "--spans-column entities --replace PER,LOC,ORG,MISC"
 FLAGS = {
     "tagging": {

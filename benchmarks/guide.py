@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 import transformers
 
-from benchmarks import peers, report
+from benchmarks import peers, quality, report
 from benchmarks.few_rows import synth_rows
 from benchmarks.samples import sst2_sentences
 from maskwright.metrics.intervals import estimate, gap, ratio
 
 JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-TRIAL_ROWS = 150
+TRIAL_ROWS, FLUENCY_ROWS = 150, 200
 
 
 def changed(old, new):
@@ -34,6 +34,10 @@ def at_share(rewrite, rows, trial, share):
     """With the rate that should change this share of the words, by a trial on other rows."""
     rate = 0.3 * share / ratio(changed([row["text"] for row in trial], rewrite(trial, 0.3)))
     return rewrite(rows, round(rate, 2)), round(rate, 2)
+
+
+def surprises(texts):
+    return np.array([quality.surprise(text) for text in texts[:FLUENCY_ROWS]])
 
 
 def percent(counts):
@@ -57,10 +61,12 @@ def main():
         tables.append(kept)
         figures = estimate(percent, changed(old, new)), estimate(percent, kept)
         behind = gap(percent, [kept], tables[:1]).show(1, True) if len(tables) > 1 else ""
-        report.print_row(name, rate, *(figure.show(1) for figure in figures), behind)
+        added = gap(ratio, [surprises(new)], [fluent]).show(2, True)
+        report.print_row(name, rate, *(figure.show(1) for figure in figures), behind, added)
 
-    before, tables, labelled = verdicts(old), [], ours(rows, flags=["--label-column", "label"])
-    report.print_header("Method", "Rate", "Words changed, %", "Verdict kept, %", "Gap to the first")
+    before, fluent, tables = verdicts(old), surprises(old), []
+    labelled = ours(rows, flags=["--label-column", "label"])
+    report.print_header("Method", "Rate", "Words changed, %", "Verdict kept, %", "Gap to the first", "Nats a token")
     show("`--label-column label`", labelled, "default")
     methods = {f"`{flags}`": partial(ours, flags=flags.split()) for flags in ("--guide", "--novelty 0.99")}
     if arguments.nlpaug:

@@ -12,6 +12,9 @@ from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.text.classes import Label
 
 
+_USUAL_COSINE = 0.4  # of a new word with the old one
+
+
 class Aim(NamedTuple):
     """What a slot's new word should be near."""
 
@@ -30,6 +33,14 @@ class Guide:
     likeness: float = 20.0  # nats for a unit of cosine with the old word
     loyalty: float = 4.0  # nats for a unit of lean that the row's label loses
     sparing: float = 3.0  # a word's chance of a mask falls by e to this power for a unit of lean
+    excess: float = 0.5  # what leaning further towards the label costs, as a share of leaning away
+    caution: float = 8.0  # nats that the old word gains for a unit of cosine that the new ones lack
+    spread: float = 0.9  # how far a row's rate moves with the firmness of its label, as a share of the rate
+
+    def rate(self, rate: float, tokens: Sequence[int], label: Label) -> float:
+        """A label that hangs on a word or two bears fewer changes. Over a corpus, the mean is the rate asked for."""
+        firmness = self.probe.firmness(tokens, label) if self.probe else 0.5
+        return rate + self.spread * min(rate, 1 - rate) * (2 * firmness - 1)
 
     def aims(self, words: Sequence[Sequence[int]], label: Label) -> list[Aim]:
         """For each word, given as its tokens."""
@@ -44,7 +55,7 @@ class Guide:
         if not aims:
             return []
         lean, directions = torch.stack([aim.lean for aim in aims]), torch.stack([aim.directions for aim in aims])
-        return (self.sparing * _harm(-lean, directions)).tolist()
+        return (self.sparing * self._harm(-lean, directions)).tolist()
 
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
         """Scores [n, k] of the candidates, made to favour those near each slot's aim."""
@@ -53,16 +64,17 @@ class Guide:
             return scores
         aims: list[Aim] = [slots[index].aim for index in rows]
         tokens, fresh = tokens[rows], scores[rows].masked_fill(is_old[rows], -torch.inf)
+        cosines = self.vectors.cosines(tokens, torch.stack([aim.vector for aim in aims]))
         # Likeness only shares out the probability of the new words. The old word, most like itself, gains nothing.
-        drawn = fresh + self.likeness * self.vectors.cosines(tokens, torch.stack([aim.vector for aim in aims]))
-        drawn += (fresh.logsumexp(1, keepdim=True) - drawn.logsumexp(1, keepdim=True)).nan_to_num(0.0)
+        shares = (fresh + self.likeness * cosines).log_softmax(1).nan_to_num(-torch.inf, neginf=-torch.inf)
+        nearness = (shares.exp() * cosines).sum(1, keepdim=True) - _USUAL_COSINE
+        drawn = shares + fresh.logsumexp(1, keepdim=True) + self.caution * nearness
         if self.probe:
             shift = self.probe.lean[tokens] - torch.stack([aim.lean for aim in aims])[:, None]
-            harm = _harm(shift, torch.stack([aim.directions for aim in aims])[:, None])
+            harm = self._harm(shift, torch.stack([aim.directions for aim in aims])[:, None])
             drawn -= self.loyalty * harm * torch.tensor([aim.labelled for aim in aims])[:, None]
         return scores.index_put((torch.tensor(rows),), torch.where(is_old[rows], scores[rows], drawn))
 
-
-def _harm(shift: Tensor, directions: Tensor) -> Tensor:
-    """The worst that a change of lean [..., classes] does to any class. Leaning further towards the label does none."""
-    return shift.abs().masked_fill(shift * directions > 0, 0).amax(-1)
+    def _harm(self, shift: Tensor, directions: Tensor) -> Tensor:
+        """The worst that a change of lean [..., classes] does to any class."""
+        return torch.where(shift * directions > 0, self.excess * shift.abs(), shift.abs()).amax(-1)

@@ -19,8 +19,8 @@ from maskwright.model.replacements import Replacements
 from maskwright.model.vocabulary import Place
 from maskwright.result import Edit, Result
 from maskwright.settings import RewriteSettings
-from maskwright.text.characters import is_tokenised
-from maskwright.text.classes import Label
+from maskwright.text.characters import fold, is_tokenised
+from maskwright.text.classes import OPENING, Label
 from maskwright.text.languages import Language
 from maskwright.text.masking import Unit, choose_units
 from maskwright.text.protect import without_slot_markup
@@ -30,6 +30,7 @@ from maskwright.text.splice import apply_edits, compose, move_spans
 from maskwright.text.words import Shape, recase
 
 _GUESS_CHARACTERS = 100  # the context on each side, when the model is asked how likely an old word is
+_PIVOT = 20.0  # the guide's reluctance to mask a word like "but": it comes after all others
 _NOT_NAMES = frozenset(["stopwords", "numbers", "negations", "punctuation"])  # never put for a redacted word
 
 
@@ -76,10 +77,15 @@ class Rewriter:
         return list(map(self._result, jobs, sources, masked, drafts))
 
     def _choose(self, job: Job, source: Source, key: int) -> list[Unit]:
-        reluctance = []
-        if self._guide and job.label:
-            reluctance = self._guide.reluctance(self._guide.aims(self._words(source, source.units), job.label))
-        return choose_units(source.units, self._settings.rate, key, reluctance)
+        guide, units, rate = self._guide, source.units, self._settings.rate
+        if not guide:
+            return choose_units(units, rate, key)
+        reluctance = [_PIVOT * (fold(source.text[u.start : u.end]) in source.language.pivots) for u in units]
+        if job.label:
+            leaning = guide.reluctance(guide.aims(self._words(source, units), job.label))
+            reluctance = [a + b for a, b in zip(reluctance, leaning, strict=True)]
+            rate = guide.rate(rate, self._vocabulary.encode(" " + source.text[:OPENING]), job.label)
+        return choose_units(units, rate, key, reluctance)
 
     def _words(self, source: Source, units: Sequence[Unit]) -> list[tuple[int, ...]]:
         return [self._vocabulary.encode_word(source.text[unit.start : unit.end]) for unit in units]
@@ -129,6 +135,7 @@ class Rewriter:
         secret = replacements.tokens_of(source.secrets.words)
         named = replacements.tokens_of(source.mentions.telling_words | source.secrets.telling_words)
         measures = replacements.tokens_of(source.language.units) if "numbers" in self._keep else []
+        pivots = replacements.tokens_of(source.language.pivots) if self._guide else []
         aims: Sequence[Aim | None] = [None] * len(units)
         if self._guide:
             aims = self._guide.aims(self._words(source, units), job.label)
@@ -146,7 +153,7 @@ class Rewriter:
                 if (unit.shape, place) not in own_words:
                     own_words[unit.shape, place] = self._own_words(source, unit.shape, place)
                 comeback = [token for token in replacements.tokens_of([old]) if vocabulary.fits(place)[token]]
-                barred = measures if unit.follows_number else []
+                barred = pivots + measures * unit.follows_number
                 exceptions = (own_words[unit.shape, place], True), (named, False), (barred, False), (comeback, True)
                 allowed = self._allowed_for(unit.shape, place, source.language, self._keep)
                 slots.append(Slot(len(tokens), allowed, exceptions, replacements.number_of(old), aim=aim))

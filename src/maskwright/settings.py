@@ -45,7 +45,7 @@ PRECISIONS = ("auto", "fp32", "bf16", "int8")
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
 PROTECT_LISTS = ("clinical",)
-NOVELTY, GUIDED_NOVELTY = 0.9, 0.99
+NOVELTY, GUIDED_NOVELTY = 0.9, 0.97
 UNITS = ("word", "token")
 
 # Each policy, and the options that it reads.

@@ -16,6 +16,7 @@ from maskwright.text.sources import Original
 
 # A variant that repeats another is drawn again with new masks, with no old word allowed back, and ever more boldly.
 _RETRY_TEMPERATURES = (0.7, 0.7, 1.0, 1.0, 1.5, 2.0, 4.0, 10.0)
+_GUIDED_RETRIES = 3  # these come first, with new masks alone, so that no word is forced out where none is like it
 _BATCH_CHARACTERS = 200_000
 
 
@@ -28,7 +29,8 @@ def make_variants(
     seen = [{_digest([passage.text for passage in item.passages])} for item in items]
     changeable = [row for row, fields in enumerate(sources) if any(map(rewriter.can_change, fields))]
     wanted = [(row, number) for row in changeable for number in range(count)]
-    for attempt, temperature in enumerate((None, *_RETRY_TEMPERATURES)):
+    gentle = [None] * _GUIDED_RETRIES * bool(decoder.picker.steer)
+    for attempt, temperature in enumerate((None, *gentle, *_RETRY_TEMPERATURES)):
         if temperature:
             bolder = replace(
                 decoder.picker, temperature=max(temperature, decoder.picker.temperature), top_p=1, novelty=1

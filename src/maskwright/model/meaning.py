@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
@@ -41,7 +42,7 @@ class LabelProbe:
         targets = torch.tensor([self._scheme.targets(label) for label in labels], dtype=torch.float64)
         centre, spread = features.mean(0), features.std(0).clamp(min=1e-9)
         weights, explained = _ridge((features - centre) / spread, targets - targets.mean(0))
-        if not explained > 2 / len(rows):
+        if not (telling := explained > 2 / len(rows)):
             warnings.warn(
                 f"In {len(rows):,} rows, the words tell nothing of the label, so the guide cannot protect it. "
                 "Check the rewritten rows, or give more.",
@@ -53,6 +54,19 @@ class LabelProbe:
         used = Counter(token for row in rows for token in row)
         square = lean[list(used)].square().mean(1) @ torch.tensor(list(used.values()), dtype=torch.float32)
         self.lean = lean / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes]; 1 is usual
+        self._margins = sorted(map(self._margin, rows, labels)) if telling and not self._scheme.quantity else []
+
+    def firmness(self, tokens: Sequence[int], label: Label) -> float:
+        """The share of the corpus's rows whose words tell their label less clearly than these do."""
+        if not self._margins or not label:
+            return 0.5
+        margin = self._margin(tokens, label)
+        return (bisect_left(self._margins, margin) + bisect_right(self._margins, margin)) / 2 / len(self._margins)
+
+    def _margin(self, tokens: Sequence[int], label: Label) -> float:
+        """How far the weakest of the row's classes leads the strongest of the others."""
+        scores, own = self.lean[list(tokens)].sum(0) / math.sqrt(len(tokens) or 1), self.directions(label) > 0
+        return float(min(scores[own].tolist(), default=-math.inf) - max(scores[~own].tolist(), default=0.0))
 
     def directions(self, label: Label) -> Tensor:
         """[classes]: 1 for a class that the row has, -1 for one that it lacks, and 0 for a quantity."""

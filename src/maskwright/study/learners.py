@@ -17,6 +17,7 @@ from maskwright.text.classes import Label, Scheme
 
 BATCH_SIZE, LEARNING_RATE, TOKENS = 16, 2e-4, 126
 _IGNORED = -100
+_POOL = 6  # batches that are sorted together
 
 
 @contextmanager
@@ -26,10 +27,17 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def batches(count: int, steps: int, size: int = BATCH_SIZE) -> list[list[int]]:
-    """Shuffled passes over the items, for a fixed number of steps. Fewer items are simply seen more often."""
-    order = torch.cat([torch.randperm(count) for _ in range(-(-steps * size // count))])
-    return [batch.tolist() for batch in order.split(size)[:steps]]
+def batches(lengths: Sequence[int], steps: int) -> list[list[int]]:
+    """Shuffled passes over the items, for a fixed number of steps. Fewer items are simply seen more often.
+
+    Items of like length share a batch, since padding would double the time.
+    """
+    order = torch.cat([torch.randperm(len(lengths)) for _ in range(-(-steps * BATCH_SIZE // len(lengths)))])
+    made: list[list[int]] = []
+    for pool in order[: steps * BATCH_SIZE].split(_POOL * BATCH_SIZE):
+        grouped = torch.tensor(sorted(pool.tolist(), key=lengths.__getitem__)).view(-1, BATCH_SIZE)
+        made += grouped[torch.randperm(len(grouped))].tolist()
+    return made
 
 
 @dataclass(frozen=True)
@@ -121,12 +129,13 @@ class Learner:
         with seeded(self.seed):
             model = copy.deepcopy(self.encoder.model).train().requires_grad_(True)
             head = torch.nn.Linear(model.config.hidden_size, outputs).to(model.device)
-            weights = [*model.parameters(), *head.parameters()]
+            model.get_input_embeddings().requires_grad_(False)  # half of a small model, and few rows teach it little
+            weights = [weight for weight in (*model.parameters(), *head.parameters()) if weight.requires_grad]
             optimizer = torch.optim.AdamW(weights, self.learning_rate, fused=True)
             schedule = torch.optim.lr_scheduler.LambdaLR(
                 optimizer, lambda step: min(10 * (step + 1) / self.steps, (1 - step / self.steps) / 0.9, 1)
             )
-            for batch in batches(len(rows), self.steps):
+            for batch in batches([len(row) for row in rows], self.steps):
                 inputs = self.encoder.batch([rows[index] for index in batch])
                 loss(head(model(**inputs).last_hidden_state), inputs["attention_mask"], batch).backward()
                 torch.nn.utils.clip_grad_norm_(weights, 1.0)

@@ -22,7 +22,7 @@ from maskwright.model.encoder import Encoder
 from maskwright.result import Span
 from maskwright.study.baselines import constant_label, look_up
 from maskwright.study.corpora import StudyCorpus
-from maskwright.study.learners import Learner, batches, seeded
+from maskwright.study.learners import BATCH_SIZE, Learner, batches, seeded
 from maskwright.study.plan import Plan
 from maskwright.text.classes import Label, Scheme
 
@@ -136,7 +136,7 @@ class MultiLabel:
                 return pooled
 
             optimizer = torch.optim.Adam([*lstms.parameters(), *head.parameters()], 1e-3)
-            for batch in batches(len(states), -(-self._EPOCHS * len(states) // 16), 16):
+            for batch in batches([len(row) for row in states], -(-self._EPOCHS * len(states) // BATCH_SIZE)):
                 rows = [torch.nn.functional.dropout(states[index], 0.3) for index in batch]
                 torch.nn.functional.binary_cross_entropy_with_logits(logits(rows), targets[batch]).backward()
                 optimizer.step()

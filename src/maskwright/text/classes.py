@@ -14,7 +14,8 @@ from maskwright.text.sources import Passages
 Label = tuple[str, ...]  # empty for a row that has none
 
 MAX_CLASSES = 200  # rarer ones are not learnt
-_FIRST_ROWS, _DRAWN_ROWS, _OPENING = 10, 4000, 5000
+OPENING = 5000  # the characters of a text that its label is learnt from
+_FIRST_ROWS, _DRAWN_ROWS = 10, 4000
 _FEW_VALUES = 20  # numbers with more values than this, and not all whole, are a quantity
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
 
@@ -81,7 +82,7 @@ class LabelledSample:
 
 
 def _opening(text: str, spans: tuple[Span, ...]) -> tuple[str, tuple[Span, ...]]:
-    cut = len(text) if len(text) <= _OPENING else text.rfind(" ", 0, _OPENING) + 1 or _OPENING
+    cut = len(text) if len(text) <= OPENING else text.rfind(" ", 0, OPENING) + 1 or OPENING
     return text[:cut], tuple(Span(min(s.start, cut), min(s.end, cut), s.label) for s in spans)
 
 

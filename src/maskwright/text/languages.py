@@ -29,6 +29,7 @@ class Language:
     dictionary: str | None
     stopwords: frozenset[str]
     negations: frozenset[str]
+    pivots: frozenset[str]
     numbers: "regex.Pattern[str]"
     units: frozenset[str]
     abbreviations: frozenset[str]
@@ -58,6 +59,7 @@ def get_language(code: str, with_dictionary: bool = True) -> Language:
         dictionary=table.get("dictionary") if with_dictionary else None,
         stopwords=words("stopwords"),
         negations=words("negations"),
+        pivots=words("pivots"),
         numbers=regex.compile("|".join(sorted(words("numbers"))) or _NOTHING),
         units=words("units") | set(_UNIT_SYMBOLS.split()),
         abbreviations=words("abbreviations"),
