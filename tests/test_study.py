@@ -18,6 +18,7 @@ texts = 12
 tokens = 16
 rates = [0.25, 0.75]
 learner_steps = 3
+teacher_steps = 6
 encoder = '{model}'
 
 [[corpora]]

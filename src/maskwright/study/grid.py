@@ -54,7 +54,8 @@ class Grid:
                     if "texts" not in ours[-1].held:
                         writing.append((ours[-1], partial(self._write, write, mode, mode == plan.modes[-1])))
             rows = [[row[:3] for row in part] for part in (corpus.sample, corpus.test, corpus.teacher, corpus.rest)]
-            judges = hash_of([repr(rows), corpus.entry.use, plan.encoder, plan.learner_steps, plan.seed])[:10]
+            learning = [plan.encoder, plan.learner_steps, plan.teacher_steps, plan.seed]
+            judges = hash_of([repr(rows), corpus.entry.use, *learning])[:10]
             use = _Once(partial(self._use, corpus))
             for cell in ours:
                 if cell.held.get("judges") != judges:

@@ -82,9 +82,10 @@ class Plan:
     rewrite: Mapping[str, Any] = field(default_factory=dict)
     encoder: str = DEFAULT_LEARNER
     learner_steps: int = 300
+    teacher_steps: int = 600
 
     def __post_init__(self) -> None:
-        for key, low in (("texts", 2), ("tokens", 4), ("seed", 0), ("learner_steps", 1)):
+        for key, low in (("texts", 2), ("tokens", 4), ("seed", 0), ("learner_steps", 1), ("teacher_steps", 1)):
             check_integer(key, getattr(self, key), low)
         if not isinstance(self.rates, list | tuple) or not (self.rates or self.keep):
             raise OptionError(f"Give a list of rates, or of keep modes, or both; got rates = {quote(self.rates)}.")

@@ -60,7 +60,7 @@ class Tagging:
     def __init__(self, corpus: StudyCorpus, plan: Plan, encoder: Encoder) -> None:
         self._corpus, self._student = corpus, Learner(encoder, plan.learner_steps, plan.seed)
         self._held_out, self._rows = corpus.teacher[::10], [row for i, row in enumerate(corpus.teacher) if i % 10]
-        self._teacher = Learner(encoder, 2 * plan.learner_steps, plan.seed).tagger(self._rows)
+        self._teacher = Learner(encoder, plan.teacher_steps, plan.seed).tagger(self._rows)
         self._test = [row.text for row in corpus.test]
         self._truth = self._teacher(self._test)
 

@@ -1,7 +1,6 @@
 """The training that every objective shares, on transformers' Trainer."""
 
 import math
-import multiprocessing
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -27,7 +26,6 @@ from maskwright.train.settings import TrainSettings
 
 IGNORED = -100  # a label that is not scored
 _ENDLESS = 10**9
-_WORKERS = 4
 
 
 class Objective(Protocol):
@@ -122,7 +120,6 @@ class _Trainer(Trainer):  # type: ignore[misc]
 
 def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder, steps: int | None, fresh: bool) -> Any:
     device, precision = placement(model)
-    forks = (multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]) == "fork"
     arguments = TrainingArguments(
         output_dir=str(folder.path),
         max_steps=steps or _ENDLESS,
@@ -141,8 +138,6 @@ def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder,
         label_names=["labels"],
         remove_unused_columns=False,
         dataloader_pin_memory=False,
-        # A GPU would wait for one process to make its examples. Only a forked worker can share the objective.
-        dataloader_num_workers=_WORKERS * (device.type == "cuda" and forks),
         disable_tqdm=True,
         log_level="critical",
         report_to=[],
