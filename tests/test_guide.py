@@ -28,10 +28,11 @@ def steered(guide, old, label, candidates):
     return guide.steer(torch.zeros(tokens.shape), tokens, [slot], tokens == old)[0].softmax(0)
 
 
-def test_the_guide_shares_out_the_new_words_by_likeness_and_leaves_the_old_word_its_chance():
-    old, near, far = steered(Guide(VECTORS, None), FILM, (), [FILM, MOVIE, TABLE])
-    assert (old, near) == pytest.approx((1 / 3, 2 / 3), abs=1e-3)
-    assert far < 1e-3
+def test_the_nearest_new_word_wins_and_the_old_one_stays_where_none_is_near():
+    old, near, far = steered(Guide(VECTORS, None, caution=0), FILM, (), [FILM, MOVIE, TABLE])
+    assert (old, near, far) == pytest.approx((1 / 3, 2 / 3, 0), abs=1e-3)
+    assert steered(Guide(VECTORS, None), FILM, (), [FILM, MOVIE])[0] < 0.01
+    assert steered(Guide(VECTORS, None), FILM, (), [FILM, TABLE])[0] > 0.9
 
 
 @pytest.mark.parametrize("labels", [[("yes",), ("no",)], [("a", "b"), ("b",)]])
@@ -40,11 +41,29 @@ def test_labels_bar_an_opposite_that_likeness_lets_through(labels):
     assert steered(guide_for(labels), GOOD, labels[0], [FINE, BAD])[1] < 1e-5
 
 
-def test_only_words_that_carry_the_row_s_label_are_spared():
+def test_words_that_carry_the_row_s_label_are_spared_most():
     guide = guide_for([("yes",), ("no",)])
     good, bad, film = guide.reluctance(guide.aims([[GOOD], [BAD], [FILM]], ("yes",)))
     assert good > 3
-    assert (bad, film) == pytest.approx((0, 0), abs=0.05)
+    assert (bad, film) == pytest.approx((good / 2, 0), abs=0.05)
+
+
+@pytest.mark.parametrize("rate", [0, 0.3, 0.8, 1])
+def test_a_fragile_label_gets_a_lower_rate_and_the_mean_stays(rate):
+    rows = [[word] * count + [FILM] * (5 - count) for count in range(1, 6) for word in (GOOD, BAD)]
+    labels = [("yes",), ("no",)] * 5
+    guide = Guide(VECTORS, LabelProbe(VECTORS, rows, labels))
+    rates = [guide.rate(rate, *row) for row in zip(rows, labels, strict=True)]
+    assert rates[::2] == sorted(rates[::2])
+    assert (rates[0] < rate < rates[-2]) == (0 < rate < 1)
+    assert np.mean(rates) == pytest.approx(rate)
+
+
+def test_words_that_turn_a_meaning_stay_and_are_not_brought_in(writer):
+    text = "The mill is old but the river runs past it."
+    results = writer.rewrite([text] * 40, variant=range(40), guide=True, rate=0.8, novelty=1, temperature=10)
+    assert all(" but " in result.text for result in results)
+    assert "but" not in {edit.new.lower() for result in results for edit in result.edits}
 
 
 def test_the_word_that_tells_the_class_stays_and_its_opposite_is_not_written(any_writer):

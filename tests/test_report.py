@@ -9,6 +9,7 @@ import pytest
 import sacrebleu
 
 from maskwright.study.learners import Learner
+from tests import tiny
 from tests.files import jsonl, labelled_rows, read_jsonl, table
 
 ROWS = labelled_rows(40)
@@ -67,6 +68,7 @@ def test_leakage_counts_copied_columns_and_lists_the_worst_row_first(report):
     leakage = report(old, [row | {"text": "a b c"} for row in old])["leakage"]
     assert leakage["worst_rows"][0]["row"] == 7
     assert {"ann@example.org", "555-123-4567", "Okonkwo"} <= set(leakage["worst_rows"][0]["surviving"])
+    assert leakage["addresses"]["share"] == {"value": 1, "low": 1, "high": 1}
     assert [leakage["columns"][name]["addresses"]["count"] for name in ("text", "note")] == [0, 2]
 
 
@@ -89,7 +91,7 @@ def test_users_text_stays_text_in_the_page_and_in_the_terminal(command, causal_f
 
 
 @pytest.mark.parametrize("task", ["classification", "tagging"])
-def test_a_learner_shows_that_wrong_labels_are_worthless(report, folder_of, tmp_path, task, monkeypatch):
+def test_a_learner_shows_that_wrong_labels_are_worthless(report, tmp_path, task, monkeypatch):
     monkeypatch.setattr("maskwright.study.usefulness.Learner", partial(Learner, learning_rate=0.01))
     test = labelled_rows(30, seed=1)
     (tmp_path / "test.jsonl").write_text(jsonl(test))
@@ -97,7 +99,7 @@ def test_a_learner_shows_that_wrong_labels_are_worthless(report, folder_of, tmp_
         row | {"label": {"cold": "warm", "warm": "cold"}[row["label"]], "entities": [[0, 3, "LOC"]]} for row in ROWS
     ]
     flags = ["--spans-column", "entities"] * (task == "tagging")
-    learner = "--learner", folder_of("roberta")
+    learner = "--learner", tiny.save(tmp_path / "learner", "distilbert", spread=0.05)
     found = report(ROWS, wrong, "--test", "test.jsonl", "--max-steps", 60, "--seeds", 1, *learner, *flags)["test"]
     assert found["task"] == task
     assert found["real"]["value"] > 90 > 10 > found["synthetic"]["value"]

@@ -11,7 +11,6 @@ from maskwright.decode.task import Slot
 from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.text.classes import Label
 
-
 _USUAL_COSINE = 0.4  # of a new word with the old one
 
 

@@ -62,7 +62,8 @@ def _figures(
     def share(counts: Sequence[Sequence[float]], rows: Sequence[int]) -> Any:
         grouped = by_group(np.array(counts), [sources[row] for row in rows])
         part, whole = grouped.sum(0)
-        return {"share": estimate(ratio, grouped) if whole else None, "count": int(part), "of": int(whole)}
+        having = grouped[grouped[:, 1] > 0]  # a draw of only the others would have no share
+        return {"share": estimate(ratio, having) if whole else None, "count": int(part), "of": int(whole)}
 
     everything = range(len(leaks))
     return {

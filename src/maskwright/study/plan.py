@@ -94,8 +94,10 @@ class Plan:
         for group in (self.corpora, self.models, self.modes):
             names = [entry.name for entry in group]
             for name in names:
-                if not re.fullmatch(r"\w[\w.+\-]{0,59}", name) or names.count(name) > 1:
-                    raise OptionError(f"The name {quote(name)} is used twice, or is not letters, digits and hyphens.")
+                if not re.fullmatch(r"\w[\w.+\-]{0,59}", name):
+                    raise OptionError(f"A name goes into file names: use letters, digits and -; got {quote(name)}.")
+                if names.count(name) > 1:
+                    raise OptionError(f"The name {quote(name)} is used twice.")
         if not self.corpora or not any(entry.kind == "masked" for entry in self.models):
             raise OptionError("A study needs at least one of [[corpora]], and one of [[models]] that is masked.")
         for mode in self.modes:
