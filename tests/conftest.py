@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 import maskwright
 from maskwright.cli import main
 from tests import tiny
+from tests.files import TEXTS, jsonl
 
 torch.set_num_threads(1)  # tiny models gain nothing from more
 settings.register_profile(
@@ -23,6 +24,23 @@ def folder_of(tmp_path_factory):
 @pytest.fixture(scope="session")
 def causal_folder(tmp_path_factory):
     return tiny.save_causal(tmp_path_factory.mktemp("gpt2"))
+
+
+@pytest.fixture(scope="session")
+def generator_of(folder_of, tmp_path_factory):
+    """The folder of a tiny generator after a few steps, whose sources are `title` and `body`."""
+
+    @functools.cache
+    def train(family):
+        folder = tmp_path_factory.mktemp(f"generator-{family}")
+        rows = [{"title": text[:9], "body": text, "target": text[number:]} for number, text in enumerate(TEXTS * 3)]
+        (folder / "in.jsonl").write_text(jsonl(row | {"title": f"{row['title']} {n}"} for n, row in enumerate(rows)))
+        flags = ["--source-column", "title", "--source-column", "body", "--max-steps", "2", "--device", "cpu"]
+        arguments = ["train", "generator", str(folder / "in.jsonl"), "-o", str(folder / "model"), *flags]
+        assert main([*arguments, "--model", folder_of(family)]) == 0
+        return str(folder / "model")
+
+    return train
 
 
 @pytest.fixture(scope="session")

@@ -106,7 +106,7 @@ def test_batches_keep_to_the_token_budget():
     assert [len(rows) for rows in backbone.passes] == [2, 2, 1]
 
 
-@pytest.mark.parametrize("policy", [policy for policy in POLICIES if policy != "mask-predict"])
+@pytest.mark.parametrize("policy", [policy for policy in POLICIES if "per_step" in POLICIES[policy]] + ["spaced"])
 def test_revealing_true_tokens_gives_their_joint_probability(policy):
     weights = {tokens: random.Random(repr(tokens)).random() for tokens in itertools.product([1, 2], repeat=3)}
 

@@ -17,8 +17,9 @@ import regex
 import torch
 
 import maskwright
-from maskwright import settings
+from maskwright import keywords, settings
 from maskwright.cli.fill import fill
+from maskwright.cli.generate import generate
 from maskwright.cli.synth import synth
 from tests.files import TEXTS
 
@@ -103,8 +104,9 @@ assert statuses == [0, 2, 2, 2, 2, 2] and not {"torch", "transformers"} & set(sy
 @pytest.mark.parametrize(
     ("command", "groups", "typed"),
     [
-        (fill, [settings.FillSettings], settings.FillOptions),
-        (synth, [settings.RewriteSettings, settings.CorpusSettings], settings.RewriteOptions),
+        (fill, [settings.FillSettings], keywords.FillOptions),
+        (synth, [settings.RewriteSettings, settings.CorpusSettings], keywords.RewriteOptions),
+        (generate, [settings.GenerateSettings], keywords.GenerateOptions),
     ],
 )
 def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
@@ -115,7 +117,20 @@ def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
 
 def test_imports_point_down_the_layers():
     layers = ["__main__", "cli", "study", "train", "metrics", "corpus", "writer", "_filling", "_rewriting", "_guiding"]
-    layers += ["decode", "model", "text", "settings", "checks", "result", "errors", "_version"]
+    layers += [
+        "_generating",
+        "_tracing",
+        "_arguments",
+        "decode",
+        "model",
+        "text",
+        "keywords",
+        "settings",
+        "checks",
+        "result",
+        "errors",
+        "_version",
+    ]
     root = Path(maskwright.__file__).parent
     for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
         own, source = path.relative_to(root).parts[0].removesuffix(".py"), path.read_text(encoding="utf-8")

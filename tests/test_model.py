@@ -62,7 +62,7 @@ def test_the_cache_is_exact_where_it_recomputes_enough(family, writer_of):
     changed = [row.index_fill(0, torch.tensor([0]), 9) for row in ROWS]
 
     def second_pass(rows, reuse):
-        cached, memories = PackedBackbone(exact._encoder, exact._frame, exact.mask_id, reuse), [{} for _ in ROWS]
+        cached, memories = PackedBackbone(exact.encoder, exact._frame, exact.mask_id, reuse), [{} for _ in ROWS]
         logits(cached, memories=memories)
         return logits(cached, rows, memories=memories)
 

@@ -14,6 +14,7 @@ import maskwright
 from maskwright import InputError, OutputError
 from maskwright.corpus import journal, paths
 from maskwright.corpus import synth as running
+from maskwright.corpus.running import Run
 from maskwright.decode import loop
 from tests.files import TEXTS, jsonl
 
@@ -76,7 +77,7 @@ def assert_same_as_unbroken(run, name, **options):
         ((loop, "run", 1), 0),
         ((journal.Journal, "_append", 4, die_within_a_line), 8),
         ((journal.Journal, "save_rows", 6), 20),
-        ((paths.Output, "write_beside", 1), 24),
+        ((Run, "_write_side_files", 1), 24),
         ((paths.Output, "publish", 1), 24),
         ((paths, "_remove", 2), 24),  # the output is in place, and the resume file is still there
     ],

@@ -135,7 +135,9 @@ def test_the_loss_is_transformers_own_on_half_of_the_tokens(folder_of, family):
     chosen = batch["labels"] != IGNORED
     assert chosen.sum() / (batch["attention_mask"].sum() - 2 * 60) == pytest.approx(0.5, abs=0.02)
     assert (batch["input_ids"][chosen] == objective.tokenizer.mask_token_id).float().mean() == pytest.approx(0.8, 0.1)
-    assert objective.loss(objective.model, batch).item() == pytest.approx(objective.model(**batch).loss.item(), 1e-5)
+    assert objective.loss(objective.model, batch)["loss"].item() == pytest.approx(
+        objective.model(**batch).loss.item(), 1e-5
+    )
 
 
 def test_no_text_is_both_trained_and_validated_on():

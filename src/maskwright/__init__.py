@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from maskwright._version import __version__
 from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, ModelError, OptionError, OutputError
-from maskwright.result import Edit, Result, Span
+from maskwright.result import Edit, Pass, Result, Span
 
 if TYPE_CHECKING:
     from maskwright.corpus.synth import Summary, synthesize
@@ -19,6 +19,7 @@ __all__ = [
     "ModelError",
     "OptionError",
     "OutputError",
+    "Pass",
     "Result",
     "Span",
     "Summary",

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
+from maskwright._tracing import Pieces, Tokens, spelt, traced
 from maskwright.decode.alternatives import best_drafts
 from maskwright.decode.decoder import Decoder
-from maskwright.decode.picker import Picker
-from maskwright.decode.policies import make_policy
 from maskwright.decode.task import Draft, Slot, Task
 from maskwright.errors import InputError, quote
 from maskwright.model.backbones import LoadedModel
@@ -72,16 +71,32 @@ class Template:
         return Task(task.tokens[start:end], slots, self._key)
 
     def result(self, shape: Shape, draft: Draft) -> Result:
-        written, edits, previous = iter(draft.written), list(self._escapes), None
-        for index, (blank, place, form) in enumerate(zip(self.blanks, self._places, shape, strict=True)):
-            tokens = [entry.token for entry in islice(written, len(self._forced(index, form)))]
-            option = blank.forms[form]
-            after = previous if place is Place.TOKEN else None
-            new = option if isinstance(option, str) else self._vocabulary.spell(tokens, after)
+        edits = list(self._escapes)
+        for blank, pieces in zip(self.blanks, self._fills(shape, [w.token for w in draft.written]), strict=True):
+            new = "".join(piece for piece, _ in pieces)
             edits.append(Edit(blank.start, blank.end, self.text[blank.start : blank.end], new))
-            previous = tokens[-1]
         edits.sort(key=lambda edit: edit.start)
-        return Result(apply_edits(self.text, edits), tuple(edits), score=draft.score)
+        trace = traced(draft, lambda tokens: self._whole(shape, tokens))
+        return Result(apply_edits(self.text, edits), tuple(edits), score=draft.score, trace=trace)
+
+    def _fills(self, shape: Shape, tokens: Tokens) -> Iterator[Pieces]:
+        """What stands in each blank. An option whose tokens are all there is spelt as it was given."""
+        first, previous = 0, None
+        for index, (blank, place, form) in enumerate(zip(self.blanks, self._places, shape, strict=True)):
+            own, option = tokens[first : first + len(self._forced(index, form))], blank.forms[form]
+            if isinstance(option, str) and None not in own:
+                yield [(option, range(first, first + len(own)))]
+            else:
+                yield spelt(self._vocabulary, own, first, previous if place is Place.TOKEN else None)
+            first, previous = first + len(own), own[-1]
+
+    def _whole(self, shape: Shape, tokens: Tokens) -> Pieces:
+        pieces: Pieces = []
+        cursor = 0
+        for blank, fill in zip(self.blanks, self._fills(shape, tokens), strict=True):
+            pieces += [(self._literal(cursor, blank.start), range(0)), *fill]
+            cursor = blank.end
+        return [*pieces, (self._literal(cursor, len(self.text)), range(0))]
 
     def _forced(self, index: int, form: int) -> Sequence[int | None]:
         """For each token of a blank in this form, the token that an option fixes, or None."""
@@ -112,9 +127,7 @@ class Filler:
     def __init__(self, model: LoadedModel, settings: FillSettings) -> None:
         self._vocabulary, self._settings = model.vocabulary, settings
         self._count = settings.top or 1
-        depth = 2 * self._count if self._count > 1 else 1  # two tokens may spell the same text
-        picker = Picker(settings.temperature, settings.top_p, depth=depth)
-        self._decoder = Decoder(model.backbone, make_policy(settings), picker, settings.refine)
+        self._decoder = Decoder.of(model.backbone, settings, self._count)
 
     def prepare(self, text: str, variant: int) -> Template:
         return Template(text, self._vocabulary, text_key(self._settings.seed, text, variant))
@@ -122,7 +135,7 @@ class Filler:
     def fill(self, templates: Sequence[Template]) -> list[Result]:
         plans = [self._shapes(template) for template in templates]
         tasks = [t.task(shape) for t, (shapes, _) in zip(templates, plans, strict=True) for shape in shapes]
-        drafts = iter(self._decoder.decode(tasks))
+        drafts = iter(self._decoder.decode([replace(task, traced=self._settings.trace) for task in tasks]))
         return [
             self._choose(template, shapes, list(islice(drafts, len(shapes))), passes)
             for template, (shapes, passes) in zip(templates, plans, strict=True)
@@ -134,7 +147,7 @@ class Filler:
         def result(draft: Draft) -> Result:
             return template.result(shape_of[draft.task], draft)
 
-        best, searched = best_drafts(self._decoder, drafts, self._count, lambda draft: result(draft).text)
+        best, searched = best_drafts(self._decoder, drafts, self._count, lambda d: result(replace(d, trace=())).text)
         passes += max(draft.passes for draft in drafts) + searched
         results = tuple(replace(result(draft), passes=passes) for draft in best)
         return replace(results[0], alternatives=results) if self._settings.top else results[0]

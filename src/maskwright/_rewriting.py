@@ -12,7 +12,7 @@ from torch import Tensor
 from maskwright._guiding import Aim, Guide
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
-from maskwright.decode.policies import Spaced, make_policy
+from maskwright.decode.policies import Spaced
 from maskwright.decode.task import Draft, Slot, Task
 from maskwright.model.backbones import LoadedModel
 from maskwright.model.replacements import Replacements
@@ -57,11 +57,8 @@ class Rewriter:
         )
         self._keep = frozenset(settings.keep)
         self._allowed: dict[tuple[Shape | None, Place, Language, frozenset[str]], Tensor] = {}
-        assert settings.novelty is not None
-        picker = Picker(settings.temperature, settings.top_p, settings.novelty, replacements.words)
-        picker = replace(picker, steer=guide.steer if guide else None)
-        self.sources = sources
-        self.decoder = Decoder(model.backbone, make_policy(settings), picker, settings.refine)
+        picking = {"novelty": settings.novelty, "words": replacements.words, "steer": guide.steer if guide else None}
+        self.sources, self.decoder = sources, Decoder.of(model.backbone, settings, 1, **picking)
 
     def can_change(self, original: Original) -> bool:
         return not original.source or bool(original.source.units and self._settings.rate)

@@ -1,11 +1,10 @@
 """Options and limits, checked once at the edge. Python and the command line share these names and defaults."""
 
-import os
 import re
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any
 
 import regex
 
@@ -28,6 +27,7 @@ MAX_JSON_DEPTH = 100
 MAX_VARIANTS = 1_000
 MAX_TOP = 100
 MAX_STEPS = 1_000
+MAX_BEAMS = 100
 
 DEFAULT_MODELS = {
     "en": "FacebookAI/roberta-base",
@@ -40,7 +40,8 @@ DEFAULT_MODELS = {
 DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
 DEFAULT_LEARNER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
-DEFAULT_RADIUS = 8
+DEFAULT_RADIUS, DEFAULT_STEPS, DEFAULT_BEAMS = 8, 10, 3
+SEARCHES = ("swap", "exact")
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
@@ -57,6 +58,8 @@ POLICIES = {
     "random": ("steps", "per_step"),
     "hard-first": ("steps", "per_step"),
     "mask-predict": ("steps",),
+    "path-selection": ("steps", "beams", "search"),
+    "token-beam": ("steps", "beams"),
 }
 
 
@@ -88,6 +91,8 @@ class DecodeSettings(Settings):
     radius: int | None = None
     steps: int | None = None
     per_step: int | None = None
+    beams: int | None = None
+    search: str | None = None
     temperature: float = 0.0
     top_p: float = 1.0
     refine: int = 0
@@ -96,19 +101,29 @@ class DecodeSettings(Settings):
     def __post_init__(self) -> None:
         if not callable(self.policy):
             check_choice("policy", self.policy, POLICIES)
-        for name, low, high in (("radius", 0, None), ("steps", 1, MAX_STEPS), ("per_step", 1, None)):
+        bounds = {"radius": (0, None), "steps": (1, MAX_STEPS), "per_step": (1, None), "beams": (1, MAX_BEAMS)}
+        read = () if callable(self.policy) else POLICIES[self.policy]
+        for name in (*bounds, "search"):
             if (value := getattr(self, name)) is None:
                 continue
-            self._set(name, check_integer(name, value, low, high))
-            if callable(self.policy) or name not in POLICIES[self.policy]:
+            if name in bounds:
+                self._set(name, check_integer(name, value, *bounds[name]))
+            else:
+                check_choice(name, value, SEARCHES)
+            if name not in read:
                 readers = ", ".join(policy for policy, reads in POLICIES.items() if name in reads)
                 raise OptionError(
                     f"{name}={value} has no meaning for policy {quote(self.policy)}; it is for {readers}."
                 )
-        if self.policy == "spaced" and self.radius is None:
-            self._set("radius", DEFAULT_RADIUS)
-        if self.policy == "mask-predict" and self.steps is None:
-            self._set("steps", 10)
+        steps = None if "per_step" in read else DEFAULT_STEPS
+        for name, default in {
+            "radius": DEFAULT_RADIUS,
+            "steps": steps,
+            "beams": DEFAULT_BEAMS,
+            "search": "swap",
+        }.items():
+            if name in read and getattr(self, name) is None:
+                self._set(name, default)
         if self.steps and self.per_step:
             raise OptionError(f"Give steps or per_step, not both; got {self.steps} and {self.per_step}.")
         self._set("temperature", check_number("temperature", self.temperature, 0, 100))
@@ -122,11 +137,28 @@ class DecodeSettings(Settings):
 @dataclass(frozen=True)
 class FillSettings(DecodeSettings):
     top: int | None = None
+    trace: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.top is not None:
             self._set("top", check_integer("top", self.top, 1, MAX_TOP))
+
+
+@dataclass(frozen=True)
+class GenerateSettings(FillSettings):
+    policy: str | Callable[..., Any] = ""  # Mask-Predict, or path selection if its options are given
+    length_beam: int = 3
+    min_length: int = 1
+    max_length: int | None = None
+
+    def __post_init__(self) -> None:
+        self._set("policy", self.policy or ("path-selection" if self.beams or self.search else "mask-predict"))
+        super().__post_init__()
+        self._set("length_beam", check_integer("length_beam", self.length_beam, 1, MAX_BEAMS))
+        self._set("min_length", max(1, check_integer("min_length", self.min_length, 0)))
+        if self.max_length is not None:
+            self._set("max_length", check_integer("max_length", self.max_length, self.min_length))
 
 
 @dataclass(frozen=True)
@@ -242,44 +274,6 @@ class CorpusSettings(Settings):
             self._set("delimiter", "\t" if self.delimiter in ("tab", "\\t") else self.delimiter)
             if not isinstance(self.delimiter, str) or len(self.delimiter) != 1 or self.delimiter in '"\r\n':
                 raise OptionError(f"delimiter must be one character, or 'tab'; got {quote(self.delimiter)}.")
-
-
-class DecodeOptions(TypedDict, total=False):
-    policy: str | Callable[..., Any]
-    radius: int | None
-    steps: int | None
-    per_step: int | None
-    temperature: float
-    top_p: float
-    refine: int
-    seed: int | None
-
-
-class FillOptions(DecodeOptions, total=False):
-    """The keywords of `Writer.fill`, for editors and type checkers."""
-
-    top: int | None
-
-
-class RewriteOptions(DecodeOptions, total=False):
-    """The keywords of `Writer.rewrite`, for editors and type checkers."""
-
-    rate: float
-    novelty: float | None
-    guide: bool
-    unit: str
-    keep: str | Iterable[str]
-    language: str
-    protect: str | Iterable[str]
-    protect_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
-    protect_list: str | Iterable[str]
-    auto_protect: bool
-    avoid: str | Iterable[str]
-    replace: str | Iterable[str]
-    mentions: Mapping[str, Iterable[str]]
-    redact: str | Iterable[str]
-    redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
-    entity_model: str | os.PathLike[str] | None
 
 
 def _kinds(value: object) -> tuple[str, ...]:

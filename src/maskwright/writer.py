@@ -1,41 +1,36 @@
 """The front class. It joins text, decoding and model."""
 
-import numbers
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, TypeVar, Unpack, overload
+from typing import Any, Self, Unpack, overload
 
+from maskwright._arguments import chunks, each, many, per_text, texts_of, variants_of
 from maskwright._filling import Filler
+from maskwright._generating import Generating
 from maskwright._guiding import Guide
 from maskwright._rewriting import Job, Rewriter
-from maskwright.checks import check_integer
-from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
+from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions
 from maskwright.model.backbones import LoadedModel, load_model
 from maskwright.model.entities import EntityFinder
 from maskwright.model.hardware import survive_fork
+from maskwright.model.layout import not_a_generator
 from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.model.replacements import Replacements
 from maskwright.result import Result, Span
-from maskwright.settings import (
-    FillOptions,
-    FillSettings,
-    ModelSettings,
-    RewriteOptions,
-    RewriteSettings,
-)
-from maskwright.text.batches import batched
+from maskwright.settings import FillSettings, GenerateSettings, ModelSettings, RewriteSettings
 from maskwright.text.classes import Label, LabelledSample, read_label
 from maskwright.text.sources import Sources, StandIns
-from maskwright.text.splice import check_spans, check_text
+from maskwright.text.splice import check_spans
 from maskwright.text.tokens import Tagged, check_named, middle_prefix
 
 SpanLike = Span | Mapping[str, Any] | Sequence[Any]
-T = TypeVar("T")
+Prompt = str | Mapping[str, Any]
 
 _ABSENT: Any = object()
-_CHUNK_CHARACTERS = 200_000  # texts are tokenised a chunk at a time, so that memory does not grow with their number
 
 
 def load(
@@ -108,12 +103,12 @@ class Writer:
         comes back as it is. `top=k` adds the k best results as `alternatives`. Decoding is greedy by default.
         """
         settings = FillSettings.from_options(options)
-        texts = _texts(text)
-        variants = _variants(variant, len(texts))
+        texts = texts_of(text)
+        variants = variants_of(variant, len(texts))
         filler = Filler(self._loaded(), settings)
         results = []
-        for chunk in _chunks(texts):
-            results += filler.fill(_each(text, chunk, lambda i: filler.prepare(texts[i], variants[i])))
+        for chunk in chunks(texts):
+            results += filler.fill(each(isinstance(text, str), chunk, lambda i: filler.prepare(texts[i], variants[i])))
         return results[0] if isinstance(text, str) else results
 
     @overload
@@ -186,29 +181,57 @@ class Writer:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
         guided = {} if labels is None else {"guide": True}
         settings = RewriteSettings.from_options({"language": self._settings.language, **options, **guided})
-        texts = _texts(text)
-        variants = _variants(variant, len(texts))
-        given = (
-            [spans] * len(texts) if isinstance(text, str) or spans is None else _per_text("spans", spans, len(texts))
-        )
-        checked = _each(text, range(len(texts)), lambda i: check_spans(given[i], texts[i]))
+        texts = texts_of(text)
+        variants = variants_of(variant, len(texts))
+        given = [spans] * len(texts) if isinstance(text, str) or spans is None else per_text("spans", spans, len(texts))
+        checked = each(isinstance(text, str), range(len(texts)), lambda i: check_spans(given[i], texts[i]))
         classes: list[Label] = [()] * len(texts)
         stand_ins, sample = StandIns(settings), LabelledSample()
         for passage in zip(texts, checked, strict=True):
             stand_ins.show([passage])
         stand_ins.close()
         if labels is not None:
-            listed = _per_text("labels", labels, len(texts))
-            classes = _each(text, range(len(texts)), lambda i: read_label(listed[i]))
+            listed = per_text("labels", labels, len(texts))
+            classes = each(isinstance(text, str), range(len(texts)), lambda i: read_label(listed[i]))
             for passage, label in zip(zip(texts, checked, strict=True), classes, strict=True):
                 sample.add([passage], label)
             sample.check("labels")
         rewriter = self._rewriter(settings, stand_ins, sample)
         results = []
-        for chunk in _chunks(texts):
+        for chunk in chunks(texts):
             originals = {i: rewriter.sources.prepare([(texts[i], checked[i])])[0] for i in chunk}
             results += rewriter.rewrite([Job(originals[i], variants[i], classes[i]) for i in chunk])
         return results[0] if isinstance(text, str) else results
+
+    @overload
+    def generate(  # type: ignore[overload-overlap]
+        self, source: Prompt, *, variant: int = 0, **options: Unpack[GenerateOptions]
+    ) -> Result: ...
+    @overload
+    def generate(
+        self, source: Iterable[Prompt], *, variant: int | Iterable[int] = 0, **options: Unpack[GenerateOptions]
+    ) -> list[Result]: ...
+    def generate(self, source: Any, *, variant: Any = 0, **options: Any) -> Result | list[Result]:
+        """Write a target for a source, or for each of many, with a model from `maskwright train generator`.
+
+        A source is a string or, if the model was trained on several columns, a mapping that has them. One that is too
+        long for the model loses its end, with a warning. `min_length` and `max_length` count tokens.
+        """
+        generating = self._generating(GenerateSettings.from_options(options))
+        one = isinstance(source, str | Mapping)
+        sources = [source] if one else many(source)
+        variants = variants_of(variant, len(sources))
+        prompts = each(one, range(len(sources)), lambda i: generating.prepare(sources[i], variants[i]))
+        if note := generating.note_on_cuts(sum(prompt.cut for prompt in prompts)):
+            warnings.warn(note, MaskwrightWarning, stacklevel=2)
+        results = generating.generate(prompts)
+        return results[0] if one else results
+
+    def _generating(self, settings: GenerateSettings) -> Generating:
+        model = self._loaded()
+        if not model.generator:
+            raise not_a_generator(self.model)
+        return Generating(model.generator, model.vocabulary, settings)
 
     def _rewrite_tokens(
         self, tokens: Any, tags: Any, outside_tag: str | int | None, variant: Any, options: dict[str, Any]
@@ -218,8 +241,8 @@ class Writer:
         rows = list(tokens)
         one = not rows or isinstance(rows[0], str)
         rows, tags = ([rows], [tags]) if one else (rows, tags)
-        tag_rows = [None] * len(rows) if tags is None else _per_text("tags", tags, len(rows))
-        sentences = _each("" if one else rows, range(len(rows)), lambda i: Tagged.of(rows[i], tag_rows[i], outside_tag))
+        tag_rows = [None] * len(rows) if tags is None else per_text("tags", tags, len(rows))
+        sentences = each(one, range(len(rows)), lambda i: Tagged.of(rows[i], tag_rows[i], outside_tag))
         all_tags = {tag for sentence in sentences for tag in sentence.tags or ()}
         for option in ("replace", "redact"):
             check_named(all_tags if options.get(option) else (), option)
@@ -259,39 +282,3 @@ class Writer:
             if self._model is None:
                 self._model = load_model(self._settings)
             return self._model
-
-
-def _texts(given: object) -> list[str]:
-    if isinstance(given, bytes | Mapping) or not isinstance(given, Iterable) or hasattr(given, "columns"):
-        raise InputError(f"Give a string, or a list or column of strings; got {type(given).__name__}: {quote(given)}.")
-    texts = [given] if isinstance(given, str) else list(given)
-    return _each(given, range(len(texts)), lambda i: check_text(texts[i]))
-
-
-def _each(given: object, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
-    """Do something for each text, and say which one was at fault if there are many."""
-    done = []
-    for index in indices:
-        with located(None if isinstance(given, str) else f"Text {index}"):
-            done.append(work(index))
-    return done
-
-
-def _per_text(name: str, values: object, count: int) -> list[Any]:
-    listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str | Mapping) else None
-    if listed is None or len(listed) != count:
-        got = quote(values) if listed is None else len(listed)
-        raise OptionError(f"{name} must have one entry for each of the {count} texts; got {got}.")
-    return listed
-
-
-def _variants(variant: object, count: int) -> list[int]:
-    one_for_all = isinstance(variant, numbers.Number)
-    return [
-        check_integer("variant", v, 0)
-        for v in ([variant] * count if one_for_all else _per_text("variant", variant, count))
-    ]
-
-
-def _chunks(texts: Sequence[str]) -> Iterator[list[int]]:
-    return batched(range(len(texts)), lambda index: len(texts[index]) + 1, _CHUNK_CHARACTERS)

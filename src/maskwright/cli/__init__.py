@@ -11,6 +11,7 @@ import typer
 from maskwright._version import __version__
 from maskwright.cli import display
 from maskwright.cli.fill import fill
+from maskwright.cli.generate import generate
 from maskwright.cli.report import report
 from maskwright.cli.study import study
 from maskwright.cli.synth import synth
@@ -24,6 +25,7 @@ _app = typer.Typer(
 )
 _app.command()(synth)
 _app.command()(fill)
+_app.command()(generate)
 _app.command()(report)
 _app.command()(study)
 _app.add_typer(train, name="train")
@@ -71,5 +73,5 @@ def main(arguments: list[str] | None = None) -> int:
             return 1
         return 2
     if status == 130:
-        display.say("Interrupted. A stopped synth, train or study goes on when you give the same command again.")
+        display.say("Interrupted. A stopped run goes on when you give the same command again.")
     return status or 0

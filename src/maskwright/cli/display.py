@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from maskwright.errors import MaskwrightWarning
-from maskwright.result import Edit
+from maskwright.result import Edit, Pass
 
 _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _STAGES = {
@@ -31,6 +31,10 @@ def visible(text: str) -> str:
 
 def say(message: str) -> None:
     print(visible(message), file=sys.stderr)
+
+
+def rows(count: int) -> str:
+    return f"{count:,} row" + "s" * (count != 1)
 
 
 def duration(seconds: float) -> str:
@@ -51,8 +55,27 @@ def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:
     console.print(line.append(visible(text[cursor:])))
 
 
-def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str) -> None:
-    console, table = Console(), Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+def show_trace(trace: Sequence[Pass]) -> None:
+    """On standard error: what each pass committed in green, and masked again in red, or as {+new+} and [-[MASK]-]."""
+    console = Console(stderr=True, soft_wrap=True)
+    coloured = console.color_system is not None and not console.no_color
+    for number, step in enumerate(trace, 1):
+        line, cursor = Text.assemble((f"{number:>3} ", "dim")), 0
+        for span in sorted([*step.committed, *step.remasked], key=lambda span: span.start):
+            style, form = ("green bold", "{+%s+}") if span in step.committed else ("red", "[-%s-]")
+            line.append(visible(step.text[cursor : span.start]))
+            line.append(visible(("%s" if coloured else form) % step.text[span.start : span.end]), style)
+            cursor = span.end
+        console.print(line.append(visible(step.text[cursor:])))
+
+
+def show_table(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str, stderr: bool = False
+) -> None:
+    console, table = (
+        Console(stderr=stderr),
+        Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True),
+    )
     for name in header:
         table.add_column(Text(name), overflow="fold")
     for row in rows:

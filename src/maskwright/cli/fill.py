@@ -13,7 +13,7 @@ from maskwright.corpus import jsontext
 from maskwright.corpus.paths import open_input
 from maskwright.corpus.textfile import TextFile
 from maskwright.errors import InputError, located, quote
-from maskwright.result import Result
+from maskwright.result import Pass, Result
 from maskwright.settings import FillSettings, ModelSettings
 from maskwright.text.batches import batched
 from maskwright.text.blanks import SYNTAX, find_blanks
@@ -24,11 +24,14 @@ def fill(
     text: Annotated[str | None, typer.Argument(help="Without it, each line of standard input is a text.")] = None,
     top: Annotated[int | None, shared.flag(None, "Show the K best results, with their scores.", metavar="K")] = None,
     json: Annotated[bool, shared.flag(None, "Print each result as a line of JSON.", "--json")] = False,
+    trace: Annotated[bool, shared.flag(None, "Show the text after each pass.", "--trace")] = False,
     model: shared.Model = None,
     policy: shared.Policy = str(FillSettings.policy),
     radius: shared.Radius = None,
     steps: shared.Steps = None,
     per_step: shared.PerStep = None,
+    beams: shared.Beams = None,
+    search: shared.Search = None,
     temperature: shared.Temperature = FillSettings.temperature,
     top_p: shared.TopP = FillSettings.top_p,
     refine: shared.Refine = FillSettings.refine,
@@ -66,6 +69,7 @@ def fill(
     if text is not None and not results[0].passes:
         raise no_blank
     for index, result in enumerate(results):
+        display.show_trace(() if json else result.trace)
         if json:
             print(jsontext.dump(_as_object(result)))
         elif top:
@@ -98,7 +102,12 @@ def _as_object(result: Result) -> dict[str, Any]:
         "score": result.score,
         "passes": result.passes,
         "alternatives": alternatives,
-    }
+    } | ({"trace": list(map(_pass_as_object, result.trace))} if result.trace else {})
+
+
+def _pass_as_object(step: Pass) -> dict[str, Any]:
+    committed, remasked = ([[span.start, span.end] for span in spans] for spans in (step.committed, step.remasked))
+    return {"text": step.text, "committed": committed, "remasked": remasked}
 
 
 def _printable(text: str) -> str:

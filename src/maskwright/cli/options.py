@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from maskwright.errors import OptionError, quote
-from maskwright.settings import DEFAULT_RADIUS, FORMATS, POLICIES
+from maskwright.settings import DEFAULT_BEAMS, DEFAULT_RADIUS, FORMATS, POLICIES
 
 T = TypeVar("T")
 
@@ -28,6 +28,8 @@ Radius = Annotated[
 ]
 Steps = Annotated[int | None, flag("Decoding", "For the other policies: finish in this many passes.")]
 PerStep = Annotated[int | None, flag("Decoding", "For the ordered policies: tokens committed in each pass.")]
+Beams = Annotated[int | None, flag("Decoding", f"For path-selection and token-beam: states kept ({DEFAULT_BEAMS}).")]
+Search = Annotated[str | None, flag("Decoding", "For path-selection: swap (the default) or exact.")]
 Temperature = Annotated[float, flag("Decoding", "0 takes the likeliest token; higher is bolder.")]
 TopP = Annotated[float, flag("Decoding", "Draw among the likeliest tokens that make up this share.")]
 Refine = Annotated[int, flag("Decoding", "Rounds of masking the weakest new tokens again.")]
@@ -46,6 +48,12 @@ Delimiter = Annotated[str | None, flag(_IN, "The character between cells, or 'ta
 HeaderRow = Annotated[int | None, flag(_IN, "The header's line, from 1.")]
 Sheet = Annotated[str | None, flag(_IN, "The sheet of a workbook.")]
 SkipBad = Annotated[bool, flag(_IN, "Leave out bad rows.", "--skip-bad")]
+_OUT = "Output"
+Columns = Annotated[Names, flag(_OUT, "The input's columns that go out, with commas between.")]
+ColumnPrefix = Annotated[str, flag(_OUT, "Put this before the names of added columns.")]
+EscapeFormulas = Annotated[bool, flag(_OUT, "In CSV, put ' before cells that are formulas.", "--escape-formulas")]
+OutputFormat = Annotated[str | None, flag(_OUT, f"{', '.join(FORMATS)}.")]
+Force = Annotated[bool, flag(_OUT, "Replace the output, and discard a stopped run that differs.", "--force")]
 
 MODEL_OPTIONS = ("model", "language", "device", "precision", "trust_remote_code")
 

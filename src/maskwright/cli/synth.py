@@ -13,7 +13,6 @@ from maskwright.corpus.textfile import TextFile
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.settings import (
     DEFAULT_ENTITY_MODEL,
-    FORMATS,
     GUIDED_NOVELTY,
     KINDS,
     NOVELTY,
@@ -74,16 +73,12 @@ def synth(
     entity_model: Annotated[str | None, flag(_CHANGE, f"For --keep entities ({DEFAULT_ENTITY_MODEL}).")] = None,
     details: Annotated[bool, flag(_OUT, "Add source_row, variant, changed and score.", "--details")] = False,
     edits: Annotated[bool, flag(_OUT, "Add the edits, which hold original words.", "--edits")] = False,
-    columns: Annotated[Names, flag(_OUT, "The input's columns that go out, with commas between.")] = None,
-    column_prefix: Annotated[str, flag(_OUT, "Put this before the names of added columns.")] = "",
+    columns: shared.Columns = None,
+    column_prefix: shared.ColumnPrefix = "",
     include_original: Annotated[bool, flag(_OUT, "Write each row before its variants.", "--include-original")] = False,
-    escape_formulas: Annotated[
-        bool, flag(_OUT, "In CSV, put ' before cells that are formulas.", "--escape-formulas")
-    ] = False,
-    output_format: Annotated[str | None, flag(_OUT, f"{', '.join(FORMATS)}.")] = None,
-    force: Annotated[
-        bool, flag(_OUT, "Replace the output, and discard a stopped run that differs.", "--force")
-    ] = False,
+    escape_formulas: shared.EscapeFormulas = False,
+    output_format: shared.OutputFormat = None,
+    force: shared.Force = False,
     limit: shared.Limit = None,
     skip_bad: Annotated[bool, flag(_IN, "Leave out bad rows, and list them in a side file.", "--skip-bad")] = False,
     input_format: shared.InputFormat = None,
@@ -95,6 +90,8 @@ def synth(
     radius: shared.Radius = None,
     steps: shared.Steps = None,
     per_step: shared.PerStep = None,
+    beams: shared.Beams = None,
+    search: shared.Search = None,
     temperature: shared.Temperature = RewriteSettings.temperature,
     top_p: shared.TopP = RewriteSettings.top_p,
     refine: shared.Refine = RewriteSettings.refine,
@@ -124,7 +121,9 @@ def synth(
     with display.progress() as progress:
         summary = maskwright.synthesize(input, output, force=force, progress=progress, **options)
     speed = f", {summary.words_per_second:,.0f} words a second" if summary.words_per_second else ""
-    written = f"{_rows(summary.rows_out)} from {summary.rows_in:,} to {'standard output' if output == '-' else output}"
+    written = (
+        f"{display.rows(summary.rows_out)} from {summary.rows_in:,} to {'standard output' if output == '-' else output}"
+    )
     display.say(f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}.")
     _say_notes(summary)
 
@@ -140,20 +139,21 @@ def _preview(input: str, count: int, options: dict[str, object]) -> None:
                 display.show_diff(f"{item.row.place}: ", passage.text, edits)
         print()
     display.say(
-        f"Nothing was written. The whole run, {_rows(summary.rows_in)}, would take about {display.duration(seconds)}."
+        f"Nothing was written. The whole run, {display.rows(summary.rows_in)}, "
+        f"would take about {display.duration(seconds)}."
     )
     _say_notes(summary)
 
 
 def _say_notes(summary: "Summary") -> None:
     if summary.resumed:
-        display.say(f"Resumed after {_rows(summary.resumed)} that an earlier run had done.")
+        display.say(f"Resumed after {display.rows(summary.resumed)} that an earlier run had done.")
     if summary.unchanged:
-        display.say(f"Written unchanged, as no new variant could be made: {_rows(summary.unchanged)}.")
+        display.say(f"Written unchanged, as no new variant could be made: {display.rows(summary.unchanged)}.")
     if summary.empty:
-        display.say(f"Empty in the input, and copied: {_rows(summary.empty)}.")
+        display.say(f"Empty in the input, and copied: {display.rows(summary.empty)}.")
     if summary.skipped:
-        display.say(f"Skipped as bad: {_rows(summary.skipped)}.")
+        display.say(f"Skipped as bad: {display.rows(summary.skipped)}.")
     if summary.copied_text_columns:
         names = ", ".join(map(quote, summary.copied_text_columns))
         display.say(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
@@ -178,7 +178,3 @@ def _phrases(path: Path) -> list[str]:
             raise InputError(f"{path}, {line.place}: {line.cause}")
         phrases += [line.strip()] if line.strip() else []
     return phrases
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)

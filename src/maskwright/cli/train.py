@@ -1,6 +1,7 @@
 """`maskwright train`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -8,7 +9,17 @@ from maskwright.cli import display
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.settings import CorpusSettings, ModelSettings
-from maskwright.train.settings import EPOCHS, AdaptSettings, TrainSettings
+from maskwright.train.settings import (
+    EPOCHS,
+    LONGEST_TARGET,
+    AdaptSettings,
+    GeneratorSettings,
+    PreferSettings,
+    TrainSettings,
+)
+
+if TYPE_CHECKING:
+    from maskwright.train.runs import Job, Outcome
 
 train = typer.Typer(help="Train a model on your own corpus.")
 
@@ -21,8 +32,10 @@ MaxMinutes = Annotated[float | None, flag(_TRAINING, "Stop after this long, with
 Epochs = Annotated[float | None, flag(_TRAINING, f"Passes over the data: {EPOCHS}, if no other limit is given.")]
 BatchSize = Annotated[int, flag(_TRAINING, "Sequences in a step.")]
 LearningRate = Annotated[float, flag(_TRAINING, "The peak rate.")]
-SequenceLength = Annotated[int, flag(_TRAINING, "Tokens in a sequence. Longer texts are cut into several.")]
+SequenceLength = Annotated[int | None, flag(_TRAINING, "Tokens in a sequence. Longer texts are cut into several.")]
 Seed = Annotated[int, flag(_TRAINING, "Fixes the order, the masks and dropout.")]
+SourceColumn = Annotated[Names, flag("Columns and labels", "The column to write from (source). May repeat.")]
+TargetColumn = Annotated[str | None, flag("Columns and labels", "The column to learn to write (target).")]
 Precision = Annotated[str, flag("Model", "auto, fp32 or bf16.")]
 Force = Annotated[bool, flag(None, "Replace a finished model, and discard a stopped run that differs.", "--force")]
 
@@ -66,9 +79,111 @@ def adapt(
     flags = locals().copy()
     from maskwright.train.adapt import adapt
 
-    settings = settings_of(CorpusSettings, flags), settings_of(ModelSettings, flags), settings_of(AdaptSettings, flags)
+    _run(flags, lambda job: adapt(job, settings_of(AdaptSettings, flags)))
+
+
+@train.command()
+def generator(
+    data: Data,
+    output: Output,
+    model: shared.Model = None,
+    validation: Validation = None,
+    source_column: SourceColumn = None,
+    target_column: TargetColumn = None,
+    max_length: Annotated[
+        int | None, flag(_TRAINING, f"Leave out targets past this many tokens (the longest, up to {LONGEST_TARGET}).")
+    ] = None,
+    max_steps: MaxSteps = None,
+    max_minutes: MaxMinutes = None,
+    epochs: Epochs = None,
+    batch_size: BatchSize = TrainSettings.batch_size,
+    learning_rate: LearningRate = GeneratorSettings.learning_rate,
+    sequence_length: Annotated[
+        int | None, flag(_TRAINING, "Tokens of source and target together (all that fit).")
+    ] = None,
+    seed: Seed = TrainSettings.seed,
+    limit: shared.Limit = None,
+    skip_bad: shared.SkipBad = False,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheet = None,
+    force: Force = False,
+    precision: Precision = ModelSettings.precision,
+    device: shared.Device = ModelSettings.device,
+    language: shared.Language = ModelSettings.language,
+    trust_remote_code: shared.TrustRemoteCode = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Fine-tune a masked model to write a target from a source, for `maskwright generate`.
+
+    A stopped run goes on when you give the same command again.
+
+    Example: maskwright train generator pairs.jsonl -o question-writer --source-column answer --source-column passage
+    """
+    flags = locals().copy()
+    from maskwright.train.generators import generator
+
+    _run(flags, lambda job: generator(job, source_column or [], target_column, settings_of(GeneratorSettings, flags)))
+
+
+@train.command()
+def prefer(
+    data: Data,
+    output: Output,
+    model: shared.Model = None,
+    validation: Validation = None,
+    source_column: SourceColumn = None,
+    target_column: TargetColumn = None,
+    dpo_weight: Annotated[float, flag(_TRAINING, "Of the preference loss.")] = PreferSettings.dpo_weight,
+    penalty_weight: Annotated[
+        float, flag(_TRAINING, "Of the penalty on outputs made less likely.")
+    ] = PreferSettings.penalty_weight,
+    beta: Annotated[float, flag(_TRAINING, "Scales the log-ratios in the preference loss.")] = PreferSettings.beta,
+    max_steps: MaxSteps = None,
+    max_minutes: MaxMinutes = None,
+    epochs: Epochs = None,
+    batch_size: BatchSize = TrainSettings.batch_size,
+    learning_rate: LearningRate = PreferSettings.learning_rate,
+    sequence_length: SequenceLength = TrainSettings.sequence_length,
+    seed: Seed = TrainSettings.seed,
+    text_column: Annotated[Names, flag("Columns and labels", "The column to train on (text). May repeat.")] = None,
+    tokens_column: shared.TokensColumn = None,
+    limit: shared.Limit = None,
+    skip_bad: shared.SkipBad = False,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheet = None,
+    force: Force = False,
+    precision: Precision = ModelSettings.precision,
+    device: shared.Device = ModelSettings.device,
+    language: shared.Language = ModelSettings.language,
+    trust_remote_code: shared.TrustRemoteCode = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Path selection*: teach a model to prefer the better of two decoding paths.
+
+    A generator learns from pairs, and any other masked model from plain text.
+
+    Example: maskwright train prefer pairs.jsonl -o better-writer --model question-writer
+    """
+    flags = locals().copy()
+    from maskwright.train.generators import prefer
+
+    _run(flags, lambda job: prefer(job, source_column or [], target_column, settings_of(PreferSettings, flags)))
+
+
+def _run(flags: dict[str, Any], work: Callable[["Job"], "Outcome"]) -> None:
+    from maskwright.train.runs import Job
+
+    output, settings = flags["output"], (settings_of(CorpusSettings, flags), settings_of(ModelSettings, flags))
     with display.progress() as progress:
-        outcome = adapt(data, validation, output, *settings, progress, force)
+        outcome = work(Job(flags["data"], flags["validation"], output, *settings, progress, flags["force"]))
+    for note in outcome.notes:
+        display.say(note)
     if outcome.resumed:
         display.say(f"Resumed after step {outcome.resumed:,}, which an earlier run had reached.")
     display.say(

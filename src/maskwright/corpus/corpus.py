@@ -33,10 +33,13 @@ class Variant:
 
 
 class Corpus:
-    def __init__(self, reader: Reader, sink: type[Sink]) -> None:
+    def __init__(self, reader: Reader, sink: type[Sink], flags: Sequence[str] = ()) -> None:
+        """`flags` are those that named the text columns, one for each, if not --text-column."""
         self.reader, self.settings = reader, reader.settings
         sample = self._sample()
         self.columns = Columns(reader, reader.columns or list(sample))
+        for name, flag in zip(self.settings.text_column, flags, strict=False):
+            self.columns.need(name, flag)
         self.fields = choose_fields(reader, self.columns, sample)
         self.rewritten = [field.column for field in self.fields]
         self.label_column = self.settings.label_column and self.columns.need(
@@ -47,8 +50,7 @@ class Corpus:
         self.sink = sink(reader, self.settings, self.rewritten)
         names = ["source_row", "variant", "changed", "score"] * self.settings.details + ["edits"] * self.settings.edits
         self.added = {name: self.settings.column_prefix + name for name in names}
-        listed = [[name] if self.columns.get(name) else name.split(",") for name in self.settings.columns]
-        self.chosen = list(dict.fromkeys(self.columns.need(name, "--columns") for names in listed for name in names))
+        self.chosen = self.columns.listed(self.settings.columns)
         if self.chosen and (missing := [column for column in self.rewritten if column not in self.chosen]):
             raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
         self._refused: dict[int, BadRow] = {}
@@ -72,6 +74,24 @@ class Corpus:
             )
         if index is not None:
             self._refused[index] = bad
+
+    def tried(self, item: Item, row: Row) -> Item | BadRow:
+        """Show the writer an item's row as it would go out."""
+        try:
+            self.sink.check(row)
+        except InputError as error:
+            bad = BadRow(item.row.place, str(error))
+            self.refuse(bad, item.number)
+            return bad
+        return item
+
+    def refuse_overwriting(self, item: Item) -> None:
+        for column in self.added.values():
+            if column in item.row.values and self.goes_out(column):
+                raise OptionError(
+                    f"{self.reader.name} already has a column {quote(column)}, and an added one would overwrite it. "
+                    "Pass a --column-prefix, such as synth_."
+                )
 
     def output_rows(self, item: Item, variants: Sequence[Variant]) -> list[Row]:
         numbered: list[tuple[int | None, Variant]] = list(enumerate(variants))
@@ -137,7 +157,7 @@ class Corpus:
 
 def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
     cause = f"The first, at {skipped[0].place}: {skipped[0].cause}" if skipped else "Check that it is the right file."
-    return InputError(f"{reader.name} has no rows that can be rewritten. {cause}")
+    return InputError(f"{reader.name} has no rows that can be used. {cause}")
 
 
 def words_changed(item: Item, variant: Variant) -> tuple[int, int]:

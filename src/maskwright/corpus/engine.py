@@ -12,28 +12,24 @@ from maskwright.corpus.variants import make_variants
 from maskwright.decode import loop
 from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker
-from maskwright.decode.policies import Policy
+from maskwright.decode.step import Policy
 from maskwright.decode.task import Draft, Task, Written
 from maskwright.model.loading import revision
 from maskwright.settings import ModelSettings, RewriteSettings
 from maskwright.writer import Writer
 
 
+def describe(writer: Writer) -> dict[str, Any]:
+    name = writer.model
+    return {"name": name, "revision": revision(name), "device": writer.device, "precision": writer.precision}
+
+
 class Engine:
     def __init__(self, model: Writer | ModelSettings, settings: RewriteSettings, corpus: Corpus, found: Survey) -> None:
-        self._writer = Writer(model) if isinstance(model, ModelSettings) else model
+        self.writer = Writer(model) if isinstance(model, ModelSettings) else model
         settings = replace(settings, avoid=(*settings.avoid, *found.mentions))
-        self._rewriter, self._corpus = self._writer._rewriter(settings, found.stand_ins, found.sample), corpus
+        self._rewriter, self._corpus = self.writer._rewriter(settings, found.stand_ins, found.sample), corpus
         self.journal: Journal | None = None
-
-    def describe(self) -> dict[str, Any]:
-        writer = self._writer
-        return {
-            "name": writer.model,
-            "revision": revision(writer.model),
-            "device": writer.device,
-            "precision": writer.precision,
-        }
 
     def variants(self, items: Sequence[Item]) -> list[list[Variant]]:
         decoder = replace(self._rewriter.decoder, run=self._run)

@@ -105,6 +105,11 @@ class Columns:
         with located(self._reader.name):
             return match_column(name, self.names)
 
+    def listed(self, given: Sequence[str]) -> list[str]:
+        """The columns of `--columns`."""
+        lists = ([name] if self.get(name) else name.split(",") for name in given)
+        return list(dict.fromkeys(self.need(name, "--columns") for names in lists for name in names))
+
     def need(self, name: str, flag: str) -> str:
         if (column := self.get(name)) is None:
             shown = ", ".join(quote(column, 30) for column in self.names[:30]) or "none"

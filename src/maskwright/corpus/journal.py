@@ -1,6 +1,6 @@
 """The resume file: what a run has done, a checked line at a time.
 
-The first line says what the run is. Each `rows` line has the variants of the next chunk of rows, and `batches` lines
+The first line says what the run is. Each `rows` line has what was written for a chunk of rows, and `batches` lines
 have the model's work on a chunk that is not finished. It holds new words and offsets, and none of the input's text.
 """
 
@@ -40,8 +40,8 @@ class Journal:
         if self.header and self.header.get("format_version", 0) > FORMAT_VERSION:
             raise OutputError(f"{path} was written by a newer maskwright. Upgrade, or delete it to start again.")
 
-    def finished_rows(self) -> Iterator[list[Any]]:
-        """The stored variants of each row that was done before this run."""
+    def finished_rows(self) -> Iterator[Any]:
+        """What was stored for each row that was done before this run."""
         length = self._length
         return (row for end, record in self._records() if end <= length for row in record.get("rows", ()))
 
@@ -55,8 +55,8 @@ class Journal:
         if fresh:
             self._append(header | {"format_version": FORMAT_VERSION})
 
-    def save_rows(self, rows: Sequence[Sequence[Variant]]) -> None:
-        self._append({"rows": [[_pack(variant) for variant in row] for row in rows]})
+    def save_rows(self, rows: Sequence[Any]) -> None:
+        self._append({"rows": rows})
         self.batches, self._unsaved = {}, {}
 
     def save_batch(self, digest: str, drafts: Any) -> None:
@@ -93,6 +93,10 @@ class Journal:
                     return
                 end += len(line)
                 yield end, json.loads(line[9:])
+
+
+def pack_variants(variants: Sequence[Variant]) -> list[Any]:
+    return list(map(_pack, variants))
 
 
 def _pack(variant: Variant) -> list[Any]:

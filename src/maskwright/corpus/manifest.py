@@ -8,7 +8,7 @@ from typing import Any
 from maskwright._version import __version__
 from maskwright.corpus.rows import Reader
 from maskwright.errors import quote
-from maskwright.settings import CorpusSettings, ModelSettings, RewriteSettings
+from maskwright.settings import CorpusSettings, DecodeSettings, ModelSettings, RewriteSettings
 
 FORMAT_VERSION = 1
 _HASHED = ("protect", "protect_regex", "avoid", "redact_regex", "mentions")  # these may hold names
@@ -24,17 +24,18 @@ def input_hash(reader: Reader) -> str:
 
 
 def describe_run(
-    reader: Reader, model: ModelSettings, rewrite: RewriteSettings, corpus: CorpusSettings
+    reader: Reader, model: ModelSettings, writing: DecodeSettings, files: CorpusSettings
 ) -> dict[str, Any]:
     """All that is known before the model loads."""
     settings: dict[str, Any] = {"model": model.model, "precision": model.precision}
-    settings |= {field.name: getattr(group, field.name) for group in (rewrite, corpus) for field in fields(group)}
-    for name in ("protect_regex", "redact_regex"):
-        settings[name] = [[pattern.pattern, int(pattern.flags)] for pattern in settings[name]]
-    settings["mentions"] = list(rewrite.mentions.items())
-    settings |= {name: f"sha256:{hash_of(sorted(settings[name]))}" if settings[name] else None for name in _HASHED}
-    if callable(rewrite.policy):
-        settings["policy"] = getattr(rewrite.policy, "__qualname__", type(rewrite.policy).__qualname__)
+    settings |= {field.name: getattr(group, field.name) for group in (writing, files) for field in fields(group)}
+    if isinstance(writing, RewriteSettings):
+        for name in ("protect_regex", "redact_regex"):
+            settings[name] = [[pattern.pattern, int(pattern.flags)] for pattern in settings[name]]
+        settings["mentions"] = list(writing.mentions.items())
+        settings |= {name: f"sha256:{hash_of(sorted(settings[name]))}" if settings[name] else None for name in _HASHED}
+    if callable(writing.policy):
+        settings["policy"] = getattr(writing.policy, "__qualname__", type(writing.policy).__qualname__)
     return {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,

@@ -1,7 +1,8 @@
 """A whole corpus in memory, for training and measuring."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from maskwright.corpus import formats
@@ -44,12 +45,19 @@ def read_texts(name: str, settings: CorpusSettings) -> list[str]:
         return [passage.text for item in corpus.items() if isinstance(item, Item) for passage in item.passages]
 
 
+def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
+    """Each row's sources, and then its target."""
+    flags = [*["--source-column"] * len(sources), "--target-column"]
+    with _opened(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
+        return [tuple(text for text, _ in item.passages) for item in corpus.items() if isinstance(item, Item)]
+
+
 @contextmanager
-def _opened(name: str, settings: CorpusSettings) -> Iterator[Corpus]:
+def _opened(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
     try:
         with open_input(name) as location:
             reader = formats.reader_class(formats.input_format(location, settings))(location, settings)
-            yield Corpus(reader, formats.sink_class("jsonl"))
+            yield Corpus(reader, formats.sink_class("jsonl"), flags)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 

@@ -48,7 +48,7 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
             values = item.row.values
             copied = [column for column in values if column not in used and corpus.goes_out(column)]
             _refuse_stale(corpus, item, [column for column in copied if column not in vouched])
-            _refuse_overwriting(corpus, item)
+            corpus.refuse_overwriting(item)
             item = _try_output(corpus, item, unedited)
         if isinstance(item, BadRow):
             found.skipped.append(BadRow(item.place, _WITHHELD) if found.stand_ins.redactor else item)
@@ -88,17 +88,13 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
 
 
 def _try_output(corpus: Corpus, item: Item, unedited: set[int]) -> Item | BadRow:
-    """Show the writer the row as it would go out. Each field gets one edit, which gives added columns their types."""
+    """Each field gets one edit, which gives added columns their types."""
     edited = {index for index in unedited if item.passages[index].text}
     edits = [[Edit(0, 0, "", "")] * (index in edited) for index in range(len(item.passages))]
-    try:
-        corpus.sink.check(corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
-    except InputError as error:
-        bad = BadRow(item.row.place, str(error))
-        corpus.refuse(bad, item.number)
-        return bad
-    unedited -= edited
-    return item
+    tried = corpus.tried(item, corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
+    if tried is item:
+        unedited -= edited
+    return tried
 
 
 def _refuse_stale(corpus: Corpus, item: Item, copied: list[str]) -> None:
@@ -121,15 +117,6 @@ def _points_into(label: SpanList | SpanPair, values: dict[str, Any], text: str) 
         return bool(label.read(values, text))
     except InputError:
         return False
-
-
-def _refuse_overwriting(corpus: Corpus, item: Item) -> None:
-    for column in corpus.added.values():
-        if column in item.row.values and corpus.goes_out(column):
-            raise OptionError(
-                f"{corpus.reader.name} already has a column {quote(column)}, and an added one would overwrite it. "
-                "Pass a --column-prefix, such as synth_."
-            )
 
 
 def _refuse_lacking(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:

@@ -1,8 +1,8 @@
 """The one decode loop, its state and its policies. It knows tokens and tensors, and no text or model family.
 
-`Step` and `Choice` are what a policy of your own needs. They are provisional, and may change until beams are in.
+`Step` and `Choice` are what a policy of your own needs. They are provisional.
 """
 
-from maskwright.decode.policies import Choice, Step
+from maskwright.decode.step import Choice, Step
 
 __all__ = ["Choice", "Step"]

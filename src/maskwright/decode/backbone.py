@@ -16,6 +16,6 @@ class Backbone(Protocol):
     ) -> Iterator[Tensor]:
         """One pass. Yields the logits at positions `read[i]` of each `rows[i]`, in order, in pieces of [n, vocabulary].
 
-        `memories[i]` starts empty and comes back with the same row in every pass, for the backbone's caches.
+        `memories[i]` has the task's `source`. It comes back with its row in every pass, for the backbone's caches.
         """
         ...

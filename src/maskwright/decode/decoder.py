@@ -1,14 +1,18 @@
 """Any number of tasks of any length, fed to the loop as windows in batches."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from maskwright.decode import loop
 from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker
-from maskwright.decode.policies import Policy
+from maskwright.decode.policies import make_policy
+from maskwright.decode.step import Policy
 from maskwright.decode.task import Draft, Task, Written
+from maskwright.settings import DecodeSettings
 from maskwright.text.batches import batched
 from maskwright.text.windows import Window, plan_windows
 
@@ -22,6 +26,13 @@ class Decoder:
     picker: Picker
     refine: int = 0
     run: Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]] = loop.run  # a resumable run wraps this
+
+    @classmethod
+    def of(cls, backbone: Backbone, settings: DecodeSettings, count: int = 1, **picking: Any) -> "Decoder":
+        """`count` is the number of alternatives to be found, and `picking` has more of the picker's fields."""
+        depth = 2 * count if count > 1 or settings.policy == "token-beam" else 1  # two tokens may spell one text
+        picker = Picker(settings.temperature, settings.top_p, depth=depth, **picking)
+        return cls(backbone, make_policy(settings), picker, settings.refine)
 
     def decode(self, tasks: Sequence[Task]) -> list[Draft]:
         drafts = self.first_drafts(tasks)
@@ -47,6 +58,7 @@ class Decoder:
         ]
         written: list[dict[int, Written]] = [{} for _ in tasks]
         passes = [0] * len(tasks)
+        traces: list[dict[int, dict[int, int | None]]] = [defaultdict(dict) for _ in tasks]
         for phase in (0, 1):
             places, crops = [], []
             for index, (task, plan) in enumerate(zip(tasks, plans, strict=True)):
@@ -60,15 +72,17 @@ class Decoder:
                 entries = (replace(entry, order=entry.order + before) for entry in draft.written)
                 written[index].update(zip(window.slots, entries, strict=True))
                 passes[index] = max(passes[index], before + draft.passes)
+                for number, changes in enumerate(draft.trace, before):
+                    traces[index][number] |= {window.slots[i]: token for i, token in changes.items()}
         return [
-            Draft(task, tuple(entries[i] for i in range(len(task.slots))), count)
-            for task, entries, count in zip(tasks, written, passes, strict=True)
+            Draft(task, tuple(entries[i] for i in range(len(task.slots))), count, tuple(trace.values()))
+            for task, entries, count, trace in zip(tasks, written, passes, traces, strict=True)
         ]
 
 
 def _crop(task: Task, tokens: Sequence[int], window: Window) -> Task:
     slots = [replace(task.slots[i], position=task.slots[i].position - window.start) for i in window.slots]
-    return Task(tokens[window.start : window.end], slots, task.key + window.slots.start)
+    return replace(task, tokens=tokens[window.start : window.end], slots=slots, key=task.key + window.slots.start)
 
 
 def _strongest(draft: Draft) -> dict[int, Written]:

@@ -8,8 +8,8 @@ from torch import Tensor
 from maskwright.decode.backbone import Backbone
 from maskwright.decode.noise import mix
 from maskwright.decode.picker import Picker
-from maskwright.decode.policies import Choice, Policy
 from maskwright.decode.state import State
+from maskwright.decode.step import Choice, Policy
 from maskwright.decode.task import Draft, Task
 from maskwright.errors import OptionError, quote
 from maskwright.settings import MAX_STEPS
@@ -27,7 +27,7 @@ def run(backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picke
         unfinished = state.open.any(1)
         for row in (~unfinished).nonzero()[:, 0].tolist():
             origin = int(state.origin[row])
-            draft = Draft(tasks[origin], state.read(row), number)
+            draft = Draft(tasks[origin], state.read(row), number, state.traces[row] or ())
             if origin not in drafts or draft.merit > drafts[origin].merit:
                 drafts[origin] = draft
         state = state.take(unfinished.nonzero()[:, 0])
@@ -65,11 +65,15 @@ def _apply(choice: Tensor | Choice, state: State) -> State:
         choice = Choice(choice)
     if choice.parents is not None:
         state = state.take(choice.parents)
-    remask = torch.zeros_like(state.open) if choice.remask is None else choice.remask
-    for marks in (choice.commit, remask):
+    remask, second = (torch.zeros_like(state.open) if x is None else x for x in (choice.remask, choice.runner_up))
+    for marks in (choice.commit, remask, second):
         if not isinstance(marks, Tensor) or marks.dtype != torch.bool or marks.shape != state.open.shape:
             got = f"{marks.dtype} of shape {list(marks.shape)}" if isinstance(marks, Tensor) else quote(marks)
             raise OptionError(f"The policy must return a bool tensor of shape {list(state.open.shape)}; got {got}.")
     moved = (choice.commit & state.open) | (remask & state.written)
     state.open, state.written = state.open ^ moved, state.written ^ moved
+    if second.any() and state.picks.shape[2] > 1:
+        for table in (state.picks, state.log_probs):
+            table[..., :2][second] = table[..., :2][second].flip(1)
+    state.record(moved | second)
     return state

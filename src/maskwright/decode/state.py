@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.decode.noise import mix, uniform
-from maskwright.decode.policies import Step
-from maskwright.decode.task import Task, Written
+from maskwright.decode.step import Step
+from maskwright.decode.task import Task, Trace, Written
 
 
 @dataclass
@@ -33,6 +33,7 @@ class State:
     picks: Tensor  # [rows, slots, depth]
     log_probs: Tensor  # [rows, slots, depth]
     memories: list[dict[str, Any]]  # the backbone's caches
+    traces: list[Trace | None]  # None for a task that wants none
 
     @classmethod
     def start(cls, tasks: Sequence[Task], depth: int) -> "State":
@@ -50,14 +51,24 @@ class State:
             confidence=torch.zeros(position.shape, dtype=torch.float32),
             picks=torch.zeros(*position.shape, depth, dtype=torch.long),
             log_probs=torch.zeros(*position.shape, depth, dtype=torch.float32),
-            memories=[{} for _ in tasks],
+            memories=[{"source": task.source} for task in tasks],
+            traces=[() if task.traced else None for task in tasks],
         )
 
     def take(self, rows: Tensor) -> "State":
         """These rows alone. A row named twice is forked; caches are written in place, so only one fork keeps them."""
-        unclaimed = dict(enumerate(self.memories))
-        tensors = {field.name: getattr(self, field.name)[rows] for field in fields(self) if field.name != "memories"}
-        return replace(self, **tensors, memories=[unclaimed.pop(row, {}) for row in rows.tolist()])
+        unclaimed, listed = dict(enumerate(self.memories)), rows.tolist()
+        tensors = {name: value[rows] for name, value in vars(self).items() if isinstance(value, Tensor)}
+        memories = [unclaimed.pop(row, {}) or {"source": self.memories[row]["source"]} for row in listed]
+        return replace(self, **tensors, memories=memories, traces=[self.traces[row] for row in listed])
+
+    def record(self, changed: Tensor) -> None:
+        """Add a pass, in which these slots changed, to the traces."""
+        for row, trace in enumerate(self.traces):
+            if trace is not None:
+                slots = changed[row].nonzero()[:, 0].tolist()
+                changes = {i: int(self.picks[row, i, 0]) if self.written[row, i] else None for i in slots}
+                self.traces[row] = (*trace, changes)
 
     def current_tokens(self) -> Tensor:
         """[rows, positions]: the tasks' tokens, with those written so far in place of their masks."""
@@ -68,6 +79,7 @@ class State:
 
     def step(self, number: int) -> Step:
         """A copy for the policy, which may be anyone's code."""
+        second = min(1, self.picks.shape[2] - 1)
         return Step(
             number=number,
             position=self.position.clone(),
@@ -77,6 +89,9 @@ class State:
             log_prob=self.log_probs[..., 0].clone(),
             noise=uniform(self.key),
             origin=self.origin.clone(),
+            token=self.picks[..., 0].clone(),
+            runner_up=self.picks[..., second].clone(),
+            runner_up_log_prob=self.log_probs[..., second] - (0 if second else math.inf),
         )
 
     def read(self, row: int) -> tuple[Written, ...]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from torch import Tensor
 
+Trace = tuple[dict[int, int | None], ...]  # for each pass, the slots that changed: to a token, or back to a mask
+
 
 @dataclass(frozen=True, eq=False)
 class Slot:
@@ -38,6 +40,8 @@ class Task:
     tokens: Sequence[int]
     slots: Sequence[Slot]  # in order of position
     key: int  # the source of all this task's random draws
+    source: Any = None  # what the backbone reads before the tokens
+    traced: bool = False
 
     def settle(self, written: Mapping[int, Written]) -> "Task":
         """The task that is left once the slots with these indices hold their tokens."""
@@ -54,6 +58,7 @@ class Draft:
     task: Task
     written: tuple[Written, ...]
     passes: int
+    trace: Trace = ()
 
     @property
     def score(self) -> float:
@@ -69,4 +74,9 @@ class Draft:
         latest = max((entry.order for entry in settled.values()), default=0)
         others = (replace(entry, order=entry.order + latest) for entry in rest.written)
         written = tuple(settled[i] if i in settled else next(others) for i in range(len(self.written)))
-        return Draft(self.task, written, self.passes + rest.passes)
+        trace = self.trace
+        if trace:  # its last pass also masks what is decoded again
+            redone = [i for i in range(len(written)) if i not in settled]
+            last = trace[-1] | {i: entry.token for i, entry in settled.items()} | dict.fromkeys(redone)
+            trace = (*trace[:-1], last, *({redone[i]: token for i, token in new.items()} for new in rest.trace))
+        return Draft(self.task, written, self.passes + rest.passes, trace)

@@ -11,10 +11,12 @@ from torch import Tensor
 from maskwright.errors import MaskwrightWarning, OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import Reuse
+from maskwright.model.conditional import PackedConditional, StockConditional
 from maskwright.model.families import arrange, is_known_family
 from maskwright.model.frame import MAX_WINDOW, Frame
+from maskwright.model.layout import Layout
 from maskwright.model.linear import int8_runs
-from maskwright.model.loading import load_masked_model
+from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.packed import PackedBackbone
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Vocabulary
@@ -31,12 +33,21 @@ _PROBE = (
 
 
 @dataclass(frozen=True)
+class Generator:
+    backbone: PackedConditional | StockConditional
+    frame: Frame
+    layout: Layout
+    length_head: tuple[Tensor, Tensor]  # weight and bias, from a source's summary to the lengths from 1 on
+
+
+@dataclass(frozen=True)
 class LoadedModel:
     backbone: PackedBackbone | StockBackbone
     vocabulary: Vocabulary
     device: str
     precision: str
     embeddings: Tensor  # [vocabulary, width], the model's input for each token
+    generator: Generator | None
 
 
 def load_model(settings: ModelSettings) -> LoadedModel:
@@ -73,7 +84,15 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         elif not gap <= MAX_DIVERGENCE:
             message = f"In {precision} this model strays from fp32 (divergence {gap:.2g}), so expect worse text."
             warnings.warn(f"{message} Precision 'auto' avoids that.", MaskwrightWarning, stacklevel=2)
-    return LoadedModel(backbone, vocabulary, str(device), precision, embeddings)
+    generator = None
+    if layout := Layout.of(settings.model, model.config.to_dict()):
+        conditional = (
+            PackedConditional(backbone.encoder, frame, vocabulary.mask_id)
+            if isinstance(backbone, PackedBackbone)
+            else StockConditional(backbone.model, frame, vocabulary.mask_id, backbone.lock)
+        )
+        generator = Generator(conditional, frame, layout, load_length_head(settings.model))
+    return LoadedModel(backbone, vocabulary, str(device), precision, embeddings, generator)
 
 
 @torch.inference_mode()

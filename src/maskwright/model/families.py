@@ -29,6 +29,7 @@ class Encoder:
     embed: Callable[[Tensor, Tensor], Tensor]  # from tokens and positions, both [n], to [n, hidden]
     layers: list[Layer]
     head: list[Transform]  # in turn, from [n, hidden] to [n, vocabulary]
+    final_norm: Transform = lambda x: x  # between the last layer and the head
 
 
 def is_known_family(model: Any) -> bool:
@@ -172,8 +173,8 @@ def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> Encod
         for layer, kind in zip(base.layers, config.layer_types, strict=True)
     ]
     lm = model.head
-    head = [base.final_norm, linear(lm.dense), Tensor.float, lm.act, lm.norm, linear(model.decoder)]
-    return Encoder(lambda tokens, positions: embeddings.norm(embeddings.tok_embeddings(tokens)), layers, head)
+    head: list[Transform] = [linear(lm.dense), Tensor.float, lm.act, lm.norm, linear(model.decoder)]
+    return Encoder(lambda tokens, _: embeddings.norm(embeddings.tok_embeddings(tokens)), layers, head, base.final_norm)
 
 
 _FAMILIES = {

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from maskwright.errors import OptionError
+
 MAX_WINDOW = 512  # a longer window costs more a token, even where the model allows it
 
 
@@ -26,6 +28,13 @@ class Frame:
         if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after its padding index
             positions -= table.padding_idx + 1  # type: ignore[union-attr]
         return cls(before, after, min(positions, tokenizer.model_max_length, MAX_WINDOW) - len(before) - len(after))
+
+    def limit(self, asked: int | None) -> int:
+        """The tokens of a training sequence, special ones included."""
+        longest = self.window + len(self.before) + len(self.after)
+        if asked and asked > longest:
+            raise OptionError(f"sequence_length must be at most {longest} for this model; got {asked}.")
+        return asked or longest
 
     def wrap(self, tokens: Tensor) -> Tensor:
         return torch.cat([self.before, tokens, self.after])

@@ -14,8 +14,10 @@ import transformers
 from huggingface_hub import errors as hub_errors
 from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from huggingface_hub import utils as hub_utils
+from safetensors.torch import load_file
 
 from maskwright.errors import ModelError
+from maskwright.model.layout import LENGTH_HEAD
 from maskwright.settings import DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
@@ -75,11 +77,19 @@ def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
-    with unobtrusive():
-        try:
-            return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
-        except Exception as error:
-            raise ModelError(_explain(name, error)) from error
+    with _explained(name):
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
+
+
+def load_config(name: str, trust_remote_code: bool = False) -> Any:
+    with _explained(name):
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
+
+
+def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:
+    with _explained(name):
+        tensors = load_file(transformers.utils.cached_file(name, LENGTH_HEAD))
+        return tensors["weight"], tensors["bias"]
 
 
 def revision(name: str) -> str | None:
@@ -88,7 +98,7 @@ def revision(name: str) -> str | None:
         config = try_to_load_from_cache(name, "config.json")
         return Path(config).parent.name if isinstance(config, str) else None
     digest = hashlib.sha256()
-    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin"):
+    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin", LENGTH_HEAD):
         for path in sorted(Path(name).glob(pattern)):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -96,29 +106,32 @@ def revision(name: str) -> str | None:
 
 
 def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> tuple[Any, Any]:
+    config = load_config(name, trust_remote_code)
+    if type(config) not in auto_class._model_mapping and not trust_remote_code:
+        raise ModelError(refusal)
+    with _explained(name):
+        model, info = auto_class.from_pretrained(
+            name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=trust_remote_code
+        )
+    tokenizer = load_tokenizer(name, trust_remote_code)
+    # transformers would fill missing weights with random numbers
+    if any(not key.startswith("pooler.") for key in info["missing_keys"]):
+        raise ModelError(refusal)
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise ModelError(f"{name!r} has no tokenizer files. Save the tokenizer into the same folder as the model.")
+    return model.eval().requires_grad_(False), tokenizer
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
     is_path = os.path.isabs(name) or name.startswith(".")
     if is_path and not os.path.isfile(os.path.join(name, "config.json")):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
     with unobtrusive():
         try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
-            if type(config) not in auto_class._model_mapping and not trust_remote_code:
-                raise ModelError(refusal)
-            model, info = auto_class.from_pretrained(
-                name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=trust_remote_code
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
-        except ModelError:
-            raise
+            yield
         except Exception as error:  # the hub, the file formats and each architecture raise their own kinds
             raise ModelError(_explain(name, error)) from error
-    if any(
-        not key.startswith("pooler.") for key in info["missing_keys"]
-    ):  # transformers would fill them with random numbers
-        raise ModelError(refusal)
-    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise ModelError(f"{name!r} has no tokenizer files. Save the tokenizer into the same folder as the model.")
-    return model.eval().requires_grad_(False), tokenizer
 
 
 def _explain(name: str, error: BaseException) -> str:

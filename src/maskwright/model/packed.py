@@ -12,12 +12,12 @@ from maskwright.model.families import Encoder, Layer
 from maskwright.model.frame import Frame
 from maskwright.text.batches import batched
 
-_GROUP_TOKENS = 768  # with more in one matrix product, the activations fall out of the processor's cache
+GROUP_TOKENS = 768  # with more in one matrix product, the activations fall out of the processor's cache
 _HEAD_ROWS = 96
 
 
 @dataclass(frozen=True)
-class _Row:
+class Row:
     tokens: Tensor  # the whole row
     computed: Tensor  # sorted positions that this pass computes
     read: Tensor  # sorted positions whose logits are wanted, all among `computed`
@@ -29,42 +29,46 @@ class PackedBackbone:
 
     def __init__(self, encoder: Encoder, frame: Frame, mask_id: int, reuse: Reuse | None) -> None:
         self.mask_id, self.window, self.reuse = mask_id, frame.window, reuse
-        self._encoder, self._frame = encoder, frame
+        self.encoder, self._frame = encoder, frame
 
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
     ) -> Iterator[Tensor]:
         planned = [self._plan(*row) for row in zip(rows, read, memories, strict=True)]
-        groups = batched(planned, lambda row: len(row.computed), _GROUP_TOKENS)
-        hidden = torch.cat([self._encode(group) for group in groups])
-        for x in hidden.tensor_split(-(-len(hidden) // _HEAD_ROWS)):
-            for transform in self._encoder.head:
-                x = transform(x)
-            yield x
+        groups = batched(planned, lambda row: len(row.computed), GROUP_TOKENS)
+        return head_logits(self.encoder, torch.cat([encode_rows(self.encoder, group) for group in groups]))
 
-    def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> _Row:
+    def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> Row:
         tokens, read = self._frame.wrap(tokens), read + len(self._frame.before)
         if self.reuse is None:
-            return _Row(tokens, torch.arange(len(tokens)), read, None)
+            return Row(tokens, torch.arange(len(tokens)), read, None)
         cache = memory.setdefault("keys and values", RowCache(self.reuse))
-        return _Row(tokens, cache.positions_to_compute(tokens, read), read, cache)
-
-    def _encode(self, rows: Sequence[_Row]) -> Tensor:
-        """The last hidden states at the positions read: [n, hidden]."""
-        positions = torch.cat([row.computed for row in rows])
-        sizes = [len(row.computed) for row in rows]
-        x = self._encoder.embed(torch.cat([row.tokens[row.computed] for row in rows]), positions)
-        for depth, layer in enumerate(self._encoder.layers):
-            last = depth == len(self._encoder.layers) - 1
-            projected = layer.project(x, positions).split(sizes)
-            attended = [_attend(layer, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
-            if last:
-                x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
-            x = layer.finish(x, torch.cat(attended))
-        return x
+        return Row(tokens, cache.positions_to_compute(tokens, read), read, cache)
 
 
-def _attend(layer: Layer, depth: int, row: _Row, qkv: Tensor, read_only: bool) -> Tensor:
+def head_logits(encoder: Encoder, hidden: Tensor) -> Iterator[Tensor]:
+    for x in hidden.tensor_split(-(-len(hidden) // _HEAD_ROWS)):
+        for transform in encoder.head:
+            x = transform(x)
+        yield x
+
+
+def encode_rows(encoder: Encoder, rows: Sequence[Row]) -> Tensor:
+    """The last hidden states at the positions read: [n, hidden]."""
+    positions = torch.cat([row.computed for row in rows])
+    sizes = [len(row.computed) for row in rows]
+    x = encoder.embed(torch.cat([row.tokens[row.computed] for row in rows]), positions)
+    for depth, layer in enumerate(encoder.layers):
+        last = depth == len(encoder.layers) - 1
+        projected = layer.project(x, positions).split(sizes)
+        attended = [_attend(layer, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
+        if last:
+            x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
+        x = layer.finish(x, torch.cat(attended))
+    return encoder.final_norm(x)
+
+
+def _attend(layer: Layer, depth: int, row: Row, qkv: Tensor, read_only: bool) -> Tensor:
     """Attention within one row, from its computed positions or only from those read: [queries, hidden]."""
     queries, keys_values, asking = qkv[:, 0], qkv[:, 1:], row.computed
     if row.cache is not None:

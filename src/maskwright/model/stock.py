@@ -17,8 +17,8 @@ class StockBackbone:
         """With `pad`, rows of unlike lengths share a call, as a GPU wants. Without it, only rows of one length do."""
         self.mask_id, self.window = mask_id, frame.window
         self.batch_tokens = 8192 if pad else 2048
-        self._model, self._frame, self._pad = model, frame, pad
-        self._lock = threading.Lock()  # the hook of `logits_at` belongs to one call at a time
+        self.model, self._frame, self._pad = model, frame, pad
+        self.lock = threading.Lock()  # the hook of `logits_at` belongs to one call at a time
 
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
@@ -36,20 +36,20 @@ class StockBackbone:
             yield from (by_row.pop(index) for index in range(len(rows)))
 
     def _forward(self, rows: Sequence[Tensor], read: Sequence[Tensor]) -> Tensor:
-        device = self._model.device
+        device = self.model.device
         wrapped = [self._frame.wrap(row) for row in rows]
-        padding = getattr(self._model.config, "pad_token_id", None) or 0
+        padding = getattr(self.model.config, "pad_token_id", None) or 0
         tokens = pad_sequence(wrapped, batch_first=True, padding_value=padding).to(device)
         present = pad_sequence([torch.ones_like(row) for row in wrapped], batch_first=True).to(device)
         where = (
             torch.repeat_interleave(torch.tensor([len(positions) for positions in read])).to(device),
             (torch.cat(list(read)) + len(self._frame.before)).to(device),
         )
-        with self._lock:
-            return logits_at(self._model, self._model.get_output_embeddings(), tokens, present, where)
+        with self.lock:
+            return logits_at(self.model, self.model.get_output_embeddings(), tokens, present, where)
 
 
-def logits_at(model: Any, projection: Any, tokens: Tensor, present: Tensor, where: tuple[Tensor, ...]) -> Tensor:
+def logits_at(model: Any, projection: Any, tokens: Tensor, present: Any, where: tuple[Tensor, ...]) -> Tensor:
     """[n, vocabulary] at the rows and positions in `where`."""
     narrowed = False
 

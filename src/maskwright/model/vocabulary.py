@@ -57,13 +57,28 @@ class Vocabulary:
         lead = len(tokenizer.convert_tokens_to_string(anchor))
         self.spellings = [""] * size  # empty for a token that is never written
         self._spaced = [False] * size  # whether the token starts a new word
+        ordinary = []
         for token, index in tokenizer.get_vocab().items():
             if index >= size or index in self._special or regex.fullmatch(r"\[unused\d+\]|<.+>|\|\|\|.+", token):
                 continue
+            ordinary.append(index)
             decoded = tokenizer.convert_tokens_to_string([*anchor, token])[lead:]
             spelling = decoded.removeprefix(" ")
             self._spaced[index] = decoded.startswith(" ") or (self._wordpiece and spelling == token)
             self.spellings[index] = spelling if _WRITABLE.fullmatch(spelling) else ""
+        # [vocabulary] bool. Beside the writable tokens, these are white space and the parts of a character.
+        self.ordinary = torch.zeros(size, dtype=torch.bool).index_fill(0, torch.tensor(ordinary), True)
+
+    def encode_whole(self, text: str) -> list[int]:
+        """Tokens of a source or a target, whose first word is spelt as any other."""
+        return self.encode(" " + text.strip()) if text.strip() else []
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """The text of a whole target."""
+        if all(self.spellings[token] for token in tokens):
+            return self.spell(tokens)
+        text: str = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+        return regex.sub(r"[^\P{Cc}\n\t]|\ufffd", "", text).strip()
 
     def encode(self, text: str) -> list[int]:
         """Tokens of users' text, in which nothing is a special token."""

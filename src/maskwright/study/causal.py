@@ -17,12 +17,13 @@ from maskwright.study.corruption import Corruption
 from maskwright.study.plan import Plan
 from maskwright.text.characters import encodable
 from maskwright.train.examples import Example
+from maskwright.train.fitting import Objective
 
 _SLACK = 2  # its tokenizer may need this many tokens for one of the masked model's
 _BATCH = 100
 
 
-class Causal:
+class Causal(Objective):
     """A training objective, and then a writer. One model learns all of the study's modes."""
 
     def __init__(self, model: ModelSettings, plan: Plan, corruption: Corruption) -> None:
@@ -46,9 +47,8 @@ class Causal:
             )
         return {"input_ids": self._encode(kept).input_ids, "labels": self._encode(item).input_ids}
 
-    def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> Tensor:
-        loss: Tensor = model(**batch).loss
-        return loss
+    def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {"loss": model(**batch).loss}
 
     @torch.inference_mode()
     def write(self, kept: Sequence[str]) -> list[str]:

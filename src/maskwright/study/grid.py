@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from maskwright.corpus.manifest import hash_of
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.metrics.bertscore import BertScore
 from maskwright.metrics.likeness import Likeness
 from maskwright.model.encoder import Encoder

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from maskwright._version import __version__
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.metrics import intervals, leakage
 from maskwright.metrics.bertscore import BertScore
 from maskwright.metrics.fluency import Surprise, doubled_words, perplexity

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from maskwright.checks import Settings, as_model_name, check_integer
 from maskwright.corpus.paths import Output, explained, write_whole
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.errors import OptionError, quote, require
 from maskwright.settings import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER, ModelSettings
 from maskwright.study.pairs import read_pairs

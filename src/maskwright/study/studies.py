@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from maskwright.corpus.paths import explained
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.errors import OptionError, OutputError, quote, require
 from maskwright.settings import ModelSettings
 from maskwright.study.corpora import StudyCorpus

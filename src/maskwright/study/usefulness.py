@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from maskwright.corpus.records import Record
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.metrics.intervals import DRAWS, Estimate, around, estimate
 from maskwright.metrics.predictions import f1, matches
 from maskwright.model.encoder import Encoder

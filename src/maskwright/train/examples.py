@@ -1,8 +1,8 @@
 """From rows to batches. Order and masks follow from (seed, epoch, row) alone, so a resumed run meets the same ones."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,25 +13,35 @@ MIN_ROWS = 4
 _HELD_OUT_SHARE, _HELD_OUT_CHARACTERS = 0.1, 40_000
 
 Example = Mapping[str, Sequence[int]]
+Pair = tuple[str, ...]  # the sources, and then the target
+T = TypeVar("T")
 
 
-def hold_out(texts: Sequence[str], validation: Sequence[str] | None, name: str) -> tuple[list[str], list[str]]:
-    """The training and validation texts, with none in both. By default, a tenth of the texts, within a bound."""
-    texts = [text for text in texts if text.strip()]
-    distinct = sorted(set(texts), key=lambda text: text_key(0, text, 0))
-    held, size = [text for text in validation or () if text.strip()], 0
+def hold_out(
+    rows: Sequence[T], validation: Sequence[T] | None, name: str, text_of: Callable[[T], str] = str
+) -> tuple[list[T], list[T]]:
+    """The training and validation rows, with no text in both. By default, a tenth of the texts, within a bound."""
+    rows = [row for row in rows if text_of(row).strip()]
+    distinct = sorted({text_of(row): row for row in reversed(rows)}.items(), key=lambda pair: text_key(0, pair[0], 0))
+    held, size = [row for row in validation or () if text_of(row).strip()], 0
     if validation is None:
-        for text in distinct[: max(1, int(_HELD_OUT_SHARE * len(distinct)))]:
-            held.append(text)
+        for text, row in distinct[: max(1, int(_HELD_OUT_SHARE * len(distinct)))]:
+            held.append(row)
             if (size := size + len(text)) > _HELD_OUT_CHARACTERS:
                 break
-    excluded = set(held)
-    if len(distinct) < MIN_ROWS or excluded.issuperset(distinct):
+    excluded = set(map(text_of, held))
+    if len(distinct) < MIN_ROWS or excluded.issuperset(dict(distinct)):
         cause = f"{len(distinct)} distinct texts" if len(distinct) < MIN_ROWS else "only texts that are for validation"
         raise InputError(f"{name} has {cause}: too few rows to train on. At least {MIN_ROWS} are needed.")
     if not held:
         raise InputError("The validation file has only empty texts.")
-    return [text for text in texts if text not in excluded], held
+    return [row for row in rows if text_of(row) not in excluded], held
+
+
+def even_pieces(rows: Iterable[Sequence[int]], length: int) -> list[np.ndarray]:
+    """A long row of tokens is cut into equal pieces, so that all of it is used."""
+    arrays = (np.array(row, dtype=np.int32) for row in rows if row)
+    return [piece for row in arrays for piece in np.array_split(row, -(-len(row) // length))]
 
 
 class Stream:

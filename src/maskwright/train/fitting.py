@@ -2,10 +2,14 @@
 
 import math
 import random
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Protocol
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +17,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PrinterCallback, Trainer, TrainerState, TrainingArguments
 
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.errors import InputError, OptionError
 from maskwright.model import hardware
 from maskwright.model.loading import unobtrusive
@@ -28,19 +32,29 @@ IGNORED = -100  # a label that is not scored
 _ENDLESS = 10**9
 
 
-class Objective(Protocol):
+class Objective(ABC):
     model: Any
     tokenizer: Any
 
-    def items(self, texts: Sequence[str]) -> Sequence[Any]:
+    @abstractmethod
+    def items(self, texts: Sequence[Any]) -> Sequence[Any]:
         """What is the same in every epoch, such as a text's tokens."""
-        ...
 
+    @abstractmethod
     def example(self, item: Any, draw: np.random.Generator) -> Example:
-        """`input_ids` and `labels`. All that is random must come from `draw`."""
-        ...
+        """`input_ids`, `labels` and any other values for each token. All that is random must come from `draw`."""
 
-    def loss(self, model: Any, batch: dict[str, Tensor]) -> Tensor: ...
+    @abstractmethod
+    def loss(self, model: Any, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The `loss`, and any parts of it that are to be logged."""
+
+    def notes(self) -> list[str]:
+        """What `items` left out or cut."""
+        return []
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
 
 
 def placement(settings: ModelSettings) -> tuple[torch.device, str]:
@@ -56,7 +70,7 @@ def placement(settings: ModelSettings) -> tuple[torch.device, str]:
 
 def fit(
     objective: Objective,
-    texts: tuple[Sequence[str], Sequence[str]],
+    texts: tuple[Sequence[Any], Sequence[Any]],
     settings: TrainSettings,
     model_settings: ModelSettings,
     folder: RunFolder,
@@ -101,15 +115,24 @@ def fit(
 class _Trainer(Trainer):  # type: ignore[misc]
     def __init__(self, objective: Objective, pace: Pace, **arguments: Any) -> None:
         self._objective, self._pace = objective, pace
+        self._parts: dict[str, list[float]] = defaultdict(list)
         super().__init__(**arguments)
         self.model_accepts_loss_kwargs = False  # the objective gives a mean
 
     def compute_loss(self, model: Any, inputs: dict[str, Tensor], return_outputs: bool = False, **_: Any) -> Any:
         if model.training:  # dropout then depends on the step alone
             torch.manual_seed(text_key(self.args.seed, str(self.args.process_index), self.state.global_step))
-        loss = self._objective.loss(model, inputs)
+        parts = self._objective.loss(model, inputs)
+        loss = parts.pop("loss")
         self._pace.check(loss.item(), model.training)
+        for name, part in parts.items():
+            self._parts[f"{'' if model.training else 'eval_'}{name}_loss"].append(part.item())
         return (loss, {}) if return_outputs else loss
+
+    def log(self, logs: dict[str, float], *arguments: Any) -> None:
+        """With the mean of each part of the loss since the last time."""
+        parts, self._parts = self._parts, defaultdict(list)
+        super().log(logs | {name: fmean(values) for name, values in parts.items()}, *arguments)
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
         self.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(
@@ -157,6 +180,7 @@ def _collate(examples: Sequence[Example], padding: int) -> dict[str, Tensor]:
         "input_ids": tokens.masked_fill(~present, padding),
         "attention_mask": present.long(),
         "labels": padded("labels", IGNORED),
+        **{name: padded(name, 0) for name in examples[0] if name not in ("input_ids", "labels")},
     }
 
 

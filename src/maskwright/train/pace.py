@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.running import Progress
 from maskwright.errors import ModelError
 from maskwright.train.folder import RunFolder
 from maskwright.train.settings import MIN_STEPS, TrainSettings

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from maskwright._version import __version__
 from maskwright.corpus.manifest import hash_of
 from maskwright.corpus.paths import explained
-from maskwright.corpus.synth import Progress
+from maskwright.corpus.records import read_texts
+from maskwright.corpus.running import Progress
 from maskwright.errors import require
-from maskwright.settings import ModelSettings
+from maskwright.settings import CorpusSettings, ModelSettings
+from maskwright.train.examples import hold_out
 from maskwright.train.folder import RunFolder
 from maskwright.train.settings import TrainSettings
 
@@ -25,6 +27,7 @@ class Recipe:
     summary: str  # for the model card: "It is BASE, ..."
     pipeline: str  # the hub's name for what the model does
     build: Callable[[], "Objective"]
+    notes: Sequence[str] = ()  # on rows that were left out
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,34 @@ class Outcome:
     loss_before: float
     best_loss: float
     minutes: float
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every `train` command is given."""
+
+    data: str
+    validation: str | None
+    output: str
+    reading: CorpusSettings
+    model: ModelSettings
+    progress: Progress
+    force: bool
+
+    def train(self, recipe: Recipe, texts: tuple[Sequence[Any], Sequence[Any]], settings: TrainSettings) -> Outcome:
+        inputs = [name for name in (self.data, self.validation) if name]
+        return train(recipe, texts, self.output, self.model, settings, self.progress, inputs, self.force)
+
+    def plain_texts(self) -> tuple[list[str], list[str]]:
+        self.progress("checking", 0, 0)
+        texts = read_texts(self.data, self.reading)
+        return hold_out(texts, read_texts(self.validation, self.reading) if self.validation else None, self.data)
 
 
 def train(
     recipe: Recipe,
-    texts: tuple[Sequence[str], Sequence[str]],
+    texts: tuple[Sequence[Any], Sequence[Any]],
     output: str,
     model: ModelSettings,
     settings: TrainSettings,
@@ -67,11 +93,11 @@ def train(
         resumed = standing.step
         progress("Training: validating" if not resumed else f"Training: going on from step {resumed:,}", 0, 0)
         state = fit(objective, texts, settings, model, folder, standing, progress)
+        notes = [*recipe.notes, *objective.notes()]
         (best_step, best_loss), before = standing.best, standing.losses[0][1]
-        outcome = Outcome(standing.step, resumed, best_step, before, best_loss, standing.seconds / 60)
+        outcome = Outcome(standing.step, resumed, best_step, before, best_loss, standing.seconds / 60, notes)
         with folder.publishing(header | {"outcome": asdict(outcome)}) as draft, unobtrusive():
-            objective.model.save_pretrained(draft)
-            objective.tokenizer.save_pretrained(draft)
+            objective.save(draft)
             state.save_to_json(str(draft / "trainer_state.json"))
             (draft / "README.md").write_text(_card(recipe, header, outcome), encoding="utf-8")
         return outcome

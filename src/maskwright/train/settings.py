@@ -6,6 +6,7 @@ from maskwright.checks import Settings, check_integer, check_number
 from maskwright.errors import OptionError
 
 EPOCHS = 3
+LONGEST_TARGET = 128  # tokens, unless max_length says otherwise
 MIN_STEPS = 10  # neither the clock nor a count of epochs ends a run sooner, so that it has a curve to show
 
 
@@ -16,14 +17,15 @@ class TrainSettings(Settings):
     epochs: float | None = None
     batch_size: int = 8
     learning_rate: float = 5e-5
-    sequence_length: int = 128
+    sequence_length: int | None = 128
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, low, high in (("batch_size", 1, 1 << 16), ("sequence_length", 8, 1 << 16), ("seed", 0, 2**32 - 1)):
+        for name, low, high in (("batch_size", 1, 1 << 16), ("seed", 0, 2**32 - 1)):
             self._set(name, check_integer(name, getattr(self, name), low, high))
-        if self.max_steps is not None:
-            self._set("max_steps", check_integer("max_steps", self.max_steps, 1, 10**9))
+        for name, low in (("max_steps", 1), ("sequence_length", 8)):
+            if getattr(self, name) is not None:
+                self._set(name, check_integer(name, getattr(self, name), low, 10**9))
         for name in ("max_minutes", "epochs", "learning_rate"):
             if name == "learning_rate" or getattr(self, name) is not None:
                 self._set(name, check_number(name, getattr(self, name), 0, 1e30))
@@ -44,3 +46,28 @@ class AdaptSettings(TrainSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("rate", check_number("rate", self.rate, 0.01, 1))
+
+
+@dataclass(frozen=True)
+class GeneratorSettings(TrainSettings):
+    learning_rate: float = 1e-4
+    sequence_length: int | None = None  # the model's own
+    max_length: int | None = None  # the longest target's
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_length is not None:
+            self._set("max_length", check_integer("max_length", self.max_length, 1))
+
+
+@dataclass(frozen=True)
+class PreferSettings(TrainSettings):
+    learning_rate: float = 2e-5
+    dpo_weight: float = 0.5
+    penalty_weight: float = 5.0
+    beta: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("dpo_weight", "penalty_weight", "beta"):
+            self._set(name, check_number(name, getattr(self, name), 0, 1000))

@@ -1,0 +1,88 @@
+"""`maskwright generate`."""
+
+import secrets
+from typing import Annotated
+
+import typer
+
+from maskwright.cli import display
+from maskwright.cli import options as shared
+from maskwright.cli.options import Names, flag, settings_of
+from maskwright.errors import require
+from maskwright.settings import POLICIES, CorpusSettings, GenerateSettings, ModelSettings
+
+_COLUMNS, _DECODING, _OUT = "Columns and labels", "Decoding", "Output"
+
+
+def generate(
+    input: Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or -.")],
+    output: Annotated[str, flag(None, "The extension names the format; - is standard output.", "-o", "--output")],
+    model: Annotated[str | None, flag(None, "A folder from `maskwright train generator`.")] = None,
+    source_column: Annotated[Names, flag(_COLUMNS, "By default, those that the model was trained on.")] = None,
+    reference_column: Annotated[str | None, flag(_COLUMNS, "Print ROUGE, BLEU and METEOR against this.")] = None,
+    length_beam: Annotated[int, flag(_DECODING, "Lengths to try side by side.")] = GenerateSettings.length_beam,
+    min_length: Annotated[int, flag(_DECODING, "The fewest tokens to write.")] = GenerateSettings.min_length,
+    max_length: Annotated[int | None, flag(_DECODING, "The most tokens to write.")] = None,
+    policy: Annotated[
+        str | None,
+        flag(_DECODING, f"{', '.join(POLICIES)}.", show_default="mask-predict; with --beams, path-selection"),
+    ] = None,
+    steps: shared.Steps = None,
+    beams: shared.Beams = None,
+    search: shared.Search = None,
+    radius: shared.Radius = None,
+    per_step: shared.PerStep = None,
+    temperature: shared.Temperature = GenerateSettings.temperature,
+    top_p: shared.TopP = GenerateSettings.top_p,
+    refine: shared.Refine = GenerateSettings.refine,
+    seed: shared.Seed = str(GenerateSettings.seed),
+    top: Annotated[int | None, flag(_OUT, "Add alternatives: the K best texts.", metavar="K")] = None,
+    trace: Annotated[bool, flag(_OUT, "Add the text after each pass, and show the first row's.", "--trace")] = False,
+    details: Annotated[bool, flag(_OUT, "Add score and passes.", "--details")] = False,
+    columns: shared.Columns = None,
+    column_prefix: shared.ColumnPrefix = "",
+    escape_formulas: shared.EscapeFormulas = False,
+    output_format: shared.OutputFormat = None,
+    force: shared.Force = False,
+    limit: shared.Limit = None,
+    skip_bad: shared.SkipBad = False,
+    input_format: shared.InputFormat = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    header_row: shared.HeaderRow = None,
+    sheet: shared.Sheet = None,
+    language: shared.Language = ModelSettings.language,
+    device: shared.Device = ModelSettings.device,
+    precision: shared.Precision = ModelSettings.precision,
+    trust_remote_code: shared.TrustRemoteCode = False,
+    debug: shared.Debug = False,
+) -> None:
+    """Write a target for each row's source, in the new column `generated`.
+
+    A stopped run goes on when you give the same command again.
+
+    Example: maskwright generate passages.jsonl -o questions.jsonl --model question-writer
+    """
+    flags = locals().copy()
+    from maskwright.corpus.generate import Generation
+
+    chosen = shared.parse_seed(seed)
+    decoding = settings_of(GenerateSettings, flags | {"seed": secrets.randbits(32) if chosen is None else chosen})
+    settings = settings_of(ModelSettings, flags), decoding, settings_of(CorpusSettings, flags)
+    for module in ("nltk", "sacrebleu") if reference_column else ():
+        require(module, "--reference-column", "eval")
+    with display.progress() as progress:
+        run = Generation(*settings, (source_column or [], reference_column), chosen is None, progress)
+        notes, tally = run.execute(input, output, force), run.tally
+    display.show_trace(tally.trace)
+    display.say(f"Wrote {display.rows(tally.rows)} to {'standard output' if output == '-' else output}.")
+    counts = {"Done by an earlier run": tally.resumed, "With an empty source": tally.empty, "Skipped": len(run.skipped)}
+    for note in [*(f"{what}: {display.rows(count)}." for what, count in counts.items() if count), *tally.notes, *notes]:
+        display.say(note)
+    if reference_column:
+        from maskwright.metrics.references import against_references
+
+        figures, note = against_references(tally.references)
+        display.show_table(
+            f"Against {reference_column}", ["Metric", "Score (95% interval)"], figures, note, output == "-"
+        )

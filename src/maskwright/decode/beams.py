@@ -1,0 +1,99 @@
+"""Beam searches over Mask-Predict's states, from "Path Selection Makes BERT-family Good Generators"."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import torch
+
+from maskwright.decode.step import Choice, Step
+
+_IMPOSSIBLE = -1e9  # for a log-probability of minus infinity, so that sums still rank
+
+Remasks = Callable[[Sequence[float], int], Iterator[Sequence[int]]]
+
+
+class _Proposal(NamedTuple):
+    total: float  # of the tokens that are kept
+    row: int
+    masked: list[int]
+    runner_up: int | None  # the slot that takes its second token
+
+
+def by_swaps(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
+    """Of ascending values, the first `count` indices, and then those with one exchanged, cheapest first."""
+    yield range(count)
+
+    def swaps(leaving: int) -> Iterator[tuple[float, int, int]]:
+        return ((values[joining] - values[leaving], -leaving, joining) for joining in range(count, len(values)))
+
+    for _, leaving, joining in heapq.merge(*map(swaps, range(count))):
+        yield [*range(-leaving), *range(1 - leaving, count), joining]
+
+
+def by_total(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
+    """Of ascending values, every set of `count` indices, lowest total first. Each set leads to the next ones."""
+    heap = [(0.0, tuple(range(count)))]
+    seen = {heap[0][1]}
+    while heap:
+        cost, chosen = heapq.heappop(heap)
+        yield chosen
+        for place, (index, bound) in enumerate(zip(chosen, (*chosen[1:], len(values)), strict=False)):
+            if index + 1 < bound and (moved := (*chosen[:place], index + 1, *chosen[place + 1 :])) not in seen:
+                seen.add(moved)
+                heapq.heappush(heap, (cost + values[index + 1] - values[index], moved))
+
+
+@dataclass(frozen=True)
+class Beams:
+    """Each beam proposes `beams` next states. The best distinct ones of a text, by their kept tokens, go on.
+
+    In path selection the proposals differ in which slots are masked again, as `remasks` lists them. Without
+    `remasks` it is the token beam: all mask what Mask-Predict does, and differ by a runner-up at one newly kept slot.
+    """
+
+    steps: int
+    beams: int
+    remasks: Remasks | None
+
+    def __call__(self, step: Step) -> Choice:
+        slots, tokens, seconds = step.open | step.written, step.token.tolist(), step.runner_up.tolist()
+        proposals: dict[int, list[_Proposal]] = defaultdict(list)
+        for row, origin in enumerate(step.origin.tolist()):
+            proposals[origin] += islice(self._proposals(step, row, int(slots[row].sum())), self.beams)
+        chosen: list[_Proposal] = []
+        for rivals in proposals.values():
+            by_state: dict[tuple[int, ...], _Proposal] = {}
+            for proposal in sorted(rivals, key=lambda proposal: -proposal.total):
+                state = list(tokens[proposal.row])
+                for slot in proposal.masked:
+                    state[slot] = -1
+                if proposal.runner_up is not None:
+                    state[proposal.runner_up] = seconds[proposal.row][proposal.runner_up]
+                by_state.setdefault(tuple(state), proposal)
+            chosen += islice(by_state.values(), self.beams)
+        parents = torch.tensor([proposal.row for proposal in chosen])
+        masked, runner_up = torch.zeros(2, len(chosen), slots.shape[1], dtype=torch.bool)
+        for row, proposal in enumerate(chosen):
+            masked[row, proposal.masked] = True
+            if proposal.runner_up is not None:
+                runner_up[row, proposal.runner_up] = True
+        return Choice(~masked, masked, parents, runner_up)
+
+    def _proposals(self, step: Step, row: int, size: int) -> Iterator[_Proposal]:
+        log_probs = step.log_prob[row, :size].clamp(min=_IMPOSSIBLE).tolist()
+        order, count = sorted(range(size), key=log_probs.__getitem__), size * (self.steps - step.number) // self.steps
+        values = [log_probs[slot] for slot in order]
+        if self.remasks:
+            for indices in self.remasks(values, count):
+                yield _Proposal(sum(values) - sum(values[i] for i in indices), row, [order[i] for i in indices], None)
+            return
+        total, seconds = sum(values[count:]), step.runner_up_log_prob[row].tolist()
+        yield _Proposal(total, row, order[:count], None)
+        fresh = (slot for slot in order[count:] if step.open[row, slot])  # others have had their context built on them
+        for slot in sorted(fresh, key=lambda slot: log_probs[slot] - seconds[slot]):
+            if seconds[slot] > _IMPOSSIBLE:
+                yield _Proposal(total - log_probs[slot] + seconds[slot], row, order[:count], slot)

@@ -1,0 +1,49 @@
+"""The keywords of the writer's methods, for editors and type checkers. `settings` has their defaults."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypedDict
+
+
+class DecodeOptions(TypedDict, total=False):
+    policy: str | Callable[..., Any]
+    radius: int | None
+    steps: int | None
+    per_step: int | None
+    beams: int | None
+    search: str | None
+    temperature: float
+    top_p: float
+    refine: int
+    seed: int | None
+
+
+class FillOptions(DecodeOptions, total=False):
+    top: int | None
+    trace: bool
+
+
+class GenerateOptions(FillOptions, total=False):
+    length_beam: int
+    min_length: int
+    max_length: int | None
+
+
+class RewriteOptions(DecodeOptions, total=False):
+    rate: float
+    novelty: float | None
+    guide: bool
+    unit: str
+    keep: str | Iterable[str]
+    language: str
+    protect: str | Iterable[str]
+    protect_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+    protect_list: str | Iterable[str]
+    auto_protect: bool
+    avoid: str | Iterable[str]
+    replace: str | Iterable[str]
+    mentions: Mapping[str, Iterable[str]]
+    redact: str | Iterable[str]
+    redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+    entity_model: str | os.PathLike[str] | None

@@ -1,0 +1,151 @@
+"""A target that is written after a source, which cannot see it.
+
+A row is the source between special tokens, and then the target and the closing special tokens. Since the source's
+states ignore the target, they are the same in every pass, beam and length.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from maskwright.model.cache import Reuse, RowCache
+from maskwright.model.families import Encoder
+from maskwright.model.frame import Frame
+from maskwright.model.packed import GROUP_TOKENS, Row, encode_rows, head_logits
+from maskwright.model.stock import logits_at
+from maskwright.text.batches import batched
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    tokens: Tensor  # with its special tokens
+    summary: Tensor  # [hidden], the mean of its last states
+    layers: list[Tensor] = field(default_factory=list)  # keys and values, [2, heads, positions, head size]
+
+
+def conditional_forward(
+    model: Any, tokens: Tensor, present: Tensor, in_source: Tensor, where: tuple[Tensor, ...]
+) -> tuple[Tensor, Tensor]:
+    """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden]."""
+    stock, in_source = getattr(model, "module", model), in_source.bool()
+    visible = (present.bool()[:, None, :] & (in_source[:, None, :] | ~in_source[:, :, None]))[:, None]
+
+    def additive(seen: Tensor) -> Tensor:
+        return torch.zeros_like(seen, dtype=stock.dtype).masked_fill(~seen, torch.finfo(torch.bfloat16).min)
+
+    mask: Any = additive(visible)
+    if stock.config.model_type == "modernbert":
+        positions = torch.arange(tokens.shape[1], device=tokens.device)
+        near = (positions[:, None] - positions).abs() <= stock.config.sliding_window
+        mask = {"full_attention": mask, "sliding_attention": additive(visible & near)}
+    states: list[Tensor] = []
+    with stock.base_model.register_forward_hook(lambda module, inputs, output: states.append(output[0])):
+        logits = logits_at(model, stock.get_output_embeddings(), tokens, mask, where)
+    return logits, (states[0].float() * in_source[:, :, None]).sum(1) / in_source.sum(1, keepdim=True).clamp(min=1)
+
+
+class StockConditional:
+    """The plain way, and a GPU's: every pass reads the source again."""
+
+    batch_tokens, source_tokens, _CALL_TOKENS = 8192, 16384, 16384
+
+    def __init__(self, model: Any, frame: Frame, mask_id: int, lock: threading.Lock) -> None:
+        self.mask_id, self.window, self._model, self._frame, self._lock = mask_id, frame.window, model, frame, lock
+
+    @torch.inference_mode()
+    def sources(self, rows: Sequence[Tensor]) -> list[Source]:
+        summaries = self._forward(rows, [row[:0] for row in rows], [torch.tensor([-1])] * len(rows))[1]
+        return [Source(*pair) for pair in zip(rows, summaries.cpu(), strict=True)]
+
+    def logits(
+        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
+    ) -> Iterator[Tensor]:
+        sources = [memory["source"].tokens for memory in memories]
+        for part in batched(range(len(rows)), lambda i: len(sources[i]) + len(rows[i]), self._CALL_TOKENS):
+            targets = [torch.cat([rows[i], self._frame.after]) for i in part]
+            yield self._forward([sources[i] for i in part], targets, [read[i] for i in part])[0]
+
+    def _forward(
+        self, sources: Sequence[Tensor], targets: Sequence[Tensor], read: Sequence[Tensor]
+    ) -> tuple[Tensor, Tensor]:
+        rows, device = [torch.cat(pair) for pair in zip(sources, targets, strict=True)], self._model.device
+        tokens = pad_sequence(rows, batch_first=True, padding_value=self._model.config.pad_token_id or 0)
+        present, in_source = (
+            torch.arange(tokens.shape[1]) < torch.tensor([len(row) for row in part])[:, None]
+            for part in (rows, sources)
+        )
+        where = (
+            torch.repeat_interleave(torch.tensor([len(positions) for positions in read])).to(device),
+            torch.cat([positions + len(source) for positions, source in zip(read, sources, strict=True)]).to(device),
+        )
+        with self._lock:
+            return conditional_forward(self._model, tokens.to(device), present.to(device), in_source.to(device), where)
+
+
+class PackedConditional:
+    """The exact source cache. A pass computes only targets, and all those of one source read its one copy of it."""
+
+    batch_tokens, source_tokens = 4096, 2048  # the latter bounds the cache: about 150 MB for a base model in fp32
+
+    def __init__(self, encoder: Encoder, frame: Frame, mask_id: int) -> None:
+        self.mask_id, self.window, self._encoder, self._frame = mask_id, frame.window, encoder, frame
+
+    @torch.inference_mode()
+    def sources(self, rows: Sequence[Tensor]) -> list[Source]:
+        made = []
+        for group in batched(rows, len, GROUP_TOKENS):
+            caches, everywhere = [RowCache(Reuse()) for _ in group], [torch.arange(len(row)) for row in group]
+            states = encode_rows(self._encoder, list(map(Row, group, everywhere, everywhere, caches)))
+            for tokens, own, cache in zip(group, states.split([len(row) for row in group]), caches, strict=True):
+                layers = [layer.permute(1, 2, 0, 3).contiguous() for layer in cache.layers.values()]
+                made.append(Source(tokens, own.float().mean(0), layers))
+        return made
+
+    def logits(
+        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
+    ) -> Iterator[Tensor]:
+        targets = [
+            (memory["source"], torch.cat([row, self._frame.after]), positions)
+            for row, positions, memory in zip(rows, read, memories, strict=True)
+        ]
+        groups = batched(targets, lambda target: len(target[1]), GROUP_TOKENS)
+        return head_logits(self._encoder, torch.cat([self._encode(group) for group in groups]))
+
+    def _encode(self, targets: Sequence[tuple[Source, Tensor, Tensor]]) -> Tensor:
+        """The last hidden states at the positions read: [n, hidden]."""
+        positions = torch.cat([torch.arange(len(row)) + len(source.tokens) for source, row, _ in targets])
+        owners = torch.repeat_interleave(torch.tensor([len(row) for _, row, _ in targets]))
+        is_read = torch.cat([torch.isin(torch.arange(len(row)), read) for _, row, read in targets])
+        runs = [(source, sum(len(row) for _, row, _ in run)) for source, run in groupby(targets, lambda t: t[0])]
+        x = self._encoder.embed(torch.cat([row for _, row, _ in targets]), positions)
+        for depth, layer in enumerate(self._encoder.layers):
+            asking = is_read if depth == len(self._encoder.layers) - 1 else torch.ones_like(is_read)
+            qkv, attended, start = layer.project(x, positions), [], 0
+            for source, size in runs:
+                part, start = slice(start, start + size), start + size
+                hidden = _hidden(positions[part], owners[part], len(source.tokens), layer.reach)[asking[part]]
+                attended.append(_attend(qkv[part][asking[part], 0], qkv[part, 1:], source.layers[depth], hidden))
+            x = layer.finish(x[asking], torch.cat(attended))
+        return self._encoder.final_norm(x)
+
+
+def _hidden(positions: Tensor, owners: Tensor, source_size: int, reach: int | None) -> Tensor:
+    """[n, source + n]: what each target token may not see. That is the other targets, and all beyond its reach."""
+    hidden = torch.nn.functional.pad(owners[:, None] != owners, (source_size, 0))
+    if reach is not None:
+        hidden |= (positions[:, None] - torch.cat([torch.arange(source_size), positions])).abs() > reach
+    return hidden
+
+
+def _attend(queries: Tensor, own: Tensor, source: Tensor, hidden: Tensor) -> Tensor:
+    """Queries [n, heads, size] over the source and over their own keys and values [m, 2, heads, size], apart."""
+    queries, own = queries.transpose(0, 1) * queries.shape[-1] ** -0.5, own.permute(1, 2, 0, 3)
+    scores = torch.cat([queries @ source[0].mT, queries @ own[0].mT], -1).masked_fill_(hidden, -torch.inf)
+    to_source, to_own = scores.softmax(-1).split([source.shape[2], own.shape[2]], -1)
+    return torch.baddbmm(to_source @ source[1], to_own, own[1]).transpose(0, 1).flatten(1)

@@ -1,0 +1,61 @@
+"""What `train generator` adds to a model's config, and how it lays a source out. No torch is needed to read it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from maskwright.errors import ModelError
+from maskwright.settings import ModelSettings
+
+FORMAT_VERSION = 1
+CONFIG_KEY = "maskwright_generator"
+LENGTH_HEAD = "length_head.safetensors"
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Sequence[str]  # of the source, in their order
+    source_length: int  # the most tokens of all those together, special ones aside
+    max_length: int  # of a target
+
+    @classmethod
+    def of(cls, name: str, config: Mapping[str, Any]) -> "Layout | None":
+        if (stored := config.get(CONFIG_KEY)) is None:
+            return None
+        with suppress(KeyError, TypeError, ValueError):
+            if stored["format_version"] > FORMAT_VERSION:
+                raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+            return cls(list(map(str, stored["columns"])), int(stored["source_length"]), int(stored["max_length"]))
+        raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
+
+    def as_config(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    def source(self, parts: Sequence[list[int]], before: list[int], after: list[int]) -> tuple[list[int], bool]:
+        """The columns' tokens between special ones, and whether any were cut. The longest lose their ends first."""
+        left, kept = self.source_length, {}
+        for done, index in enumerate(sorted(range(len(parts)), key=lambda index: len(parts[index]))):
+            kept[index] = parts[index][: left // (len(parts) - done)]
+            left -= len(kept[index])
+        tokens = before + [token for index in range(len(parts)) for token in kept[index] + after]
+        return tokens, sum(map(len, parts)) > self.source_length
+
+
+def read_layout(model: ModelSettings) -> Layout | None:
+    try:
+        config = dict(json.loads(Path(model.model, "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        from maskwright.model.loading import load_config
+
+        config = load_config(model.model, model.trust_remote_code).to_dict()
+    return Layout.of(model.model, config)
+
+
+def not_a_generator(name: str) -> ModelError:
+    return ModelError(
+        f"{name!r} was not trained to write from a source. Train it on pairs with `maskwright train generator`, "
+        "and give that folder as the model."
+    )

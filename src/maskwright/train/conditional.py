@@ -1,0 +1,117 @@
+"""Writing a target from a source: a uniform share of the target is masked, and a head learns its length."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from maskwright.errors import InputError, ModelError, OptionError
+from maskwright.model.conditional import conditional_forward
+from maskwright.model.families import is_known_family
+from maskwright.model.frame import Frame
+from maskwright.model.layout import CONFIG_KEY, LENGTH_HEAD, Layout
+from maskwright.model.loading import load_length_head, load_masked_model
+from maskwright.model.vocabulary import Vocabulary
+from maskwright.settings import ModelSettings
+from maskwright.train.examples import Example, Pair
+from maskwright.train.fitting import IGNORED, Objective
+from maskwright.train.settings import LONGEST_TARGET, GeneratorSettings
+
+_LENGTH_WEIGHT = 0.1
+
+Item = tuple[np.ndarray, np.ndarray]  # the tokens before the target, and the target's
+
+
+class Conditional(Objective):
+    def __init__(self, model: ModelSettings) -> None:
+        """A generator as it was trained. `fit_to` makes one of any model, or gives it a new layout."""
+        self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
+        if not is_known_family(self.model):
+            raise ModelError(
+                f"{model.model!r} is not of a family that can hide a target from its source. "
+                "Start from BERT, DistilBERT, RoBERTa, XLM-R or ModernBERT."
+            )
+        self.vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
+        self.frame = Frame.of(self.model, self.tokenizer)
+        self.layout = Layout.of(model.model, self.model.config.to_dict())
+        if self.layout:
+            self._attach(*load_length_head(model.model))
+        self._overlong = self._cut = 0
+
+    def fit_to(self, pairs: Sequence[Pair], columns: Sequence[str], settings: GeneratorSettings) -> None:
+        before, after = len(self.frame.before), len(self.frame.after)
+        total = self.frame.limit(settings.sequence_length)
+        room = total - before - (len(columns) + 1) * after
+        lengths = np.array([len(self.vocabulary.encode_whole(pair[-1])) for pair in pairs])
+        longest = settings.max_length or int(min(max(lengths.max(), 1), LONGEST_TARGET, room // 2))
+        if room - longest < len(columns):
+            raise OptionError(f"max_length {longest} leaves no room for the source in a sequence of {total} tokens.")
+        self.layout, old = Layout(list(columns), room - longest, longest), self.layout
+        setattr(self.model.config, CONFIG_KEY, self.layout.as_config())
+        if not old or old.max_length != longest:  # it starts from the corpus's lengths, smoothed
+            near = np.exp(-0.5 * (np.arange(1, longest + 1)[:, None] - np.unique(lengths)) ** 2)
+            counts = torch.tensor(near @ np.unique(lengths, return_counts=True)[1] + 0.01, dtype=torch.float32)
+            self._attach(torch.zeros(longest, self.model.config.hidden_size), (counts / counts.sum()).log())
+
+    def items(self, texts: Sequence[Any]) -> list[Item]:
+        assert self.layout
+        items, specials = [], (self.frame.before.tolist(), self.frame.after.tolist())
+        for pair in texts:
+            *parts, target = map(self.vocabulary.encode_whole, pair)
+            self._overlong += len(target) > self.layout.max_length
+            if 0 < len(target) <= self.layout.max_length:
+                source, cut = self.layout.source(parts, *specials)
+                self._cut += cut
+                items.append((np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
+        if not items:
+            raise InputError(
+                f"Too few rows to train on: their targets are past {self.layout.max_length} tokens. Raise --max-length."
+            )
+        return items
+
+    def example(self, item: Item, draw: np.random.Generator) -> Example:
+        source, target = item
+        tokens = np.concatenate([source, target, self.frame.after.numpy()])
+        chosen = len(source) + draw.permutation(len(target))[: draw.integers(len(target)) + 1]
+        labels = np.full(len(tokens), IGNORED)
+        labels[chosen], tokens[chosen] = tokens[chosen], self.vocabulary.mask_id
+        in_source = np.arange(len(tokens)) < len(source)
+        return {"input_ids": tokens.tolist(), "labels": labels.tolist(), "in_source": in_source.tolist()}
+
+    def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        where = (batch["labels"] != IGNORED).nonzero(as_tuple=True)
+        inputs = batch["input_ids"], batch["attention_mask"], batch["in_source"]
+        logits, summaries = conditional_forward(model, *inputs, where)
+        parts = {"mlm": cross_entropy(logits.float(), batch["labels"][where])}
+        return self.with_length({"loss": parts["mlm"], **parts}, summaries, batch)
+
+    def with_length(self, parts: dict[str, Tensor], summaries: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        lengths = (batch["attention_mask"] - batch["in_source"]).sum(1) - len(self.frame.after)
+        length = cross_entropy(self.model.length_head(summaries).float(), lengths - 1)
+        return parts | {"loss": parts["loss"] + _LENGTH_WEIGHT * length, "length": length}
+
+    def notes(self) -> list[str]:
+        if not self.layout:
+            return []
+        counts = {
+            f"Left out, as their targets are past the max_length of {self.layout.max_length} tokens": self._overlong,
+            f"Sources that lost their ends, being past {self.layout.source_length} tokens": self._cut,
+        }
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+    def save(self, folder: Path) -> None:
+        """The head has a file of its own, so that the rest is a stock model."""
+        if self.layout:
+            save_file(self.model.length_head.state_dict(), folder / LENGTH_HEAD)
+            del self.model.length_head
+        super().save(folder)
+
+    def _attach(self, weight: Tensor, bias: Tensor) -> None:
+        """As a part of the model, it is trained and checkpointed with it."""
+        self.model.length_head = torch.nn.Linear(weight.shape[1], len(bias), device="meta")
+        self.model.length_head.load_state_dict({"weight": weight, "bias": bias}, assign=True)

@@ -1,0 +1,61 @@
+"""`train generator` and `train prefer`, from their files to a run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from maskwright.corpus.records import read_pairs
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.model.layout import not_a_generator, read_layout
+from maskwright.train.examples import Pair, hold_out
+from maskwright.train.runs import Job, Outcome, Recipe
+from maskwright.train.settings import GeneratorSettings, PreferSettings
+
+if TYPE_CHECKING:
+    from maskwright.train.fitting import Objective
+
+
+def generator(job: Job, sources: Sequence[str], target: str | None, settings: GeneratorSettings) -> Outcome:
+    columns = list(sources or ["source"])
+    pairs, notes = _pairs(job, columns, target)
+
+    def build() -> "Objective":
+        from maskwright.train.conditional import Conditional
+
+        objective = Conditional(job.model)
+        objective.fit_to(pairs[0], columns, settings)
+        return objective
+
+    summary = f"fine-tuned to write a target from {', '.join(map(quote, columns))}. Run it with `maskwright generate`"
+    return job.train(Recipe("generator", summary, "fill-mask", build, notes), pairs, settings)
+
+
+def prefer(job: Job, sources: Sequence[str], target: str | None, settings: PreferSettings) -> Outcome:
+    def build() -> "Objective":
+        from maskwright.train.preference import Preference
+
+        return Preference(job.model, settings)
+
+    recipe = Recipe("prefer", "trained to prefer the better of two decoding paths", "fill-mask", build)
+    if not (layout := read_layout(job.model)):
+        if sources or target:
+            raise not_a_generator(job.model.model)
+        try:
+            texts = job.plain_texts()
+        except InputError as error:
+            raise InputError(f"{error} For pairs, give a --model from `maskwright train generator`.") from error
+        return job.train(recipe, texts, settings)
+    if job.reading.text_column or (sources and len(sources) != len(layout.columns)):
+        trained = ", ".join(map(quote, layout.columns))
+        raise OptionError(f"This model is a generator, and needs pairs: a --source-column for each of {trained}.")
+    pairs, notes = _pairs(job, layout.columns if set(sources) <= set(layout.columns) else sources, target)
+    return job.train(replace(recipe, notes=notes), pairs, settings)
+
+
+def _pairs(job: Job, sources: Sequence[str], target: str | None) -> tuple[tuple[list[Pair], list[Pair]], list[str]]:
+    job.progress("checking", 0, 0)
+    read = [read_pairs(name, job.reading, sources, target or "target") for name in (job.data, job.validation) if name]
+    whole = [[pair for pair in pairs if pair[-1].strip() and "".join(pair[:-1]).strip()] for pairs in read]
+    empty = sum(map(len, read)) - sum(map(len, whole))
+    split = hold_out(whole[0], whole[1] if job.validation else None, job.data, lambda pair: "\0".join(pair[:-1]))
+    return split, [f"Left out, as their source or target is empty: {empty:,}."] * bool(empty)
