@@ -15,14 +15,8 @@ from maskwright.study.usefulness import over_seeds, trial
 from maskwright.text.classes import read_label
 
 STEPS = 150
-REPLACE = "--spans-column entities --replace PER,LOC,ORG,MISC"
 FLAGS = {
-    "tagging": {
-        "rewritten": "-n 2 --spans-column entities",
-        "replaced": f"-n 5 {REPLACE} --rate 0",
-        "both": f"-n 2 {REPLACE}",
-        "listed": f"-n 5 {REPLACE} --rate 0",  # with --mentions: those of the other four samples
-    },
+    "tagging": {"both": "-n 2 --spans-column entities --replace PER,LOC,ORG,MISC"},
     "classification": {"labelled": "-n 2 --label-column label"},
 }
 
@@ -34,16 +28,6 @@ def records(rows):
     ]
 
 
-def name_lists(rows, work):
-    names = {}
-    for row in rows:
-        for span in row["entities"]:
-            names.setdefault(span["label"], []).append(row["text"][span["start"] : span["end"]])
-    for label, found in names.items():
-        (work / f"{label}.txt").write_text("\n".join(found), encoding="utf-8")
-    return [f"--mentions={label}={work / label}.txt" for label in names]
-
-
 def training_sets(task, arm, samples, work, nlpaug=None):
     """Each sample with its synthetic rows, which are made once and kept."""
     for seed, rows in enumerate(samples):
@@ -51,9 +35,7 @@ def training_sets(task, arm, samples, work, nlpaug=None):
         if arm == "nlpaug" and not path.exists():
             few_rows.write_rows(path, few_rows.nlpaug_rows(nlpaug, rows, 2))
         elif arm != "control" and not path.exists():
-            others = [row for sample in samples if sample is not rows for row in sample]
-            lists = name_lists(others, work) if arm == "listed" else []
-            few_rows.write_rows(path, few_rows.synth_rows(rows, [*FLAGS[task][arm].split(), *lists]))
+            few_rows.write_rows(path, few_rows.synth_rows(rows, FLAGS[task][arm].split()))
         yield rows + (few_rows.read_rows(path) if arm != "control" else [])
 
 
@@ -75,7 +57,12 @@ def show(task, counts, validation_rows):
         others = ("control", "nlpaug")
         gaps = [over_seeds(test[arm], test[o]).show(1, True) if o in test and o != arm else "" for o in others]
         validation = np.mean([f1(seed[:validation_rows]) for seed in table])
-        report.print_row(arm, f"{validation:.1f}", over_seeds(test[arm]).show(1), *gaps)
+        report.print_row(
+            f"`{FLAGS[task][arm]}`" if arm in FLAGS[task] else arm,
+            f"{validation:.1f}",
+            over_seeds(test[arm]).show(1),
+            *gaps,
+        )
 
 
 def main():
