@@ -1,4 +1,5 @@
 import functools
+import os
 
 import pytest
 import torch
@@ -9,7 +10,9 @@ from maskwright.cli import main
 from tests import tiny
 from tests.files import TEXTS, jsonl
 
-torch.set_num_threads(1)  # tiny models gain nothing from more
+# Tiny models gain nothing from more threads. Child processes must use as many, or their sums round differently.
+torch.set_num_threads(1)
+os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
