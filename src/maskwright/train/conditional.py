@@ -28,6 +28,8 @@ Item = tuple[np.ndarray, np.ndarray]  # the tokens before the target, and the ta
 
 
 class Conditional(Objective):
+    size = staticmethod(lambda item: sum(map(len, item)))
+
     def __init__(self, model: ModelSettings) -> None:
         """A generator as it was trained. `fit_to` makes one of any model, or gives it a new layout."""
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)

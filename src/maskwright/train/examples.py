@@ -11,6 +11,7 @@ from maskwright.text.seeds import text_key
 
 MIN_ROWS = 4
 _HELD_OUT_SHARE, _HELD_OUT_CHARACTERS = 0.1, 40_000
+_POOL, _MIXED = 32, 2  # batches that are sorted together, and the fewest such pools in an epoch
 
 Example = Mapping[str, Sequence[int]]
 Pair = tuple[str, ...]  # the sources, and then the target
@@ -56,9 +57,37 @@ class Stream:
         return self._length
 
     def __getitem__(self, index: int) -> Example:
-        epoch, place = divmod(index, len(self._items))
-        row = int(_order(self._seed, epoch, len(self._items))[place])
+        epoch, row = self._place(index)
         return self._make(self._items[row], np.random.default_rng([self._seed, epoch, row, 1]))
+
+    def item(self, index: int) -> Any:
+        return self._items[self._place(index)[1]]
+
+    def _place(self, index: int) -> tuple[int, int]:
+        epoch, place = divmod(index, len(self._items))
+        return epoch, int(_order(self._seed, epoch, len(self._items))[place])
+
+
+class Grouped:
+    """A stream whose batches each hold items of like size, so that little is padding."""
+
+    def __init__(self, stream: Stream, size: Callable[[Any], int], batch: int, epoch: int) -> None:
+        self._stream, self._size, self._batch = stream, size, batch
+        self._span = batch * min(_POOL, max(1, epoch // batch // _MIXED))
+        self._pool: tuple[int, list[int]] = -1, []
+
+    def __len__(self) -> int:
+        return len(self._stream)
+
+    def __getitem__(self, index: int) -> Example:
+        number, place = divmod(index, self._span)
+        if self._pool[0] != number:
+            pool = range(len(self))[number * self._span :][: self._span]
+            by_size = sorted(pool, key=lambda index: self._size(self._stream.item(index)))
+            whole, order = len(pool) // self._batch, np.random.default_rng(number).permutation
+            starts = [*order(whole) * self._batch, whole * self._batch]
+            self._pool = number, [index for start in starts for index in by_size[start : start + self._batch]]
+        return self._stream[self._pool[1][place]]
 
 
 @lru_cache(maxsize=4)

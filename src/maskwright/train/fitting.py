@@ -4,7 +4,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from maskwright.model import hardware
 from maskwright.model.loading import unobtrusive
 from maskwright.settings import ModelSettings
 from maskwright.text.seeds import text_key
-from maskwright.train.examples import Example, Stream
+from maskwright.train.examples import Example, Grouped, Stream
 from maskwright.train.folder import RunFolder
 from maskwright.train.pace import Pace, Standing
 from maskwright.train.settings import TrainSettings
@@ -35,6 +35,7 @@ _ENDLESS = 10**9
 class Objective(ABC):
     model: Any
     tokenizer: Any
+    size: Callable[[Any], int] | None = None  # of an item, if sizes differ enough to batch by them
 
     @abstractmethod
     def items(self, texts: Sequence[Any]) -> Sequence[Any]:
@@ -86,6 +87,11 @@ def fit(
         raise InputError("The texts have no tokens that the model knows: too few rows to train on.")
     steps = settings.steps(len(items))
     pace = Pace(settings, steps, len(held_out), folder, standing, progress)
+
+    def stream(items: Sequence[Any], seed: int, length: int) -> Stream | Grouped:
+        plain = Stream(items, objective.example, seed, length)
+        return Grouped(plain, objective.size, settings.batch_size, len(items)) if objective.size else plain
+
     with unobtrusive(), _own_randomness():
         trainer = _Trainer(
             objective,
@@ -93,8 +99,8 @@ def fit(
             model=objective.model.requires_grad_(True),
             processing_class=objective.tokenizer,
             args=_arguments(settings, model_settings, folder, steps, fresh=not standing.step),
-            train_dataset=Stream(items, objective.example, settings.seed, (steps or _ENDLESS) * settings.batch_size),
-            eval_dataset=Stream(held_out, objective.example, 0, len(held_out)),
+            train_dataset=stream(items, settings.seed, (steps or _ENDLESS) * settings.batch_size),
+            eval_dataset=stream(held_out, 0, len(held_out)),
             data_collator=partial(_collate, padding=objective.tokenizer.pad_token_id or 0),
             callbacks=[pace],
         )
