@@ -160,6 +160,7 @@ def test_a_stopped_run_goes_on_to_the_same_bytes(generate, tmp_path, monkeypatch
         patch.setattr(Journal, "save_rows", lambda self, rows: save(self, rows) or 1 / 0)
         assert generate(*flags, "-o", "out.jsonl")[0] == 1
     assert "steps was 10" in generate(*flags, "-o", "out.jsonl", "--steps", 3)[2]
+    assert "reference_column was 'title'" in generate(*flags[:-1], "body", "-o", "out.jsonl")[2]
     status, out, message = generate(*flags, "-o", "out.jsonl")
     assert (status, out, "earlier run: 2 rows" in message) == (0, whole[1], True)
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "whole.jsonl").read_bytes()

@@ -43,7 +43,7 @@ def test_labels_bar_an_opposite_that_likeness_lets_through(labels):
 
 def test_words_that_carry_the_row_s_label_are_spared_most():
     guide = guide_for([("yes",), ("no",)])
-    good, bad, film = guide.reluctance(guide.aims([[GOOD], [BAD], [FILM]], ("yes",)))
+    good, bad, film = guide.reluctance([[GOOD], [BAD], [FILM]], ("yes",))
     assert good > 3
     assert (bad, film) == pytest.approx((good / 2, 0), abs=0.05)
 

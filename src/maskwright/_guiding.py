@@ -49,12 +49,12 @@ class Guide:
         lean, directions = self.probe.lean, self.probe.directions(label)
         return [Aim(self.vectors.mean(tokens), lean[list(tokens)].sum(0), directions, 1.0) for tokens in words]
 
-    def reluctance(self, aims: Sequence[Aim]) -> list[float]:
+    def reluctance(self, words: Sequence[Sequence[int]], label: Label) -> list[float]:
         """How many times less likely each word is to be masked, as a logarithm: what the label would lose with it."""
-        if not aims:
-            return []
-        lean, directions = torch.stack([aim.lean for aim in aims]), torch.stack([aim.directions for aim in aims])
-        return (self.sparing * self._harm(-lean, directions)).tolist()
+        if not (self.probe and words):
+            return [0.0] * len(words)
+        lean = torch.stack([self.probe.lean[list(tokens)].sum(0) for tokens in words])
+        return (self.sparing * self._harm(-lean, self.probe.directions(label))).tolist()
 
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
         """Scores [n, k] of the candidates, made to favour those near each slot's aim."""

@@ -79,7 +79,7 @@ class Rewriter:
             return choose_units(units, rate, key)
         reluctance = [_PIVOT * (fold(source.text[u.start : u.end]) in source.language.pivots) for u in units]
         if job.label:
-            leaning = guide.reluctance(guide.aims(self._words(source, units), job.label))
+            leaning = guide.reluctance(self._words(source, units), job.label)
             reluctance = [a + b for a, b in zip(reluctance, leaning, strict=True)]
             rate = guide.rate(rate, self._vocabulary.encode(" " + source.text[:OPENING]), job.label)
         return choose_units(units, rate, key, reluctance)

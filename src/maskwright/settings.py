@@ -276,6 +276,13 @@ class CorpusSettings(Settings):
                 raise OptionError(f"delimiter must be one character, or 'tab'; got {quote(self.delimiter)}.")
 
 
+@dataclass(frozen=True)
+class SourceSettings(CorpusSettings):
+    """What `generate` reads. Its sources are the `text_column`."""
+
+    reference_column: str | None = None
+
+
 def _kinds(value: object) -> tuple[str, ...]:
     named = as_names("keep", value)
     for kind in named:

@@ -9,7 +9,7 @@ from maskwright.cli import display
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.errors import require
-from maskwright.settings import POLICIES, CorpusSettings, GenerateSettings, ModelSettings
+from maskwright.settings import POLICIES, GenerateSettings, ModelSettings, SourceSettings
 
 _COLUMNS, _DECODING, _OUT = "Columns and labels", "Decoding", "Output"
 
@@ -68,11 +68,11 @@ def generate(
 
     chosen = shared.parse_seed(seed)
     decoding = settings_of(GenerateSettings, flags | {"seed": secrets.randbits(32) if chosen is None else chosen})
-    settings = settings_of(ModelSettings, flags), decoding, settings_of(CorpusSettings, flags)
+    files = settings_of(SourceSettings, flags | {"text_column": source_column})
     for module in ("nltk", "sacrebleu") if reference_column else ():
         require(module, "--reference-column", "eval")
     with display.progress() as progress:
-        run = Generation(*settings, (source_column or [], reference_column), chosen is None, progress)
+        run = Generation(settings_of(ModelSettings, flags), decoding, files, chosen is None, progress)
         notes, tally = run.execute(input, output, force), run.tally
     display.show_trace(tally.trace)
     display.say(f"Wrote {display.rows(tally.rows)} to {'standard output' if output == '-' else output}.")

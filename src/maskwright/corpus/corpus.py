@@ -47,13 +47,16 @@ class Corpus:
         )
         if any(self.label_column in field.columns for field in self.fields):
             raise OptionError(f"Column {quote(self.label_column)} is rewritten, so it cannot be the --label-column.")
-        self.sink = sink(reader, self.settings, self.rewritten)
+        self._refused: dict[int, BadRow] = {}
+        self._plan_output(sink)
+
+    def _plan_output(self, sink: type[Sink]) -> None:
+        self.sink = sink(self.reader, self.settings, self.rewritten)
         names = ["source_row", "variant", "changed", "score"] * self.settings.details + ["edits"] * self.settings.edits
         self.added = {name: self.settings.column_prefix + name for name in names}
         self.chosen = self.columns.listed(self.settings.columns)
         if self.chosen and (missing := [column for column in self.rewritten if column not in self.chosen]):
             raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
-        self._refused: dict[int, BadRow] = {}
 
     def goes_out(self, column: str) -> bool:
         return not self.chosen or column in self.chosen

@@ -13,7 +13,7 @@ from maskwright.corpus.running import Progress, Run
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.result import Pass, Result
-from maskwright.settings import CorpusSettings, GenerateSettings, ModelSettings
+from maskwright.settings import GenerateSettings, ModelSettings, SourceSettings
 from maskwright.text.batches import batched
 
 _CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # a row's target costs about as much as this much of its source
@@ -25,10 +25,28 @@ class Tally:
 
     rows: int = 0
     empty: int = 0
+    cut: int = 0
     resumed: int = 0
     notes: list[str] = field(default_factory=list)
     trace: Sequence[Pass] = ()  # of the first row that this run wrote
     references: list[tuple[str, str]] = field(default_factory=list)  # each with the text that was written for it
+
+
+class _Sources(Corpus):
+    """Its texts are only read. The last field is the reference, if there is one."""
+
+    def __init__(self, reader: Reader, sink: type[Sink], added: dict[str, str], reference: str | None) -> None:
+        self.added = added
+        super().__init__(reader, sink, ["--source-column"] * len(reader.settings.text_column))
+        if not all(isinstance(field, TextField) for field in self.fields):
+            raise InputError(f"{reader.name} has tokens, and a source must be text.")
+        if reference:
+            column = self.columns.need(reference, "--reference-column")
+            self.fields.append(TextField(column, (), reader.nulls_are_empty))
+
+    def _plan_output(self, sink: type[Sink]) -> None:
+        self.sink = sink(self.reader, self.settings, [self.added["generated"]])
+        self.chosen = Columns(self.reader, [*self.columns.names, *self.added.values()]).listed(self.settings.columns)
 
 
 class Generation(Run[GenerateSettings]):
@@ -36,15 +54,14 @@ class Generation(Run[GenerateSettings]):
         self,
         model: ModelSettings,
         settings: GenerateSettings,
-        files: CorpusSettings,
-        columns: tuple[Sequence[str], str | None],
+        files: SourceSettings,
         fresh_seed: bool,
         progress: Progress,
     ) -> None:
-        """`columns` are the sources, by default those that the model was trained on, and the reference."""
+        """By default the sources are the columns that the model was trained on."""
         if not (layout := read_layout(model)):
             raise not_a_generator(model.model)
-        given, self._reference = columns
+        given, self._reference = files.text_column, files.reference_column
         if given and len(given) != len(layout.columns):
             trained = ", ".join(map(quote, layout.columns))
             raise OptionError(f"This model reads {trained}. Give --source-column once for each; got {len(given)}.")
@@ -56,20 +73,9 @@ class Generation(Run[GenerateSettings]):
         self.tally = Tally()
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
-        settings = reader.settings
         if not self._named and len(self._names) == 1 and reader.columns in (["text"], ["file", "text"]):
-            settings = replace(settings, text_column=("text",))
-        reader.settings = replace(settings, columns=(), details=False)
-        corpus = Corpus(reader, sink, ["--source-column"] * len(self._names))
-        corpus.sink, corpus.added = sink(reader, settings, [self._added["generated"]]), self._added
-        if not all(isinstance(field, TextField) for field in corpus.fields):
-            raise InputError(f"{reader.name} has tokens, and a source must be text.")
-        if self._reference:
-            column = corpus.columns.need(self._reference, "--reference-column")
-            corpus.fields.append(TextField(column, (), reader.nulls_are_empty))
-        known = Columns(reader, [*corpus.columns.names, *self._added.values()])
-        corpus.chosen = known.listed(settings.columns)
-        return corpus
+            reader.settings = replace(reader.settings, text_column=("text",))
+        return _Sources(reader, sink, self._added, self._reference)
 
     def check(self) -> None:
         corpus, example = self.corpus, Result("a", alternatives=(Result("a"),))
@@ -97,11 +103,12 @@ class Generation(Run[GenerateSettings]):
         return describe(writer)
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        items, tally, done, cut = self.items(), self.tally, 0, 0
+        items, tally, done = self.items(), self.tally, 0
 
         def counted(item: Item, values: dict[str, Any]) -> Row:
-            nonlocal done, cut
-            done, cut = done + _work(item), cut + values["cut"]
+            nonlocal done
+            done += _work(item)
+            tally.cut += values["cut"]
             tally.empty += not values["passes"]
             if self._reference:
                 tally.references.append((item.passages[-1].text, values["generated"]))
@@ -121,11 +128,10 @@ class Generation(Run[GenerateSettings]):
                 journal.save_rows(made)
             yield from map(counted, chunk, made)
             self.progress("writing", done, self._work)
-        tally.notes += filter(None, [self._generating.note_on_cuts(cut)])
-        self._cut = cut
+        tally.notes += filter(None, [self._generating.note_on_cuts(tally.cut)])
 
     def counts(self) -> dict[str, Any]:
-        return {"rows": self.tally.rows, "empty": self.tally.empty, "cut": self._cut, "skipped": len(self.skipped)}
+        return {"rows": self.tally.rows, "empty": self.tally.empty, "cut": self.tally.cut, "skipped": len(self.skipped)}
 
     def _values(self, result: Result, cut: bool = False) -> dict[str, Any]:
         return {
