@@ -1,0 +1,50 @@
+"""The peer of `generate`: BART, fine-tuned by the same training code, and run by transformers' own beam search."""
+
+import torch
+
+from maskwright.model.loading import load_sequence_model
+from maskwright.settings import ModelSettings
+from maskwright.train.fitting import Objective
+from maskwright.train.runs import Recipe, train
+
+MODEL = "facebook/bart-base"
+BEAMS = 4
+
+
+class Bart(Objective):
+    size = staticmethod(lambda item: len(item["input_ids"]))
+
+    def __init__(self, name=MODEL):
+        self.model, self.tokenizer = load_sequence_model(name, False)
+
+    def items(self, pairs):
+        return [
+            {"input_ids": self._encode(sources), "labels": self.tokenizer(target).input_ids}
+            for *sources, target in pairs
+        ]
+
+    def example(self, item, draw):
+        return item
+
+    def loss(self, model, batch):
+        return {"loss": model(**batch).loss}
+
+    @torch.inference_mode()
+    def write(self, sources, batch=8, **options):
+        """Sources are lists of columns. Those of like length share a batch."""
+        rows, texts = [self._encode(columns) for columns in sources], {}
+        order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
+        for start in range(0, len(order), batch):
+            part = order[start : start + batch]
+            inputs = self.tokenizer.pad({"input_ids": [rows[index] for index in part]}, return_tensors="pt")
+            written = self.model.generate(**inputs, **{"num_beams": BEAMS, "max_new_tokens": 64} | options)
+            texts.update(zip(part, self.tokenizer.batch_decode(written, skip_special_tokens=True), strict=True))
+        return [texts[index].strip() for index in range(len(rows))]
+
+    def _encode(self, columns):
+        return self.tokenizer(self.tokenizer.sep_token.join(columns), truncation=True, max_length=512).input_ids
+
+
+def fine_tune(pairs, validation, folder, settings):
+    recipe = Recipe("bart", "fine-tuned to write a target from a source", "text2text-generation", Bart)
+    train(recipe, (pairs, validation), str(folder), ModelSettings(model=MODEL), settings, lambda *_: None)
