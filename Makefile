@@ -32,5 +32,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data,train,eval,dev]"
+	$(INSTALL) ".[data,train,eval,harness,dev]"
 	@touch $@ .venv/.installed

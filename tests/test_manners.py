@@ -20,6 +20,8 @@ import maskwright
 from maskwright import keywords, settings
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
+from maskwright.cli.harness import harness
+from maskwright.cli.score import score
 from maskwright.cli.synth import synth
 from tests.files import TEXTS
 
@@ -107,6 +109,8 @@ assert statuses == [0, 2, 2, 2, 2, 2] and not {"torch", "transformers"} & set(sy
         (fill, [settings.FillSettings], keywords.FillOptions),
         (synth, [settings.RewriteSettings, settings.CorpusSettings], keywords.RewriteOptions),
         (generate, [settings.GenerateSettings], keywords.GenerateOptions),
+        (score, [settings.ScoreSettings], keywords.ScoreOptions),
+        (harness, [settings.ScoreSettings], keywords.ScoreOptions),
     ],
 )
 def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
@@ -116,21 +120,11 @@ def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
 
 
 def test_imports_point_down_the_layers():
-    layers = ["__main__", "cli", "study", "train", "metrics", "corpus", "writer", "_filling", "_rewriting", "_guiding"]
-    layers += [
-        "_generating",
-        "_tracing",
-        "_arguments",
-        "decode",
-        "model",
-        "text",
-        "keywords",
-        "settings",
-        "checks",
-        "result",
-        "errors",
-        "_version",
-    ]
+    layers = """
+    __main__ cli integrations study train metrics corpus
+    writer _filling _rewriting _guiding _generating _scoring _continuing _tracing _arguments
+    decode model text keywords settings checks result errors _version
+    """.split()  # noqa: SIM905
     root = Path(maskwright.__file__).parent
     for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
         own, source = path.relative_to(root).parts[0].removesuffix(".py"), path.read_text(encoding="utf-8")

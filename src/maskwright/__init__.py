@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from maskwright._version import __version__
 from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, ModelError, OptionError, OutputError
-from maskwright.result import Edit, Pass, Result, Span
+from maskwright.result import Edit, Pass, Result, Span, TokenScore
 
 if TYPE_CHECKING:
     from maskwright.corpus.synth import Summary, synthesize
@@ -23,6 +23,7 @@ __all__ = [
     "Result",
     "Span",
     "Summary",
+    "TokenScore",
     "Writer",
     "__version__",
     "load",

@@ -6,17 +6,25 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
 
-class DecodeOptions(TypedDict, total=False):
+class OrderOptions(TypedDict, total=False):
     policy: str | Callable[..., Any]
     radius: int | None
     steps: int | None
     per_step: int | None
     beams: int | None
     search: str | None
+    seed: int | None
+
+
+class ScoreOptions(OrderOptions, total=False):
+    method: str | None
+    extra_masks: int | None
+
+
+class DecodeOptions(OrderOptions, total=False):
     temperature: float
     top_p: float
     refine: int
-    seed: int | None
 
 
 class FillOptions(DecodeOptions, total=False):

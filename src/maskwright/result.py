@@ -1,4 +1,4 @@
-"""What `fill`, `rewrite` and `generate` return."""
+"""What the writer's methods return."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +30,16 @@ class Pass:
     text: str
     committed: tuple[Span, ...]
     remasked: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class TokenScore:
+    """A token's part in a score. The offsets are into the text that was scored, without its context."""
+
+    start: int
+    end: int
+    text: str
+    log_prob: float
 
 
 @dataclass(frozen=True)

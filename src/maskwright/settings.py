@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import regex
 
@@ -61,6 +61,13 @@ POLICIES = {
     "path-selection": ("steps", "beams", "search"),
     "token-beam": ("steps", "beams"),
 }
+# A true token has no runner-up, and is never masked again.
+REVEAL_POLICIES = {name: reads for name, reads in POLICIES.items() if name != "token-beam"} | {
+    "path-selection": ("steps", "per_step", "beams", "search")
+}
+METHODS = ("pll", "pll-word", "pll-ahead", "left-to-right", "reveal")
+DEFAULT_METHOD = "pll-ahead"
+EXTRA_MASKS = {"pll-ahead": 2, "left-to-right": 0}  # the methods that take them, and their defaults
 
 
 @dataclass(frozen=True)
@@ -84,8 +91,10 @@ class ModelSettings(Settings):
 
 
 @dataclass(frozen=True)
-class DecodeSettings(Settings):
-    """In which order masks are filled, and how each token is drawn."""
+class OrderSettings(Settings):
+    """In which order masks are filled."""
+
+    _POLICIES: ClassVar[Mapping[str, tuple[str, ...]]] = POLICIES
 
     policy: str | Callable[..., Any] = "spaced"
     radius: int | None = None
@@ -93,16 +102,13 @@ class DecodeSettings(Settings):
     per_step: int | None = None
     beams: int | None = None
     search: str | None = None
-    temperature: float = 0.0
-    top_p: float = 1.0
-    refine: int = 0
     seed: int | None = 0
 
     def __post_init__(self) -> None:
         if not callable(self.policy):
-            check_choice("policy", self.policy, POLICIES)
+            check_choice("policy", self.policy, self._POLICIES)
         bounds = {"radius": (0, None), "steps": (1, MAX_STEPS), "per_step": (1, None), "beams": (1, MAX_BEAMS)}
-        read = () if callable(self.policy) else POLICIES[self.policy]
+        read = () if callable(self.policy) else self._POLICIES[self.policy]
         for name in (*bounds, "search"):
             if (value := getattr(self, name)) is None:
                 continue
@@ -111,7 +117,7 @@ class DecodeSettings(Settings):
             else:
                 check_choice(name, value, SEARCHES)
             if name not in read:
-                readers = ", ".join(policy for policy, reads in POLICIES.items() if name in reads)
+                readers = ", ".join(policy for policy, reads in self._POLICIES.items() if name in reads)
                 raise OptionError(
                     f"{name}={value} has no meaning for policy {quote(self.policy)}; it is for {readers}."
                 )
@@ -126,12 +132,51 @@ class DecodeSettings(Settings):
                 self._set(name, default)
         if self.steps and self.per_step:
             raise OptionError(f"Give steps or per_step, not both; got {self.steps} and {self.per_step}.")
+        self._set("seed", secrets.randbits(32) if self.seed is None else check_integer("seed", self.seed, 0))
+
+
+@dataclass(frozen=True)
+class ScoreSettings(OrderSettings):
+    _POLICIES = REVEAL_POLICIES
+
+    policy: str | Callable[..., Any] = ""
+    method: str | None = None
+    extra_masks: int | None = None
+
+    def __post_init__(self) -> None:
+        method = self.method or ("reveal" if self.policy or self.beams or self.search else DEFAULT_METHOD)
+        check_choice("method", method, dict.fromkeys([*METHODS, *REVEAL_POLICIES]))
+        if method not in METHODS:
+            if self.policy and self.policy != method:
+                raise OptionError(f"method {quote(method)} and policy {quote(self.policy)} differ. Give one.")
+            self._set("policy", method)
+            method = "reveal"
+        self._set("method", method)
+        takes = {"extra_masks": method in EXTRA_MASKS, "per_step": method in ("left-to-right", "reveal")}
+        for name in ("policy", "radius", "steps", "per_step", "beams", "search", "extra_masks"):
+            if getattr(self, name) not in (None, "") and not takes.get(name, method == "reveal"):
+                raise OptionError(f"{name}={quote(getattr(self, name))} has no meaning for method {method!r}.")
+        extra = EXTRA_MASKS.get(method, 0) if self.extra_masks is None else self.extra_masks
+        self._set("extra_masks", check_integer("extra_masks", extra, 0, MAX_BLANK_TOKENS))
+        self._set("policy", self.policy or ("path-selection" if self.beams or self.search else "serial"))
+        super().__post_init__()
+
+
+@dataclass(frozen=True)
+class DecodeSettings(OrderSettings):
+    """And how each token is drawn."""
+
+    temperature: float = 0.0
+    top_p: float = 1.0
+    refine: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._set("temperature", check_number("temperature", self.temperature, 0, 100))
         self._set("top_p", check_number("top_p", self.top_p, 0, 1))
         if self.top_p == 0:
             raise OptionError("top_p must be above 0; got 0. For the likeliest token alone, use temperature 0.")
         self._set("refine", check_integer("refine", self.refine, 0, 100))
-        self._set("seed", secrets.randbits(32) if self.seed is None else check_integer("seed", self.seed, 0))
 
 
 @dataclass(frozen=True)

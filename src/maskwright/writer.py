@@ -5,23 +5,24 @@ import threading
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, Unpack, overload
+from typing import Any, Literal, Self, Unpack, overload
 
 from maskwright._arguments import chunks, each, many, per_text, texts_of, variants_of
 from maskwright._filling import Filler
 from maskwright._generating import Generating
 from maskwright._guiding import Guide
 from maskwright._rewriting import Job, Rewriter
+from maskwright._scoring import Scorer
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
-from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions
+from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
 from maskwright.model.backbones import LoadedModel, load_model
 from maskwright.model.entities import EntityFinder
 from maskwright.model.hardware import survive_fork
 from maskwright.model.layout import not_a_generator
 from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.model.replacements import Replacements
-from maskwright.result import Result, Span
-from maskwright.settings import FillSettings, GenerateSettings, ModelSettings, RewriteSettings
+from maskwright.result import Result, Span, TokenScore
+from maskwright.settings import FillSettings, GenerateSettings, ModelSettings, RewriteSettings, ScoreSettings
 from maskwright.text.classes import Label, LabelledSample, read_label
 from maskwright.text.sources import Sources, StandIns
 from maskwright.text.splice import check_spans
@@ -225,6 +226,54 @@ class Writer:
         if note := generating.note_on_cuts(sum(prompt.cut for prompt in prompts)):
             warnings.warn(note, MaskwrightWarning, stacklevel=2)
         results = generating.generate(prompts)
+        return results[0] if one else results
+
+    @overload
+    def score(  # type: ignore[overload-overlap]
+        self, text: str, *, context: str = "", per_token: Literal[False] = False, **options: Unpack[ScoreOptions]
+    ) -> float: ...
+    @overload
+    def score(  # type: ignore[overload-overlap]
+        self, text: str, *, context: str = "", per_token: Literal[True], **options: Unpack[ScoreOptions]
+    ) -> tuple[TokenScore, ...]: ...
+    @overload
+    def score(
+        self,
+        text: Iterable[str],
+        *,
+        context: str | Iterable[str] = "",
+        per_token: Literal[False] = False,
+        **options: Unpack[ScoreOptions],
+    ) -> list[float]: ...
+    @overload
+    def score(
+        self,
+        text: Iterable[str],
+        *,
+        context: str | Iterable[str] = "",
+        per_token: Literal[True],
+        **options: Unpack[ScoreOptions],
+    ) -> list[tuple[TokenScore, ...]]: ...
+    def score(self, text: Any, *, context: Any = "", per_token: bool = False, **options: Any) -> Any:
+        """The total log-probability of a text, or of each of many, alone or as the continuation of a context.
+
+        The two are joined as they are, so a continuation that is a new word starts with a space. `context` is one for
+        all texts, or one for each. If it is too long it loses its start, with a warning. `per_token` gives each
+        token's part in place of their sum.
+        """
+        settings, texts, one = ScoreSettings.from_options(options), texts_of(text), isinstance(text, str)
+        shared = context is None or isinstance(context, str)
+        contexts = (
+            ["" if context is None else context] * len(texts)
+            if shared or one
+            else per_text("context", context, len(texts))
+        )
+        scorer = Scorer(self._loaded(), settings)
+        requests = each(one, range(len(texts)), lambda i: scorer.prepare(contexts[i], texts[i]))
+        if note := scorer.note_on_cuts(sum(request.cut for request in requests)):
+            warnings.warn(note, MaskwrightWarning, stacklevel=2)
+        pairs = zip(requests, scorer.score(requests), strict=True)
+        results = [scorer.by_token(request, scored) if per_token else scored.total for request, scored in pairs]
         return results[0] if one else results
 
     def _generating(self, settings: GenerateSettings) -> Generating:

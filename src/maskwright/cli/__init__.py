@@ -12,7 +12,9 @@ from maskwright._version import __version__
 from maskwright.cli import display
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
+from maskwright.cli.harness import harness
 from maskwright.cli.report import report
+from maskwright.cli.score import score
 from maskwright.cli.study import study
 from maskwright.cli.synth import synth
 from maskwright.cli.train import train
@@ -26,6 +28,8 @@ _app = typer.Typer(
 _app.command()(synth)
 _app.command()(fill)
 _app.command()(generate)
+_app.command()(score)
+_app.command()(harness)
 _app.command()(report)
 _app.command()(study)
 _app.add_typer(train, name="train")

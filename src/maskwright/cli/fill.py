@@ -10,8 +10,7 @@ import maskwright
 from maskwright.cli import display
 from maskwright.cli import options as shared
 from maskwright.corpus import jsontext
-from maskwright.corpus.paths import open_input
-from maskwright.corpus.textfile import TextFile
+from maskwright.corpus.lines import read_lines
 from maskwright.errors import InputError, located, quote
 from maskwright.result import Pass, Result
 from maskwright.settings import FillSettings, ModelSettings
@@ -52,7 +51,7 @@ def fill(
     given: dict[str, Any] = dict(locals(), seed=shared.parse_seed(seed))
     options = {field.name: given[field.name] for field in dataclasses.fields(FillSettings)}
     options["seed"] = FillSettings(**options).seed
-    texts = _read_lines() if text is None else [text]
+    texts = read_lines(SYNTAX) if text is None else [text]
     for number, line in enumerate(texts, 1):
         with located(f"standard input, line {number}" if text is None else None):
             find_blanks(check_text(line))
@@ -79,18 +78,6 @@ def fill(
             )
         else:
             print(_printable(result.text))
-
-
-def _read_lines() -> list[str]:
-    if sys.stdin.isatty():
-        raise InputError(f"Give a text, or pipe in a text on each line. {SYNTAX}")
-    lines = []
-    with open_input("-") as location:
-        for _, line in TextFile(location.path, location.name).lines():
-            if not isinstance(line, str):
-                raise InputError(f"{location.name}, {line.place}: {line.cause}")
-            lines.append(line.rstrip("\r\n"))
-    return lines
 
 
 def _as_object(result: Result) -> dict[str, Any]:

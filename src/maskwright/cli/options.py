@@ -7,7 +7,16 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from maskwright.errors import OptionError, quote
-from maskwright.settings import DEFAULT_BEAMS, DEFAULT_RADIUS, FORMATS, POLICIES
+from maskwright.settings import (
+    DEFAULT_BEAMS,
+    DEFAULT_METHOD,
+    DEFAULT_RADIUS,
+    FORMATS,
+    METHODS,
+    POLICIES,
+    REVEAL_POLICIES,
+    ScoreSettings,
+)
 
 T = TypeVar("T")
 
@@ -34,6 +43,9 @@ Temperature = Annotated[float, flag("Decoding", "0 takes the likeliest token; hi
 TopP = Annotated[float, flag("Decoding", "Draw among the likeliest tokens that make up this share.")]
 Refine = Annotated[int, flag("Decoding", "Rounds of masking the weakest new tokens again.")]
 Seed = Annotated[str, flag("Decoding", "A whole number, or 'none' for a fresh one.", metavar="N")]
+Method = Annotated[str | None, flag(None, f"{', '.join(METHODS)}, or a policy.", show_default=DEFAULT_METHOD)]
+ExtraMasks = Annotated[int | None, flag("Decoding", "For pll-ahead (2) and left-to-right (0): masks after the token.")]
+RevealPolicy = Annotated[str | None, flag("Decoding", f"For reveal, the order: {', '.join(REVEAL_POLICIES)}.")]
 Debug = Annotated[bool, flag(None, "Show a traceback with an error.", "--debug")]
 
 Names = list[str] | None
@@ -62,6 +74,12 @@ def settings_of(kind: type[T], flags: Mapping[str, Any]) -> T:
     """The settings of one kind among a command's flags. A flag that is not given leaves the default."""
     names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in flags.items() if name in names and value is not None})
+
+
+def score_options(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `score` among a command's flags, checked, with a fresh seed drawn once."""
+    options = {field.name: flags[field.name] for field in fields(ScoreSettings)} | {"seed": parse_seed(flags["seed"])}
+    return options | {"seed": ScoreSettings.from_options(options).seed}
 
 
 def parse_seed(seed: str) -> int | None:

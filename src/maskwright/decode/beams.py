@@ -53,11 +53,13 @@ class Beams:
 
     In path selection the proposals differ in which slots are masked again, as `remasks` lists them. Without
     `remasks` it is the token beam: all mask what Mask-Predict does, and differ by a runner-up at one newly kept slot.
+    With `commits`, a kept token stays for good: a pass adds that many, or as many as it takes to end in `steps`.
     """
 
-    steps: int
+    steps: int | None
     beams: int
     remasks: Remasks | None
+    commits: int | None = None
 
     def __call__(self, step: Step) -> Choice:
         slots, tokens, seconds = step.open | step.written, step.token.tolist(), step.runner_up.tolist()
@@ -85,11 +87,13 @@ class Beams:
 
     def _proposals(self, step: Step, row: int, size: int) -> Iterator[_Proposal]:
         log_probs = step.log_prob[row, :size].clamp(min=_IMPOSSIBLE).tolist()
-        order, count = sorted(range(size), key=log_probs.__getitem__), size * (self.steps - step.number) // self.steps
+        movable = step.open[row].nonzero()[:, 0].tolist() if self.commits else range(size)
+        order, count = sorted(movable, key=log_probs.__getitem__), self._to_mask(len(movable), step.number)
         values = [log_probs[slot] for slot in order]
         if self.remasks:
             for indices in self.remasks(values, count):
-                yield _Proposal(sum(values) - sum(values[i] for i in indices), row, [order[i] for i in indices], None)
+                kept = sum(log_probs) - sum(values[i] for i in indices)
+                yield _Proposal(kept, row, [order[i] for i in indices], None)
             return
         total, seconds = sum(values[count:]), step.runner_up_log_prob[row].tolist()
         yield _Proposal(total, row, order[:count], None)
@@ -97,3 +101,9 @@ class Beams:
         for slot in sorted(fresh, key=lambda slot: log_probs[slot] - seconds[slot]):
             if seconds[slot] > _IMPOSSIBLE:
                 yield _Proposal(total - log_probs[slot] + seconds[slot], row, order[:count], slot)
+
+    def _to_mask(self, movable: int, number: int) -> int:
+        if not self.steps:
+            return max(0, movable - (self.commits or 1))
+        left = self.steps - number
+        return movable * left // (left + 1 if self.commits else self.steps)

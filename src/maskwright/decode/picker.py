@@ -34,9 +34,7 @@ class Picker:
 
     def pick(self, logits: Tensor, slots: Sequence[Slot], keys: Tensor, neighbours: Tensor) -> Picks:
         """Choose for n slots, given their logits [n, vocabulary], noise keys [n] and adjacent tokens [n, 2]."""
-        log_probs = logits.float().log_softmax(-1)
-        if log_probs[:, 0].isnan().any():
-            raise ModelError("The model gave logits that are not numbers. Try precision fp32, or check its weights.")
+        log_probs = log_probabilities(logits)
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         barred = ~_allowed(slots).to(log_probs.device)
         likeliest = log_probs.masked_fill_(barred, -math.inf).topk(size)
@@ -76,6 +74,13 @@ class Picker:
             )
             scores = scores.masked_fill(outside, -math.inf)
         return scores - (-uniform(mix(keys[:, None], tokens)).log()).log()
+
+
+def log_probabilities(logits: Tensor) -> Tensor:
+    log_probs = logits.float().log_softmax(-1)
+    if log_probs[:, 0].isnan().any():
+        raise ModelError("The model gave logits that are not numbers. Try precision fp32, or check its weights.")
+    return log_probs
 
 
 def _allowed(slots: Sequence[Slot]) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from maskwright.decode.beams import Beams, by_swaps, by_total
 from maskwright.decode.step import Choice, Policy, Step
-from maskwright.settings import DecodeSettings
+from maskwright.settings import OrderSettings
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class MaskPredict:
 
 _PRIORITIES: dict[str, Callable[[Step], Tensor]] = {
     "serial": lambda step: step.confidence,
+    "mask-predict": lambda step: step.confidence,  # when it may not mask again
     "hard-first": lambda step: -step.confidence,
     "left-to-right": lambda step: -step.position,
     "right-to-left": lambda step: step.position,
@@ -61,14 +62,16 @@ _PRIORITIES: dict[str, Callable[[Step], Tensor]] = {
 }
 
 
-def make_policy(settings: DecodeSettings) -> Policy:
+def make_policy(settings: OrderSettings, final: bool = False) -> Policy:
+    """With `final`, a committed token is never masked again."""
     if callable(settings.policy):
         return settings.policy
     if settings.radius is not None:
         return Spaced(settings.radius)
-    if settings.beams and settings.steps:
-        return Beams(settings.steps, settings.beams, {"swap": by_swaps, "exact": by_total}.get(settings.search or ""))
-    if settings.policy == "mask-predict" and settings.steps:
+    if settings.beams:
+        remasks = {"swap": by_swaps, "exact": by_total}.get(settings.search or "")
+        return Beams(settings.steps, settings.beams, remasks, (settings.per_step or 1) if final else None)
+    if settings.policy == "mask-predict" and settings.steps and not final:
         return MaskPredict(settings.steps)
     return Ordered(_PRIORITIES[settings.policy], settings.per_step or 1, settings.steps)
 

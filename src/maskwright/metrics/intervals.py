@@ -64,3 +64,17 @@ def as_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: as_json(inner) for key, inner in value.items()}
     return [as_json(inner) for inner in value] if isinstance(value, list) else value
+
+
+def share(hits: int, count: int) -> Estimate:
+    """Wilson's 95% interval, which unlike the bootstrap's has a width when all rows agree."""
+    z = 1.96
+    middle, reach = hits + z**2 / 2, z * (hits * (count - hits) / count + z**2 / 4) ** 0.5
+    return Estimate(hits / count, (middle - reach) / (count + z**2), (middle + reach) / (count + z**2))
+
+
+def mean_of_means(groups: Sequence[np.ndarray]) -> Estimate:
+    """Each group counts alike, and its rows are resampled within it."""
+    draw = np.random.default_rng(0)
+    resampled = [[draw.choice(rows, len(rows)).mean() for rows in groups] for _ in range(DRAWS)]
+    return around(float(np.mean([rows.mean() for rows in groups])), np.mean(resampled, 1).tolist())

@@ -62,10 +62,7 @@ def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, 
     """A model that predicts each token from those before it, in fp32, and its tokenizer."""
     refusal = f"{name!r} is not a causal language model. Use one that is, such as openai-community/gpt2."
     model, tokenizer = _load(name, transformers.AutoModelForCausalLM, refusal, trust_remote_code)
-    # An encoder loads as one too, and would see the token that it is to predict.
-    if type(model.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(
-        model.config, "is_decoder", False
-    ):
+    if is_masked(model.config):  # an encoder loads as one too, and would see the token that it is to predict
         raise ModelError(refusal)
     return model, tokenizer
 
@@ -84,6 +81,10 @@ def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
 def load_config(name: str, trust_remote_code: bool = False) -> Any:
     with _explained(name):
         return transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
+
+
+def is_masked(config: Any) -> bool:
+    return type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
 
 
 def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:

@@ -31,6 +31,10 @@ class PackedBackbone:
         self.mask_id, self.window, self.reuse = mask_id, frame.window, reuse
         self.encoder, self._frame = encoder, frame
 
+    def exact(self) -> "PackedBackbone":
+        """The same weights, without the approximate cache."""
+        return PackedBackbone(self.encoder, self._frame, self.mask_id, None)
+
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
     ) -> Iterator[Tensor]:

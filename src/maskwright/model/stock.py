@@ -20,6 +20,9 @@ class StockBackbone:
         self.model, self._frame, self._pad = model, frame, pad
         self.lock = threading.Lock()  # the hook of `logits_at` belongs to one call at a time
 
+    def exact(self) -> "StockBackbone":
+        return self
+
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
     ) -> Iterator[Tensor]:

@@ -80,6 +80,14 @@ class Vocabulary:
         text: str = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
         return regex.sub(r"[^\P{Cc}\n\t]|\ufffd", "", text).strip()
 
+    def continued(self, tokens: Sequence[int]) -> str:
+        """The text of tokens that follow a word, with the white space that they start with."""
+        anchor = self.encode("a")
+        whole, lead = (
+            self._tokenizer.decode(t, clean_up_tokenization_spaces=False) for t in ([*anchor, *tokens], anchor)
+        )
+        return str(whole[len(lead) :])
+
     def encode(self, text: str) -> list[int]:
         """Tokens of users' text, in which nothing is a special token."""
         tokens: list[int] = self._call(text)["input_ids"]
@@ -88,11 +96,17 @@ class Vocabulary:
 
     def token_ranges(self, text: str) -> list[tuple[int, int]]:
         """The start and end of each token of the text that the model knows."""
-        if not self._tokenizer.is_fast:
-            raise OptionError("This model's tokenizer gives no offsets, which unit 'token' needs. Use unit 'word'.")
-        encoding = self._call(text, return_offsets_mapping=True)
+        encoding = self._located(text, "unit 'token'", return_offsets_mapping=True)
         pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
         return [span for token, span in pairs if self.spellings[token]]
+
+    def offsets(self, text: str, purpose: str) -> list[tuple[int, int]]:
+        """The start and end of each token of `encode`."""
+        return list(self._located(text, purpose, return_offsets_mapping=True)["offset_mapping"])
+
+    def word_numbers(self, text: str, purpose: str) -> list[int]:
+        """For each token of `encode`, a number that the tokens of one word share."""
+        return list(self._located(text, purpose).word_ids())
 
     def encode_at(self, text: str, place: Place) -> list[int]:
         """Tokens of a piece of text, as they would be in the whole text."""
@@ -166,6 +180,11 @@ class Vocabulary:
             pieces.append(self._continuations[rest[:size]])
             rest = rest[size:]
         return pieces + tokens[count:]
+
+    def _located(self, text: str, purpose: str, **options: bool) -> Any:
+        if not self._tokenizer.is_fast:
+            raise OptionError(f"This model's tokenizer gives no offsets, which {purpose} needs. Do without it.")
+        return self._call(text, **options)
 
     def _call(self, text: str, **options: bool) -> Any:
         return self._tokenizer(

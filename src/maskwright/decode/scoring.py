@@ -1,0 +1,84 @@
+"""Scoring: the loop with true tokens in place of predictions. A method is the masked copies that it makes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from maskwright.decode import loop
+from maskwright.decode.backbone import Backbone
+from maskwright.decode.picker import Picker, Picks, log_probabilities
+from maskwright.decode.policies import make_policy
+from maskwright.decode.step import Step
+from maskwright.decode.task import Slot, Task
+from maskwright.settings import ScoreSettings
+from maskwright.text.batches import batched
+
+_UNREAD = torch.zeros(0, dtype=torch.bool)  # what a slot allows is not asked when its token is known
+
+
+class Known(NamedTuple):
+    """With the method's extra masks, it should fit the backbone's window. Masks that do not fit are left off."""
+
+    tokens: list[int]
+    start: int  # the tokens from here on are scored
+    words: Sequence[int] = ()  # for `pll-word`: tokens of one word share a number
+    key: int = 0
+
+
+class Scored(NamedTuple):
+    log_probs: list[float]  # of the tokens from `start` on
+    greedy: bool  # each was the model's first choice when it was read
+
+    @property
+    def total(self) -> float:
+        return float(sum(self.log_probs))
+
+
+@dataclass(frozen=True, eq=False)
+class Revealer(Picker):
+    """Gives each slot's true token, with the model's first choice as its runner-up."""
+
+    depth: int = 2
+
+    def pick(self, logits: Tensor, slots: Sequence[Slot], keys: Tensor, neighbours: Tensor) -> Picks:
+        log_probs = log_probabilities(logits)
+        true = torch.tensor([slot.forced for slot in slots], device=logits.device)
+        tokens = torch.stack([true, log_probs.argmax(1)], 1)
+        values = log_probs.gather(1, tokens).cpu()
+        return Picks(tokens.cpu(), values, values[:, 0])
+
+
+def score(backbone: Backbone, texts: Sequence[Known], settings: ScoreSettings) -> list[Scored]:
+    """The copies are made as they are needed, so memory is that of one batch."""
+    policy = make_policy(settings, final=True) if settings.method == "reveal" else _all_at_once
+    copies = chain.from_iterable(_copies(text, settings, backbone) for text in texts)
+    batches = batched(copies, lambda task: len(task.tokens) * (settings.beams or 1), backbone.batch_tokens)
+    drafts = (draft for batch in batches for draft in loop.run(backbone, batch, policy, Revealer()))
+    written, results = chain.from_iterable(draft.written for draft in drafts), []
+    for text in texts:
+        entries = [next(written) for _ in text.tokens[text.start :]]
+        greedy = all(entry.log_prob >= entry.runners_up[0][1] for entry in entries)
+        results.append(Scored([entry.log_prob for entry in entries], greedy))
+    return results
+
+
+def _all_at_once(step: Step) -> Tensor:
+    return step.open
+
+
+def _copies(text: Known, settings: ScoreSettings, backbone: Backbone) -> Iterator[Task]:
+    """Each reads the next tokens, hides those and perhaps more, and shows the rest."""
+    tokens, method, size = text.tokens, settings.method, len(text.tokens)
+    stride = size if method == "reveal" else settings.per_step or 1
+    for first in range(text.start, size, stride or 1):
+        last = min(first + stride, size)
+        hidden = min(last + (settings.extra_masks or 0), backbone.window)
+        while method == "pll-word" and hidden < size and text.words[hidden] == text.words[first]:
+            hidden += 1
+        shown = [] if method == "left-to-right" else tokens[hidden:]
+        slots = [Slot(i, _UNREAD, forced=tokens[i]) for i in range(first, last)]
+        yield Task(tokens[:first] + [backbone.mask_id] * (hidden - first) + shown, slots, text.key)

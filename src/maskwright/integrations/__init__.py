@@ -1,0 +1,1 @@
+"""maskwright inside other tools. Each module needs its extra."""
