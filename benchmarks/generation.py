@@ -12,7 +12,6 @@ import numpy as np
 import maskwright
 from benchmarks import bart, pairs, report, samples
 from benchmarks.few_rows import write_rows
-from maskwright.metrics.intervals import estimate, ratio
 from maskwright.model.conditional import PackedConditional
 
 MODELS = ("FacebookAI/roberta-base", pairs.BASE)
@@ -37,19 +36,8 @@ def generator(name, texts, work):
     folder = work / Path(name).name
     if not (folder / "training.json").exists():
         write_rows(work / "pairs.jsonl", [{"source": text[:99], "target": text[:40]} for text in texts])
-        pairs.run(
-            "train",
-            "generator",
-            work / "pairs.jsonl",
-            "-o",
-            folder,
-            "--model",
-            name,
-            "--max-steps",
-            1,
-            "--max-length",
-            32,
-        )
+        flags = "--model", name, "--max-steps", 1, "--max-length", 32
+        pairs.run("train", "generator", work / "pairs.jsonl", "-o", folder, *flags)
     return maskwright.load(folder, device="cpu", precision="fp32")
 
 
@@ -65,10 +53,6 @@ def times(write, texts):
     """Seconds for each text alone, after a warm-up."""
     write([texts[0][:200]])
     return np.array([report.timed(write, [text])[1] for text in texts])
-
-
-def speed(theirs, own):
-    return estimate(ratio, np.stack([theirs[: len(own)], own[: len(theirs)]], 1)).show(2)
 
 
 def main():
@@ -92,13 +76,14 @@ def main():
             writer, own = generator(name, texts, arguments.work or Path(scratch)), {}
             for arm, options in ARMS.items():
                 own[arm], batch = times(ours(writer, options), texts), report.timed(ours(writer, options), texts)[1]
-                cells = f"{own[arm].mean():.2f}", speed(alone, own[arm]), f"{together / batch:.2f}"
+                cells = f"{own[arm].mean():.2f}", report.speed(alone, own[arm]), f"{together / batch:.2f}"
                 report.print_row(Path(name).name, arm, *cells)
         loaded = writer._loaded()
         backbone = Forgetful(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
         writer._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, backbone=backbone))
         uncached = times(ours(writer, ARMS[PAPER]), texts[:UNCACHED])
-    print(f"\nThe cache, with {name} and {PAPER}, on {UNCACHED} sources: {speed(uncached, own[PAPER])} times as fast.")
+    gain = report.speed(uncached, own[PAPER][:UNCACHED])
+    print(f"\nThe cache, with {name} and {PAPER}, on {UNCACHED} sources: {gain} times as fast.")
 
 
 if __name__ == "__main__":

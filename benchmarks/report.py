@@ -8,9 +8,11 @@ import time
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from maskwright import __version__
+from maskwright.metrics.intervals import estimate, ratio
 from maskwright.model.hardware import has_native_bf16
 
 
@@ -45,3 +47,8 @@ def print_row(*cells):
 def timed(work, *arguments, **options):
     started = time.perf_counter()
     return work(*arguments, **options), time.perf_counter() - started
+
+
+def speed(theirs, ours):
+    """From the seconds that each took on the same inputs."""
+    return estimate(ratio, np.stack([theirs, ours], 1)).show(2)

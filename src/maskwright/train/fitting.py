@@ -36,6 +36,7 @@ class Objective(ABC):
     model: Any
     tokenizer: Any
     size: Callable[[Any], int] | None = None  # of an item, if sizes differ enough to batch by them
+    forward_share = 1 / 3  # of a training step's time; a validation batch takes that long
 
     @abstractmethod
     def items(self, texts: Sequence[Any]) -> Sequence[Any]:
@@ -86,7 +87,8 @@ def fit(
     if not items or not held_out:
         raise InputError("The texts have no tokens that the model knows: too few rows to train on.")
     steps = settings.steps(len(items))
-    pace = Pace(settings, steps, len(held_out), folder, standing, progress)
+    validation_cost = objective.forward_share * len(held_out) / settings.batch_size
+    pace = Pace(settings, steps, validation_cost, folder, standing, progress)
 
     def stream(items: Sequence[Any], seed: int, length: int) -> Stream | Grouped:
         plain = Stream(items, objective.example, seed, length)

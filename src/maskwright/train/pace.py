@@ -39,19 +39,15 @@ class Pace(TrainerCallback):  # type: ignore[misc]
         self,
         settings: TrainSettings,
         steps: int | None,
-        validation_size: int,
+        validation_cost: float,
         folder: RunFolder,
         standing: Standing,
         progress: Progress,
     ) -> None:
-        self.standing, self._settings, self._steps, self._folder, self._show = (
-            standing,
-            settings,
-            steps,
-            folder,
-            progress,
-        )
-        self._rest = 2 * validation_size / settings.batch_size  # steps; validation then takes a sixth of the time
+        """`validation_cost` is the time that one validation takes, in training steps."""
+        self.standing, self._settings, self._steps = standing, settings, steps
+        self._folder, self._show = folder, progress
+        self._rest = round(6 * validation_cost, 6)  # steps between validations, which then add a sixth to the time
         self._saved_at = time.monotonic()
         self._began = self._saved_at - standing.seconds
 

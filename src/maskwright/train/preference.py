@@ -22,6 +22,8 @@ _PATHS = ("first_path", "second_path")
 class Preference(Conditional):
     """A generator learns from pairs. Any other model learns from plain text, whose suffix is the target."""
 
+    forward_share = 2 / 3  # three of its four forward passes have no backward one
+
     def __init__(self, model: ModelSettings, settings: PreferSettings) -> None:
         super().__init__(model)
         self._settings = settings
