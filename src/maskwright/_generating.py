@@ -20,6 +20,7 @@ from maskwright.settings import GenerateSettings
 from maskwright.text.batches import batched
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
+from maskwright.text.stutter import doubled, without_stutter
 
 
 class Prompt(NamedTuple):
@@ -74,8 +75,11 @@ class Generating:
         ]
 
     def _choose(self, drafts: Sequence[Draft]) -> Result:
+        may_repeat = {*self._generator.layout.repeats, *doubled(drafts[0].task.source.tokens.tolist())}
+
         def text(draft: Draft) -> str:
-            return self._vocabulary.decode([entry.token for entry in draft.written])
+            tokens = [entry.token for entry in draft.written]
+            return self._vocabulary.decode(without_stutter(tokens, may_repeat, self._settings.min_length))
 
         best, searched = best_drafts(self._decoder, drafts, self._settings.top or 1, text)
         count = max(draft.passes for draft in drafts) + searched

@@ -20,6 +20,7 @@ class Layout:
     columns: Sequence[str]  # of the source, in their order
     source_length: int  # the most tokens of all those together, special ones aside
     max_length: int  # of a target
+    repeats: Sequence[int] = ()  # tokens that targets often have twice in a row
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "Layout | None":
@@ -28,7 +29,8 @@ class Layout:
         with suppress(KeyError, TypeError, ValueError):
             if stored["format_version"] > FORMAT_VERSION:
                 raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
-            return cls(list(map(str, stored["columns"])), int(stored["source_length"]), int(stored["max_length"]))
+            lengths = int(stored["source_length"]), int(stored["max_length"])
+            return cls(list(map(str, stored["columns"])), *lengths, list(map(int, stored["repeats"])))
         raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
 
     def as_config(self) -> dict[str, Any]:

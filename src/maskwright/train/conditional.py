@@ -18,6 +18,7 @@ from maskwright.model.layout import CONFIG_KEY, LENGTH_HEAD, Layout
 from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.settings import ModelSettings
+from maskwright.text.stutter import often_doubled
 from maskwright.train.examples import Example, Pair
 from maskwright.train.fitting import IGNORED, Objective
 from maskwright.train.settings import LONGEST_TARGET, GeneratorSettings
@@ -49,11 +50,12 @@ class Conditional(Objective):
         before, after = len(self.frame.before), len(self.frame.after)
         total = self.frame.limit(settings.sequence_length)
         room = total - before - (len(columns) + 1) * after
-        lengths = np.array([len(self.vocabulary.encode_whole(pair[-1])) for pair in pairs])
+        targets = [self.vocabulary.encode_whole(pair[-1]) for pair in pairs]
+        lengths = np.array([len(target) for target in targets])
         longest = settings.max_length or int(min(max(lengths.max(), 1), LONGEST_TARGET, room // 2))
         if room - longest < len(columns):
             raise OptionError(f"max_length {longest} leaves no room for the source in a sequence of {total} tokens.")
-        self.layout, old = Layout(list(columns), room - longest, longest), self.layout
+        self.layout, old = Layout(list(columns), room - longest, longest, often_doubled(targets)), self.layout
         setattr(self.model.config, CONFIG_KEY, self.layout.as_config())
         if not old or old.max_length != longest:  # it starts from the corpus's lengths, smoothed
             near = np.exp(-0.5 * (np.arange(1, longest + 1)[:, None] - np.unique(lengths)) ** 2)
