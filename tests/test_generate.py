@@ -5,16 +5,20 @@ import dataclasses
 import json
 import pickle
 import threading
+from itertools import groupby
 
 import pytest
 import torch
 import transformers
+from hypothesis import given
+from hypothesis import strategies as st
 
 import maskwright
 from maskwright.corpus import generate as generating
 from maskwright.corpus.journal import Journal
 from maskwright.model.conditional import StockConditional, conditional_forward
 from maskwright.model.layout import Layout
+from maskwright.text.stutter import doubled, often_doubled, without_stutter
 from tests.files import TEXTS, jsonl, read_jsonl, read_table, table
 
 FAMILIES = ["bert", "roberta", "modernbert", "distilbert"]
@@ -63,6 +67,20 @@ def test_changing_the_target_changes_no_source_state(folder_of, family):
     assert torch.allclose(summaries[0], summaries[1], atol=1e-6)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_target_and_its_twin_get_what_each_gets_alone(folder_of, family):
+    model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family))
+    source, first, second, padding = torch.arange(10, 150).split([70, 25, 25, 20])
+
+    def logits(*targets, padded=0):
+        tokens = torch.cat([source, *targets, padding[:padded]])[None]
+        place, end = torch.arange(tokens.shape[1])[None], 70 + 25 * len(targets)
+        where, twin = ((place >= 70) & (place < end)).nonzero(as_tuple=True), ((place >= 95) & (place < end)).long()
+        return conditional_forward(model, tokens, place < end, place < 70, where, twin)[0]
+
+    assert torch.allclose(logits(first, second, padded=20), torch.cat([logits(first), logits(second)]), atol=1e-4)
+
+
 def test_the_source_is_read_once_for_all_passes_beams_and_lengths(generator):
     backbone = copy.copy(generator._loaded().generator.backbone)
     embed, embedded = backbone._encoder.embed, []
@@ -81,6 +99,23 @@ def test_a_batch_gives_what_each_source_gives_alone(generator):
 def test_lengths_are_held_to_their_bounds(generator, length):
     result = generator.generate(SOURCES[0], min_length=length, max_length=length, policy="serial", trace=True)
     assert (result.passes, result.trace[0].text.count("[MASK]")) == (length, length - 1)
+
+
+@given(st.lists(st.integers(0, 3)), st.integers(1, 9))
+def test_stutter_goes_and_nothing_else(tokens, shortest):
+    kept = without_stutter(tokens, {0}, shortest)
+    assert [token for token, _ in groupby(kept)] == [token for token, _ in groupby(tokens)]
+    assert kept.count(0) == tokens.count(0)
+    assert len(kept) >= min(shortest, len(tokens))
+    assert len(kept) <= shortest or set(doubled(kept)) <= {0}
+
+
+def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, monkeypatch):
+    assert often_doubled([[1, 1, 2, 2], *[[2, 3]] * 200]) == [1]
+    (mill,) = generator._loaded().vocabulary.encode(" mill")
+    monkeypatch.setattr("maskwright.decode.picker._allowed", lambda slots: torch.arange(len(slots[0].allowed)) == mill)
+    sources = [{"title": "a", "body": body} for body in ("the mill", "the mill mill")]
+    assert [result.text.count("mill") > 1 for result in generator.generate(sources)] == [False, True]
 
 
 def test_top_gives_distinct_texts_best_first(generator):

@@ -4,12 +4,15 @@ import json
 import math
 import random
 
+import numpy as np
 import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
 
 import maskwright
+from maskwright.settings import ModelSettings
+from maskwright.train.conditional import Conditional
 from maskwright.train.folder import RunFolder
 from maskwright.train.preference import preference_loss
 from maskwright.train.settings import PreferSettings
@@ -17,12 +20,12 @@ from tests import tiny
 from tests.files import jsonl
 from tests.test_train import logged
 
-TARGETS = {"river": "water", "house": "quiet green garden", "shop": "the old market sells bright paper"}
+TARGETS = {"river": "water", "house": "quiet quiet garden", "shop": "the old market sells bright paper"}
 ON_CPU = "--device", "cpu", "--precision", "fp32"
 
 
 def toy_rows(count, seed=0):
-    """The source's one telling word fixes the target, and so its length."""
+    """The source's one telling word fixes the target, and so its length. One target repeats a word."""
     draw, rows = random.Random(seed), []
     for word in list(TARGETS) * count:
         words = [*draw.sample(tiny.WORDS[:20], 3), word]
@@ -47,6 +50,15 @@ def test_a_tiny_model_learns_a_task_whose_targets_differ_in_length(command, tmp_
         results = writer.generate([row["source"] for row in rows], **options)
         assert [result.text for result in results] == [row["target"] for row in rows]
     assert len(logged(tmp_path / "model", "length_loss")) >= 10
+
+
+def test_each_token_of_a_target_is_masked_in_it_or_in_its_twin(folder_of):
+    objective, item = Conditional(ModelSettings(folder_of("roberta"))), (np.arange(10, 13), np.arange(20, 24))
+    labels = np.array([objective.example(item, np.random.default_rng(seed))["labels"] for seed in range(800)])
+    first, twin = labels[:, 3:7], labels[:, 8:12]
+    assert (np.maximum(first, twin) == item[1]).all()
+    for copy in (first, twin):
+        assert np.bincount((copy > 0).sum(1)) / 800 == pytest.approx([0, 0.25, 0.25, 0.25, 0.25], abs=0.05)
 
 
 def test_empty_and_overlong_rows_are_counted(command, tmp_path):

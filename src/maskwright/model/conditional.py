@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.families import Encoder
-from maskwright.model.frame import Frame
+from maskwright.model.frame import Frame, first_position
 from maskwright.model.packed import GROUP_TOKENS, Row, encode_rows, head_logits
 from maskwright.model.stock import logits_at
 from maskwright.text.batches import batched
@@ -30,23 +30,35 @@ class Source:
 
 
 def conditional_forward(
-    model: Any, tokens: Tensor, present: Tensor, in_source: Tensor, where: tuple[Tensor, ...]
+    model: Any,
+    tokens: Tensor,
+    present: Tensor,
+    in_source: Tensor,
+    where: tuple[Tensor, ...],
+    twin: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden]."""
+    """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden].
+
+    `twin` marks a second target of the same length after the first. It has the first's positions, and neither sees
+    the other, so the two share the work of reading the source.
+    """
     stock, in_source = getattr(model, "module", model), in_source.bool()
-    visible = (present.bool()[:, None, :] & (in_source[:, None, :] | ~in_source[:, :, None]))[:, None]
+    twin = torch.zeros_like(tokens) if twin is None else twin
+    part = ~in_source + twin
+    visible = (present.bool()[:, None, :] & (in_source[:, None, :] | (part[:, None, :] == part[:, :, None])))[:, None]
+    positions = (torch.arange(tokens.shape[1], device=tokens.device) - twin * twin.sum(1, keepdim=True)) * present
 
     def additive(seen: Tensor) -> Tensor:
         return torch.zeros_like(seen, dtype=stock.dtype).masked_fill(~seen, torch.finfo(torch.bfloat16).min)
 
     mask: Any = additive(visible)
     if stock.config.model_type == "modernbert":
-        positions = torch.arange(tokens.shape[1], device=tokens.device)
-        near = (positions[:, None] - positions).abs() <= stock.config.sliding_window
+        near = (positions[:, None, :, None] - positions[:, None, None, :]).abs() <= stock.config.sliding_window
         mask = {"full_attention": mask, "sliding_attention": additive(visible & near)}
     states: list[Tensor] = []
     with stock.base_model.register_forward_hook(lambda module, inputs, output: states.append(output[0])):
-        logits = logits_at(model, stock.get_output_embeddings(), tokens, mask, where)
+        ids = positions + first_position(stock)
+        logits = logits_at(model, stock.get_output_embeddings(), tokens, mask, where, position_ids=ids)
     return logits, (states[0].float() * in_source[:, :, None]).sum(1) / in_source.sum(1, keepdim=True).clamp(min=1)
 
 

@@ -11,6 +11,13 @@ from maskwright.errors import OptionError
 MAX_WINDOW = 512  # a longer window costs more a token, even where the model allows it
 
 
+def first_position(model: Any) -> int:
+    """RoBERTa's positions start after its padding index."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    padding: int | None = getattr(table, "padding_idx", None)
+    return 0 if padding is None else padding + 1
+
+
 @dataclass(frozen=True)
 class Frame:
     before: Tensor
@@ -24,9 +31,7 @@ class Frame:
         start = wrapped.index(bare[0])
         before, after = (torch.tensor(ids, dtype=torch.long) for ids in (wrapped[:start], wrapped[start + len(bare) :]))
         positions = getattr(model.config, "max_position_embeddings", None) or MAX_WINDOW
-        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-        if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after its padding index
-            positions -= table.padding_idx + 1  # type: ignore[union-attr]
+        positions -= first_position(model)
         return cls(before, after, min(positions, tokenizer.model_max_length, MAX_WINDOW) - len(before) - len(after))
 
     def limit(self, asked: int | None) -> int:

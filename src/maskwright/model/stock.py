@@ -52,16 +52,18 @@ class StockBackbone:
             return logits_at(self.model, self.model.get_output_embeddings(), tokens, present, where)
 
 
-def logits_at(model: Any, projection: Any, tokens: Tensor, present: Any, where: tuple[Tensor, ...]) -> Tensor:
+def logits_at(
+    model: Any, projection: Any, tokens: Tensor, present: Any, where: tuple[Tensor, ...], **inputs: Tensor
+) -> Tensor:
     """[n, vocabulary] at the rows and positions in `where`."""
     narrowed = False
 
-    def narrow(module: Any, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    def narrow(module: Any, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         # The projection to the vocabulary is a third of a pass, so give it only the positions read.
         nonlocal narrowed
-        narrowed = inputs[0].shape[:2] == tokens.shape
-        return (inputs[0][where][None],) if narrowed else inputs
+        narrowed = states[0].shape[:2] == tokens.shape
+        return (states[0][where][None],) if narrowed else states
 
     with (projection or torch.nn.Identity()).register_forward_pre_hook(narrow):
-        logits: Tensor = model(input_ids=tokens, attention_mask=present).logits
+        logits: Tensor = model(input_ids=tokens, attention_mask=present, **inputs).logits
     return logits[0] if narrowed else logits[where]

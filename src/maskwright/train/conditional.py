@@ -29,7 +29,7 @@ Item = tuple[np.ndarray, np.ndarray]  # the tokens before the target, and the ta
 
 
 class Conditional(Objective):
-    size = staticmethod(lambda item: sum(map(len, item)))
+    size = staticmethod(lambda item: len(item[0]) + 2 * len(item[1]))
 
     def __init__(self, model: ModelSettings) -> None:
         """A generator as it was trained. `fit_to` makes one of any model, or gives it a new layout."""
@@ -79,23 +79,32 @@ class Conditional(Objective):
         return items
 
     def example(self, item: Item, draw: np.random.Generator) -> Example:
-        source, target = item
-        tokens = np.concatenate([source, target, self.frame.after.numpy()])
-        chosen = len(source) + draw.permutation(len(target))[: draw.integers(len(target)) + 1]
-        labels = np.full(len(tokens), IGNORED)
+        """The target comes twice, and its twin masks what the first shows. So every token is learnt from.
+
+        They share one mask, which makes the count of each uniform from one token to all.
+        """
+        order, count = draw.permutation(len(item[1])), draw.integers(len(item[1])) + 1
+        return self.masked(item, order[:count], order[count - 1 :])
+
+    def masked(self, item: Item, *choices: np.ndarray) -> Example:
+        """The source, and the target once for each choice of its tokens to mask."""
+        source, target = item[0], np.concatenate([item[1], self.frame.after.numpy()])
+        tokens = np.concatenate([source, *[target] * len(choices)])
+        chosen = len(source) + np.concatenate([len(target) * n + choice for n, choice in enumerate(choices)])
+        labels, after_source = np.full(len(tokens), IGNORED), np.arange(len(tokens)) - len(source)
         labels[chosen], tokens[chosen] = tokens[chosen], self.vocabulary.mask_id
-        in_source = np.arange(len(tokens)) < len(source)
-        return {"input_ids": tokens.tolist(), "labels": labels.tolist(), "in_source": in_source.tolist()}
+        parts = {"in_source": after_source < 0, "twin": after_source >= len(target)}
+        return {name: values.tolist() for name, values in {"input_ids": tokens, "labels": labels, **parts}.items()}
 
     def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         where = (batch["labels"] != IGNORED).nonzero(as_tuple=True)
         inputs = batch["input_ids"], batch["attention_mask"], batch["in_source"]
-        logits, summaries = conditional_forward(model, *inputs, where)
+        logits, summaries = conditional_forward(model, *inputs, where, batch["twin"])
         parts = {"mlm": cross_entropy(logits.float(), batch["labels"][where])}
         return self.with_length({"loss": parts["mlm"], **parts}, summaries, batch)
 
     def with_length(self, parts: dict[str, Tensor], summaries: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        lengths = (batch["attention_mask"] - batch["in_source"]).sum(1) - len(self.frame.after)
+        lengths = (batch["attention_mask"] - batch["in_source"] - batch["twin"]).sum(1) - len(self.frame.after)
         length = cross_entropy(self.model.length_head(summaries).float(), lengths - 1)
         return parts | {"loss": parts["loss"] + _LENGTH_WEIGHT * length, "length": length}
 

@@ -44,7 +44,7 @@ class Preference(Conditional):
         if not self.layout:
             cut = draw.integers(len(item[1]))
             item = np.concatenate([item[0], item[1][:cut]]), item[1][cut:]
-        example = dict(super().example(item, draw))
+        example = dict(self.masked(item, draw.permutation(len(item[1]))[: draw.integers(len(item[1])) + 1]))
         masked, share = np.flatnonzero(np.array(example["labels"]) != IGNORED), draw.uniform(0.2, 0.8)
         for name in _PATHS:
             again = draw.permutation(masked)[: max(1, round(share * len(masked)))]
