@@ -1,27 +1,34 @@
 """The speed of `generate` against bart-base with 4 beams, on long sources, and what the source cache gives.
 
-Both write a fixed number of tokens, so the time does not depend on the weights, and ours are trained for one step.
+All write a fixed number of tokens. Then only `spaced` takes a time that depends on the weights, so it runs on the
+trained summariser of `benchmarks.policies`, and the larger model is trained for one step.
 """
 
+import copy
 import dataclasses
-import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import maskwright
-from benchmarks import bart, pairs, report, samples
-from benchmarks.few_rows import write_rows
+from benchmarks import bart, pairs, policies, report, samples
 from maskwright.model.conditional import PackedConditional
 
-MODELS = ("FacebookAI/roberta-base", pairs.BASE)
-SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED = 400, 25, 8, 3
-ARMS = {
-    "The defaults": {},
+LARGER = "FacebookAI/roberta-base"
+SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED = 400, 25, 6, 3
+PAPER = {
     "Mask-Predict, 10 steps, 3 lengths": {"policy": "mask-predict", "length_beam": 3},
     "Path selection, 3 beams, 3 lengths": {"policy": "path-selection", "length_beam": 3},
 }
-PAPER = list(ARMS)[1]
+LIGHTER = {
+    "Mask-Predict, 10 steps, 1 length": {"policy": "mask-predict", "length_beam": 1},
+    "Path selection, 3 beams, 1 length": {"policy": "path-selection", "length_beam": 1},
+    "Mask-Predict, 4 steps, 1 length": {"policy": "mask-predict", "steps": 4, "length_beam": 1},
+    "Spaced, radius 2, 3 lengths": {"policy": "spaced", "radius": 2, "length_beam": 3},
+    "Spaced, radius 2, 1 length": {"policy": "spaced", "radius": 2, "length_beam": 1},
+    "The source and one pass": {"policy": "mask-predict", "steps": 1, "length_beam": 1},
+}
 
 
 class Forgetful(PackedConditional):
@@ -32,34 +39,37 @@ class Forgetful(PackedConditional):
             yield from super().logits([row], [positions], [{"source": self.sources([memory["source"].tokens])[0]}])
 
 
-def generator(name, texts, work):
-    folder = work / Path(name).name
-    if not (folder / "training.json").exists():
-        write_rows(work / "pairs.jsonl", [{"source": text[:99], "target": text[:40]} for text in texts])
-        flags = "--model", name, "--max-steps", 1, "--max-length", 32
-        pairs.run("train", "generator", work / "pairs.jsonl", "-o", folder, *flags)
-    return maskwright.load(folder, device="cpu", precision="fp32")
+def without_cache(writer):
+    clone, loaded = copy.copy(writer), writer._loaded()
+    backbone = Forgetful(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
+    clone._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, backbone=backbone))
+    return clone
 
 
 def ours(writer, options):
-    def write(texts):
-        spread = options.get("length_beam", maskwright.settings.GenerateSettings.length_beam) // 2
-        return writer.generate(texts, min_length=TARGET_TOKENS - spread, max_length=TARGET_TOKENS + spread, **options)
-
-    return write
+    spread = options["length_beam"] // 2
+    return partial(writer.generate, min_length=TARGET_TOKENS - spread, max_length=TARGET_TOKENS + spread, **options)
 
 
-def times(write, texts):
-    """Seconds for each text alone, after a warm-up."""
-    write([texts[0][:200]])
-    return np.array([report.timed(write, [text])[1] for text in texts])
+def times(writes, texts):
+    """[writers, texts], in seconds for each text alone, after a warm-up. The writers take turns."""
+    for write in writes:
+        write([texts[0][:200]])
+    return np.array([[report.timed(write, [text])[1] for write in writes] for text in texts]).T
 
 
 def main():
     parser = report.parser(__doc__)
-    parser.add_argument("--work", type=Path, help="a folder that keeps the models")
+    parser.add_argument("work", type=Path, help="a folder that keeps the models")
     arguments = parser.parse_args()
     report.print_setting()
+    arguments.work.mkdir(exist_ok=True)
+    corpus = pairs.Pairs(arguments.data, "samsum", ("source",), arguments.work)
+    folders = (
+        policies.trained(corpus)["generator"],
+        corpus.trained("generator", LARGER, 1, "--max-steps", 1, name="larger"),
+    )
+    small, larger = (maskwright.load(folder, device="cpu", precision="fp32") for folder in folders)
     peer, texts = bart.Bart(), []
     for row in samples.read_rows(arguments.data, "xsum/test"):
         if len(texts) < SOURCES and len(tokens := peer.tokenizer(row["source"]).input_ids[1:-1]) >= SOURCE_TOKENS:
@@ -68,22 +78,17 @@ def main():
     def theirs(texts):  # it also writes a token at each end
         return peer.write([[t] for t in texts], min_new_tokens=TARGET_TOKENS + 2, max_new_tokens=TARGET_TOKENS + 2)
 
-    alone, together = times(theirs, texts), report.timed(theirs, texts)[1]
-    report.print_header("Model", "Decoding", "Seconds a source", "Speed against BART", f"In batches of {SOURCES}")
-    report.print_row("bart-base", "4 beams", f"{alone.mean():.2f}", "1", f"1 ({together / SOURCES:.2f} s)")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in MODELS:
-            writer, own = generator(name, texts, arguments.work or Path(scratch)), {}
-            for arm, options in ARMS.items():
-                own[arm], batch = times(ours(writer, options), texts), report.timed(ours(writer, options), texts)[1]
-                cells = f"{own[arm].mean():.2f}", report.speed(alone, own[arm]), f"{together / batch:.2f}"
-                report.print_row(Path(name).name, arm, *cells)
-        loaded = writer._loaded()
-        backbone = Forgetful(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
-        writer._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, backbone=backbone))
-        uncached = times(ours(writer, ARMS[PAPER]), texts[:UNCACHED])
-    gain = report.speed(uncached, own[PAPER][:UNCACHED])
-    print(f"\nThe cache, with {name} and {PAPER}, on {UNCACHED} sources: {gain} times as fast.")
+    arms = {(bart.MODEL, "4 beams"): theirs}
+    arms |= {(pairs.BASE, arm): ours(small, options) for arm, options in (PAPER | LIGHTER).items()}
+    arms |= {(LARGER, arm): ours(larger, options) for arm, options in PAPER.items()}
+    alone, together = times(arms.values(), texts), [report.timed(write, texts)[1] for write in arms.values()]
+    report.print_header("Model", "Decoding", "Seconds a source", "Speed against BART", f"In a batch of {SOURCES}")
+    for (model, arm), own, batch in zip(arms, alone, together, strict=True):
+        cells = f"{own.mean():.2f}", report.speed(alone[0], own), f"{together[0] / batch:.2f}"
+        report.print_row(Path(model).name, arm, *cells)
+    arm, options = next(iter(PAPER.items()))
+    gain = report.speed(*times([ours(writer, options) for writer in (without_cache(small), small)], texts[:UNCACHED]))
+    print(f"\nThe cache, with {pairs.BASE} and {arm}, on {UNCACHED} sources: {gain} times as fast.")
 
 
 if __name__ == "__main__":

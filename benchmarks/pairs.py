@@ -31,8 +31,8 @@ class Pairs:
     def for_training(self):
         return self.rows("train"), self.rows("validation", _WATCHED)
 
-    def trained(self, kind, model, minutes, *flags):
-        folder = self.work / f"{self.name}-{kind}"
+    def trained(self, kind, model, minutes, *flags, name=None):
+        folder = self.work / f"{self.name}-{name or kind}"
         if not (folder / "training.json").exists():
             data, validation = map(self._file, ("train", "watched"), self.for_training())
             columns = [word for column in self.columns for word in ("--source-column", column)]

@@ -10,7 +10,7 @@ from benchmarks import pairs, report
 from benchmarks.scores import NAMES, Scores
 
 ROWS, TIMED = 200, 8
-MINUTES = {"generator": 30, "prefer": 10}
+MINUTES = {"generator": 20, "prefer": 5}
 
 
 def arm(policy, model="generator", length_beam=1, **options):
@@ -24,7 +24,6 @@ ARMS = {
     "Path selection*, 3 beams": arm("path-selection", "prefer"),
     "Mask-Predict, 2 steps": arm("mask-predict", steps=2),
     "Mask-Predict, 4 steps": arm("mask-predict", steps=4),
-    "Mask-Predict, 20 steps": arm("mask-predict", steps=20),
     "Path selection, 2 beams": arm("path-selection", beams=2),
     "Path selection, 5 beams": arm("path-selection", beams=5),
     "Spaced, radius 2": arm("spaced", radius=2),
