@@ -8,7 +8,7 @@ from benchmarks.scores import NAMES, Scores
 from maskwright.train.settings import TrainSettings
 
 ROWS, SHOWN = 500, 5
-ARMS = {"maskwright": "", "with `--policy mask-predict`": "--policy mask-predict"}
+ARMS = {"maskwright": "", "with `--length-beam 1`": "--length-beam 1"}
 
 
 def bart_texts(corpus, minutes):

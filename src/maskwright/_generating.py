@@ -65,13 +65,14 @@ class Generating:
         return [next(written) if prompt.tokens else nothing for prompt in prompts]
 
     def _tasks(self, source: Source, key: int) -> list[Task]:
-        """Lengths are compared by their tokens' mean log-probability."""
+        """The median length and those next to it, compared by their tokens' mean log-probability."""
         logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)[self._lengths]
-        likeliest = logits.argsort(descending=True, stable=True)[: self._settings.length_beam]
+        median = (logits.softmax(0).cumsum(0) < 0.5).sum()
+        nearest = (torch.arange(len(logits)) - median).abs().argsort(stable=True)[: self._settings.length_beam]
         allowed, mask = self._vocabulary.ordinary, self._vocabulary.mask_id
         return [
             Task([mask] * n, [Slot(i, allowed, weight=1 / n) for i in range(n)], key, source, self._settings.trace)
-            for n in (likeliest + self._settings.min_length).tolist()
+            for n in (nearest + self._settings.min_length).tolist()
         ]
 
     def _choose(self, drafts: Sequence[Draft]) -> Result:
