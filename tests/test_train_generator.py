@@ -61,6 +61,18 @@ def test_each_token_of_a_target_is_masked_in_it_or_in_its_twin(folder_of):
         assert np.bincount((copy > 0).sum(1)) / 800 == pytest.approx([0, 0.25, 0.25, 0.25, 0.25], abs=0.05)
 
 
+def test_lengths_follow_the_sources_from_the_first_step(command, tmp_path):
+    rows = [
+        {"source": "mill " * 2 * size + word, "target": "mill " * size} for size in range(4, 30) for word in TARGETS
+    ]
+    (tmp_path / "in.jsonl").write_text(jsonl(rows))
+    assert command("train generator", "in.jsonl", "-o", "model", "--max-steps", 1, *ON_CPU)[0] == 0
+    writer = maskwright.load(tmp_path / "model")
+    for row in rows[9::24]:
+        length = len(tiny.byte_level().encode(row["target"])) - 2
+        assert writer.generate(row["source"], policy="serial", length_beam=1).passes == pytest.approx(length, abs=2)
+
+
 def test_empty_and_overlong_rows_are_counted(command, tmp_path):
     odd = [("a", ""), ("b", " "), ("", "water"), ("c", "water " * 9), ("mill " * 200, "water")]
     (tmp_path / "in.jsonl").write_text(jsonl([*toy_rows(5), *({"source": s, "target": t} for s, t in odd)]))

@@ -25,7 +25,7 @@ from maskwright.text.batches import batched
 @dataclass(frozen=True, eq=False)
 class Source:
     tokens: Tensor  # with its special tokens
-    summary: Tensor  # [hidden], the mean of its last states
+    summary: Tensor  # [hidden + 1]
     layers: list[Tensor] = field(default_factory=list)  # keys and values, [2, heads, positions, head size]
 
 
@@ -37,7 +37,7 @@ def conditional_forward(
     where: tuple[Tensor, ...],
     twin: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden].
+    """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden + 1].
 
     `twin` marks a second target of the same length after the first. It has the first's positions, and neither sees
     the other, so the two share the work of reading the source.
@@ -59,7 +59,13 @@ def conditional_forward(
     with stock.base_model.register_forward_hook(lambda module, inputs, output: states.append(output[0])):
         ids = positions + first_position(stock)
         logits = logits_at(model, stock.get_output_embeddings(), tokens, mask, where, position_ids=ids)
-    return logits, (states[0].float() * in_source[:, :, None]).sum(1) / in_source.sum(1, keepdim=True).clamp(min=1)
+    sizes = in_source.sum(1, keepdim=True).clamp(min=1)
+    return logits, _summary((states[0].float() * in_source[:, :, None]).sum(1), sizes)
+
+
+def _summary(total: Tensor, size: Tensor) -> Tensor:
+    """What the length head reads: the mean of a source's last states, and the log of its size."""
+    return torch.cat([total / size, size.float().log()], -1)
 
 
 class StockConditional:
@@ -116,7 +122,7 @@ class PackedConditional:
             states = encode_rows(self._encoder, list(map(Row, group, everywhere, everywhere, caches)))
             for tokens, own, cache in zip(group, states.split([len(row) for row in group]), caches, strict=True):
                 layers = [layer.permute(1, 2, 0, 3).contiguous() for layer in cache.layers.values()]
-                made.append(Source(tokens, own.float().mean(0), layers))
+                made.append(Source(tokens, _summary(own.float().sum(0), torch.tensor([len(own)])), layers))
         return made
 
     def logits(

@@ -1,6 +1,7 @@
 """Writing a target from a source: a uniform share of the target is masked, and a head learns its length."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,11 @@ from maskwright.settings import ModelSettings
 from maskwright.text.stutter import often_doubled
 from maskwright.train.examples import Example, Pair
 from maskwright.train.fitting import IGNORED, Objective
+from maskwright.train.lengths import first_head
 from maskwright.train.settings import LONGEST_TARGET, GeneratorSettings
 
 _LENGTH_WEIGHT = 0.1
+_SAMPLE = 5000  # the most rows that the length head starts from
 
 Item = tuple[np.ndarray, np.ndarray]  # the tokens before the target, and the target's
 
@@ -57,19 +60,22 @@ class Conditional(Objective):
             raise OptionError(f"max_length {longest} leaves no room for the source in a sequence of {total} tokens.")
         self.layout, old = Layout(list(columns), room - longest, longest, often_doubled(targets)), self.layout
         setattr(self.model.config, CONFIG_KEY, self.layout.as_config())
-        if not old or old.max_length != longest:  # it starts from the corpus's lengths, smoothed
-            near = np.exp(-0.5 * (np.arange(1, longest + 1)[:, None] - np.unique(lengths)) ** 2)
-            counts = torch.tensor(near @ np.unique(lengths, return_counts=True)[1] + 0.01, dtype=torch.float32)
-            self._attach(torch.zeros(longest, self.model.config.hidden_size), (counts / counts.sum()).log())
+        if not old or old.max_length != longest:
+            sizes = [
+                (len(self._source(pair)[0]), max(length, 1))
+                for pair, length in islice(zip(pairs, lengths, strict=True), 0, None, -(-len(pairs) // _SAMPLE))
+            ]
+            sources, own = np.array(sizes).T
+            self._attach(*first_head(sources, own, longest, self.model.config.hidden_size))
 
     def items(self, texts: Sequence[Any]) -> list[Item]:
         assert self.layout
-        items, specials = [], (self.frame.before.tolist(), self.frame.after.tolist())
+        items = []
         for pair in texts:
-            *parts, target = map(self.vocabulary.encode_whole, pair)
+            target = self.vocabulary.encode_whole(pair[-1])
             self._overlong += len(target) > self.layout.max_length
             if 0 < len(target) <= self.layout.max_length:
-                source, cut = self.layout.source(parts, *specials)
+                source, cut = self._source(pair)
                 self._cut += cut
                 items.append((np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
         if not items:
@@ -105,7 +111,8 @@ class Conditional(Objective):
 
     def with_length(self, parts: dict[str, Tensor], summaries: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         lengths = (batch["attention_mask"] - batch["in_source"] - batch["twin"]).sum(1) - len(self.frame.after)
-        length = cross_entropy(self.model.length_head(summaries).float(), lengths - 1)
+        with torch.autocast(summaries.device.type, enabled=False):  # its large terms cancel
+            length = cross_entropy(self.model.length_head(summaries), lengths - 1)
         return parts | {"loss": parts["loss"] + _LENGTH_WEIGHT * length, "length": length}
 
     def notes(self) -> list[str]:
@@ -123,6 +130,11 @@ class Conditional(Objective):
             save_file(self.model.length_head.state_dict(), folder / LENGTH_HEAD)
             del self.model.length_head
         super().save(folder)
+
+    def _source(self, pair: Pair) -> tuple[list[int], bool]:
+        assert self.layout
+        parts = [self.vocabulary.encode_whole(text) for text in pair[:-1]]
+        return self.layout.source(parts, self.frame.before.tolist(), self.frame.after.tolist())
 
     def _attach(self, weight: Tensor, bias: Tensor) -> None:
         """As a part of the model, it is trained and checkpointed with it."""
