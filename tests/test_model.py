@@ -18,6 +18,8 @@ from maskwright.model.linear import int8_runs
 from maskwright.model.packed import PackedBackbone
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Place
+from maskwright.settings import ModelSettings
+from maskwright.train.fitting import placement
 from tests import tiny
 
 ROWS = [
@@ -83,6 +85,7 @@ def test_only_fp32_turns_the_cache_off(folder_of, writer):
     ("native", "tolerance", "expected"), [(True, 1, "bf16"), (True, 0, "fp32"), (False, 1, "fp32")]
 )
 def test_auto_takes_bf16_only_if_it_is_native_and_agrees(family, native, tolerance, expected, folder_of, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     monkeypatch.setattr(hardware, "has_native_bf16", lambda device: native)
     monkeypatch.setattr(backbones, "MAX_DIVERGENCE", tolerance)
     writer = maskwright.load(folder_of(family), device="cpu")
@@ -90,6 +93,19 @@ def test_auto_takes_bf16_only_if_it_is_native_and_agrees(family, native, toleran
     truth = stock_logits(folder_of(family))
     assert (logits(writer._loaded().backbone) - truth).abs().mean() < truth.std() / 8
     assert writer.rewrite("The old mill runs past the river.", novelty=1).edits
+
+
+@pytest.mark.parametrize(
+    ("name", "amx", "expected"), [("Intel Xeon", False, "fp32"), ("Intel Xeon", True, "bf16"), ("AMD", False, "bf16")]
+)
+def test_auto_passes_over_bf16_that_is_native_but_slow(name, amx, expected, folder_of, monkeypatch):
+    flags = {"cpu_name": name, "avx512_fp16": True, "amx_bf16": amx}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags, raising=False)
+    monkeypatch.setattr(hardware, "has_native_bf16", lambda device: True)
+    monkeypatch.setattr(backbones, "MAX_DIVERGENCE", 1)
+    assert maskwright.load(folder_of("roberta"), device="cpu").precision == expected
+    assert placement(ModelSettings(device="cpu"))[1] == expected
+    assert placement(ModelSettings(device="cpu", precision="bf16"))[1] == "bf16"
 
 
 @pytest.mark.skipif(not int8_runs(), reason="this build of torch has no int8 products")

@@ -172,7 +172,7 @@ def test_the_precision_is_pinned_and_the_model_is_checked(folder_of, monkeypatch
     with pytest.raises(OutputError, match="the model revision was"):
         run()
     Path("model/config.json").write_text(config)
-    monkeypatch.setattr("maskwright.model.hardware.has_native_bf16", lambda device: True)
+    monkeypatch.setattr("maskwright.model.hardware.fastest_precision", lambda device: "bf16")
     monkeypatch.setattr("maskwright.model.backbones.MAX_DIVERGENCE", 1)
     assert run().resumed == 8
     assert json.loads(Path("out.jsonl.meta.json").read_text())["model"]["precision"] == "fp32"

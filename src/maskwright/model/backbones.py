@@ -52,8 +52,7 @@ class LoadedModel:
 
 def load_model(settings: ModelSettings) -> LoadedModel:
     device = hardware.choose_device(settings.device)
-    native_bf16 = hardware.has_native_bf16(device)
-    if "bf16" in (settings.precision, settings.pinned) and not native_bf16:
+    if "bf16" in (settings.precision, settings.pinned) and not hardware.has_native_bf16(device):
         raise OptionError(f"This machine's {device.type} has no native 'bf16'. Use precision 'auto' or 'fp32'.")
     model, tokenizer = load_masked_model(settings.model, settings.trust_remote_code)
     vocabulary = Vocabulary(tokenizer, model.config.vocab_size)
@@ -73,7 +72,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
 
-    fastest = settings.pinned or ("bf16" if native_bf16 else "fp32")
+    fastest = settings.pinned or hardware.fastest_precision(device)
     precision = fastest if settings.precision == "auto" else settings.precision
     backbone = build(precision)
     if precision != "fp32":

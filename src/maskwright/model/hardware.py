@@ -31,3 +31,10 @@ def has_native_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+
+
+def fastest_precision(device: torch.device) -> str:
+    """Recent Xeons leave bf16 to AMX. Where a virtual machine hides that, their bf16 products take twice as long."""
+    flags = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
+    slowed = "Intel" in flags.get("cpu_name", "") and flags.get("avx512_fp16") and not flags.get("amx_bf16")
+    return "bf16" if has_native_bf16(device) and not slowed else "fp32"

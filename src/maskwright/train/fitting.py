@@ -67,7 +67,7 @@ def placement(settings: ModelSettings) -> tuple[torch.device, str]:
         raise OptionError(f"Training cannot take device {settings.device!r}. Choose the GPU with CUDA_VISIBLE_DEVICES.")
     if settings.precision == "int8" or (settings.precision == "bf16" and not native):
         raise OptionError(f"This machine's {device.type} cannot train in {settings.precision!r}. Use 'auto' or 'fp32'.")
-    return device, "bf16" if native and settings.precision != "fp32" else "fp32"
+    return device, hardware.fastest_precision(device) if settings.precision == "auto" else settings.precision
 
 
 def fit(
