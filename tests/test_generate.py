@@ -25,15 +25,15 @@ FAMILIES = ["bert", "roberta", "modernbert", "distilbert"]
 SOURCES = [{"title": text[:9], "body": " ".join([text] * count)} for count, text in enumerate(TEXTS, 1)]
 
 
-def with_backbone(writer, backbone):
+def altered(writer, **parts):
     clone, loaded = copy.copy(writer), writer._loaded()
-    clone._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, backbone=backbone))
+    clone._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, **parts))
     return clone
 
 
 def uncached(writer):
     model, own = transformers.AutoModelForMaskedLM.from_pretrained(writer.model), writer._loaded().generator
-    return with_backbone(writer, StockConditional(model, own.frame, own.backbone.mask_id, threading.Lock()))
+    return altered(writer, backbone=StockConditional(model, own.frame, own.backbone.mask_id, threading.Lock()))
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_the_source_is_read_once_for_all_passes_beams_and_lengths(generator):
     backbone = copy.copy(generator._loaded().generator.backbone)
     embed, embedded = backbone._encoder.embed, []
     backbone._encoder = dataclasses.replace(backbone._encoder, embed=lambda t, p: embedded.append(p) or embed(t, p))
-    result = with_backbone(generator, backbone).generate(SOURCES[2], beams=3, length_beam=3)
+    result = altered(generator, backbone=backbone).generate(SOURCES[2], beams=3, length_beam=3)
     assert len(embedded) == 1 + result.passes
     assert min(int(positions.min()) for positions in embedded[1:]) == len(embedded[0])
 
@@ -115,7 +115,9 @@ def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, mo
     (mill,) = generator._loaded().vocabulary.encode(" mill")
     monkeypatch.setattr("maskwright.decode.picker._allowed", lambda slots: torch.arange(len(slots[0].allowed)) == mill)
     sources = [{"title": "a", "body": body} for body in ("the mill", "the mill mill")]
-    assert [result.text.count("mill") > 1 for result in generator.generate(sources)] == [False, True]
+    weight, bias = generator._loaded().generator.length_head
+    three_tokens = altered(generator, length_head=(weight * 0, 99.0 * (torch.arange(len(bias)) == 2)))
+    assert [result.text.count("mill") for result in three_tokens.generate(sources, length_beam=1)] == [1, 3]
 
 
 def test_top_gives_distinct_texts_best_first(generator):
