@@ -1,0 +1,81 @@
+"""Zero-shot tasks through `harness`: the choice of a method, a masked model against a causal one, and reveal orders.
+
+A stopped run goes on, since `harness` keeps its answers.
+"""
+
+import numpy as np
+
+from benchmarks import report
+from maskwright.integrations.comparison import compare
+from maskwright.integrations.harness import Evaluation, Harness
+from maskwright.integrations.tasks import GEBERT, GROUP
+from maskwright.metrics.intervals import mean_of_means
+from maskwright.settings import DEFAULT_MODELS, ModelSettings
+
+MASKED, CAUSAL = DEFAULT_MODELS["en"], "EleutherAI/pythia-160m"
+COSTLY = ["logiqa", "race", "hellaswag", "truthfulqa_mc1"]  # an item takes about ten times as long as the others'
+COSTLY_ITEMS, ITEMS = 50, 200
+METHODS = {
+    "`pll-ahead`": {"method": "pll-ahead"},
+    "`pll`": {"method": "pll"},
+    "`pll-word`": {"method": "pll-word"},
+    "`left-to-right`, 2 extra masks": {"method": "left-to-right", "extra_masks": 2},
+    "`reveal`": {"method": "reveal"},
+}
+ORDERS = {
+    "Left to right": {"policy": "left-to-right"},
+    "Right to left": {"policy": "right-to-left"},
+    "Random": {"policy": "random"},
+    "Hard first": {"policy": "hard-first"},
+    "Easy first, or path selection with 1 beam": {"policy": "path-selection", "beams": 1},
+    "Path selection, 3 beams": {"policy": "path-selection", "beams": 3},
+    "Path selection, 5 beams": {"policy": "path-selection", "beams": 5},
+}
+
+
+def run(harness, names, options):
+    models = [ModelSettings(model=name, device="cpu", precision="fp32") for name in names]
+    return harness.run(models, options, lambda *_: None)
+
+
+def print_arms(harness, arms):
+    report.print_header("Scoring", *harness.names, "Mean", "Against the first")
+    first = None
+    for name, options in arms.items():
+        (evaluation,) = run(harness, [MASKED], options)
+        hits = [100 * np.array(evaluation.items[task, f"{GEBERT[task]},none"]) for task in harness.names]
+        first = first or hits
+        gap = mean_of_means([own - other for own, other in zip(hits, first, strict=True)]).show(1, signed=True)
+        report.print_row(name, *(f"{own.mean():.1f}" for own in hits), mean_of_means(hits).show(1), gap)
+
+
+def methods(data):
+    """On items that the other two parts do not use."""
+    tasks = ["sciq", "arc_easy", "arc_challenge", "piqa", "social_iqa", "winogrande"]
+    print_arms(Harness(tasks, data, limit=50, offset=ITEMS), METHODS)
+
+
+def models(data):
+    harnesses = Harness([t for t in GEBERT if t not in COSTLY], data, ITEMS), Harness(COSTLY, data, COSTLY_ITEMS)
+    halves = zip(*(run(harness, [MASKED, CAUSAL], {}) for harness in harnesses), strict=True)
+    joined = [Evaluation(a.model, {"results": dict.fromkeys(GEBERT)}, a.items | b.items, []) for a, b in halves]
+    header, rows = compare(joined, [GROUP])
+    report.print_header(*header)
+    for row in rows:
+        report.print_row(*row)
+
+
+def orders(data):
+    print_arms(Harness(["sciq", "arc_easy", "social_iqa"], data, limit=60), ORDERS)
+
+
+def main():
+    parser, parts = report.parser(__doc__), {part.__name__: part for part in (methods, models, orders)}
+    parser.add_argument("part", choices=parts)
+    arguments = parser.parse_args()
+    report.print_setting()
+    print(f"\n{report.timed(parts[arguments.part], str(arguments.data))[1] / 60:.0f} minutes.")
+
+
+if __name__ == "__main__":
+    main()
