@@ -14,6 +14,7 @@ from maskwright.model.loading import load_tokenizer
 from maskwright.settings import DEFAULT_MODELS
 
 SENTENCES, LONG = 50, 500
+PRECISIONS = "fp32", "int8"
 METRICS = {"pll": "original", "pll-word": "within_word_l2r"}
 
 
@@ -34,7 +35,7 @@ def peak_gigabytes(model, text):
 
 def main():
     parser = report.parser(__doc__)
-    parser.add_argument("python", help="a Python that has minicons")
+    parser.add_argument("python", help="a Python that has minicons and transformers 4.57")
     parser.add_argument("--model", default=DEFAULT_MODELS["en"])
     parser.add_argument("--only", choices=["speed", "memory"])
     arguments = parser.parse_args()
@@ -47,14 +48,15 @@ def main():
         return
     texts = [row["sentence1"] for row in samples.read_rows(arguments.data, "glue_mrpc/validation")[:SENTENCES]]
     theirs = minicons(arguments.python, arguments.model, texts)
-    writer = maskwright.load(arguments.model, device="cpu", precision="fp32")
-    writer.score(texts[0])
-    report.print_header("Method", "Largest difference, nats", "minicons, s", "maskwright, s", "Speed")
-    for method, peer in theirs.items():
-        scores, seconds = report.timed(writer.score, texts, method=method)
-        difference = np.abs(np.subtract(scores, peer["scores"])).max()
-        cells = f"{difference:.4f}", f"{peer['seconds']:.1f}", f"{seconds:.1f}", f"{peer['seconds'] / seconds:.2f}×"
-        report.print_row(f"`{method}`", *cells)
+    report.print_header("Method", "Precision", "Largest difference, nats", "minicons, s", "maskwright, s", "Speed")
+    for precision in PRECISIONS:
+        writer = maskwright.load(arguments.model, device="cpu", precision=precision)
+        writer.score(texts[0])
+        for method, peer in theirs.items():
+            scores, seconds = report.timed(writer.score, texts, method=method)
+            difference = np.abs(np.subtract(scores, peer["scores"])).max()
+            times = f"{peer['seconds']:.1f}", f"{seconds:.1f}", f"{peer['seconds'] / seconds:.2f}×"
+            report.print_row(f"`{method}`", precision, f"{difference:.4f}", *times)
 
 
 if __name__ == "__main__":
