@@ -174,7 +174,14 @@ def test_refusals(harness, flags, cause):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "no rows"), (b'{"a": 1}\n{', "line 2"), (b"[1]", "line 1"), (b"\xff", "UTF-8"), (b'{"a": 1}', "fields")],
+    [
+        (b"", "no rows"),
+        (b'{"a": 1}\n{', "line 2"),
+        (b"[1]", "line 1"),
+        (b'{"a": 1}\n{"b": 1}', "line 2: It lacks 'a'"),
+        (b"\xff", "UTF-8"),
+        (b'{"a": 1}', "fields"),
+    ],
 )
 def test_a_bad_data_file_is_named(harness, tmp_path, content, cause):
     (tmp_path / "data/sciq/test.jsonl").write_bytes(content)

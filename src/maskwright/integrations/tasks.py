@@ -109,22 +109,24 @@ def _rows(path: Path) -> list[dict[str, Any]]:
         lines = (gzip.decompress(content) if path.suffix == ".gz" else content).decode("utf-8-sig").split("\n")
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         raise InputError(f"{path} cannot be read as JSON Lines in UTF-8: {error}.") from error
-    rows = []
+    rows: list[dict[str, Any]] = []
     for number, line in enumerate(lines, 1):
         with located(f"{path}, line {number}"):
-            rows += [_row(line)] if line.strip() else []
+            rows += [_row(line, rows[0] if rows else {})] if line.strip() else []
     if not rows:
         raise InputError(f"{path} has no rows.")
     return rows
 
 
-def _row(line: str) -> dict[str, Any]:
+def _row(line: str, first: dict[str, Any]) -> dict[str, Any]:
     try:
         row = jsontext.parse(line)
     except ValueError as error:
         raise InputError(f"It is not JSON: {getattr(error, 'msg', error)}.") from error
     if not isinstance(row, dict):
         raise InputError("It is not a JSON object.")
+    if missing := [key for key in first if key not in row]:  # its prompt would say "None"
+        raise InputError(f"It lacks {', '.join(map(quote, missing))}, which the first row has.")
     return row
 
 
