@@ -1,4 +1,4 @@
-"""Zero-shot tasks through `harness`: the choice of a method, a masked model against a causal one, and reveal orders.
+"""Zero-shot tasks through `harness`: the methods of scoring, and the orders of revealing.
 
 A stopped run goes on, since `harness` keeps its answers.
 """
@@ -6,15 +6,12 @@ A stopped run goes on, since `harness` keeps its answers.
 import numpy as np
 
 from benchmarks import report
-from maskwright.integrations.comparison import compare
-from maskwright.integrations.harness import Evaluation, Harness
-from maskwright.integrations.tasks import GEBERT, GROUP
+from maskwright.integrations.harness import Harness
+from maskwright.integrations.tasks import GEBERT
 from maskwright.metrics.intervals import mean_of_means
-from maskwright.settings import DEFAULT_MODELS, ModelSettings
+from maskwright.settings import ModelSettings
 
-MASKED, CAUSAL = DEFAULT_MODELS["en"], "EleutherAI/pythia-160m"
-COSTLY = ["logiqa", "race", "hellaswag", "truthfulqa_mc1"]  # an item takes about ten times as long as the others'
-COSTLY_ITEMS, ITEMS = 50, 200
+MODEL = ModelSettings(device="cpu", precision="fp32")
 METHODS = {
     "`pll-ahead`": {"method": "pll-ahead"},
     "`pll`": {"method": "pll"},
@@ -33,16 +30,11 @@ ORDERS = {
 }
 
 
-def run(harness, names, options):
-    models = [ModelSettings(model=name, device="cpu", precision="fp32") for name in names]
-    return harness.run(models, options, lambda *_: None)
-
-
 def print_arms(harness, arms):
     report.print_header("Scoring", *harness.names, "Mean", "Against the first")
     first = None
     for name, options in arms.items():
-        (evaluation,) = run(harness, [MASKED], options)
+        (evaluation,) = harness.run([MODEL], options, lambda *_: None)
         hits = [100 * np.array(evaluation.items[task, f"{GEBERT[task]},none"]) for task in harness.names]
         first = first or hits
         gap = mean_of_means([own - other for own, other in zip(hits, first, strict=True)]).show(1, signed=True)
@@ -50,19 +42,9 @@ def print_arms(harness, arms):
 
 
 def methods(data):
-    """On items that the other two parts do not use."""
+    """On items that no run with a limit of up to 200 sees."""
     tasks = ["sciq", "arc_easy", "arc_challenge", "piqa", "social_iqa", "winogrande"]
-    print_arms(Harness(tasks, data, limit=50, offset=ITEMS), METHODS)
-
-
-def models(data):
-    harnesses = Harness([t for t in GEBERT if t not in COSTLY], data, ITEMS), Harness(COSTLY, data, COSTLY_ITEMS)
-    halves = zip(*(run(harness, [MASKED, CAUSAL], {}) for harness in harnesses), strict=True)
-    joined = [Evaluation(a.model, {"results": dict.fromkeys(GEBERT)}, a.items | b.items, []) for a, b in halves]
-    header, rows = compare(joined, [GROUP])
-    report.print_header(*header)
-    for row in rows:
-        report.print_row(*row)
+    print_arms(Harness(tasks, data, limit=50, offset=200), METHODS)
 
 
 def orders(data):
@@ -70,7 +52,7 @@ def orders(data):
 
 
 def main():
-    parser, parts = report.parser(__doc__), {part.__name__: part for part in (methods, models, orders)}
+    parser, parts = report.parser(__doc__), {part.__name__: part for part in (methods, orders)}
     parser.add_argument("part", choices=parts)
     arguments = parser.parse_args()
     report.print_setting()
