@@ -1,6 +1,7 @@
 """Which device to use, and which precisions it runs natively."""
 
 import os
+from typing import Any
 
 import torch
 
@@ -35,6 +36,6 @@ def has_native_bf16(device: torch.device) -> bool:
 
 def fastest_precision(device: torch.device) -> str:
     """Recent Xeons leave bf16 to AMX. Where a virtual machine hides that, their bf16 products take twice as long."""
-    flags = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
+    flags: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     slowed = "Intel" in flags.get("cpu_name", "") and flags.get("avx512_fp16") and not flags.get("amx_bf16")
     return "bf16" if has_native_bf16(device) and not slowed else "fp32"
