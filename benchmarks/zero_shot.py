@@ -6,6 +6,7 @@ A stopped run goes on, since `harness` keeps its answers.
 import numpy as np
 
 from benchmarks import report
+from maskwright.integrations.comparison import paired_gap
 from maskwright.integrations.harness import Harness
 from maskwright.integrations.tasks import GEBERT
 from maskwright.metrics.intervals import mean_of_means
@@ -32,12 +33,12 @@ ORDERS = {
 
 def print_arms(harness, arms):
     report.print_header("Scoring", *harness.names, "Mean", "Against the first")
-    first = None
+    first, keys = None, [(task, f"{GEBERT[task]},none") for task in harness.names]
     for name, options in arms.items():
         (evaluation,) = harness.run([MODEL], options, lambda *_: None)
-        hits = [100 * np.array(evaluation.items[task, f"{GEBERT[task]},none"]) for task in harness.names]
-        first = first or hits
-        gap = mean_of_means([own - other for own, other in zip(hits, first, strict=True)]).show(1, signed=True)
+        hits = [100 * np.array(evaluation.items[key]) for key in keys]
+        first = first or evaluation
+        gap = paired_gap(evaluation, first, keys)
         report.print_row(name, *(f"{own.mean():.1f}" for own in hits), mean_of_means(hits).show(1), gap)
 
 

@@ -21,12 +21,14 @@ def compare(evaluations: Sequence[Evaluation], names: Sequence[str]) -> tuple[li
     rows = []
     for key in grouped + [key for key in first.items if key[0] not in dict(grouped)]:
         figures = [_figure(evaluation, key) for evaluation in evaluations]
-        gaps = [_gap(first, other, [key]) for other in others]
+        gaps = [paired_gap(first, other, [key]) for other in others]
         rows.append([key[0], key[1].removesuffix(",none"), f"{len(first.items[key]):,}", *figures, *gaps])
     if grouped:
         means = [mean_of_means([100 * np.array(each.items[key]) for key in grouped]).show(1) for each in evaluations]
         count = sum(len(first.items[key]) for key in grouped)
-        rows.insert(len(grouped), [GROUP, "mean", f"{count:,}", *means, *(_gap(first, o, grouped) for o in others)])
+        rows.insert(
+            len(grouped), [GROUP, "mean", f"{count:,}", *means, *(paired_gap(first, o, grouped) for o in others)]
+        )
     return header, rows
 
 
@@ -44,7 +46,7 @@ def _figure(evaluation: Evaluation, key: tuple[str, str]) -> str:
     return f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
-def _gap(ours: Evaluation, theirs: Evaluation, keys: Sequence[tuple[str, str]]) -> str:
+def paired_gap(ours: Evaluation, theirs: Evaluation, keys: Sequence[tuple[str, str]]) -> str:
     if not all(_is_accuracy(each.items[key]) for each in (ours, theirs) for key in keys):
         return ""
     differences = [100 * np.subtract(ours.items[key], theirs.items[key], dtype=float) for key in keys]
