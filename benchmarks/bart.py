@@ -4,8 +4,9 @@ import torch
 
 from maskwright.model.loading import load_sequence_model
 from maskwright.settings import ModelSettings
-from maskwright.train.fitting import Objective
-from maskwright.train.runs import Recipe, train
+from maskwright.train.objective import Objective
+from maskwright.train.outcome import Recipe
+from maskwright.train.runs import train
 
 MODEL = "facebook/bart-base"
 BEAMS = 4

@@ -36,6 +36,19 @@ def applied(text, edits):
     return text
 
 
+def documents(count, sentences=12):
+    """Texts whose sentences each name their document's place, and count up."""
+    draw, places = random.Random(0), ["forest", "island", "harbour", "village", "market", "station", "garden"]
+    things, steps = ["letter", "table", "stone", "paper", "story"], ["One", "Two", "Three", "Hundred"]
+    return [
+        " ".join(
+            f"{steps[step % 4]} {draw.choice(things)} was {draw.choice(['found', 'kept'])} in the {place} today."
+            for step in range(sentences)
+        )
+        for place in (places[number % len(places)] for number in range(count))
+    ]
+
+
 def labelled_rows(count, seed=0):
     """Rows that a tiny model can learn: one word tells the class, and the last is a place."""
     draw, rows = random.Random(seed), []

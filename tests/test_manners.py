@@ -97,8 +97,9 @@ def test_help_and_refusals_import_no_torch(tmp_path):
 import sys
 from maskwright.cli import main
 lines = ["synth bad.jsonl -o out.csv", "fill [MASK:0]", "report bad.jsonl bad.jsonl", "train adapt bad.jsonl -o out"]
+lines += [f"train {name} bad.jsonl -o out" for name in ("pretrain", "task", "fewshot")]
 statuses = [main(line.split()) for line in ["--help", *lines, "study bad.jsonl -o out"]]
-assert statuses == [0, 2, 2, 2, 2, 2] and not {"torch", "transformers"} & set(sys.modules)
+assert statuses == [0, *[2] * 8] and not {"torch", "transformers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
 

@@ -15,14 +15,14 @@ from safetensors.torch import load_file
 import maskwright
 from maskwright.settings import ModelSettings
 from maskwright.train.examples import Grouped, Stream, hold_out
-from maskwright.train.fitting import IGNORED, _collate
 from maskwright.train.masked import Masked
+from maskwright.train.objective import IGNORED
 from maskwright.train.pace import Pace
 from maskwright.train.settings import AdaptSettings
 from tests.files import jsonl, labelled_rows
 
 ADAPT = "train adapt", "in.jsonl", "--learning-rate", 0.01, "--device", "cpu", "--precision", "fp32"
-# Dies in the middle of the third checkpoint: its weights are written, and its seal is not.
+# Dies in the middle of the first checkpoint past step 8: its weights are written, and its seal is not.
 KILLED = """
 import os, signal, sys
 from maskwright.cli import main
@@ -131,7 +131,7 @@ def test_the_loss_is_transformers_own_on_half_of_the_tokens(folder_of, family):
     texts = [" ".join(row["text"] for row in labelled_rows(40))]
     items = objective.items(texts)
     assert np.concatenate(items).tolist() == objective.tokenizer(texts[0], add_special_tokens=False).input_ids
-    batch = _collate([Stream(items, objective.example, 0, 60)[i] for i in range(60)], objective.tokenizer.pad_token_id)
+    batch = objective.collate([Stream(items, objective.example, 0, 60)[i] for i in range(60)])
     chosen = batch["labels"] != IGNORED
     assert chosen.sum() / (batch["attention_mask"].sum() - 2 * 60) == pytest.approx(0.5, abs=0.02)
     assert (batch["input_ids"][chosen] == objective.tokenizer.mask_token_id).float().mean() == pytest.approx(0.8, 0.1)

@@ -98,8 +98,11 @@ def warnings_said_once() -> Iterator[None]:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
+def progress(quiet: bool = False) -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal; in a log, a line every half minute. A stage's name ends at its colon, if it has one."""
+    if quiet:
+        yield lambda stage, done, total: None
+        return
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     start: tuple[float, int] | None = None

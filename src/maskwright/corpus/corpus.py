@@ -71,10 +71,7 @@ class Corpus:
 
     def refuse(self, bad: BadRow, index: int | None = None) -> None:
         """Fail on a bad row or, with `skip_bad`, leave the row with this index out of later readings."""
-        if not self.settings.skip_bad:
-            raise InputError(
-                f"{self.reader.name}, {bad.place}: {bad.cause} To go on without such rows, pass --skip-bad."
-            )
+        refuse_row(self.reader, bad)
         if index is not None:
             self._refused[index] = bad
 
@@ -156,6 +153,11 @@ class Corpus:
         if not sample and not self.reader.columns:
             raise no_rows(self.reader, skipped)
         return sample
+
+
+def refuse_row(reader: Reader, bad: BadRow) -> None:
+    if not reader.settings.skip_bad:
+        raise InputError(f"{reader.name}, {bad.place}: {bad.cause} To go on without such rows, pass --skip-bad.")
 
 
 def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:

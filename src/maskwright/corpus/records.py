@@ -1,4 +1,4 @@
-"""A whole corpus in memory, for training and measuring."""
+"""The texts of a corpus, for training and measuring."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from maskwright.corpus import formats
 from maskwright.corpus.corpus import Corpus, Item, no_rows
 from maskwright.corpus.fields import TokenField
 from maskwright.corpus.paths import open_input
+from maskwright.corpus.rows import Reader
 from maskwright.errors import InputError
 from maskwright.result import Span
 from maskwright.settings import CorpusSettings
@@ -31,7 +32,7 @@ class Records(NamedTuple):
 
 
 def read_records(name: str, settings: CorpusSettings) -> Records:
-    with _opened(name, settings) as corpus:
+    with opened(name, settings) as corpus:
         rows = [_record(item) for item in corpus.items() if isinstance(item, Item)]
         if not rows:
             raise no_rows(corpus.reader, [])
@@ -41,23 +42,32 @@ def read_records(name: str, settings: CorpusSettings) -> Records:
 
 def read_texts(name: str, settings: CorpusSettings) -> list[str]:
     """The text of each row and text column."""
-    with _opened(name, settings) as corpus:
-        return [passage.text for item in corpus.items() if isinstance(item, Item) for passage in item.passages]
+    with opened(name, settings) as corpus:
+        return list(texts_of(corpus))
+
+
+def texts_of(corpus: Corpus) -> Iterator[str]:
+    return (passage.text for item in corpus.items() if isinstance(item, Item) for passage in item.passages)
 
 
 def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
     """Each row's sources, and then its target."""
     flags = [*["--source-column"] * len(sources), "--target-column"]
-    with _opened(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
+    with opened(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
         return [tuple(text for text, _ in item.passages) for item in corpus.items() if isinstance(item, Item)]
 
 
 @contextmanager
-def _opened(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
+def opened(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
+    with reader_of(name, settings) as reader:
+        yield Corpus(reader, formats.sink_class("jsonl"), flags)
+
+
+@contextmanager
+def reader_of(name: str, settings: CorpusSettings) -> Iterator[Reader]:
     try:
         with open_input(name) as location:
-            reader = formats.reader_class(formats.input_format(location, settings))(location, settings)
-            yield Corpus(reader, formats.sink_class("jsonl"), flags)
+            yield formats.reader_class(formats.input_format(location, settings))(location, settings)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 

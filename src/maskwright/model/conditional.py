@@ -14,9 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from maskwright.model.attention import attention_inputs
 from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.families import Encoder
-from maskwright.model.frame import Frame, first_position
+from maskwright.model.frame import Frame
 from maskwright.model.packed import GROUP_TOKENS, Row, encode_rows, head_logits
 from maskwright.model.stock import logits_at
 from maskwright.text.batches import batched
@@ -45,20 +46,11 @@ def conditional_forward(
     stock, in_source = getattr(model, "module", model), in_source.bool()
     twin = torch.zeros_like(tokens) if twin is None else twin
     part = ~in_source + twin
-    visible = (present.bool()[:, None, :] & (in_source[:, None, :] | (part[:, None, :] == part[:, :, None])))[:, None]
+    visible = present.bool()[:, None, :] & (in_source[:, None, :] | (part[:, None, :] == part[:, :, None]))
     positions = (torch.arange(tokens.shape[1], device=tokens.device) - twin * twin.sum(1, keepdim=True)) * present
-
-    def additive(seen: Tensor) -> Tensor:
-        return torch.zeros_like(seen, dtype=stock.dtype).masked_fill(~seen, torch.finfo(torch.bfloat16).min)
-
-    mask: Any = additive(visible)
-    if stock.config.model_type == "modernbert":
-        near = (positions[:, None, :, None] - positions[:, None, None, :]).abs() <= stock.config.sliding_window
-        mask = {"full_attention": mask, "sliding_attention": additive(visible & near)}
     states: list[Tensor] = []
     with stock.base_model.register_forward_hook(lambda module, inputs, output: states.append(output[0])):
-        ids = positions + first_position(stock)
-        logits = logits_at(model, stock.get_output_embeddings(), tokens, mask, where, position_ids=ids)
+        logits = logits_at(model, tokens, where, **attention_inputs(stock, visible, positions))
     sizes = in_source.sum(1, keepdim=True).clamp(min=1)
     return logits, _summary((states[0].float() * in_source[:, :, None]).sum(1), sizes)
 

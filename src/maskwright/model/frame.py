@@ -25,14 +25,14 @@ class Frame:
     window: int  # the most tokens between the two
 
     @classmethod
-    def of(cls, model: Any, tokenizer: Any) -> "Frame":
+    def of(cls, model: Any, tokenizer: Any, longest: int = MAX_WINDOW) -> "Frame":
         wrapped = tokenizer(tokenizer.mask_token or tokenizer.unk_token)["input_ids"]
         bare = tokenizer(tokenizer.mask_token or tokenizer.unk_token, add_special_tokens=False)["input_ids"]
         start = wrapped.index(bare[0])
         before, after = (torch.tensor(ids, dtype=torch.long) for ids in (wrapped[:start], wrapped[start + len(bare) :]))
         positions = getattr(model.config, "max_position_embeddings", None) or MAX_WINDOW
         positions -= first_position(model)
-        return cls(before, after, min(positions, tokenizer.model_max_length, MAX_WINDOW) - len(before) - len(after))
+        return cls(before, after, min(positions, tokenizer.model_max_length, longest) - len(before) - len(after))
 
     def limit(self, asked: int | None) -> int:
         """The tokens of a training sequence, special ones included."""

@@ -18,13 +18,19 @@ from safetensors.torch import load_file
 
 from maskwright.errors import ModelError
 from maskwright.model.layout import LENGTH_HEAD
+from maskwright.model.origin import WITHOUT_MASKS, objective_of
 from maskwright.settings import DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
-def load_masked_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+def load_masked_model(name: str, trust_remote_code: bool = False, any_objective: bool = False) -> tuple[Any, Any]:
     """The model in fp32, and its tokenizer."""
+    if not any_objective and (objective := objective_of(name, load_config(name, trust_remote_code))) in WITHOUT_MASKS:
+        raise ModelError(
+            f"{name!r} was pretrained with {objective!r}, so it cannot fill masks. Use it with `train task`, or go on "
+            "with `train pretrain --objective gemlm`."
+        )
     refusal = (
         f"{name!r} is not a masked language model: it has no trained head for masked tokens. "
         f"Use one that has, such as {DEFAULT_MODELS['en']}."
@@ -74,7 +80,7 @@ def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
-    with _explained(name):
+    with _explained(name, "tokenizer_config.json", "tokenizer.json"):
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
 
 
@@ -124,9 +130,10 @@ def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> 
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explained(name: str, *other_files: str) -> Iterator[None]:
+    """A folder must have a config.json, or one of the other files."""
     is_path = os.path.isabs(name) or name.startswith(".")
-    if is_path and not os.path.isfile(os.path.join(name, "config.json")):
+    if is_path and not any(os.path.isfile(os.path.join(name, file)) for file in ("config.json", *other_files)):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
     with unobtrusive():
         try:

@@ -49,14 +49,12 @@ class StockBackbone:
             (torch.cat(list(read)) + len(self._frame.before)).to(device),
         )
         with self.lock:
-            return logits_at(self.model, self.model.get_output_embeddings(), tokens, present, where)
+            return logits_at(self.model, tokens, where, attention_mask=present)
 
 
-def logits_at(
-    model: Any, projection: Any, tokens: Tensor, present: Any, where: tuple[Tensor, ...], **inputs: Tensor
-) -> Tensor:
-    """[n, vocabulary] at the rows and positions in `where`."""
-    narrowed = False
+def logits_at(model: Any, tokens: Tensor, where: tuple[Tensor, ...], **inputs: Any) -> Tensor:
+    """[n, vocabulary] at the rows and positions in `where`. The model may be wrapped for training."""
+    projection, narrowed = getattr(model, "module", model).get_output_embeddings(), False
 
     def narrow(module: Any, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         # The projection to the vocabulary is a third of a pass, so give it only the positions read.
@@ -65,5 +63,5 @@ def logits_at(
         return (states[0][where][None],) if narrowed else states
 
     with (projection or torch.nn.Identity()).register_forward_pre_hook(narrow):
-        logits: Tensor = model(input_ids=tokens, attention_mask=present, **inputs).logits
+        logits: Tensor = model(input_ids=tokens, **inputs).logits
     return logits[0] if narrowed else logits[where]

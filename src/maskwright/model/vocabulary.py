@@ -90,7 +90,15 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """Tokens of users' text, in which nothing is a special token."""
-        tokens: list[int] = self._call(text)["input_ids"]
+        return self._without_special(self._call(encodable(text))["input_ids"])
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        """As `encode`, on all cores."""
+        return list(map(self._without_special, self._call(list(map(encodable, texts)))["input_ids"]))
+
+    def _without_special(self, tokens: list[int]) -> list[int]:
+        if self._special.isdisjoint(tokens):
+            return tokens
         stand_in = [] if self.unknown_id is None else [self.unknown_id]
         return [safe for token in tokens for safe in (stand_in if token in self._special else [token])]
 
@@ -184,9 +192,7 @@ class Vocabulary:
     def _located(self, text: str, purpose: str, **options: bool) -> Any:
         if not self._tokenizer.is_fast:
             raise OptionError(f"This model's tokenizer gives no offsets, which {purpose} needs. Do without it.")
-        return self._call(text, **options)
+        return self._call(encodable(text), **options)
 
-    def _call(self, text: str, **options: bool) -> Any:
-        return self._tokenizer(
-            encodable(text), add_special_tokens=False, split_special_tokens=True, verbose=False, **options
-        )
+    def _call(self, text: str | list[str], **options: bool) -> Any:
+        return self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)

@@ -17,7 +17,7 @@ from maskwright.study.corruption import Corruption
 from maskwright.study.plan import Plan
 from maskwright.text.characters import encodable
 from maskwright.train.examples import Example
-from maskwright.train.fitting import Objective
+from maskwright.train.objective import Objective
 
 _SLACK = 2  # its tokenizer may need this many tokens for one of the masked model's
 _BATCH = 100

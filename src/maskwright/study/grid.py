@@ -22,7 +22,8 @@ from maskwright.study.uses import USES, Use
 from maskwright.train import adapt
 from maskwright.train.examples import hold_out
 from maskwright.train.folder import RunFolder
-from maskwright.train.runs import Recipe, train
+from maskwright.train.outcome import Recipe
+from maskwright.train.runs import train
 from maskwright.train.settings import AdaptSettings
 from maskwright.writer import Writer
 

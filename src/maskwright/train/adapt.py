@@ -3,14 +3,15 @@
 from typing import TYPE_CHECKING
 
 from maskwright.settings import ModelSettings
-from maskwright.train.runs import Job, Outcome, Recipe
+from maskwright.train.outcome import Outcome, Recipe
+from maskwright.train.runs import Job
 from maskwright.train.settings import AdaptSettings
 
 if TYPE_CHECKING:
-    from maskwright.train.fitting import Objective
+    from maskwright.train.objective import Objective
 
 
-def adapt(job: Job, settings: AdaptSettings) -> Outcome:
+def adapt(job: Job, settings: AdaptSettings) -> Outcome | None:
     return job.train(recipe(job.model, settings), job.plain_texts(), settings)
 
 

@@ -21,8 +21,8 @@ from maskwright.model.vocabulary import Vocabulary
 from maskwright.settings import ModelSettings
 from maskwright.text.stutter import often_doubled
 from maskwright.train.examples import Example, Pair
-from maskwright.train.fitting import IGNORED, Objective
 from maskwright.train.lengths import first_head
+from maskwright.train.objective import IGNORED, Objective, labelled
 from maskwright.train.settings import LONGEST_TARGET, GeneratorSettings
 
 _LENGTH_WEIGHT = 0.1
@@ -103,7 +103,7 @@ class Conditional(Objective):
         return {name: values.tolist() for name, values in {"input_ids": tokens, "labels": labels, **parts}.items()}
 
     def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        where = (batch["labels"] != IGNORED).nonzero(as_tuple=True)
+        where = labelled(batch)
         inputs = batch["input_ids"], batch["attention_mask"], batch["in_source"]
         logits, summaries = conditional_forward(model, *inputs, where, batch["twin"])
         parts = {"mlm": cross_entropy(logits.float(), batch["labels"][where])}

@@ -13,13 +13,17 @@ MIN_ROWS = 4
 _HELD_OUT_SHARE, _HELD_OUT_CHARACTERS = 0.1, 40_000
 _POOL, _MIXED = 32, 2  # batches that are sorted together, and the fewest such pools in an epoch
 
-Example = Mapping[str, Sequence[int]]
+Example = Mapping[str, Any]
 Pair = tuple[str, ...]  # the sources, and then the target
 T = TypeVar("T")
 
 
 def hold_out(
-    rows: Sequence[T], validation: Sequence[T] | None, name: str, text_of: Callable[[T], str] = str
+    rows: Sequence[T],
+    validation: Sequence[T] | None,
+    name: str,
+    text_of: Callable[[T], str] = str,
+    characters: int = _HELD_OUT_CHARACTERS,
 ) -> tuple[list[T], list[T]]:
     """The training and validation rows, with no text in both. By default, a tenth of the texts, within a bound."""
     rows = [row for row in rows if text_of(row).strip()]
@@ -28,7 +32,7 @@ def hold_out(
     if validation is None:
         for text, row in distinct[: max(1, int(_HELD_OUT_SHARE * len(distinct)))]:
             held.append(row)
-            if (size := size + len(text)) > _HELD_OUT_CHARACTERS:
+            if (size := size + len(text)) > characters:
                 break
     excluded = set(map(text_of, held))
     if len(distinct) < MIN_ROWS or excluded.issuperset(dict(distinct)):

@@ -1,62 +1,33 @@
 """The training that every objective shares, on transformers' Trainer."""
 
+import copy
 import math
 import random
-from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from safetensors.torch import load_model
 from transformers import PrinterCallback, Trainer, TrainerState, TrainingArguments
 
 from maskwright.corpus.running import Progress
-from maskwright.errors import InputError, OptionError
+from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.loading import unobtrusive
 from maskwright.settings import ModelSettings
 from maskwright.text.seeds import text_key
-from maskwright.train.examples import Example, Grouped, Stream
+from maskwright.train import processes
+from maskwright.train.examples import Grouped, Stream
 from maskwright.train.folder import RunFolder
+from maskwright.train.objective import IGNORED, Batch, Objective
 from maskwright.train.pace import Pace, Standing
 from maskwright.train.settings import TrainSettings
 
-IGNORED = -100  # a label that is not scored
 _ENDLESS = 10**9
-
-
-class Objective(ABC):
-    model: Any
-    tokenizer: Any
-    size: Callable[[Any], int] | None = None  # of an item, if sizes differ enough to batch by them
-    forward_share = 1 / 3  # of a training step's time; a validation batch takes that long
-
-    @abstractmethod
-    def items(self, texts: Sequence[Any]) -> Sequence[Any]:
-        """What is the same in every epoch, such as a text's tokens."""
-
-    @abstractmethod
-    def example(self, item: Any, draw: np.random.Generator) -> Example:
-        """`input_ids`, `labels` and any other values for each token. All that is random must come from `draw`."""
-
-    @abstractmethod
-    def loss(self, model: Any, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        """The `loss`, and any parts of it that are to be logged."""
-
-    def notes(self) -> list[str]:
-        """What `items` left out or cut."""
-        return []
-
-    def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
 
 
 def placement(settings: ModelSettings) -> tuple[torch.device, str]:
@@ -72,20 +43,18 @@ def placement(settings: ModelSettings) -> tuple[torch.device, str]:
 
 def fit(
     objective: Objective,
-    texts: tuple[Sequence[Any], Sequence[Any]],
+    data: tuple[Sequence[Any], Sequence[Any]],
     settings: TrainSettings,
     model_settings: ModelSettings,
     folder: RunFolder,
     standing: Standing,
     progress: Progress,
 ) -> Any:
-    """Train on the first texts from where `standing` is, and leave the model at its best on the second.
+    """Train on the first items from where `standing` is, and validate on the second.
 
-    Gives Trainer's state.
+    Leaves the model with the weights to keep, and gives Trainer's state.
     """
-    items, held_out = map(objective.items, texts)
-    if not items or not held_out:
-        raise InputError("The texts have no tokens that the model knows: too few rows to train on.")
+    items, held_out = data
     steps = settings.steps(len(items))
     validation_cost = objective.forward_share * len(held_out) / settings.batch_size
     pace = Pace(settings, steps, validation_cost, folder, standing, progress)
@@ -95,6 +64,7 @@ def fit(
         return Grouped(plain, objective.size, settings.batch_size, len(items)) if objective.size else plain
 
     with unobtrusive(), _own_randomness():
+        unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
         trainer = _Trainer(
             objective,
             pace,
@@ -103,13 +73,18 @@ def fit(
             args=_arguments(settings, model_settings, folder, steps, fresh=not standing.step),
             train_dataset=stream(items, settings.seed, (steps or _ENDLESS) * settings.batch_size),
             eval_dataset=stream(held_out, 0, len(held_out)),
-            data_collator=partial(_collate, padding=objective.tokenizer.pad_token_id or 0),
+            data_collator=objective.collate,
             callbacks=[pace],
         )
         trainer.remove_callback(PrinterCallback)
         if standing.progress < 1:
             trainer.train(str(folder.checkpoint(standing.step)) if standing.step else None)
-        trainer._load_from_checkpoint(str(folder.checkpoint(standing.best[0])))
+        kept = folder.checkpoint(standing.best[0])
+        if unsharded is None:
+            trainer._load_from_checkpoint(str(kept))
+        else:
+            objective.model = unsharded
+            load_model(unsharded, kept / "model.safetensors")
     state = TrainerState.load_from_json(str(folder.checkpoint(standing.step) / "trainer_state.json"))
     state.best_global_step, state.best_metric = standing.best
     # To Trainer the whole stream is one epoch.
@@ -122,16 +97,29 @@ def fit(
 
 class _Trainer(Trainer):  # type: ignore[misc]
     def __init__(self, objective: Objective, pace: Pace, **arguments: Any) -> None:
-        self._objective, self._pace = objective, pace
+        self._objective, self._pace, self._step_is_new = objective, pace, False
         self._parts: dict[str, list[float]] = defaultdict(list)
         super().__init__(**arguments)
         self.model_accepts_loss_kwargs = False  # the objective gives a mean
 
-    def compute_loss(self, model: Any, inputs: dict[str, Tensor], return_outputs: bool = False, **_: Any) -> Any:
-        if model.training:  # dropout then depends on the step alone
+    def get_batch_samples(self, *arguments: Any) -> tuple[list[Batch], None]:
+        """The pieces of a step's batch. Trainer takes the mean of their losses, so each weighs as its labels count."""
+        with self._pace.waiting():
+            pieces: list[Batch] = super().get_batch_samples(*arguments)[0]
+        if len(pieces) * processes.count() > 1:
+            counts = torch.stack([(piece["labels"] != IGNORED).sum() for piece in pieces]).float()
+            for piece, weight in zip(pieces, counts / self.accelerator.gather(counts).mean(), strict=True):
+                piece["weight"] = weight
+        self._step_is_new = True
+        return pieces, None
+
+    def compute_loss(self, model: Any, inputs: Batch, return_outputs: bool = False, **_: Any) -> Any:
+        if self._step_is_new:  # dropout then depends on the step alone
             torch.manual_seed(text_key(self.args.seed, str(self.args.process_index), self.state.global_step))
+            self._step_is_new = False
+        weight = inputs.pop("weight", 1)
         parts = self._objective.loss(model, inputs)
-        loss = parts.pop("loss")
+        loss = parts.pop("loss") * weight
         self._pace.check(loss.item(), model.training)
         for name, part in parts.items():
             self._parts[f"{'' if model.training else 'eval_'}{name}_loss"].append(part.item())
@@ -150,14 +138,22 @@ class _Trainer(Trainer):  # type: ignore[misc]
 
 
 def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder, steps: int | None, fresh: bool) -> Any:
-    device, precision = placement(model)
+    (device, precision), optimiser = placement(model), settings.optimiser
+    rows, pieces = settings.pieces(processes.count())
     arguments = TrainingArguments(
         output_dir=str(folder.path),
         max_steps=steps or _ENDLESS,
-        per_device_train_batch_size=settings.batch_size,
-        per_device_eval_batch_size=settings.batch_size,
+        per_device_train_batch_size=rows,
+        per_device_eval_batch_size=rows,
+        gradient_accumulation_steps=pieces,
         learning_rate=settings.learning_rate,
-        weight_decay=0.01,
+        weight_decay=optimiser.weight_decay,
+        adam_beta1=optimiser.adam_beta1,
+        adam_beta2=optimiser.adam_beta2,
+        max_grad_norm=optimiser.clip,
+        fsdp=optimiser.fsdp or None,
+        fsdp_config={"version": 2, "state_dict_type": "FULL_STATE_DICT"} if optimiser.fsdp else None,
+        ddp_find_unused_parameters=False,  # it would take a head beside the stock model's for unused
         seed=settings.seed,
         use_cpu=device.type == "cpu",
         bf16=precision == "bf16",
@@ -175,21 +171,6 @@ def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder,
     )
     arguments._n_gpu = min(arguments.n_gpu, 1)  # more would multiply the batch
     return arguments
-
-
-def _collate(examples: Sequence[Example], padding: int) -> dict[str, Tensor]:
-    def padded(name: str, value: int) -> Tensor:
-        rows = [torch.as_tensor(example[name], dtype=torch.long) for example in examples]
-        return pad_sequence(rows, batch_first=True, padding_value=value)
-
-    tokens = padded("input_ids", -1)
-    present = tokens >= 0
-    return {
-        "input_ids": tokens.masked_fill(~present, padding),
-        "attention_mask": present.long(),
-        "labels": padded("labels", IGNORED),
-        **{name: padded(name, 0) for name in examples[0] if name not in ("input_ids", "labels")},
-    }
 
 
 @contextmanager

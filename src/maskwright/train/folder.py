@@ -46,6 +46,9 @@ class RunFolder:
         write_whole(self._resume, json.dumps(header | {"format_version": FORMAT_VERSION}, indent=2))
         return _read(self.checkpoint(max(self._steps())) / _SEAL) if self._steps() else None
 
+    def is_stopped(self) -> bool:
+        return self._resume.exists()
+
     def checkpoint(self, step: int) -> Path:
         return self.path / f"checkpoint-{step}"
 

@@ -8,14 +8,15 @@ from maskwright.corpus.records import read_pairs
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.train.examples import Pair, hold_out
-from maskwright.train.runs import Job, Outcome, Recipe
+from maskwright.train.outcome import Outcome, Recipe
+from maskwright.train.runs import Job
 from maskwright.train.settings import GeneratorSettings, PreferSettings
 
 if TYPE_CHECKING:
-    from maskwright.train.fitting import Objective
+    from maskwright.train.objective import Objective
 
 
-def generator(job: Job, sources: Sequence[str], target: str | None, settings: GeneratorSettings) -> Outcome:
+def generator(job: Job, sources: Sequence[str], target: str | None, settings: GeneratorSettings) -> Outcome | None:
     columns = list(sources or ["source"])
     pairs, notes = _pairs(job, columns, target)
 
@@ -30,7 +31,7 @@ def generator(job: Job, sources: Sequence[str], target: str | None, settings: Ge
     return job.train(Recipe("generator", summary, "fill-mask", build, notes), pairs, settings)
 
 
-def prefer(job: Job, sources: Sequence[str], target: str | None, settings: PreferSettings) -> Outcome:
+def prefer(job: Job, sources: Sequence[str], target: str | None, settings: PreferSettings) -> Outcome | None:
     def build() -> "Objective":
         from maskwright.train.preference import Preference
 

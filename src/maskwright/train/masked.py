@@ -1,6 +1,7 @@
 """Masked-token training as in BERT (Devlin et al. 2019), at any rate."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from maskwright.model.stock import logits_at
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.settings import ModelSettings
 from maskwright.train.examples import Example, even_pieces
-from maskwright.train.fitting import IGNORED, Objective
+from maskwright.train.objective import IGNORED, Batch, Objective, labelled
 from maskwright.train.settings import AdaptSettings
 
 
@@ -21,8 +22,7 @@ class Masked(Objective):
     def __init__(self, model: ModelSettings, settings: AdaptSettings) -> None:
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
         self._vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
-        self._frame, self._rate = Frame.of(self.model, self.tokenizer), settings.rate
-        self._ordinary = self._vocabulary.where(bool).nonzero()[:, 0].numpy()
+        self._frame, self._masking = Frame.of(self.model, self.tokenizer), Masking(self._vocabulary, settings.rate)
         self._length = self._frame.limit(settings.sequence_length) - len(self._frame.before) - len(self._frame.after)
         vars(self.model.config).pop(CONFIG_KEY, None)  # an adapted generator is one no more
 
@@ -30,19 +30,42 @@ class Masked(Objective):
         return even_pieces(map(self._vocabulary.encode, texts), self._length)
 
     def example(self, item: np.ndarray, draw: np.random.Generator) -> Example:
-        """Of the tokens to predict, 80% become masks, 10% become other tokens, and 10% stay."""
-        tokens = self._frame.wrap(torch.from_numpy(item)).numpy()
-        count = max(1, int(self._rate * len(item) + draw.random()))
-        chosen = draw.permutation(len(item))[:count] + len(self._frame.before)
-        labels = np.full(len(tokens), IGNORED)
-        labels[chosen] = tokens[chosen]
-        fate = draw.random(len(chosen))
-        tokens[chosen[fate < 0.8]] = self._vocabulary.mask_id
-        tokens[chosen[fate >= 0.9]] = draw.choice(self._ordinary, int((fate >= 0.9).sum()))
-        return {"input_ids": tokens.tolist(), "labels": labels.tolist()}
+        return self._masking.example(self._frame, item, draw)
 
-    def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        where = (batch["labels"] != IGNORED).nonzero(as_tuple=True)
-        projection = self.model.get_output_embeddings()
-        logits = logits_at(model, projection, batch["input_ids"], batch["attention_mask"], where)
-        return {"loss": torch.nn.functional.cross_entropy(logits.float(), batch["labels"][where])}
+    def loss(self, model: torch.nn.Module, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": token_loss(model, batch)}
+
+
+class Masking:
+    """Of the tokens to predict, 80% become masks, 10% become other tokens, and 10% stay."""
+
+    def __init__(self, vocabulary: Vocabulary, rate: float) -> None:
+        self._mask, self._ordinary, self.rate = vocabulary.mask_id, vocabulary.where(bool).nonzero()[:, 0].numpy(), rate
+
+    def example(self, frame: Frame, item: np.ndarray, draw: np.random.Generator) -> dict[str, np.ndarray]:
+        count = max(1, int(self.rate * len(item) + draw.random()))
+        return self.at(framed(frame, item), draw.permutation(len(item))[:count] + len(frame.before), draw)
+
+    def at(self, tokens: np.ndarray, chosen: np.ndarray, draw: np.random.Generator) -> dict[str, np.ndarray]:
+        example, fate = hidden(tokens, chosen, tokens[chosen]), draw.random(len(chosen))
+        example["input_ids"][chosen[fate < 0.8]] = self._mask
+        example["input_ids"][chosen[fate >= 0.9]] = draw.choice(self._ordinary, int((fate >= 0.9).sum()))
+        return example
+
+
+def framed(frame: Frame, item: np.ndarray) -> np.ndarray:
+    return np.concatenate([frame.before.numpy(), item, frame.after.numpy()])
+
+
+def hidden(tokens: np.ndarray, chosen: np.ndarray, stand_ins: np.ndarray | int) -> dict[str, np.ndarray]:
+    """An example whose labels are the tokens at the chosen positions, where the stand-ins now are."""
+    shown, labels = tokens.copy(), np.full(len(tokens), IGNORED)
+    labels[chosen], shown[chosen] = tokens[chosen], stand_ins
+    return {"input_ids": shown, "labels": labels}
+
+
+def token_loss(model: Any, batch: Batch, **inputs: Any) -> Tensor:
+    """The mean loss at the labelled positions. Unless `inputs` say otherwise, every token sees every other."""
+    where, inputs = labelled(batch), {"attention_mask": batch["attention_mask"], **inputs}
+    logits = logits_at(model, batch["input_ids"], where, **inputs)
+    return torch.nn.functional.cross_entropy(logits.float(), batch["labels"][where])

@@ -13,7 +13,7 @@ from maskwright.model.conditional import conditional_forward
 from maskwright.settings import ModelSettings
 from maskwright.train.conditional import Conditional, Item
 from maskwright.train.examples import Example, even_pieces
-from maskwright.train.fitting import IGNORED
+from maskwright.train.objective import IGNORED, labelled
 from maskwright.train.settings import PreferSettings
 
 _PATHS = ("first_path", "second_path")
@@ -55,7 +55,7 @@ class Preference(Conditional):
 
     def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         tokens, layout = batch["input_ids"], (batch["attention_mask"], batch["in_source"])
-        where = (batch["labels"] != IGNORED).nonzero(as_tuple=True)
+        where = labelled(batch)
         logits, summaries = conditional_forward(model, tokens, *layout, where)
         reference = self._reference.to(tokens.device)
         with torch.no_grad(), torch.autocast(tokens.device.type, torch.bfloat16, logits.dtype == torch.bfloat16):

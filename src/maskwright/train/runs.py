@@ -1,44 +1,50 @@
 """A training run from start to end: checks, resuming, and the folder that it leaves. Refusals come before torch."""
 
-import json
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from maskwright._version import __version__
 from maskwright.corpus.manifest import hash_of
 from maskwright.corpus.paths import explained
 from maskwright.corpus.records import read_texts
 from maskwright.corpus.running import Progress
-from maskwright.errors import require
+from maskwright.errors import InputError, OptionError, require
 from maskwright.settings import CorpusSettings, ModelSettings
+from maskwright.train import processes
+from maskwright.train.card import model_card
 from maskwright.train.examples import hold_out
 from maskwright.train.folder import RunFolder
+from maskwright.train.outcome import Outcome, Recipe
 from maskwright.train.settings import TrainSettings
 
 if TYPE_CHECKING:
-    from maskwright.train.fitting import Objective
+    from maskwright.train.objective import Objective
+
+Split = tuple[Sequence[Any], Sequence[Any]]  # to train on, and to validate on
+
+
+class Material(Protocol):
+    def describe(self) -> dict[str, Any]:
+        """What tells it from any other input."""
+
+    def items(self, objective: "Objective") -> Split: ...
 
 
 @dataclass(frozen=True)
-class Recipe:
-    name: str
-    summary: str  # for the model card: "It is BASE, ..."
-    pipeline: str  # the hub's name for what the model does
-    build: Callable[[], "Objective"]
-    notes: Sequence[str] = ()  # on rows that were left out
+class _InMemory:
+    texts: Split
 
+    def describe(self) -> dict[str, Any]:
+        return {"sha256": hash_of([list(part) for part in self.texts]), "rows": [len(part) for part in self.texts]}
 
-@dataclass(frozen=True)
-class Outcome:
-    steps: int
-    resumed: int  # steps that an earlier run had done
-    best_step: int
-    loss_before: float
-    best_loss: float
-    minutes: float
-    notes: list[str]
+    def items(self, objective: "Objective") -> Split:
+        items, held_out = map(objective.items, self.texts)
+        if not items or not held_out:
+            raise InputError("The texts have no tokens that the model knows: too few rows to train on.")
+        return items, held_out
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Job:
     progress: Progress
     force: bool
 
-    def train(self, recipe: Recipe, texts: tuple[Sequence[Any], Sequence[Any]], settings: TrainSettings) -> Outcome:
+    def train(self, recipe: Recipe, texts: Split | Material, settings: TrainSettings) -> Outcome | None:
         inputs = [name for name in (self.data, self.validation) if name]
         return train(recipe, texts, self.output, self.model, settings, self.progress, inputs, self.force)
 
@@ -65,69 +71,64 @@ class Job:
 
 def train(
     recipe: Recipe,
-    texts: tuple[Sequence[Any], Sequence[Any]],
+    texts: Split | Material,
     output: str,
     model: ModelSettings,
     settings: TrainSettings,
     progress: Progress,
     inputs: Collection[str] = (),
     force: bool = False,
-) -> Outcome:
-    """Train on the first texts and validate on the second. `inputs` are paths that the output must not touch."""
+) -> Outcome | None:
+    """`inputs` are paths that the output must not touch. Of several processes, the first alone has an outcome."""
+    material, first = _InMemory(texts) if isinstance(texts, tuple) else texts, processes.is_first()
+    base = None if recipe.from_scratch else model.model
+    settings.pieces(processes.count())
     header: dict[str, Any] = {
         "package_version": __version__,
-        "input": {"sha256": hash_of([list(part) for part in texts]), "rows": [len(part) for part in texts]},
-        "settings": {"objective": recipe.name, "model": model.model, **asdict(settings)},
+        "input": material.describe(),
+        "settings": {"objective": recipe.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
-    folder = RunFolder(output)
-    with explained(output), folder.claimed(header, [*inputs, *filter(os.path.isabs, [model.model])], force):
-        progress("loading", 0, 0)
+    folder, guarded = RunFolder(output), [*inputs, *filter(os.path.isabs, [base or ""])]
+    with explained(output), folder.claimed(header, guarded, force) if first else nullcontext():
+        progress("loading" if base else "Starting", 0, 0)
         require("accelerate", "Training", "train")
         from maskwright.model.loading import revision, unobtrusive
         from maskwright.train.fitting import fit, placement
         from maskwright.train.pace import Standing
 
-        precision, objective = placement(model)[1], recipe.build()
-        header["model"] = {"revision": revision(model.model), "precision": precision}
-        standing = Standing(**folder.begin(header, force) or {})
+        device, precision = placement(model)
+        if settings.optimiser.fsdp and (device.type != "cuda" or processes.count() == 1):
+            raise OptionError("--fsdp shards a model over GPUs, so it needs several of them, under torchrun.")
+        processes.join(on_cpu=device.type == "cpu")
+        with processes.first_goes_first():
+            objective = recipe.build()
+            data = material.items(objective)
+        header["model"] = {"revision": base and revision(base), "precision": precision}
+        seal = processes.agreed(folder.begin(header, force) if first else None)
+        standing = Standing(**seal or {"keeps_best": objective.keeps_best})
         resumed = standing.step
         progress("Training: validating" if not resumed else f"Training: going on from step {resumed:,}", 0, 0)
-        state = fit(objective, texts, settings, model, folder, standing, progress)
-        notes = [*recipe.notes, *objective.notes()]
-        (best_step, best_loss), before = standing.best, standing.losses[0][1]
-        outcome = Outcome(standing.step, resumed, best_step, before, best_loss, standing.seconds / 60, notes)
-        with folder.publishing(header | {"outcome": asdict(outcome)}) as draft, unobtrusive():
+        state = fit(objective, data, settings, model, folder, standing, progress)
+        processes.wait()
+        processes.leave()
+        if not first:
+            return None
+        busy = standing.working_seconds + standing.waiting_seconds
+        outcome = Outcome(
+            steps=standing.step,
+            resumed=resumed,
+            best_step=standing.best[0],
+            loss_before=standing.losses[0][1],
+            best_loss=standing.best[1],
+            minutes=standing.seconds / 60,
+            rows_a_second=standing.step * settings.batch_size / busy,
+            waiting=standing.waiting_seconds / busy,
+            notes=[*recipe.notes, *objective.notes()],
+            verdict=recipe.judge(objective) if recipe.judge else None,
+        )
+        with folder.publishing(header | {"outcome": outcome.record()}) as draft, unobtrusive():
             objective.save(draft)
             state.save_to_json(str(draft / "trainer_state.json"))
-            (draft / "README.md").write_text(_card(recipe, header, outcome), encoding="utf-8")
+            rows = header["input"].get("rows") or [len(part) for part in data]
+            (draft / "README.md").write_text(model_card(recipe, header, rows, outcome), encoding="utf-8")
         return outcome
-
-
-def _card(recipe: Recipe, header: dict[str, Any], outcome: Outcome) -> str:
-    settings, (rows, held_out) = dict(header["settings"]), header["input"]["rows"]
-    base = settings.pop("model")
-    on_hub = not os.path.isabs(base)
-    base = base if on_hub else os.path.basename(base)  # the card may be published, and a path is private
-    facts = {name: value for name, value in (settings | header["model"]).items() if value is not None}
-    lines = [
-        "---",
-        "library_name: transformers",
-        f"pipeline_tag: {recipe.pipeline}",
-        *([f"base_model: {json.dumps(base)}"] if on_hub else []),
-        "tags: [maskwright]",
-        "---",
-        "",
-        f"# {base}, trained with maskwright {header['package_version']}",
-        "",
-        f"This is `{base}`, {recipe.summary}. It was trained on {rows:,} rows for {outcome.steps:,} steps.",
-        f"These are the weights of step {outcome.best_step:,}, the best on {held_out:,} validation rows: "
-        f"their loss is {outcome.best_loss:.3f}, against {outcome.loss_before:.3f} before training.",
-        "",
-        "A model can memorise its training text and write it back. Share it only where you would share that text.",
-        "The licence of the base model applies.",
-        "",
-        "| Setting | Value |",
-        "|---|---|",
-        *(f"| {name} | {value} |" for name, value in facts.items()),
-    ]
-    return "\n".join(lines) + "\n"

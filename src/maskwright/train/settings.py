@@ -2,12 +2,32 @@
 
 from dataclasses import dataclass
 
-from maskwright.checks import Settings, check_integer, check_number
+from maskwright.checks import Settings, check_choice, check_integer, check_number
 from maskwright.errors import OptionError
 
 EPOCHS = 3
 LONGEST_TARGET = 128  # tokens, unless max_length says otherwise
 MIN_STEPS = 10  # neither the clock nor a count of epochs ends a run sooner, so that it has a curve to show
+
+
+@dataclass(frozen=True)
+class Optimiser(Settings):
+    warmup: float = 0.06  # a share of the run
+    schedule: str = "linear"
+    weight_decay: float = 0.01
+    adam_beta1: float = 0.9
+    adam_beta2: float = 0.999
+    clip: float = 1.0
+    micro_batch_size: int | None = None  # the most rows that one process reads at once
+    fsdp: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("schedule", self.schedule, ("linear", "cosine"))
+        bounds = {"warmup": 0.99, "weight_decay": 1, "adam_beta1": 0.99999, "adam_beta2": 0.99999, "clip": 1e6}
+        for name, high in bounds.items():
+            self._set(name, check_number(name, getattr(self, name), 0, high))
+        if self.micro_batch_size is not None:
+            self._set("micro_batch_size", check_integer("micro_batch_size", self.micro_batch_size, 1))
 
 
 @dataclass(frozen=True)
@@ -31,6 +51,18 @@ class TrainSettings(Settings):
                 self._set(name, check_number(name, getattr(self, name), 0, 1e30))
                 if not getattr(self, name):
                     raise OptionError(f"{name} must be above 0; got 0.")
+
+    @property
+    def optimiser(self) -> Optimiser:
+        return Optimiser()
+
+    def pieces(self, processes: int) -> tuple[int, int]:
+        """How each process takes its share of a batch: so many rows at once, so many times."""
+        share, rest = divmod(self.batch_size, processes)
+        if rest:
+            raise OptionError(f"batch_size must be a multiple of the {processes} processes; got {self.batch_size}.")
+        rows = next(n for n in range(min(self.optimiser.micro_batch_size or share, share), 0, -1) if not share % n)
+        return rows, share // rows
 
     def steps(self, examples: int) -> int | None:
         """The step at which training ends, or None if only the clock ends it."""

@@ -1,0 +1,24 @@
+"""What `train pretrain` notes in a model's config: the objective, which decides how the model may be read."""
+
+from contextlib import suppress
+from typing import Any
+
+from maskwright.errors import ModelError
+
+FORMAT_VERSION = 1
+CONFIG_KEY = "maskwright_pretraining"
+WITHOUT_MASKS = ("unidir", "bidir", "permutation", "electra")  # their models never read a mask in a text
+
+
+def note_objective(config: Any, objective: str) -> None:
+    setattr(config, CONFIG_KEY, {"format_version": FORMAT_VERSION, "objective": objective})
+
+
+def objective_of(name: str, config: Any) -> str | None:
+    if (stored := getattr(config, CONFIG_KEY, None)) is None:
+        return None
+    with suppress(KeyError, TypeError):
+        if stored["format_version"] > FORMAT_VERSION:
+            raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+        return str(stored["objective"])
+    raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")

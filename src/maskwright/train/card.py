@@ -1,0 +1,47 @@
+"""A trained model's card. It may be published, so it has no text or path of the user's."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from maskwright.train.outcome import Outcome, Recipe
+
+
+def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outcome: Outcome) -> str:
+    """`rows` are the numbers trained on and validated on."""
+    settings = dict(header["settings"])
+    base = settings.pop("model")
+    on_hub, name = base and not os.path.isabs(base), _public(base or "A new model")
+    facts = [(key, _public(value)) for key, value in (settings | header["model"]).items() if value is not None]
+    lines = [
+        "---",
+        "library_name: transformers",
+        *([f"pipeline_tag: {recipe.pipeline}"] if recipe.pipeline else []),
+        *([f"base_model: {json.dumps(base)}"] if on_hub else []),
+        "tags: [maskwright]",
+        "---",
+        "",
+        f"# {name}, trained with maskwright {header['package_version']}",
+        "",
+        f"This is {f'`{name}`' if base else 'a new model'}, {recipe.summary}. "
+        f"It was trained on {rows[0]:,} rows for {outcome.steps:,} steps.",
+        f"These are the weights of step {outcome.best_step:,}. On {rows[1]:,} validation rows, "
+        f"their loss is {outcome.best_loss:.3f}, against {outcome.loss_before:.3f} before training.",
+        "",
+        "A model can memorise its training text and write it back. Share it only where you would share that text.",
+        *(["The licence of the base model applies."] if base else []),
+        "",
+        *_table(["Setting", "Value"], facts),
+    ]
+    if verdict := outcome.verdict:
+        lines += ["", *_table(verdict.header, verdict.table), "", verdict.note]
+    return "\n".join(lines) + "\n"
+
+
+def _public(value: object) -> str:
+    return os.path.basename(value) if isinstance(value, str) and os.path.isabs(value) else str(value)
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    return [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]

@@ -1,0 +1,1 @@
+"""`train pretrain`: an encoder from raw text."""

@@ -1,0 +1,53 @@
+"""The model that pretraining starts from: a new one in GeBERT's shape, or one that exists."""
+
+from typing import Any
+
+from transformers import AutoModelForMaskedLM, ModernBertConfig
+
+from maskwright.errors import ModelError
+from maskwright.model.families import is_known_family
+from maskwright.model.heads import with_head
+from maskwright.model.layout import CONFIG_KEY
+from maskwright.model.loading import load_config, load_encoder, load_masked_model
+from maskwright.model.origin import objective_of
+from maskwright.settings import ModelSettings
+from maskwright.train.pretraining.settings import PretrainSettings
+
+_ALIGNMENT = 64  # a vocabulary is padded to a multiple of this, for the sake of a GPU's products
+
+
+def new_encoder(settings: PretrainSettings, tokenizer: Any) -> Any:
+    """ModernBERT with full attention in every layer and `silu` is an encoder with rotary positions and SwiGLU."""
+    first, last = tokenizer.cls_token_id, tokenizer.sep_token_id
+    config = ModernBertConfig(
+        vocab_size=settings.vocabulary_size or -(-len(tokenizer) // _ALIGNMENT) * _ALIGNMENT,
+        num_hidden_layers=settings.layers,
+        hidden_size=settings.hidden_size,
+        num_attention_heads=settings.heads,
+        intermediate_size=settings.feed_forward_size,
+        hidden_activation="silu",
+        layer_types=["full_attention"] * (settings.layers or 0),
+        global_rope_theta=10_000.0,
+        max_position_embeddings=settings.sequence_length,
+        pad_token_id=tokenizer.pad_token_id,
+        bos_token_id=first,
+        cls_token_id=first,
+        eos_token_id=last,
+        sep_token_id=last,
+    )
+    return AutoModelForMaskedLM.from_config(config)
+
+
+def existing_encoder(settings: ModelSettings) -> Any:
+    name, trust = settings.model, settings.trust_remote_code
+    if objective_of(name, load_config(name, trust)) == "electra":
+        model = with_head(load_encoder(name, trust)[0], AutoModelForMaskedLM)
+    else:
+        model = load_masked_model(name, trust, any_objective=True)[0]
+    if not is_known_family(model):
+        raise ModelError(
+            f"{name!r} is not of a family that can be told which tokens to hide. "
+            "Go on from BERT, DistilBERT, RoBERTa, XLM-R or ModernBERT."
+        )
+    vars(model.config).pop(CONFIG_KEY, None)  # a generator is one no more
+    return model

@@ -1,0 +1,1 @@
+"""`train task`: the fine-tuning that judges an encoder."""

@@ -1,0 +1,42 @@
+"""Fine-tuning a model that was pretrained to look one way, under transformers' own heads.
+
+Those heads read the first position, where a forward pass has seen nothing. So the last position's state is put there.
+For `bidir`, each position's forward and backward states are joined, and a new layer brings them back to one width.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from maskwright.model.attention import attention_inputs, one_way
+
+
+class Directions:
+    def __init__(self, model: Any, both: bool, full_attention: bool) -> None:
+        self._model, self._both, self._full = model, both, full_attention
+        if both:
+            model.join = torch.nn.Linear(2 * model.config.hidden_size, model.config.hidden_size)
+        if hasattr(model.config, "classifier_pooling"):
+            model.config.classifier_pooling = "cls"
+        model.base_model.register_forward_pre_hook(self._restrict, with_kwargs=True)
+        model.base_model.register_forward_hook(self._pool)
+
+    def _restrict(self, encoder: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        present = named["attention_mask"]
+        self._last = present.sum(1) - 1
+        if self._full:
+            return None
+        visible = torch.cat([one_way(present, backward) for backward in [False, True][: 1 + self._both]])
+        inputs = named | dict(zip(["input_ids"], arguments, strict=False))
+        inputs = {name: v.repeat(1 + self._both, 1) if isinstance(v, Tensor) else v for name, v in inputs.items()}
+        return (), inputs | attention_inputs(self._model, visible)
+
+    def _pool(self, encoder: Any, arguments: Any, output: Any) -> Any:
+        rows, states = len(self._last), output.last_hidden_state
+        last = states[torch.arange(rows, device=states.device), self._last]
+        pooled = torch.cat([last[:, None], states[:rows, 1:]], 1)
+        output.last_hidden_state = self._model.join(torch.cat([pooled, states[-rows:]], 2)) if self._both else pooled
+        if getattr(encoder, "pooler", None) is not None:
+            output.pooler_output = encoder.pooler(output.last_hidden_state)
+        return output

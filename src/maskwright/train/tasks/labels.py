@@ -1,0 +1,110 @@
+"""Tasks whose answer is a label: a class, a number, or one of the row's options."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForMultipleChoice, AutoModelForSequenceClassification
+
+from maskwright.train.examples import Example
+from maskwright.train.objective import Batch
+from maskwright.train.tasks.base import Task
+from maskwright.train.tasks.rows import TaskRow
+
+
+class _Labelling(Task):
+    head = AutoModelForSequenceClassification
+
+    def items(self, texts: Sequence[TaskRow]) -> list[Example]:
+        items: list[Example] = []
+        for row in texts:
+            sequences, cuts = zip(*map(self.row, self.sequences(row)), strict=True)
+            self.cut += any(cuts)
+            items.append({"rows": sequences, "labels": self.target(row.label)})
+        return items
+
+    def sequences(self, row: TaskRow) -> list[list[list[int]]]:
+        """What the model reads for a row: each sequence as the tokens of its one or two texts."""
+        return [list(map(self.vocabulary.encode, row.texts))]
+
+    def target(self, label: Any) -> Any:
+        return label
+
+    @abstractmethod
+    def label(self, scores: Tensor) -> Any: ...
+
+    def scores(self, model: Any, batch: Batch) -> Tensor:
+        scores: Tensor = model(**self.inputs(batch)).logits.float()
+        return scores
+
+    def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": cross_entropy(self.scores(model, batch), batch["labels"])}
+
+    @torch.inference_mode()
+    def predict(self, rows: Sequence[TaskRow]) -> list[Any]:
+        found: dict[int, Any] = {}
+        for places, batch in self.batches(self.items(rows)):
+            found.update(zip(places, map(self.label, self.scores(self.model, batch)), strict=True))
+        return [found[place] for place in range(len(rows))]
+
+
+class Classify(_Labelling):
+    def head_config(self, rows: Sequence[TaskRow]) -> dict[str, Any]:
+        classes = sorted({row.label for row in rows})
+        return {"id2label": dict(enumerate(classes)), "label2id": {name: n for n, name in enumerate(classes)}}
+
+    def target(self, label: str) -> Any:
+        return self.model.config.label2id[label]
+
+    def label(self, scores: Tensor) -> Any:
+        return self.model.config.id2label[int(scores.argmax())]
+
+
+class Regress(_Labelling):
+    def head_config(self, rows: Sequence[TaskRow]) -> dict[str, Any]:
+        return {"id2label": {0: "value"}, "label2id": {"value": 0}, "problem_type": "regression"}
+
+    def equip(self, rows: Sequence[TaskRow]) -> None:
+        """It learns labels of mean 0 and spread 1, whatever their scale."""
+        labels = torch.tensor([row.label for row in rows], dtype=torch.float64)
+        self._mean, self._spread = float(labels.mean()), float(labels.std())
+        self._last = [module for module in self.model.classifier.modules() if isinstance(module, torch.nn.Linear)][-1]
+
+    def target(self, label: float) -> float:
+        return (label - self._mean) / self._spread
+
+    def label(self, scores: Tensor) -> float:
+        return float(scores[0]) * self._spread + self._mean
+
+    def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": mse_loss(self.scores(model, batch)[:, 0], batch["labels"])}
+
+    @torch.no_grad()
+    def save(self, folder: Any) -> None:
+        """The saved model gives labels on their own scale."""
+        bias = self._last.bias
+        self._last.weight.mul_(self._spread)
+        bias.mul_(self._spread).add_(self._mean)
+        super().save(folder)
+
+
+class Choice(_Labelling):
+    """Passage, question and option in a sequence, scored from its first position."""
+
+    head = AutoModelForMultipleChoice
+
+    def sequences(self, row: TaskRow) -> list[list[list[int]]]:
+        first = self.vocabulary.encode(row.texts[0])
+        return [[first, self.vocabulary.encode(" ".join([*row.texts[1:], option]))] for option in row.options]
+
+    def scores(self, model: Any, batch: Batch) -> Tensor:
+        """To the model all the options are one question's, so that rows may differ in their number."""
+        flat = model(**{name: values[None] for name, values in self.inputs(batch).items()}).logits[0].float()
+        return pad_sequence(list(flat.split(batch["counts"].tolist())), batch_first=True, padding_value=-torch.inf)
+
+    def label(self, scores: Tensor) -> int:
+        return int(scores.argmax())

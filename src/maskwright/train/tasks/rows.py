@@ -1,0 +1,119 @@
+"""The rows of each kind of task, read and checked."""
+
+import math
+import string
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from maskwright.corpus.fields import Columns
+from maskwright.corpus.offsets import unpack
+from maskwright.corpus.tables import Cells
+from maskwright.errors import InputError, quote
+from maskwright.text.classes import read_label
+from maskwright.text.splice import check_text
+from maskwright.train.tasks.settings import TaskColumns
+
+_GLUE = [
+    ("text",),
+    ("sentence1", "sentence2"),
+    ("premise", "hypothesis"),
+    ("question1", "question2"),
+    ("question", "sentence"),
+    ("sentence",),
+]
+_TEXTS: dict[str, Sequence[tuple[str, ...]]] = {
+    "classify": _GLUE,
+    "regress": _GLUE,
+    "span": [("question", "context")],
+    "choice": [("article", "question"), ("context", "question"), ("question",), ("text",)],
+}
+_LABELS = {"span": ("answers",), "choice": ("label", "answer")}
+
+
+class TaskRow(NamedTuple):
+    texts: tuple[str, ...]
+    label: Any  # a class, a number, the place of the right option, or each answer's start and text
+    options: tuple[str, ...] = ()
+
+
+def parser(
+    kind: str, named: TaskColumns, classes: Collection[str] | None, columns: Columns
+) -> Callable[[Cells], TaskRow]:
+    """`classes` are those of the training rows, when validation rows are read."""
+    usual = next((names for names in _TEXTS[kind] if all(map(columns.get, names))), _TEXTS[kind][0])
+    text_columns = [columns.need(name, "--text-column") for name in named.text_column or usual]
+    labels = _LABELS.get(kind, ("label",))
+    label = columns.need(named.label_column or next(filter(columns.get, labels), labels[0]), "--label-column")
+    options_column = columns.need(named.options_column or "options", "--options-column") if kind == "choice" else None
+
+    def parse(cells: Cells) -> TaskRow:
+        texts = tuple(cells.read(column, check_text) for column in text_columns)
+        options = cells.read(options_column, _options) if options_column else ()
+        readings: dict[str, Callable[[Any], Any]] = {
+            "classify": partial(_class, classes),
+            "regress": _number,
+            "span": partial(_answers, texts[-1]),
+            "choice": partial(_choice, options),
+        }
+        return TaskRow(texts, cells.read(label, readings[kind]), options)
+
+    return parse
+
+
+def unseen(label: str, classes: Collection[str]) -> str:
+    shown = ", ".join(quote(name, 30) for name in sorted(classes)[:20])
+    return f"The label {quote(label)} is in no training row. Those have: {shown}."
+
+
+def _class(classes: Collection[str] | None, value: object) -> str:
+    if len(names := read_label(value)) != 1:
+        raise InputError(f"A row needs one label; got {quote(value)}.")
+    if classes is not None and names[0] not in classes:
+        raise InputError(unseen(names[0], classes))
+    return names[0]
+
+
+def _number(value: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(number := float(value)):
+            return number
+    raise InputError(f"A label to regress on must be a number; got {quote(value)}.")
+
+
+def _options(value: object) -> tuple[str, ...]:
+    options = unpack(value)[0]
+    if not isinstance(options, list) or len(options) < 2:
+        raise InputError(f"The options must be a list of at least two texts; got {quote(value)}.")
+    return tuple(map(check_text, options))
+
+
+def _choice(options: Sequence[str], value: object) -> int:
+    places = {str(place): place for place in range(len(options))}
+    places |= dict(zip(string.ascii_uppercase, range(len(options)), strict=False))
+    if (name := _class(None, value).upper()) not in places:
+        raise InputError(
+            f"The answer must be one of the {len(options)} options, by letter or by place from 0; got {quote(value)}."
+        )
+    return places[name]
+
+
+def _answers(passage: str, value: object) -> tuple[tuple[int, str], ...]:
+    """SQuAD's, as an object of lists or a list of objects. None at all means that the passage has no answer."""
+    given = unpack(value)[0] or []
+    try:
+        if isinstance(given, Mapping):
+            answers = tuple(zip(given["answer_start"], given["text"], strict=True))
+        else:
+            answers = tuple((answer["answer_start"], answer["text"]) for answer in given)
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"Answers need a 'text' and an 'answer_start' each; got {quote(value)}.") from None
+    for start, text in answers:
+        if type(start) is not int or start < 0 or not isinstance(text, str) or not text.strip():
+            raise InputError(f"An answer needs a text and an offset from 0; got {quote(text)} at {quote(start)}.")
+        if (found := passage[start : start + len(text)]) != text:
+            raise InputError(
+                f"The answer {quote(text)} is not at its offset {start}, where the passage has {quote(found)}."
+            )
+    return answers
