@@ -1,12 +1,10 @@
 """Data sets of sources and targets, and generators that are trained on them and run, once, by the commands."""
 
-import json
 import random
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.commands import record, run
 from benchmarks.few_rows import read_rows, write_rows
 from benchmarks.samples import read_rows as read_split
 
@@ -55,9 +53,5 @@ class Pairs:
 
 
 def examples_seen(folder):
-    record = json.loads((folder / "training.json").read_text())
-    return record["outcome"]["steps"] * record["settings"]["batch_size"]
-
-
-def run(*arguments):
-    subprocess.run([sys.executable, "-m", "maskwright", *map(str, arguments)], check=True, stdout=sys.stderr)
+    found = record(folder)
+    return found["outcome"]["steps"] * found["settings"]["batch_size"]

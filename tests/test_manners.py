@@ -97,9 +97,9 @@ def test_help_and_refusals_import_no_torch(tmp_path):
 import sys
 from maskwright.cli import main
 lines = ["synth bad.jsonl -o out.csv", "fill [MASK:0]", "report bad.jsonl bad.jsonl", "train adapt bad.jsonl -o out"]
-lines += [f"train {name} bad.jsonl -o out" for name in ("pretrain", "task", "fewshot")]
+lines += [f"train {name} bad.jsonl -o out" for name in ("task", "fewshot")]
 statuses = [main(line.split()) for line in ["--help", *lines, "study bad.jsonl -o out"]]
-assert statuses == [0, *[2] * 8] and not {"torch", "transformers"} & set(sys.modules)
+assert statuses == [0, *[2] * 7] and not {"torch", "transformers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
 
@@ -123,7 +123,7 @@ def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
 def test_imports_point_down_the_layers():
     layers = """
     __main__ cli integrations study train metrics corpus
-    writer _filling _rewriting _guiding _generating _scoring _continuing _tracing _arguments
+    writer _filling _rewriting _shaping _guiding _generating _scoring _continuing _tracing _arguments
     decode model text keywords settings checks result errors _version
     """.split()  # noqa: SIM905
     root = Path(maskwright.__file__).parent

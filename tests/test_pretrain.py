@@ -5,6 +5,7 @@ import math
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,11 +88,20 @@ def test_a_batch_in_pieces_gives_the_weights_of_a_whole_one(objective):
     assert largest_gap("whole", "pieces") < 1e-4
 
 
-@pytest.mark.parametrize("objective", ["gemlm", *(pytest.param(o, marks=pytest.mark.slow) for o in ("electra", "sop"))])
-def test_two_processes_give_the_weights_of_one(objective, tmp_path):
+@pytest.mark.parametrize(
+    ("objective", "sharded"),
+    [
+        ("gemlm", False),
+        *(pytest.param(o, fsdp, marks=pytest.mark.slow) for o in ("electra", "sop") for fsdp in (False, True)),
+        pytest.param("gemlm", True, marks=pytest.mark.slow),
+    ],
+)
+def test_two_processes_give_the_weights_of_one(objective, sharded, tmp_path):
     flags = f"{SMALL} --max-steps 6 --objective {objective}"
-    launch = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2 -m maskwright"
-    command = [sys.executable, *f"{launch} train pretrain in.jsonl {flags} -o two --micro-batch-size 2".split()]
+    launch = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
+    program = [Path(__file__).with_name("sharded.py")] if sharded else ["-m", "maskwright"]
+    line = f"train pretrain in.jsonl {flags} -o two --micro-batch-size 2 {'--fsdp' * sharded}"
+    command = [sys.executable, *launch.split(), *program, *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert (done.returncode, done.stderr.count("Wrote the model")) == (0, 1), done.stderr
     assert pretrain(f"{flags} -o one") == pretrain(f"{flags} -o other --batch-size 4") == 0
@@ -136,6 +146,7 @@ def test_the_paper_s_schedule():
     [
         (f"{SMALL} --limit 2", "too small for one batch"),
         (f"{SMALL} --validation short.txt", "one sequence takes 30"),
+        (f"{SMALL} --validation bad.jsonl", "bad.jsonl, line 2"),
         (f"{SHAPE} --tokenizer plain", "no mask token"),
         (f"{SMALL} --objective xlnet", "'xlnet'"),
         (f"{SMALL} --size huge", "'huge'"),
@@ -153,6 +164,7 @@ def test_refusals_leave_nothing_behind(flags, cause, tmp_path, capfd, causal_fol
     plain.mask_token = None
     plain.save_pretrained("plain")
     (tmp_path / "short.txt").write_text("A few words.")
+    (tmp_path / "bad.jsonl").write_text('{"text": "a"}\n{"text": ')
     before = sorted(tmp_path.rglob("*"))
     assert pretrain(f"-o model --max-steps 1 {flags}") == 2
     assert cause in capfd.readouterr().err

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import maskwright
 from maskwright import InputError, MaskwrightWarning, ModelError, OptionError, Span
+from maskwright.text.languages import get_language
+from maskwright.text.words import kinds_of
 from tests import tiny
 from tests.files import TEXTS, applied
 from tests.scripted import scripted_writer
@@ -273,3 +275,9 @@ def test_tagged_tokens_stay_and_the_others_stay_one_token(any_writer, pairs, uni
 def test_bad_input_is_named(writer, arguments, error, cause):
     with pytest.raises(error, match=re.escape(cause)):
         writer.rewrite(**{"text": "the old mill", **arguments})
+
+
+@pytest.mark.parametrize("stump", ["wasn", "Didn", "couldn"])
+def test_half_of_a_negation_is_no_word_and_counts_as_a_negation(stump):
+    assert not get_language("en").spells_word(stump)
+    assert "negations" in kinds_of(stump, get_language("en"))

@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import maskwright
 from maskwright.settings import ModelSettings
@@ -70,10 +72,18 @@ def test_any_run_logs_ten_losses(command, tmp_path, limit):
     assert state_of(tmp_path / "model")["global_step"] == (10 if limit else round(3 * 45 / 8))
 
 
-def test_the_best_checkpoint_is_kept_and_not_the_last(command, tmp_path, monkeypatch):
+@pytest.mark.parametrize("old_names", [False, True])
+def test_the_best_checkpoint_is_kept_and_not_the_last(command, tmp_path, monkeypatch, folder_of, old_names):
+    weights = shutil.copytree(folder_of("bert"), tmp_path / "base") / "model.safetensors"
+    if old_names:  # as Google's checkpoints have them
+        renamed = {"LayerNorm.weight": "LayerNorm.gamma", "LayerNorm.bias": "LayerNorm.beta"}
+        tensors = {
+            re.sub(r"LayerNorm.\w+", lambda m: renamed.get(m[0], m[0]), k): v for k, v in load_file(weights).items()
+        }
+        save_file(tensors, weights, {"format": "pt"})
     rate = Pace.rate
     monkeypatch.setattr(Pace, "rate", lambda self, step: rate(self, step) if step < 10 else 300)
-    assert command(*ADAPT, "-o", "model", "--max-steps", 20)[0] == 0
+    assert command(*ADAPT, "-o", "model", "--max-steps", 20, "--model", "base")[0] == 0
     state, losses = state_of(tmp_path / "model"), logged(tmp_path / "model", "eval_loss")
     assert state["best_global_step"] <= 10
     assert command(*ADAPT, "-o", "again", "--max-steps", 1, "--model", "model")[0] == 0

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from maskwright._guiding import Aim, Guide
+from maskwright._shaping import Request, Shaper
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
 from maskwright.decode.policies import Spaced
@@ -38,6 +39,7 @@ class Job(NamedTuple):
     original: Original
     variant: int
     label: Label = ()
+    exemplar: str | None = None  # in place of the settings'
 
 
 class Rewriter:
@@ -61,6 +63,8 @@ class Rewriter:
         self.sources, self.decoder = sources, Decoder.of(model.backbone, settings, 1, **picking)
 
     def can_change(self, original: Original) -> bool:
+        if self._settings.exemplar:
+            return bool(original.text.strip())
         return not original.source or bool(original.source.units and self._settings.rate)
 
     def rewrite(self, jobs: Sequence[Job], decoder: Decoder | None = None) -> list[Result]:
@@ -68,6 +72,12 @@ class Rewriter:
         decoder = decoder or self.decoder
         sources = [self.sources.source(job.original, job.variant) for job in jobs]
         keys = [text_key(self._settings.seed, s.text, job.variant) for s, job in zip(sources, jobs, strict=True)]
+        if exemplar := self._settings.exemplar:
+            requests = [
+                Request(source.text, job.exemplar or exemplar, source.language, key)
+                for job, source, key in zip(jobs, sources, keys, strict=True)
+            ]
+            return Shaper(self._vocabulary, self._replacements, self.sources.avoided).rewrite(requests, decoder)
         masked = self._without_comebacks(sources, list(map(self._choose, jobs, sources, keys)), keys, decoder)
         masked = [sorted([*units, *source.blanks]) for units, source in zip(masked, sources, strict=True)]
         drafts = decoder.decode(list(map(self._task, jobs, sources, masked, keys)))

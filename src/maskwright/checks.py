@@ -13,6 +13,8 @@ import regex
 
 from maskwright.errors import OptionError, quote
 
+MAX_SENTENCE_CHARACTERS = 1000  # of an exemplar, and of a text that takes its shape
+
 
 class Settings:
     @classmethod
@@ -55,6 +57,14 @@ def check_number(name: str, value: object, low: float, high: float) -> float:
     if not low <= number <= high:
         raise OptionError(f"{name} must be a number from {low:g} to {high:g}; got {quote(value)}.")
     return number
+
+
+def check_exemplar(value: object) -> str:
+    if not isinstance(value, str) or not any(map(str.isalnum, value)) or len(value) > MAX_SENTENCE_CHARACTERS:
+        raise OptionError(
+            f"exemplar must be a sentence of up to {MAX_SENTENCE_CHARACTERS:,} characters; got {quote(value)}."
+        )
+    return value
 
 
 def as_model_name(option: str, value: object) -> str:

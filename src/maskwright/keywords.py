@@ -55,3 +55,4 @@ class RewriteOptions(DecodeOptions, total=False):
     redact: str | Iterable[str]
     redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
     entity_model: str | os.PathLike[str] | None
+    exemplar: str | Iterable[str] | None

@@ -15,6 +15,7 @@ from maskwright.checks import (
     as_patterns,
     as_strings,
     check_choice,
+    check_exemplar,
     check_integer,
     check_number,
 )
@@ -226,6 +227,7 @@ class RewriteSettings(DecodeSettings):
     redact: tuple[str, ...] = ()
     redact_regex: tuple["regex.Pattern[str]", ...] = ()
     entity_model: str | None = None
+    exemplar: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -247,6 +249,14 @@ class RewriteSettings(DecodeSettings):
             raise OptionError(f"The label {quote(label)} is in both replace and redact. Give it to one.")
         self._set("mentions", self._mentions())
         self._set("entity_model", self._entity_model())
+        if self.exemplar is not None:
+            self._check_exemplar()
+
+    def _check_exemplar(self) -> None:
+        check_exemplar(self.exemplar)
+        names = "guide", "protect", "protect_regex", "protect_list", "replace", "redact", "redact_regex", "entity_model"
+        for name in (name for name in names if getattr(self, name)):
+            raise OptionError(f"An exemplar replaces the whole text, so {name} cannot go with it.")
 
     def _mentions(self) -> dict[str, tuple[str, ...]]:
         if not isinstance(self.mentions or {}, Mapping):

@@ -13,6 +13,7 @@ from maskwright._generating import Generating
 from maskwright._guiding import Guide
 from maskwright._rewriting import Job, Rewriter
 from maskwright._scoring import Scorer
+from maskwright.checks import check_exemplar
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
 from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
 from maskwright.model.backbones import LoadedModel, load_model
@@ -24,6 +25,7 @@ from maskwright.model.replacements import Replacements
 from maskwright.result import Result, Span, TokenScore
 from maskwright.settings import FillSettings, GenerateSettings, ModelSettings, RewriteSettings, ScoreSettings
 from maskwright.text.classes import Label, LabelledSample, read_label
+from maskwright.text.exemplars import check_sentence
 from maskwright.text.sources import Sources, StandIns
 from maskwright.text.splice import check_spans
 from maskwright.text.tokens import Tagged, check_named, middle_prefix
@@ -175,17 +177,25 @@ class Writer:
 
         `labels`, a class for each text, turns `guide` on and teaches it which words carry them. `labels`, `replace`
         and `redact` draw on all the texts of the call, so give a whole corpus at once.
+
+        `exemplar`, a sentence or one for each text, asks for a paraphrase with its function words and punctuation.
         """
         if tokens is not None and text is _ABSENT and spans is None:
             return self._rewrite_tokens(tokens, tags, outside_tag, variant, {"labels": labels, **options})
         if text is _ABSENT or tokens is not None or tags is not None:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
         guided = {} if labels is None else {"guide": True}
-        settings = RewriteSettings.from_options({"language": self._settings.language, **options, **guided})
-        texts = texts_of(text)
+        options, texts = {"language": self._settings.language, **options, **guided}, texts_of(text)
+        exemplars: list[str | None] = [None] * len(texts)
+        if not isinstance(options.get("exemplar"), str | None):
+            exemplars = per_text("exemplar", options.pop("exemplar"), len(texts))
+            options["exemplar"] = [None, *map(check_exemplar, exemplars)][-1]
+        settings = RewriteSettings.from_options(options)
         variants = variants_of(variant, len(texts))
         given = [spans] * len(texts) if isinstance(text, str) or spans is None else per_text("spans", spans, len(texts))
         checked = each(isinstance(text, str), range(len(texts)), lambda i: check_spans(given[i], texts[i]))
+        if settings.exemplar:
+            each(isinstance(text, str), range(len(texts)), lambda i: check_sentence(texts[i], checked[i]))
         classes: list[Label] = [()] * len(texts)
         stand_ins, sample = StandIns(settings), LabelledSample()
         for passage in zip(texts, checked, strict=True):
@@ -201,7 +211,7 @@ class Writer:
         results = []
         for chunk in chunks(texts):
             originals = {i: rewriter.sources.prepare([(texts[i], checked[i])])[0] for i in chunk}
-            results += rewriter.rewrite([Job(originals[i], variants[i], classes[i]) for i in chunk])
+            results += rewriter.rewrite([Job(originals[i], variants[i], classes[i], exemplars[i]) for i in chunk])
         return results[0] if isinstance(text, str) else results
 
     @overload
@@ -287,6 +297,8 @@ class Writer:
     ) -> Result | list[Result]:
         if isinstance(tokens, str) or not isinstance(tokens, Iterable):
             raise InputError(f"tokens must be a list of strings, or many such lists; got {quote(tokens)}.")
+        if options.get("exemplar") is not None:
+            raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
         rows = list(tokens)
         one = not rows or isinstance(rows[0], str)
         rows, tags = ([rows], [tags]) if one else (rows, tags)

@@ -71,6 +71,7 @@ def synth(
     auto_protect: Annotated[bool, flag(_CHANGE, "Keep URLs, addresses, markup, placeholders and acronyms.")] = True,
     avoid: Annotated[Names, flag(_CHANGE, "A phrase that is never written. May repeat.")] = None,
     entity_model: Annotated[str | None, flag(_CHANGE, f"For --keep entities ({DEFAULT_ENTITY_MODEL}).")] = None,
+    exemplar: Annotated[str | None, flag(_CHANGE, "Paraphrase each sentence in the shape of this one.")] = None,
     details: Annotated[bool, flag(_OUT, "Add source_row, variant, changed and score.", "--details")] = False,
     edits: Annotated[bool, flag(_OUT, "Add the edits, which hold original words.", "--edits")] = False,
     columns: shared.Columns = None,

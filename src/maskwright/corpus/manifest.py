@@ -34,6 +34,7 @@ def describe_run(
             settings[name] = [[pattern.pattern, int(pattern.flags)] for pattern in settings[name]]
         settings["mentions"] = list(writing.mentions.items())
         settings |= {name: f"sha256:{hash_of(sorted(settings[name]))}" if settings[name] else None for name in _HASHED}
+        settings["exemplar"] = writing.exemplar and f"sha256:{hash_of(writing.exemplar)}"
     if callable(writing.policy):
         settings["policy"] = getattr(writing.policy, "__qualname__", type(writing.policy).__qualname__)
     return {

@@ -15,6 +15,7 @@ from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.result import Edit
 from maskwright.settings import RewriteSettings
 from maskwright.text.classes import LabelledSample
+from maskwright.text.exemplars import check_sentence
 from maskwright.text.protect import find_slots
 from maskwright.text.sources import StandIns
 from maskwright.text.tokens import check_named, middle_prefix
@@ -38,6 +39,8 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
     found, labels = Survey(StandIns(settings)), set[str]()
     if found.stand_ins.redactor and corpus.settings.include_original:
         raise OptionError("--include-original would write what is redacted. Leave one of the two out.")
+    if settings.exemplar and isinstance(corpus.fields[0], TokenField):
+        raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
     columns = dict.fromkeys(corpus.reader.columns)
     tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in field.columns}
@@ -53,6 +56,9 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
         if isinstance(item, BadRow):
             found.skipped.append(BadRow(item.place, _WITHHELD) if found.stand_ins.redactor else item)
             continue
+        for passage in item.passages if settings.exemplar else ():
+            with located(f"{corpus.reader.name}, {item.row.place}"):
+                check_sentence(*passage)
         found.rows += 1
         found.characters += sum(len(passage.text) for passage in item.passages)
         found.empty += not any(passage.text.strip() for passage in item.passages)

@@ -29,6 +29,7 @@ class Language:
     dictionary: str | None
     stopwords: frozenset[str]
     negations: frozenset[str]
+    stumps: frozenset[str]
     pivots: frozenset[str]
     numbers: "regex.Pattern[str]"
     units: frozenset[str]
@@ -39,6 +40,8 @@ class Language:
 
     def spells_word(self, word: str) -> bool:
         """Whether this is a whole word. Where there is no dictionary to ask, any run of letters is."""
+        if word.lower() in self.stumps:
+            return False
         if self.dictionary is None or script(word) != "LATIN":
             return True
         if len(word) <= self.longest_short:
@@ -58,7 +61,8 @@ def get_language(code: str, with_dictionary: bool = True) -> Language:
         code=code,
         dictionary=table.get("dictionary") if with_dictionary else None,
         stopwords=words("stopwords"),
-        negations=words("negations"),
+        negations=words("negations") | words("stumps"),
+        stumps=words("stumps"),
         pivots=words("pivots"),
         numbers=regex.compile("|".join(sorted(words("numbers"))) or _NOTHING),
         units=words("units") | set(_UNIT_SYMBOLS.split()),

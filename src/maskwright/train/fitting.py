@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_model
+from safetensors.torch import load_file
 from transformers import PrinterCallback, Trainer, TrainerState, TrainingArguments
 
 from maskwright.corpus.running import Progress
@@ -70,7 +70,9 @@ def fit(
             pace,
             model=objective.model.requires_grad_(True),
             processing_class=objective.tokenizer,
-            args=_arguments(settings, model_settings, folder, steps, fresh=not standing.step),
+            args=_arguments(
+                settings, model_settings, folder, steps, not standing.step, unsharded and _sharding(unsharded)
+            ),
             train_dataset=stream(items, settings.seed, (steps or _ENDLESS) * settings.batch_size),
             eval_dataset=stream(held_out, 0, len(held_out)),
             data_collator=objective.collate,
@@ -84,7 +86,7 @@ def fit(
             trainer._load_from_checkpoint(str(kept))
         else:
             objective.model = unsharded
-            load_model(unsharded, kept / "model.safetensors")
+            unsharded.load_state_dict(load_file(kept / "model.safetensors"))
     state = TrainerState.load_from_json(str(folder.checkpoint(standing.step) / "trainer_state.json"))
     state.best_global_step, state.best_metric = standing.best
     # To Trainer the whole stream is one epoch.
@@ -125,6 +127,12 @@ class _Trainer(Trainer):  # type: ignore[misc]
             self._parts[f"{'' if model.training else 'eval_'}{name}_loss"].append(part.item())
         return (loss, {}) if return_outputs else loss
 
+    def _save(self, output_dir: str, state_dict: Any = None) -> None:
+        """Trainer would save weights under old names, such as the `gamma` of BERT, and silently not load those."""
+        if self.args.should_save:
+            self.model.save_pretrained(output_dir, state_dict=state_dict, save_original_format=False)
+            self.processing_class.save_pretrained(output_dir)
+
     def log(self, logs: dict[str, float], *arguments: Any) -> None:
         """With the mean of each part of the loss since the last time."""
         parts, self._parts = self._parts, defaultdict(list)
@@ -137,7 +145,14 @@ class _Trainer(Trainer):  # type: ignore[misc]
         return self.lr_scheduler
 
 
-def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder, steps: int | None, fresh: bool) -> Any:
+def _arguments(
+    settings: TrainSettings,
+    model: ModelSettings,
+    folder: RunFolder,
+    steps: int | None,
+    fresh: bool,
+    sharding: dict[str, Any] | None,
+) -> Any:
     (device, precision), optimiser = placement(model), settings.optimiser
     rows, pieces = settings.pieces(processes.count())
     arguments = TrainingArguments(
@@ -151,8 +166,8 @@ def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder,
         adam_beta1=optimiser.adam_beta1,
         adam_beta2=optimiser.adam_beta2,
         max_grad_norm=optimiser.clip,
-        fsdp=optimiser.fsdp or None,
-        fsdp_config={"version": 2, "state_dict_type": "FULL_STATE_DICT"} if optimiser.fsdp else None,
+        fsdp=bool(sharding) or None,
+        fsdp_config=sharding,
         ddp_find_unused_parameters=False,  # it would take a head beside the stock model's for unused
         seed=settings.seed,
         use_cpu=device.type == "cpu",
@@ -171,6 +186,16 @@ def _arguments(settings: TrainSettings, model: ModelSettings, folder: RunFolder,
     )
     arguments._n_gpu = min(arguments.n_gpu, 1)  # more would multiply the batch
     return arguments
+
+
+def _sharding(model: Any) -> dict[str, Any]:
+    """A unit for each layer. The table of tokens stays in the root's, with the head that is tied to it."""
+    layers = next(module for module in model.base_model.modules() if isinstance(module, torch.nn.ModuleList))
+    return {
+        "version": 2,
+        "state_dict_type": "FULL_STATE_DICT",
+        "transformer_layer_cls_to_wrap": type(layers[0]).__name__,
+    }
 
 
 @contextmanager

@@ -18,6 +18,11 @@ def is_first() -> bool:
     return count() == 1 or not int(os.environ["RANK"])
 
 
+def can_shard(device: str) -> bool:
+    """Accelerate ignores FSDP anywhere else."""
+    return device == "cuda" and count() > 1
+
+
 def join(on_cpu: bool) -> None:
     if count() > 1:
         _state(cpu=on_cpu, timeout=_PATIENCE)

@@ -97,7 +97,7 @@ def train(
         from maskwright.train.pace import Standing
 
         device, precision = placement(model)
-        if settings.optimiser.fsdp and (device.type != "cuda" or processes.count() == 1):
+        if settings.optimiser.fsdp and not processes.can_shard(device.type):
             raise OptionError("--fsdp shards a model over GPUs, so it needs several of them, under torchrun.")
         processes.join(on_cpu=device.type == "cpu")
         with processes.first_goes_first():

@@ -28,9 +28,9 @@ class ReplacedTokens(Pretraining):
         generator = with_head(masked, AutoModelForMaskedLM, num_hidden_layers=depth, **kinds)
         generator.load_state_dict(masked.state_dict(), strict=False)
         self.model = with_head(masked, AutoModelForTokenClassification, id2label={0: "replaced"})
-        table = self.model.get_input_embeddings().weight
-        generator.get_input_embeddings().weight = generator.get_output_embeddings().weight = table
-        self.model.generator = generator
+        generator.set_input_embeddings(table := self.model.get_input_embeddings())
+        generator.get_output_embeddings().weight = table.weight
+        self.model.generator, self.model.get_output_embeddings = generator, generator.get_output_embeddings
         firsts: dict[int, str] = {}
         named = self.model.named_parameters(remove_duplicate=False)
         ties = {name: first for name, weight in named if (first := firsts.setdefault(id(weight), name)) != name}
@@ -58,7 +58,7 @@ class ReplacedTokens(Pretraining):
         return {"loss": parts["mlm"] + _DETECTION_WEIGHT * parts["detection"], **parts}
 
     def save(self, folder: Path) -> None:
-        del self.model.generator
+        del self.model.generator, self.model.get_output_embeddings
         self.model._tied_weights_keys = self.model.all_tied_weights_keys = {}
         super().save(folder)
 

@@ -1,0 +1,47 @@
+"""The installed command, run so that a stopped benchmark goes on where it was."""
+
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks import report
+
+
+def parser(description):
+    made = report.parser(description)
+    made.add_argument("work", help="a folder that keeps the models and their results")
+    made.add_argument("--jobs", type=int, default=1, help="runs side by side, which share the cores")
+    return made
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "maskwright", *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def judged(folder, *arguments):
+    """What a `train` command that writes this folder prints with --json."""
+    kept = folder.with_name(f"{folder.name}.json")
+    if not kept.exists():
+        kept.write_text(run("train", *arguments, "-o", folder, "--json", "--force"))
+    return json.loads(kept.read_text())
+
+
+def record(folder):
+    return json.loads((folder / "training.json").read_text())
+
+
+def side_by_side(work, cases, jobs):
+    """The result of each case, by case."""
+    if jobs > 1:
+        threads = str(max(1, os.cpu_count() // jobs))
+        os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads)
+    with ThreadPoolExecutor(jobs) as pool:
+        return dict(zip(cases, pool.map(work, cases), strict=True))
+
+
+def show(figure, signed=False):
+    value, low, high = (f"{figure[name]:{'+' if signed else ''}.1f}" for name in ("value", "low", "high"))
+    return f"{value} ({low} to {high})"

@@ -1,0 +1,98 @@
+"""The pretraining objectives at the tiny size, on as many tokens each, and then on three tasks of GLUE.
+
+A task's figure is the mean over seeds. Intervals resample the validation rows, the same for both sides of a gap, and
+the fine-tuning seeds. Each objective is pretrained once.
+"""
+
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import commands, report, samples
+from maskwright.metrics import tasks as metrics
+from maskwright.metrics.intervals import DRAWS, around
+from maskwright.train.pretraining.settings import OBJECTIVES
+
+PRETRAINING = "--size", "tiny", "--batch-size", 32, "--learning-rate", 2e-3, "--warmup", 0.06
+FINE_TUNING = "--batch-size", 32, "--learning-rate", 3e-4
+TASKS = {
+    "glue_sst2": ("classify", metrics.accuracy),
+    "glue_mrpc": ("classify", metrics.accuracy),
+    "glue_stsb": ("regress", metrics.spearman),
+}
+NONE = "No pretraining"
+ARMS = {
+    NONE: ("mlm", "--reset-weights"),
+    **{objective: (objective,) for objective in OBJECTIVES},
+    **{f"{objective}, full attention": (objective, "--attention", "full") for objective in ("unidir", "bidir")},
+}
+
+
+def pretrained(data, work, steps, objective):
+    if not (work / objective / "training.json").exists():
+        files = data / "wikipedia/train.jsonl.gz", "--validation", data / "wikipedia/validation.jsonl.gz"
+        flags = "--objective", objective, "--max-steps", steps, "--packed", work / "packed"
+        commands.run("train", "pretrain", *files, "-o", work / objective, *PRETRAINING, *flags)
+    return commands.record(work / objective)
+
+
+def predictions(data, work, epochs, case):
+    """Rows of [predicted, true]."""
+    seed, task, arm = case
+    (objective, *flags), folder = ARMS[arm], work / f"{task}-{arm.replace(' ', '-').replace(',', '')}-{seed}"
+    files = data / task / "train.jsonl.gz", "--validation", data / task / "validation.jsonl.gz"
+    flags += "--kind", TASKS[task][0], "--model", work / objective, "--seed", seed, "--epochs", epochs
+    found = commands.judged(folder, "task", *files, *FINE_TUNING, *flags)["items"]
+    return np.array([found, [row["label"] for row in samples.read_rows(data, f"{task}/validation")]], dtype=float).T
+
+
+def resampled(statistic, runs, own):
+    """The figure, and then its bootstrap draws. Every arm gets the same rows, and `own` draws of its seeds."""
+    rows = np.random.default_rng(len(runs[0])).integers(len(runs[0]), size=(DRAWS, len(runs[0])))
+    scores = np.array([[statistic(run[chosen]) for run in runs] for chosen in [slice(None), *rows]])
+    seeds = own.integers(len(runs), size=(DRAWS, len(runs)))
+    return np.array([scores[0].mean(), *np.take_along_axis(scores[1:], seeds, 1).mean(1)])
+
+
+def shown(values, signed=False):
+    return around(values[0], values[1:]).show(1, signed)
+
+
+def main():
+    parser = commands.parser(__doc__)
+    parser.add_argument("--steps", type=int, required=True, help="of pretraining, each of 4,096 tokens")
+    parser.add_argument("--epochs", type=float, default=3)
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    data, work, seeds = arguments.data, Path(arguments.work), range(arguments.seeds)
+    report.print_setting()
+    work.mkdir(exist_ok=True)
+    records = commands.side_by_side(partial(pretrained, data, work, arguments.steps), OBJECTIVES, arguments.jobs)
+    report.print_header(
+        "Objective", "Minutes", "Tokens a second", "Against `mlm`", "Waiting for data", "Validation loss"
+    )
+    for objective, record in records.items():
+        outcome = record["outcome"]
+        tokens = outcome["rows_a_second"] * record["settings"]["sequence_length"]
+        ratio = outcome["rows_a_second"] / records["mlm"]["outcome"]["rows_a_second"]
+        losses = f"{outcome['loss_before']:.2f} to {outcome['best_loss']:.2f}"
+        cells = f"{outcome['minutes']:.0f}", f"{tokens:,.0f}", f"{ratio:.2f}", f"{outcome['waiting']:.1%}", losses
+        report.print_row(objective, *cells)
+
+    cases = list(product(seeds, TASKS, ARMS))
+    found = commands.side_by_side(partial(predictions, data, work, arguments.epochs), cases, arguments.jobs)
+    own = np.random.default_rng(0)
+    scores = {
+        arm: np.array([resampled(TASKS[task][1], [found[seed, task, arm] for seed in seeds], own) for task in TASKS])
+        for arm in ARMS
+    }
+    report.print_header("Objective", *TASKS, "Mean", "Against none", "Against `mlm`")
+    for arm, own_scores in scores.items():
+        gaps = ("" if other == arm else shown((own_scores - scores[other]).mean(0), True) for other in (NONE, "mlm"))
+        report.print_row(arm, *map(shown, own_scores), shown(own_scores.mean(0)), *gaps)
+
+
+if __name__ == "__main__":
+    main()
