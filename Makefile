@@ -17,6 +17,7 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -q -m "not slow" --numprocesses 2
 
 test-all: test
+	.ci/browser
 	$(BIN)/pytest -q -m slow
 
 format: .venv/.installed-dev
@@ -32,5 +33,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data,train,eval,harness,dev]"
+	$(INSTALL) ".[data,train,eval,harness,ray,play,dev]"
 	@touch $@ .venv/.installed

@@ -124,7 +124,7 @@ def test_imports_point_down_the_layers():
     layers = """
     __main__ cli integrations study train metrics corpus
     writer _filling _rewriting _shaping _guiding _generating _scoring _continuing _tracing _arguments
-    decode model text keywords settings checks result errors _version
+    decode model text keywords settings checks result markup errors _version
     """.split()  # noqa: SIM905
     root = Path(maskwright.__file__).parent
     for path in set(root.rglob("*.py")) - {root / "__init__.py"}:

@@ -8,7 +8,8 @@ from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, Mo
 from maskwright.result import Edit, Pass, Result, Span, TokenScore
 
 if TYPE_CHECKING:
-    from maskwright.corpus.synth import Summary, synthesize
+    from maskwright.corpus.summary import Summary
+    from maskwright.corpus.synth import synthesize
     from maskwright.writer import Writer, load
 
 __all__ = [
@@ -31,7 +32,7 @@ __all__ = [
 ]
 
 # torch takes seconds to import, so these wait until they are wanted.
-_LAZY = {"Writer": "writer", "load": "writer", "Summary": "corpus.synth", "synthesize": "corpus.synth"}
+_LAZY = {"Writer": "writer", "load": "writer", "Summary": "corpus.summary", "synthesize": "corpus.synth"}
 
 
 def __getattr__(name: str) -> Any:

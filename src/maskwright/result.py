@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from maskwright import markup
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -68,3 +70,14 @@ class Result:
     tokens: list[str] | None = None
     tags: list[Any] | None = None
     trace: tuple[Pass, ...] = ()
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the text with its edits and spans, and any alternatives with their scores."""
+        if self.alternatives:
+            rows = [(f"{result.score:.2f}", result._repr_html_()) for result in self.alternatives]
+            return markup.table(["Score", "Text"], rows)
+        new, shift = [], 0
+        for edit in self.edits:
+            new.append((edit.start + shift, edit.start + shift + len(edit.new), edit.old))
+            shift += len(edit.new) - (edit.end - edit.start)
+        return markup.highlighted(self.text, new, [(span.start, span.end, span.label) for span in self.spans])

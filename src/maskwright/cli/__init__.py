@@ -13,6 +13,7 @@ from maskwright.cli import display
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
 from maskwright.cli.harness import harness
+from maskwright.cli.play import play
 from maskwright.cli.report import report
 from maskwright.cli.score import score
 from maskwright.cli.study import study
@@ -22,15 +23,14 @@ from maskwright.errors import MaskwrightError, quote
 
 __all__ = ["main"]
 
-_app = typer.Typer(
-    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
-)
+_app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _app.command()(synth)
 _app.command()(fill)
+_app.command()(play)
+_app.command()(report)
 _app.command()(generate)
 _app.command()(score)
 _app.command()(harness)
-_app.command()(report)
 _app.command()(study)
 _app.add_typer(train, name="train")
 

@@ -15,6 +15,7 @@ from rich.text import Text
 
 from maskwright.errors import MaskwrightWarning
 from maskwright.result import Edit, Pass
+from maskwright.text.amounts import duration
 
 _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _STAGES = {
@@ -31,16 +32,6 @@ def visible(text: str) -> str:
 
 def say(message: str) -> None:
     print(visible(message), file=sys.stderr)
-
-
-def rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:

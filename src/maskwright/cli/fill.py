@@ -11,11 +11,11 @@ from maskwright.cli import display
 from maskwright.cli import options as shared
 from maskwright.corpus import jsontext
 from maskwright.corpus.lines import read_lines
-from maskwright.errors import InputError, located, quote
+from maskwright.errors import located
 from maskwright.result import Pass, Result
 from maskwright.settings import FillSettings, ModelSettings
 from maskwright.text.batches import batched
-from maskwright.text.blanks import SYNTAX, find_blanks
+from maskwright.text.blanks import SYNTAX, find_blanks, no_blank
 from maskwright.text.splice import check_text
 
 
@@ -55,9 +55,8 @@ def fill(
     for number, line in enumerate(texts, 1):
         with located(f"standard input, line {number}" if text is None else None):
             find_blanks(check_text(line))
-    no_blank = InputError(f"The text {quote(text)} has no blank. {SYNTAX}")
     if text is not None and "mask" not in text.lower():  # then no model's own mask token is in it either
-        raise no_blank
+        raise no_blank(text)
     with display.progress() as progress:
         progress("loading", 0, 0)
         writer = maskwright.load(**{name: given[name] for name in shared.MODEL_OPTIONS})
@@ -66,7 +65,7 @@ def fill(
             progress("writing", len(results), len(texts))
             results += writer.fill(batch, variant=variant, **options)
     if text is not None and not results[0].passes:
-        raise no_blank
+        raise no_blank(text)
     for index, result in enumerate(results):
         display.show_trace(() if json else result.trace)
         if json:

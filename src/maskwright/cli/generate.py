@@ -10,6 +10,7 @@ from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.errors import require
 from maskwright.settings import POLICIES, GenerateSettings, ModelSettings, SourceSettings
+from maskwright.text import amounts
 
 _COLUMNS, _DECODING, _OUT = "Columns and labels", "Decoding", "Output"
 
@@ -75,9 +76,9 @@ def generate(
         run = Generation(settings_of(ModelSettings, flags), decoding, files, chosen is None, progress)
         notes, tally = run.execute(input, output, force), run.tally
     display.show_trace(tally.trace)
-    display.say(f"Wrote {display.rows(tally.rows)} to {'standard output' if output == '-' else output}.")
+    display.say(f"Wrote {amounts.rows(tally.rows)} to {'standard output' if output == '-' else output}.")
     counts = {"Done by an earlier run": tally.resumed, "With an empty source": tally.empty, "Skipped": len(run.skipped)}
-    for note in [*(f"{what}: {display.rows(count)}." for what, count in counts.items() if count), *tally.notes, *notes]:
+    for note in [*(f"{what}: {amounts.rows(count)}." for what, count in counts.items() if count), *tally.notes, *notes]:
         display.say(note)
     if reference_column:
         from maskwright.metrics.references import against_references

@@ -1,7 +1,9 @@
 """`maskwright synth`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +11,7 @@ import maskwright
 from maskwright.cli import display
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag
+from maskwright.corpus.summary import Summary, of_preview, of_run
 from maskwright.corpus.textfile import TextFile
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.settings import (
@@ -20,10 +23,8 @@ from maskwright.settings import (
     RewriteSettings,
 )
 
-if TYPE_CHECKING:
-    from maskwright.corpus.synth import Summary
-
 _CHANGE, _LABELS, _OUT, _IN = "What changes", "Columns and labels", "Output", "Reading the input"
+_RAY = "Past one machine"
 _MENTIONS = "Replacing and redacting (this is not de-identification)"
 
 
@@ -97,6 +98,9 @@ def synth(
     top_p: shared.TopP = RewriteSettings.top_p,
     refine: shared.Refine = RewriteSettings.refine,
     seed: shared.Seed = str(RewriteSettings.seed),
+    ray: Annotated[bool, flag(_RAY, "Spread the work over a Ray cluster.", "--ray")] = False,
+    ray_address: Annotated[str | None, flag(_RAY, "The cluster's, or auto. Without it, a local one starts.")] = None,
+    workers: Annotated[int | None, flag(_RAY, "Copies of the model (one for each GPU, or every two cores).")] = None,
     language: shared.Language = ModelSettings.language,
     device: shared.Device = ModelSettings.device,
     precision: shared.Precision = ModelSettings.precision,
@@ -110,26 +114,28 @@ def synth(
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """
     options: dict[str, Any] = dict(locals(), seed=shared.parse_seed(seed), keep=keep or RewriteSettings.keep)
-    for name in ("input", "output", "preview", "protect_file", "force", "debug"):
+    for name in ("input", "output", "preview", "protect_file", "force", "debug", "ray", "ray_address", "workers"):
         del options[name]
     options["protect"] = [*(protect or ()), *(phrase for path in protect_file or () for phrase in _phrases(path))]
     options["mentions"] = _mentions(mentions or [])
+    if not ray and (ray_address or workers is not None):
+        raise OptionError(f"{'--ray-address' if ray_address else '--workers'} has no meaning without --ray.")
     if preview is not None:
         _preview(input, preview, options)
         return
     if output is None:
         raise OptionError("Name the output with -o, or look first with --preview 5.")
     with display.progress() as progress:
-        summary = maskwright.synthesize(input, output, force=force, progress=progress, **options)
-    speed = f", {summary.words_per_second:,.0f} words a second" if summary.words_per_second else ""
-    written = (
-        f"{display.rows(summary.rows_out)} from {summary.rows_in:,} to {'standard output' if output == '-' else output}"
-    )
-    display.say(f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}.")
-    _say_notes(summary)
+        synthesize: Callable[..., Summary] = maskwright.synthesize
+        if ray:
+            from maskwright.integrations import ray as on_ray
+
+            synthesize = partial(on_ray.synthesize, ray_address=ray_address, workers=workers)
+        summary = synthesize(input, output, force=force, progress=progress, **options)
+    display.say("\n".join(of_run(summary, output)))
 
 
-def _preview(input: str, count: int, options: dict[str, object]) -> None:
+def _preview(input: str, count: int, options: dict[str, Any]) -> None:
     from maskwright.corpus.synth import preview
 
     with display.progress() as progress:
@@ -139,27 +145,7 @@ def _preview(input: str, count: int, options: dict[str, object]) -> None:
             for passage, edits in zip(item.passages, variant.edits, strict=True):
                 display.show_diff(f"{item.row.place}: ", passage.text, edits)
         print()
-    display.say(
-        f"Nothing was written. The whole run, {display.rows(summary.rows_in)}, "
-        f"would take about {display.duration(seconds)}."
-    )
-    _say_notes(summary)
-
-
-def _say_notes(summary: "Summary") -> None:
-    if summary.resumed:
-        display.say(f"Resumed after {display.rows(summary.resumed)} that an earlier run had done.")
-    if summary.unchanged:
-        display.say(f"Written unchanged, as no new variant could be made: {display.rows(summary.unchanged)}.")
-    if summary.empty:
-        display.say(f"Empty in the input, and copied: {display.rows(summary.empty)}.")
-    if summary.skipped:
-        display.say(f"Skipped as bad: {display.rows(summary.skipped)}.")
-    if summary.copied_text_columns:
-        names = ", ".join(map(quote, summary.copied_text_columns))
-        display.say(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
-    for note in summary.notes:
-        display.say(note)
+    display.say("\n".join(of_preview(summary, seconds)))
 
 
 def _mentions(given: list[str]) -> dict[str, list[str]]:

@@ -1,13 +1,13 @@
 """The model's side of a run. This is the one part of `corpus` that imports torch."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from maskwright.corpus.corpus import Corpus, Item, Variant
+from maskwright.corpus.corpus import Item, Variant
 from maskwright.corpus.journal import Journal
-from maskwright.corpus.survey import Survey
+from maskwright.corpus.orders import Order
 from maskwright.corpus.variants import make_variants
 from maskwright.decode import loop
 from maskwright.decode.backbone import Backbone
@@ -15,7 +15,7 @@ from maskwright.decode.picker import Picker
 from maskwright.decode.step import Policy
 from maskwright.decode.task import Draft, Task, Written
 from maskwright.model.loading import revision
-from maskwright.settings import ModelSettings, RewriteSettings
+from maskwright.settings import ModelSettings
 from maskwright.writer import Writer
 
 
@@ -25,15 +25,20 @@ def describe(writer: Writer) -> dict[str, Any]:
 
 
 class Engine:
-    def __init__(self, model: Writer | ModelSettings, settings: RewriteSettings, corpus: Corpus, found: Survey) -> None:
-        self.writer = Writer(model) if isinstance(model, ModelSettings) else model
-        settings = replace(settings, avoid=(*settings.avoid, *found.mentions))
-        self._rewriter, self._corpus = self.writer._rewriter(settings, found.stand_ins, found.sample), corpus
+    def __init__(self, model: Writer | ModelSettings, order: Order) -> None:
+        self._writer, self._order = Writer(model) if isinstance(model, ModelSettings) else model, order
+        self._rewriter = self._writer._rewriter(order.settings, order.stand_ins, order.sample)
         self.journal: Journal | None = None
+
+    def describe(self) -> dict[str, Any]:
+        return describe(self._writer)
+
+    def stream(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[list[Item], list[list[Variant]]]]:
+        return ((chunk, self.variants(chunk)) for chunk in chunks)
 
     def variants(self, items: Sequence[Item]) -> list[list[Variant]]:
         decoder = replace(self._rewriter.decoder, run=self._run)
-        return make_variants(self._rewriter, decoder, items, self._corpus.settings.n, self._corpus.sink.longest_text)
+        return make_variants(self._rewriter, decoder, items, self._order.count, self._order.longest_text)
 
     def _run(self, backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
         """The decode loop, with each batch kept in the journal, so that even one long text resumes part-way."""

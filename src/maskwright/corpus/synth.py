@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,37 +11,22 @@ from maskwright.checks import check_integer
 from maskwright.corpus import formats
 from maskwright.corpus.corpus import Item, Variant, words_changed
 from maskwright.corpus.journal import Journal, pack_variants, unpack_variants
+from maskwright.corpus.orders import Maker, Order
 from maskwright.corpus.paths import explained, open_input
 from maskwright.corpus.rows import Row
 from maskwright.corpus.running import Progress, Run
+from maskwright.corpus.summary import Summary
 from maskwright.corpus.survey import Survey, survey
 from maskwright.errors import OptionError, quote
 from maskwright.settings import CorpusSettings, ModelSettings, RewriteSettings
 from maskwright.text.batches import batched
 
 if TYPE_CHECKING:
-    from maskwright.corpus.engine import Engine
     from maskwright.writer import Writer
 
 # Rows go to the model in chunks that their position alone fixes, so that a resumed run forms the same batches.
 _CHUNK_CHARACTERS = 16_000
 _ROW_CHARACTERS = 20  # what a row costs beside its text
-
-
-@dataclass
-class Summary:
-    """What a run of `synthesize` did. Counts cover the whole output, also the part that an earlier run made."""
-
-    rows_in: int = 0
-    rows_out: int = 0
-    empty: int = 0  # input rows with no text
-    unchanged: int = 0  # variants written as their source row is, since nothing else could be
-    skipped: int = 0
-    resumed: int = 0  # input rows that an earlier run had done
-    changed: float = 0.0  # share of the variants' words
-    words_per_second: float = 0.0  # in this run, after loading the model
-    copied_text_columns: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 def synthesize(
@@ -64,36 +49,39 @@ def synthesize(
         progress: Called with the stage ("checking", "loading" or "writing"), the work done, and the work in all.
         options: Any flag of the command, with underscores: `n=3, spans_column="entities", rate=0.2`.
     """
-    run = _Run(writer, options, progress)
-    run.summary.notes = run.execute(os.fspath(input), os.fspath(output), force)
-    return run.summary
+    return Synthesis(writer, options, progress).write(input, output, force)
 
 
 def preview(
-    input: str, count: int, progress: Progress | None = None, **options: Any
+    input: str, count: int, progress: Progress | None = None, writer: "Writer | None" = None, **options: Any
 ) -> tuple[list[tuple[Item, list[Variant]]], float, Summary]:
     """The first rows with their variants, and the seconds that the whole run would take. It writes nothing."""
     count = check_integer("preview", count, 1)
-    run = _Run(None, options, progress)
+    run = Synthesis(writer, options, progress)
     with explained("the preview"), open_input(input) as location:
         run.open(location, formats.input_format(location, run.files), "jsonl")
         run.start()
         run.summary.notes = list(run.corpus.reader.notes)
-        items = list(islice(run.items(), count))
-        shown = list(zip(items, run.engine.variants(items), strict=True))
+        shown = list(zip(*next(run.maker.stream(iter([list(islice(run.items(), count))]))), strict=True))
         # Those rows paid for what is set up once, and a few rows fill no batch. So time a fair sample after them.
         spread = islice(run.items(), 0, None, max(1, run.work * run.files.n // _CHUNK_CHARACTERS * 2))
         sample = next(run.chunks(spread))
         started = time.perf_counter()
-        run.engine.variants(sample)
+        next(run.maker.stream(iter([sample])))
         return shown, (time.perf_counter() - started) * run.work / sum(map(_work, sample)), run.summary
 
 
-class _Run(Run[RewriteSettings]):
+class Synthesis(Run[RewriteSettings]):
     survey: Survey
-    engine: "Engine"
+    maker: Maker
 
-    def __init__(self, writer: "Writer | None", options: Mapping[str, Any], progress: Progress | None) -> None:
+    def __init__(
+        self,
+        writer: "Writer | None",
+        options: Mapping[str, Any],
+        progress: Progress | None,
+        elsewhere: Callable[[ModelSettings, Order], Maker] | None = None,
+    ) -> None:
         rest = dict(options)
         for_model = {
             name: rest.pop(name) for name in ("model", "device", "precision", "trust_remote_code") if name in rest
@@ -108,7 +96,11 @@ class _Run(Run[RewriteSettings]):
         settings = RewriteSettings.from_options(rest, also=[option.name for option in fields(CorpusSettings)])
         model = writer._settings if writer else ModelSettings(**for_model, language=language)
         super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
-        self._writer, self.summary = writer, Summary()
+        self._writer, self._elsewhere, self.summary = writer, elsewhere, Summary()
+
+    def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
+        self.summary.notes = self.execute(os.fspath(input), os.fspath(output), force)
+        return self.summary
 
     def check(self) -> None:
         found = self.survey = survey(self.corpus, self.settings)
@@ -117,10 +109,16 @@ class _Run(Run[RewriteSettings]):
         self.summary.copied_text_columns = found.free_text
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
-        from maskwright.corpus.engine import Engine, describe  # bad input is refused without waiting for torch
+        found = self.survey
+        settings = replace(self.settings, avoid=(*self.settings.avoid, *found.mentions))
+        order = Order(settings, found.stand_ins, found.sample, self.files.n, self.corpus.sink.longest_text)
+        if self._elsewhere:
+            self.maker = self._elsewhere(model, order)
+        else:
+            from maskwright.corpus.engine import Engine  # bad input is refused without waiting for torch
 
-        self.engine = Engine(self._writer or model, self.settings, self.corpus, self.survey)
-        return describe(self.engine.writer)
+            self.maker = Engine(self._writer or model, order)
+        return self.maker.describe()
 
     def counts(self) -> dict[str, Any]:
         names = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
@@ -131,7 +129,7 @@ class _Run(Run[RewriteSettings]):
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary, items = self.summary, self.items()
-        self.engine.journal = journal
+        self.maker.journal = journal
         done = changed = words = 0
 
         def counted(item: Item, variants: list[Variant]) -> list[Row]:
@@ -151,8 +149,7 @@ class _Run(Run[RewriteSettings]):
             yield from counted(item, unpack_variants(item, stored))
         started, earlier_words = time.perf_counter(), words
         self.progress("writing", done, self.work)
-        for chunk in self.chunks(items):
-            variants = self.engine.variants(chunk)
+        for chunk, variants in self.maker.stream(self.chunks(items)):
             if journal:
                 journal.save_rows(list(map(pack_variants, variants)))
             for pair in zip(chunk, variants, strict=True):

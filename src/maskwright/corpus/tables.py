@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from maskwright.corpus.corpus import no_rows, refuse_row
 from maskwright.corpus.fields import Columns
 from maskwright.corpus.records import reader_of
-from maskwright.corpus.rows import BadRow, Row
+from maskwright.corpus.rows import BadRow, Reader, Row
 from maskwright.errors import InputError, located, quote
 from maskwright.settings import CorpusSettings
 
@@ -25,13 +25,18 @@ class Cells(NamedTuple):
             return reading(self.values[column])
 
 
+def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
+    """The columns, and the good ones among the first rows."""
+    sample = [row for row in islice(reader.rows(), _SAMPLE_ROWS) if isinstance(row, Row)]
+    return reader.columns or list(dict.fromkeys(column for row in sample for column in row.values)), sample
+
+
 def read_table(
     name: str, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[Cells], T]]
 ) -> tuple[list[T], int]:
     """Each row as its parser makes it, and the number of bad rows that `skip_bad` left out."""
     with reader_of(name, settings) as reader:
-        sample = [row for row in islice(reader.rows(), _SAMPLE_ROWS) if isinstance(row, Row)]
-        names = reader.columns or list(dict.fromkeys(column for row in sample for column in row.values))
+        names = first_rows(reader)[0]
         parse, good, bad = parser_for(Columns(reader, names)) if names else None, [], []
         for row in islice(reader.rows(), settings.limit):
             try:

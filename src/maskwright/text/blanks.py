@@ -58,3 +58,7 @@ def _forms(spec: str | None, source: str) -> tuple[int, ...] | tuple[str, ...]:
 
 def _malformed(source: str, cause: str) -> InputError:
     return InputError(f"The blank {quote(source)} is malformed: {cause}. {SYNTAX} Write \\[MASK] for the text itself.")
+
+
+def no_blank(text: str) -> InputError:
+    return InputError(f"The text {quote(text)} has no blank. {SYNTAX}")

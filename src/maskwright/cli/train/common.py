@@ -10,6 +10,7 @@ from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.settings import CorpusSettings, ModelSettings
+from maskwright.text import amounts
 from maskwright.train import processes
 from maskwright.train.settings import EPOCHS, TrainSettings
 
@@ -74,7 +75,7 @@ def run(flags: dict[str, Any], work: Callable[["Job"], "Outcome | None"]) -> Non
     if outcome.resumed:
         display.say(f"Resumed after step {outcome.resumed:,}, which an earlier run had reached.")
     display.say(
-        f"Wrote the model to {output}, after {outcome.steps:,} steps in {display.duration(outcome.minutes * 60)}. "
+        f"Wrote the model to {output}, after {outcome.steps:,} steps in {amounts.duration(outcome.minutes * 60)}. "
         f"The validation loss went from {outcome.loss_before:.3f} to {outcome.best_loss:.3f}, "
         f"at step {outcome.best_step:,}."
     )

@@ -109,6 +109,9 @@ def _answers(passage: str, value: object) -> tuple[tuple[int, str], ...]:
             answers = tuple((answer["answer_start"], answer["text"]) for answer in given)
     except (KeyError, TypeError, ValueError):
         raise InputError(f"Answers need a 'text' and an 'answer_start' each; got {quote(value)}.") from None
+    answers = tuple(
+        (int(start) if type(start) is float and start.is_integer() else start, text) for start, text in answers
+    )
     for start, text in answers:
         if type(start) is not int or start < 0 or not isinstance(text, str) or not text.strip():
             raise InputError(f"An answer needs a text and an offset from 0; got {quote(text)} at {quote(start)}.")

@@ -1,0 +1,148 @@
+"""`synth --ray`: this process reads, checks and writes the files, and workers on Ray Data rewrite the chunks."""
+
+import logging
+import os
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from maskwright.checks import check_integer
+from maskwright.corpus.corpus import Item, Variant
+from maskwright.corpus.journal import Journal
+from maskwright.corpus.orders import Order
+from maskwright.corpus.rows import Row
+from maskwright.corpus.running import Progress
+from maskwright.corpus.summary import Summary
+from maskwright.corpus.synth import Synthesis
+from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
+from maskwright.integrations.cluster import connected
+from maskwright.settings import ModelSettings
+
+__all__ = ["synthesize"]
+
+_CORES, _BYTES = 2, 3 << 30  # for each worker, unless their number is given
+_WAVE = 512  # chunks for each worker that are in the cluster at once: 8 MB of text, and hours of work on a CPU
+
+
+def synthesize(
+    input: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    ray_address: str | None = None,
+    workers: int | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Summary:
+    """As `maskwright.synthesize`, with one model in each of several workers.
+
+    Args:
+        ray_address: A cluster's, or "auto". Without it, a local one is started, unless Ray is connected already.
+        workers: By default one for each GPU or, without any, one for every two cores.
+    """
+    count = None if workers is None else check_integer("workers", workers, 1)
+    with ExitStack() as stack:
+
+        def crew(model: ModelSettings, order: Order) -> _Crew:
+            return _Crew(stack.enter_context(connected(ray_address)), model, order, count)
+
+        return Synthesis(None, options, progress, crew).write(input, output, force)
+
+
+class _Crew:
+    journal: Journal | None = None  # a worker cannot save part of a chunk
+
+    def __init__(self, ray: Any, model: ModelSettings, order: Order, count: int | None) -> None:
+        self._ray, self._order = ray, order
+        self._count, self._share = _shares(ray.cluster_resources(), model.device, count)
+        probe = ray.remote(max_calls=1, **self._share)(_outcome).remote(partial(_describe, model, order))
+        self._description: dict[str, Any] = _opened(ray.get(probe))
+        self._model = replace(model, pinned=self._description["precision"])  # whatever each worker's hardware
+
+    def describe(self) -> dict[str, Any]:
+        return self._description
+
+    def stream(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[list[Item], list[list[Variant]]]]:
+        while wave := list(islice(chunks, _WAVE * self._count)):
+            # The other columns stay here.
+            parcels = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in wave]
+            try:
+                for chunk, done in zip(wave, self._mapped(parcels), strict=True):
+                    yield chunk, _opened(done["outcome"])
+            except self._ray.exceptions.RayError as error:
+                cause = str(error).strip().splitlines()[-1]
+                raise MaskwrightError(f"Ray gave up: {cause} The same command goes on from here.") from error
+
+    def _mapped(self, parcels: list[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
+        data = self._ray.data
+        context = data.DataContext.get_current().copy()
+        context.execution_options.preserve_order, context.enable_progress_bars = True, False
+        context.print_on_execution_start = False
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+        with data.DataContext.current(context):
+            dataset = data.from_items(parcels, override_num_blocks=len(parcels)).map(
+                _Worker,
+                fn_constructor_args=(self._model, self._order),
+                compute=data.ActorPoolStrategy(size=min(self._count, len(parcels))),
+                **self._share,
+            )
+        for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            yield from batch.to_pylist()
+
+
+def _shares(resources: dict[str, float], device: str, count: int | None) -> tuple[int, dict[str, float]]:
+    """The number of workers, and what each gets."""
+    cores, gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0)) * (device != "cpu")
+    if device.startswith("cuda:"):
+        raise OptionError(f"With --ray, each worker is given its GPU, so the device is 'cuda' and not {device!r}.")
+    most = min(cores, gpus or cores)
+    count = count or max(1, most if gpus else min(cores // _CORES, int(resources.get("memory", 0)) // _BYTES))
+    if count > most:
+        raise OptionError(f"The cluster has {cores} cores and {gpus} GPUs to use: too few for {count} workers.")
+    return count, {"num_cpus": min(cores // count, _CORES), "num_gpus": min(gpus, 1)}
+
+
+class _Worker:
+    def __init__(self, model: ModelSettings, order: Order) -> None:
+        self._model, self._order = model, order
+        self._engine: Any = None
+
+    def __call__(self, parcel: dict[str, bytes]) -> dict[str, bytes]:
+        return {"outcome": _outcome(partial(self._variants, pickle.loads(parcel["chunk"])))}
+
+    def _variants(self, chunk: list[Item]) -> list[list[Variant]]:
+        from maskwright.corpus.engine import Engine
+
+        engine: Engine = self._engine or Engine(self._model, self._order)
+        self._engine = engine
+        return engine.variants(chunk)
+
+
+def _describe(model: ModelSettings, order: Order) -> dict[str, Any]:
+    from maskwright.corpus.engine import Engine
+
+    return Engine(model, order).describe()
+
+
+def _outcome(work: Callable[[], Any]) -> bytes:
+    """A result or an error of ours, with any warnings, for the process that the user sees."""
+    with warnings.catch_warnings(record=True, action="always", category=MaskwrightWarning) as caught:
+        try:
+            result = work()
+        except MaskwrightError as error:
+            result = error
+    return pickle.dumps((result, {str(found.message) for found in caught if found.category is MaskwrightWarning}))
+
+
+def _opened(outcome: bytes) -> Any:
+    result, messages = pickle.loads(outcome)
+    for message in sorted(messages):
+        warnings.warn(message, MaskwrightWarning, stacklevel=2)
+    if isinstance(result, MaskwrightError):
+        raise result
+    return result

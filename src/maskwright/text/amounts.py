@@ -1,0 +1,11 @@
+"""Amounts as messages give them."""
+
+
+def rows(count: int) -> str:
+    return f"{count:,} row" + "s" * (count != 1)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
