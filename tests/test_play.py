@@ -167,7 +167,9 @@ def test_corpus(tab, command, tmp_path):
     assert download.value.path().read_bytes() == (tmp_path / "synthetic-my rows.jsonl").read_bytes()
     assert '"label_column": "label"' in (tmp_path / "synthetic-my rows.jsonl.meta.json").read_text()
     press(page, "Make a report")
-    expect(page.frame_locator("iframe[title=Report]").locator("body")).to_contain_text("BLEU")
+    expect(page.frame_locator("iframe[title=Report]").locator("body")).to_contain_text(
+        "8 synthetic rows against 8 of my rows.jsonl"
+    )
 
 
 @pytest.mark.slow

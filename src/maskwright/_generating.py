@@ -1,5 +1,6 @@
 """`generate`: from a source to a task for each likely length, and back to text."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -21,6 +22,8 @@ from maskwright.text.batches import batched
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
 from maskwright.text.stutter import doubled, without_stutter
+
+_UNLIKELY = math.log(50)  # a length so much less likely than the median is not tried: a fragment may score well
 
 
 class Prompt(NamedTuple):
@@ -69,6 +72,7 @@ class Generating:
         logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)[self._lengths]
         median = (logits.softmax(0).cumsum(0) < 0.5).sum()
         nearest = (torch.arange(len(logits)) - median).abs().argsort(stable=True)[: self._settings.length_beam]
+        nearest = nearest[logits[nearest] >= logits[median] - _UNLIKELY]
         allowed, mask = self._vocabulary.ordinary, self._vocabulary.mask_id
         return [
             Task([mask] * n, [Slot(i, allowed, weight=1 / n) for i in range(n)], key, source, self._settings.trace)

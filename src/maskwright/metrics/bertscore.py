@@ -23,6 +23,8 @@ _LAYERS = {
 class BertScore:
     def __init__(self, encoder: Encoder) -> None:
         self._encoder, self._layer = encoder, _LAYERS.get(encoder.name.rpartition("/")[2], -1)
+        if self._layer > encoder.model.config.num_hidden_layers:  # a smaller model in a folder of that name
+            self._layer = -1
         layer = self._layer if self._layer > 0 else "last"
         self.signature = f"F1|mean of texts|model:{encoder.name}|layer:{layer}|idf:no|rescaled:no"
 

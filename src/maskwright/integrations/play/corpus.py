@@ -85,7 +85,8 @@ def tab(desk: Desk) -> None:
     def measure(files: tuple[str, str, None], bar: Any = gr.Progress()) -> dict[Any, Any]:  # noqa: B008
         page = desk.new_folder() / "report.html"
         run_report(files, str(page), {}, desk.model, desk.reporting, desk.progress(bar))
-        return {report: f'<iframe title="Report" sandbox srcdoc="{escape(page.read_text(encoding="utf-8"))}"></iframe>'}
+        content = escape(desk.without_folders(page.read_text(encoding="utf-8")))
+        return {report: f'<iframe title="Report" sandbox srcdoc="{content}"></iframe>'}
 
     unchosen = {box: gr.update(choices=[], value=[]) for box in columns.values()}
     desk.on([upload.upload, upload.clear], choose, [upload], nothing | unchosen)

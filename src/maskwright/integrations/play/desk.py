@@ -72,9 +72,12 @@ class Desk:
         vars(guarded)["__signature__"] = inspect.signature(work)  # Gradio looks there for a progress bar
         gr.on(list(events), guarded, list(inputs), list(outputs), concurrency_id="model", show_progress_on=shown)
 
-    def notice(self, lines: Iterable[str], alert: bool = False) -> str:
+    def without_folders(self, text: str) -> str:
         """Files go by their own names, as they would on the command line."""
-        text = re.sub(rf"{re.escape(str(self._folder))}[/\\]\w+[/\\]", "", "\n".join(lines))
+        return re.sub(rf"{re.escape(str(self._folder))}[/\\]\w+[/\\]", "", text)
+
+    def notice(self, lines: Iterable[str], alert: bool = False) -> str:
+        text = self.without_folders("\n".join(lines))
         role = "alert" if alert else "status"
         return f'<div class="notice" role="{role}">{markup.block(markup.plain(text))}</div>' * bool(text)
 
