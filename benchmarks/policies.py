@@ -30,6 +30,12 @@ ARMS = {
     "Spaced, radius 2, 3 lengths": arm("spaced", radius=2, length_beam=3),
     "Mask-Predict, 10 steps, 3 lengths": arm("mask-predict", length_beam=3),
 }
+CANDIDATES = {  # for the default, on validation rows
+    "Mask-Predict, 3 lengths": arm("mask-predict", length_beam=3),
+    "Path selection": arm("path-selection"),
+    "Path selection, 3 lengths": arm("path-selection", length_beam=3),
+    "Spaced, radius 2, 3 lengths": arm("spaced", radius=2, length_beam=3),
+}
 
 
 def trained(corpus):
@@ -37,9 +43,9 @@ def trained(corpus):
     return {"generator": generator, "prefer": corpus.trained("prefer", generator, MINUTES["prefer"])}
 
 
-def written(corpus, model, options):
+def written(corpus, model, options, split="test"):
     flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in options.items())
-    return corpus.generated(trained(corpus)[model], "test", ROWS, flags)
+    return corpus.generated(trained(corpus)[model], split, ROWS, flags)
 
 
 def times(corpus):
@@ -71,6 +77,11 @@ def main():
         report.print_row(name, *score.cells(), f"{stutter(own):.0%}", score.gap(scores[0]), speed)
     print(f"\nPath selection* against path selection: {scores[3].gap(scores[2])}.")
     print(*(f"{name}: {pairs.examples_seen(folder):,} rows." for name, folder in trained(corpus).items()))
+    rows = corpus.rows("validation", ROWS)
+    scores = [Scores(rows, written(corpus, *setting, "validation")) for setting in CANDIDATES.values()]
+    report.print_header("On validation", *NAMES, "ROUGE-L against the first")
+    for name, score in zip(CANDIDATES, scores, strict=True):
+        report.print_row(name, *score.cells(), score.gap(scores[0]))
 
 
 if __name__ == "__main__":

@@ -7,40 +7,27 @@ from typing import Annotated, Any
 import typer
 
 import maskwright
-from maskwright.cli import display
+from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.corpus import jsontext
 from maskwright.corpus.lines import read_lines
 from maskwright.errors import located
 from maskwright.result import Pass, Result
-from maskwright.settings import FillSettings, ModelSettings
+from maskwright.settings import FillSettings
 from maskwright.text.batches import batched
 from maskwright.text.blanks import SYNTAX, find_blanks, no_blank
 from maskwright.text.splice import check_text
 
 
+@groups.taking(groups.ordering, groups.drawing, groups.loading)
 def fill(
     text: Annotated[str | None, typer.Argument(help="Without it, each line of standard input is a text.")] = None,
     top: Annotated[int | None, shared.flag(None, "Show the K best results, with their scores.", metavar="K")] = None,
     json: Annotated[bool, shared.flag(None, "Print each result as a line of JSON.", "--json")] = False,
     trace: Annotated[bool, shared.flag(None, "Show the text after each pass.", "--trace")] = False,
-    model: shared.Model = None,
     policy: shared.Policy = str(FillSettings.policy),
-    radius: shared.Radius = None,
-    steps: shared.Steps = None,
-    per_step: shared.PerStep = None,
-    beams: shared.Beams = None,
-    search: shared.Search = None,
-    temperature: shared.Temperature = FillSettings.temperature,
-    top_p: shared.TopP = FillSettings.top_p,
-    refine: shared.Refine = FillSettings.refine,
-    seed: shared.Seed = str(FillSettings.seed),
     variant: Annotated[int, shared.flag("Decoding", "Another draw for the same seed and text.")] = 0,
-    language: shared.Language = ModelSettings.language,
-    device: shared.Device = ModelSettings.device,
-    precision: shared.Precision = ModelSettings.precision,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    debug: shared.Debug = False,
+    **flags: Any,
 ) -> None:
     """Fill the blanks of a text.
 
@@ -48,8 +35,8 @@ def fill(
 
     Example: maskwright fill "Paris is the [MASK] of France." --top 3
     """
-    given: dict[str, Any] = dict(locals(), seed=shared.parse_seed(seed))
-    options = {field.name: given[field.name] for field in dataclasses.fields(FillSettings)}
+    flags = groups.given(locals()) | {"seed": shared.parse_seed(flags["seed"])}
+    options = {field.name: flags[field.name] for field in dataclasses.fields(FillSettings)}
     options["seed"] = FillSettings(**options).seed
     texts = read_lines(SYNTAX) if text is None else [text]
     for number, line in enumerate(texts, 1):
@@ -59,7 +46,7 @@ def fill(
         raise no_blank(text)
     with display.progress() as progress:
         progress("loading", 0, 0)
-        writer = maskwright.load(**{name: given[name] for name in shared.MODEL_OPTIONS})
+        writer = maskwright.load(**{name: flags[name] for name in shared.MODEL_OPTIONS})
         results: list[Result] = [] if text is None else [writer.fill(text, variant=variant, **options)]
         for batch in batched(texts if text is None else (), len, 8_000):
             progress("writing", len(results), len(texts))

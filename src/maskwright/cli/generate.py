@@ -1,11 +1,11 @@
 """`maskwright generate`."""
 
 import secrets
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from maskwright.cli import display
+from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.errors import require
@@ -15,6 +15,7 @@ from maskwright.text import amounts
 _COLUMNS, _DECODING, _OUT = "Columns and labels", "Decoding", "Output"
 
 
+@groups.taking(groups.ordering, groups.drawing, groups.writing, groups.reading, groups.loading)
 def generate(
     input: Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or -.")],
     output: Annotated[str, flag(None, "The extension names the format; - is standard output.", "-o", "--output")],
@@ -28,35 +29,10 @@ def generate(
         str | None,
         flag(_DECODING, f"{', '.join(POLICIES)}.", show_default="mask-predict; with --beams, path-selection"),
     ] = None,
-    steps: shared.Steps = None,
-    beams: shared.Beams = None,
-    search: shared.Search = None,
-    radius: shared.Radius = None,
-    per_step: shared.PerStep = None,
-    temperature: shared.Temperature = GenerateSettings.temperature,
-    top_p: shared.TopP = GenerateSettings.top_p,
-    refine: shared.Refine = GenerateSettings.refine,
-    seed: shared.Seed = str(GenerateSettings.seed),
     top: Annotated[int | None, flag(_OUT, "Add alternatives: the K best texts.", metavar="K")] = None,
     trace: Annotated[bool, flag(_OUT, "Add the text after each pass, and show the first row's.", "--trace")] = False,
     details: Annotated[bool, flag(_OUT, "Add score and passes.", "--details")] = False,
-    columns: shared.Columns = None,
-    column_prefix: shared.ColumnPrefix = "",
-    escape_formulas: shared.EscapeFormulas = False,
-    output_format: shared.OutputFormat = None,
-    force: shared.Force = False,
-    limit: shared.Limit = None,
-    skip_bad: shared.SkipBad = False,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    header_row: shared.HeaderRow = None,
-    sheet: shared.Sheet = None,
-    language: shared.Language = ModelSettings.language,
-    device: shared.Device = ModelSettings.device,
-    precision: shared.Precision = ModelSettings.precision,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    debug: shared.Debug = False,
+    **flags: Any,
 ) -> None:
     """Write a target for each row's source, in the new column `generated`.
 
@@ -64,17 +40,17 @@ def generate(
 
     Example: maskwright generate passages.jsonl -o questions.jsonl --model question-writer
     """
-    flags = locals().copy()
+    flags = groups.given(locals())
     from maskwright.corpus.generate import Generation
 
-    chosen = shared.parse_seed(seed)
+    chosen = shared.parse_seed(flags["seed"])
     decoding = settings_of(GenerateSettings, flags | {"seed": secrets.randbits(32) if chosen is None else chosen})
     files = settings_of(SourceSettings, flags | {"text_column": source_column})
     for module in ("nltk", "sacrebleu") if reference_column else ():
         require(module, "--reference-column", "eval")
     with display.progress() as progress:
         run = Generation(settings_of(ModelSettings, flags), decoding, files, chosen is None, progress)
-        notes, tally = run.execute(input, output, force), run.tally
+        notes, tally = run.execute(input, output, flags["force"]), run.tally
     display.show_trace(tally.trace)
     display.say(f"Wrote {amounts.rows(tally.rows)} to {'standard output' if output == '-' else output}.")
     counts = {"Done by an earlier run": tally.resumed, "With an empty source": tally.empty, "Skipped": len(run.skipped)}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from maskwright.cli import options as shared
-from maskwright.settings import ModelSettings
+from maskwright.settings import DecodeSettings, ModelSettings
 
 Command = Callable[..., None]
 
@@ -34,6 +34,32 @@ def taking(*groups: Command) -> Callable[[Command], Command]:
 def given(arguments: dict[str, Any]) -> dict[str, Any]:
     """All of a command's flags, from its `locals()`."""
     return {**arguments["flags"], **{name: value for name, value in arguments.items() if name != "flags"}}
+
+
+def ordering(
+    radius: shared.Radius = None,
+    steps: shared.Steps = None,
+    per_step: shared.PerStep = None,
+    beams: shared.Beams = None,
+    search: shared.Search = None,
+    seed: shared.Seed = str(DecodeSettings.seed),
+) -> None: ...
+
+
+def drawing(
+    temperature: shared.Temperature = DecodeSettings.temperature,
+    top_p: shared.TopP = DecodeSettings.top_p,
+    refine: shared.Refine = DecodeSettings.refine,
+) -> None: ...
+
+
+def writing(
+    columns: shared.Columns = None,
+    column_prefix: shared.ColumnPrefix = "",
+    escape_formulas: shared.EscapeFormulas = False,
+    output_format: shared.OutputFormat = None,
+    force: shared.Force = False,
+) -> None: ...
 
 
 def reading(

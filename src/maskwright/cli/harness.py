@@ -3,13 +3,14 @@
 from typing import Annotated, Any
 
 from maskwright.checks import check_integer
-from maskwright.cli import display
+from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.errors import OptionError, require
-from maskwright.settings import ModelSettings, ScoreSettings
+from maskwright.settings import ModelSettings
 
 
+@groups.taking(groups.ordering, groups.loading)
 def harness(
     tasks: Annotated[list[str], flag(None, "lm-eval's tasks, with commas between. gebert is the paper's eleven.")],
     model: Annotated[Names, flag(None, "A masked or a causal model. Repeat it to compare.")] = None,
@@ -21,17 +22,7 @@ def harness(
     cache: Annotated[str | None, flag(None, "Where answers are kept (~/.cache/maskwright).", metavar="DIR")] = None,
     extra_masks: shared.ExtraMasks = None,
     policy: shared.RevealPolicy = None,
-    radius: shared.Radius = None,
-    steps: shared.Steps = None,
-    per_step: shared.PerStep = None,
-    beams: shared.Beams = None,
-    search: shared.Search = None,
-    seed: shared.Seed = str(ScoreSettings.seed),
-    language: shared.Language = ModelSettings.language,
-    device: shared.Device = ModelSettings.device,
-    precision: shared.Precision = ModelSettings.precision,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    debug: shared.Debug = False,
+    **flags: Any,
 ) -> None:
     """Run lm-eval's zero-shot tasks on masked models, and on causal ones beside them.
 
@@ -39,7 +30,7 @@ def harness(
 
     Example: maskwright harness --tasks sciq,piqa --limit 100 --model roberta-base --model gpt2
     """
-    flags: dict[str, Any] = dict(locals())
+    flags = groups.given(locals())
     options = shared.score_options(flags)
     models = [settings_of(ModelSettings, flags | {"model": name}) for name in model or [""]]
     if not (names := [name.strip() for given in tasks for name in given.split(",") if name.strip()]):

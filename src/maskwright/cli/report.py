@@ -2,11 +2,11 @@
 
 import json as jsonlib
 from dataclasses import fields
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from maskwright.cli import display
+from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.settings import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER, CorpusSettings, ModelSettings
@@ -15,6 +15,7 @@ _LABELS, _TEST = "Columns and labels", "Whether the rows help"
 _WORST_SHOWN = 3
 
 
+@groups.taking(groups.reading)
 def report(
     original: Annotated[str, typer.Argument(metavar="ORIGINAL", help="The real corpus.")],
     synthetic: Annotated[str, typer.Argument(metavar="SYNTHETIC", help="Rows pair by source_row, or else by order.")],
@@ -33,25 +34,19 @@ def report(
     tokens_column: shared.TokensColumn = None,
     tags_column: shared.TagsColumn = None,
     outside_tag: shared.OutsideTag = None,
-    limit: shared.Limit = None,
-    skip_bad: shared.SkipBad = False,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    header_row: shared.HeaderRow = None,
-    sheet: shared.Sheet = None,
     model: Annotated[str | None, flag("Model", "The encoder of BERTScore. The default depends on --language.")] = None,
     fluency_model: Annotated[str, flag("Model", "The causal model of perplexity.")] = DEFAULT_FLUENCY_MODEL,
     language: shared.Language = ModelSettings.language,
     device: shared.Device = ModelSettings.device,
     trust_remote_code: shared.TrustRemoteCode = False,
     debug: shared.Debug = False,
+    **flags: Any,
 ) -> None:
     """Measure a synthetic corpus: its likeness, fluency and diversity, what it leaks, and whether it helps.
 
     Example: maskwright report notes.jsonl synthetic.jsonl -o report.html --test held-out.jsonl
     """
-    flags = locals().copy()
+    flags = groups.given(locals())
     from maskwright.metrics.intervals import as_json
     from maskwright.study.reports import ReportSettings, run_report
 

@@ -6,44 +6,33 @@ from typing import Annotated, Any
 import typer
 
 import maskwright
-from maskwright.cli import display
+from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.corpus import jsontext
 from maskwright.corpus.lines import read_lines
-from maskwright.settings import ModelSettings, ScoreSettings
 
 
+@groups.taking(groups.ordering, groups.loading)
 def score(
     text: Annotated[str | None, typer.Argument(help="Without it, each line of standard input is a text.")] = None,
     context: Annotated[str, shared.flag(None, "What comes before the text. No space is put between them.")] = "",
     method: shared.Method = None,
     per_token: Annotated[bool, shared.flag(None, "Show each token's part.", "--per-token")] = False,
     json: Annotated[bool, shared.flag(None, "Print each result as a line of JSON.", "--json")] = False,
-    model: shared.Model = None,
     extra_masks: shared.ExtraMasks = None,
     policy: shared.RevealPolicy = None,
-    radius: shared.Radius = None,
-    steps: shared.Steps = None,
-    per_step: shared.PerStep = None,
-    beams: shared.Beams = None,
-    search: shared.Search = None,
-    seed: shared.Seed = str(ScoreSettings.seed),
-    language: shared.Language = ModelSettings.language,
-    device: shared.Device = ModelSettings.device,
-    precision: shared.Precision = ModelSettings.precision,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    debug: shared.Debug = False,
+    **flags: Any,
 ) -> None:
     """Print the total log-probability of a text, alone or after a context.
 
     Example: maskwright score " Paris" --context "The capital of France is"
     """
-    given: dict[str, Any] = dict(locals())
-    options = shared.score_options(given)
+    flags = groups.given(locals())
+    options = shared.score_options(flags)
     texts = read_lines() if text is None else [text]
     with display.progress() as progress:
         progress("loading", 0, 0)
-        writer = maskwright.load(**{name: given[name] for name in shared.MODEL_OPTIONS})
+        writer = maskwright.load(**{name: flags[name] for name in shared.MODEL_OPTIONS})
         progress("Scoring", 0, 0)
         scored: Any = writer.score(texts if text is None else text, context=context, per_token=per_token, **options)  # type: ignore[call-overload]
     for line, result in zip(texts, scored if text is None else [scored], strict=True):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import maskwright
-from maskwright.cli import display
+from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag
 from maskwright.corpus.summary import Summary, of_preview, of_run
@@ -19,7 +19,6 @@ from maskwright.settings import (
     GUIDED_NOVELTY,
     KINDS,
     NOVELTY,
-    ModelSettings,
     RewriteSettings,
 )
 
@@ -28,6 +27,7 @@ _RAY = "Past one machine"
 _MENTIONS = "Replacing and redacting (this is not de-identification)"
 
 
+@groups.taking(groups.ordering, groups.drawing, groups.writing, groups.reading, groups.loading)
 def synth(
     input: Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or -.")],
     output: Annotated[
@@ -38,7 +38,6 @@ def synth(
     preview: Annotated[
         int | None, flag(None, "Show N rows and the time to expect, and write nothing.", metavar="N")
     ] = None,
-    model: shared.Model = None,
     text_column: Annotated[Names, flag(_LABELS, "The column to rewrite (text). Repeat it for pairs.")] = None,
     spans_column: Annotated[Names, flag(_LABELS, "Offsets to keep right: COLUMN, or START:END. May repeat.")] = None,
     tokens_column: shared.TokensColumn = None,
@@ -75,37 +74,15 @@ def synth(
     exemplar: Annotated[str | None, flag(_CHANGE, "Paraphrase each sentence in the shape of this one.")] = None,
     details: Annotated[bool, flag(_OUT, "Add source_row, variant, changed and score.", "--details")] = False,
     edits: Annotated[bool, flag(_OUT, "Add the edits, which hold original words.", "--edits")] = False,
-    columns: shared.Columns = None,
-    column_prefix: shared.ColumnPrefix = "",
     include_original: Annotated[bool, flag(_OUT, "Write each row before its variants.", "--include-original")] = False,
-    escape_formulas: shared.EscapeFormulas = False,
-    output_format: shared.OutputFormat = None,
-    force: shared.Force = False,
-    limit: shared.Limit = None,
     skip_bad: Annotated[bool, flag(_IN, "Leave out bad rows, and list them in a side file.", "--skip-bad")] = False,
-    input_format: shared.InputFormat = None,
-    encoding: shared.Encoding = None,
-    delimiter: shared.Delimiter = None,
-    header_row: shared.HeaderRow = None,
-    sheet: shared.Sheet = None,
     policy: shared.Policy = str(RewriteSettings.policy),
-    radius: shared.Radius = None,
-    steps: shared.Steps = None,
-    per_step: shared.PerStep = None,
-    beams: shared.Beams = None,
-    search: shared.Search = None,
     temperature: shared.Temperature = RewriteSettings.temperature,
     top_p: shared.TopP = RewriteSettings.top_p,
-    refine: shared.Refine = RewriteSettings.refine,
-    seed: shared.Seed = str(RewriteSettings.seed),
     ray: Annotated[bool, flag(_RAY, "Spread the work over a Ray cluster.", "--ray")] = False,
     ray_address: Annotated[str | None, flag(_RAY, "The cluster's, or auto. Without it, a local one starts.")] = None,
     workers: Annotated[int | None, flag(_RAY, "Copies of the model (one for each GPU, or every two cores).")] = None,
-    language: shared.Language = ModelSettings.language,
-    device: shared.Device = ModelSettings.device,
-    precision: shared.Precision = ModelSettings.precision,
-    trust_remote_code: shared.TrustRemoteCode = False,
-    debug: shared.Debug = False,
+    **flags: Any,
 ) -> None:
     """Turn a corpus into a synthetic one, with its labels intact. This is not de-identification.
 
@@ -113,7 +90,7 @@ def synth(
 
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """
-    options: dict[str, Any] = dict(locals(), seed=shared.parse_seed(seed), keep=keep or RewriteSettings.keep)
+    options = groups.given(locals()) | {"seed": shared.parse_seed(flags["seed"]), "keep": keep or RewriteSettings.keep}
     for name in ("input", "output", "preview", "protect_file", "force", "debug", "ray", "ray_address", "workers"):
         del options[name]
     options["protect"] = [*(protect or ()), *(phrase for path in protect_file or () for phrase in _phrases(path))]
@@ -131,7 +108,7 @@ def synth(
             from maskwright.integrations import ray as on_ray
 
             synthesize = partial(on_ray.synthesize, ray_address=ray_address, workers=workers)
-        summary = synthesize(input, output, force=force, progress=progress, **options)
+        summary = synthesize(input, output, force=flags["force"], progress=progress, **options)
     display.say("\n".join(of_run(summary, output)))
 
 
