@@ -5,7 +5,7 @@ import os
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -61,7 +61,8 @@ class _Crew:
         self._ray, self._order = ray, order
         self._count, self._share = _shares(ray.cluster_resources(), model.device, count)
         probe = ray.remote(max_calls=1, **self._share)(_outcome).remote(partial(_describe, model, order))
-        self._description: dict[str, Any] = _opened(ray.get(probe))
+        with self._explained():
+            self._description: dict[str, Any] = _opened(ray.get(probe))
         self._model = replace(model, pinned=self._description["precision"])  # whatever each worker's hardware
 
     def describe(self) -> dict[str, Any]:
@@ -71,12 +72,17 @@ class _Crew:
         while wave := list(islice(chunks, _WAVE * self._count)):
             # The other columns stay here.
             parcels = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in wave]
-            try:
+            with self._explained():
                 for chunk, done in zip(wave, self._mapped(parcels), strict=True):
                     yield chunk, _opened(done["outcome"])
-            except self._ray.exceptions.RayError as error:
-                cause = str(error).strip().splitlines()[-1]
-                raise MaskwrightError(f"Ray gave up: {cause} The same command goes on from here.") from error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self._ray.exceptions.RayError as error:
+            cause = str(error).strip().rpartition("\n")[2].rstrip(".")
+            raise MaskwrightError(f"Ray gave up: {cause}. Mend that, and run the same command to go on.") from error
 
     def _mapped(self, parcels: list[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
         data = self._ray.data
