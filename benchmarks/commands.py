@@ -8,6 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import report
 
+# Otherwise glibc hands each large tensor back to the system, and every step pays for fresh pages.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+
 
 def parser(description):
     made = report.parser(description)
@@ -18,7 +21,7 @@ def parser(description):
 
 def run(*arguments):
     command = [sys.executable, "-m", "maskwright", *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=KEEP_MEMORY | os.environ).stdout
 
 
 def judged(folder, *arguments):

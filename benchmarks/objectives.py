@@ -23,11 +23,9 @@ TASKS = {
     "glue_stsb": ("regress", metrics.spearman),
 }
 NONE = "No pretraining"
-ARMS = {
-    NONE: ("mlm", "--reset-weights"),
-    **{objective: (objective,) for objective in OBJECTIVES},
-    **{f"{objective}, full attention": (objective, "--attention", "full") for objective in ("unidir", "bidir")},
-}
+ABLATIONS = {f"{objective}, full attention": (objective, "--attention", "full") for objective in ("unidir", "bidir")}
+ARMS = {NONE: ("mlm", "--reset-weights"), **{objective: (objective,) for objective in OBJECTIVES}, **ABLATIONS}
+SLOWEST_FIRST = sorted(OBJECTIVES, key=lambda objective: (objective != "bidir", objective != "unidir"))
 
 
 def pretrained(data, work, steps, objective):
@@ -35,7 +33,7 @@ def pretrained(data, work, steps, objective):
         files = data / "wikipedia/train.jsonl.gz", "--validation", data / "wikipedia/validation.jsonl.gz"
         flags = "--objective", objective, "--max-steps", steps, "--packed", work / "packed"
         commands.run("train", "pretrain", *files, "-o", work / objective, *PRETRAINING, *flags)
-    return commands.record(work / objective)
+    return commands.record(work / objective)["outcome"]
 
 
 def predictions(data, work, epochs, case):
@@ -62,31 +60,28 @@ def shown(values, signed=False):
 
 def main():
     parser = commands.parser(__doc__)
-    parser.add_argument("--steps", type=int, required=True, help="of pretraining, each of 4,096 tokens")
-    parser.add_argument("--epochs", type=float, default=3)
+    parser.add_argument("--steps", type=int, default=1000, help="of pretraining, each of 4,096 tokens")
+    parser.add_argument("--epochs", type=float, default=2)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--ablations", action="store_true", help="also fine-tune one-way models with full attention")
     arguments = parser.parse_args()
     data, work, seeds = arguments.data, Path(arguments.work), range(arguments.seeds)
+    arms = [arm for arm in ARMS if arguments.ablations or arm not in ABLATIONS]
     report.print_setting()
     work.mkdir(exist_ok=True)
-    records = commands.side_by_side(partial(pretrained, data, work, arguments.steps), OBJECTIVES, arguments.jobs)
-    report.print_header(
-        "Objective", "Minutes", "Tokens a second", "Against `mlm`", "Waiting for data", "Validation loss"
-    )
-    for objective, record in records.items():
-        outcome = record["outcome"]
-        tokens = outcome["rows_a_second"] * record["settings"]["sequence_length"]
-        ratio = outcome["rows_a_second"] / records["mlm"]["outcome"]["rows_a_second"]
+    outcomes = commands.side_by_side(partial(pretrained, data, work, arguments.steps), SLOWEST_FIRST, arguments.jobs)
+    report.print_header("Objective", "Minutes", "Validation loss")
+    for objective in OBJECTIVES:
+        outcome = outcomes[objective]
         losses = f"{outcome['loss_before']:.2f} to {outcome['best_loss']:.2f}"
-        cells = f"{outcome['minutes']:.0f}", f"{tokens:,.0f}", f"{ratio:.2f}", f"{outcome['waiting']:.1%}", losses
-        report.print_row(objective, *cells)
+        report.print_row(objective, f"{outcome['minutes']:.0f}", losses)
 
-    cases = list(product(seeds, TASKS, ARMS))
+    cases = list(product(seeds, TASKS, arms))
     found = commands.side_by_side(partial(predictions, data, work, arguments.epochs), cases, arguments.jobs)
     own = np.random.default_rng(0)
     scores = {
         arm: np.array([resampled(TASKS[task][1], [found[seed, task, arm] for seed in seeds], own) for task in TASKS])
-        for arm in ARMS
+        for arm in arms
     }
     report.print_header("Objective", *TASKS, "Mean", "Against none", "Against `mlm`")
     for arm, own_scores in scores.items():

@@ -23,13 +23,14 @@ def test_two_workers_one_of_them_killed_write_what_a_local_run_does(folder_of, t
     (source := tmp_path / "in.jsonl").write_text(jsonl([*labelled_rows(200), german]))
     labels = {"spans_column": "entities", "label_column": "label", "replace": "LOC", "redact_regex": "friend"}
     options, killed = {"model": folder_of("roberta"), "precision": "fp32", "device": "cpu", "n": 2, **labels}, []
+    earlier = {c.raddr for c in psutil.Process().net_connections()} - {()}  # other tests' model downloads
 
     def kill_halfway(stage, done, total):
         if killed or done <= total / 2:
             return
         ours = [child for child in psutil.Process().children(recursive=True) if child.status() != psutil.STATUS_ZOMBIE]
         for connection in (c for process in [psutil.Process(), *ours] for c in process.net_connections()):
-            for end in filter(None, (connection.laddr, connection.raddr)):
+            for end in filter(None, () if connection.raddr in earlier else (connection.laddr, connection.raddr)):
                 assert ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback
         assert not any(word.endswith("dashboard.py") for process in ours for word in process.cmdline())
         workers = [process for process in ours if "MapWorker" in " ".join(process.cmdline())]
