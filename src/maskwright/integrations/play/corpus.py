@@ -89,7 +89,7 @@ def tab(desk: Desk) -> None:
         return {report: f'<iframe title="Report" sandbox srcdoc="{content}"></iframe>'}
 
     unchosen = {box: gr.update(choices=[], value=[]) for box in columns.values()}
-    desk.on([upload.upload, upload.clear], choose, [upload], nothing | unchosen)
+    desk.on([upload.upload, upload.clear], choose, [upload], nothing | unchosen, "always_last")
     controls = [upload, *columns.values(), rate, count]
     desk.on([previewing.click], look, controls, {shown: "", command: ""})  # a finished run stays on offer
     desk.on([running.click], run, controls, nothing)

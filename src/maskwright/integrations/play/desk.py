@@ -51,10 +51,12 @@ class Desk:
         work: Callable[..., dict[Any, Any]],
         inputs: Sequence[Any],
         outputs: Mapping[Any, Any],
+        trigger_mode: str = "once",
     ) -> None:
         """Run `work` on the inputs' values, one at a time. It gives new values for some of the outputs.
 
         `outputs` has the value of each when there is none, or an error. The first is HTML, and shows the messages.
+        An event that comes while the last is being answered is dropped, unless `trigger_mode` is "always_last".
         """
         shown = next(iter(outputs))
 
@@ -70,7 +72,8 @@ class Desk:
             return found | {shown: found[shown] + self.notice(sorted(warned))}
 
         vars(guarded)["__signature__"] = inspect.signature(work)  # Gradio looks there for a progress bar
-        gr.on(list(events), guarded, list(inputs), list(outputs), concurrency_id="model", show_progress_on=shown)
+        options = {"concurrency_id": "model", "show_progress_on": shown, "trigger_mode": trigger_mode}
+        gr.on(list(events), guarded, list(inputs), list(outputs), **options)
 
     def without_folders(self, text: str) -> str:
         """Files go by their own names, as they would on the command line."""
