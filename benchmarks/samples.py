@@ -24,11 +24,14 @@ def sst2_sentences(data, split):
     return [row for row in rows if split != "train" or (len(row["text"].split()) >= 10 and row["text"][-1] in ".!?")]
 
 
-def masked_samples(data, name, tokenizer, length, count):
+def texts_of(data, name):
+    return [row["text"] for row in read_rows(data, name)]
+
+
+def masked_samples(texts, tokenizer, length, count):
     """The first `count` texts that are long enough, cut to `length` tokens with the special tokens."""
     samples = []
-    for row in read_rows(data, name):
-        text = " ".join(row["text"].split())
+    for text in (" ".join(text.split()) for text in texts):
         encoding = tokenizer(text, truncation=True, max_length=length, return_offsets_mapping=True)
         tokens, ranges = encoding["input_ids"], encoding["offset_mapping"]
         if len(tokens) < length:
@@ -44,4 +47,4 @@ def masked_samples(data, name, tokenizer, length, count):
         samples.append(Sample(text, masked, tokens))
         if len(samples) == count:
             return samples
-    raise SystemExit(f"{name} has only {len(samples)} texts of {length} tokens.")
+    raise SystemExit(f"There are only {len(samples)} texts of {length} tokens.")

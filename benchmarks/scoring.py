@@ -42,7 +42,8 @@ def main():
     report.print_setting()
     if arguments.only != "speed":
         tokenizer = load_tokenizer(arguments.model)
-        text = samples.masked_samples(arguments.data, "wikipedia/validation", tokenizer, LONG + 2, 1)[0].original
+        articles = samples.texts_of(arguments.data, "wikipedia/validation")
+        text = samples.masked_samples(articles, tokenizer, LONG + 2, 1)[0].original
         print(f"\nA text of {LONG} tokens: {peak_gigabytes(arguments.model, text):.2f} GB at the peak.")
     if arguments.only == "memory":
         return

@@ -1,4 +1,4 @@
-"""Default `fill` against the plain loop and two peers, with half the tokens masked, and the quality gate."""
+"""`fill` at each speed against the plain loop and two peers, with half the tokens masked, and the quality gate."""
 
 import numpy as np
 import torch
@@ -7,7 +7,8 @@ import transformers
 import maskwright
 from benchmarks import peers, quality, report
 from benchmarks.reference import serial_counts
-from benchmarks.samples import masked_samples
+from benchmarks.samples import masked_samples, texts_of
+from maskwright.settings import SPEEDS
 
 MODEL = "FacebookAI/roberta-base"
 # For each length: the texts, the passes of the plain loop that are timed in each round, and the texts for nlpaug.
@@ -28,7 +29,8 @@ def plain_loop(model, tokens, mask_id, passes):
 
 def pipeline_fill(pipeline, sample):
     """Every mask at once, each with its likeliest token."""
-    guesses = iter(pipeline(sample.masked.replace(" [MASK]", "<mask>").replace("[MASK]", "<mask>"), top_k=1))
+    mask = pipeline.tokenizer.mask_token
+    guesses = iter(pipeline(sample.masked.replace(" [MASK]", mask).replace("[MASK]", mask), top_k=1))
     tokens = [next(guesses)[0]["token"] if t == pipeline.tokenizer.mask_token_id else t for t in sample.tokens[1:-1]]
     return pipeline.tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
 
@@ -56,7 +58,7 @@ def compare(samples, model, tokenizer, writers, nlpaug):
             texts[name] += new
             seconds[name].append(taken / size)
 
-    reference = serial_counts(MODEL, samples)
+    reference = serial_counts(model.name_or_path, samples)
     print(f"\n{len(samples)} texts of {length} tokens. Quality: the gap to `serial`, with its paired 95% interval.")
     report.print_header(
         "Method", "Seconds a text", "Speed (range of rounds)", "BLEU", "Perplexity, %", "Doubled per 1,000", "Gate"
@@ -81,19 +83,21 @@ def compare(samples, model, tokenizer, writers, nlpaug):
 
 def main():
     parser = report.parser(__doc__)
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--speeds", nargs="+", choices=SPEEDS, default=list(SPEEDS))
     parser.add_argument("--split", default="mpst/test")
     parser.add_argument("--lengths", type=int, nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--nlpaug", metavar="PYTHON", help=peers.HELP)
     arguments = parser.parse_args()
     report.print_setting()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    model = transformers.AutoModelForMaskedLM.from_pretrained(MODEL, dtype=torch.float32).eval()
-    default, exact = (maskwright.load(MODEL, device="cpu", precision=precision) for precision in ("auto", "fp32"))
-    writers = {f"`fill`, default ({default.precision} and cache)": default, "`fill --precision fp32`": exact}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.model)
+    model = transformers.AutoModelForMaskedLM.from_pretrained(arguments.model, dtype=torch.float32).eval()
+    loaded = {speed: maskwright.load(arguments.model, device="cpu", speed=speed) for speed in arguments.speeds}
+    writers = {f"`{speed}` ({writer.precision})": writer for speed, writer in loaded.items()}
     for writer in writers.values():
         writer.fill("A short [MASK] to warm up with.")
     for length in arguments.lengths:
-        samples = masked_samples(arguments.data, arguments.split, tokenizer, length, SIZES[length][0])
+        samples = masked_samples(texts_of(arguments.data, arguments.split), tokenizer, length, SIZES[length][0])
         compare(samples, model, tokenizer, writers, arguments.nlpaug)
 
 

@@ -8,12 +8,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maskwright import OptionError
+from maskwright import ModelError, OptionError
 from maskwright.decode import Choice
 from maskwright.decode.alternatives import best_drafts
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
 from maskwright.decode.policies import make_policy
+from maskwright.decode.shortlist import shortlist
+from maskwright.decode.task import Slot
 from maskwright.settings import POLICIES, DecodeSettings
 from maskwright.text.windows import plan_windows
 from tests.scripted import MASK, Scripted, task
@@ -204,3 +206,42 @@ def test_neighbours_across_a_cut_see_each_other():
     [draft] = decoder(backbone, radius=1).decode([task([MASK] * 200)])
     assert all(a.token != b.token for a, b in itertools.pairwise(draft.written))
     assert max(len(row) for rows in backbone.passes for row in rows) <= 21
+
+
+@given(st.integers(0, 2**32), st.sampled_from([40, 643, 2048]), st.integers(1, 10))
+def test_the_shortlist_is_the_best_of_all_that_is_allowed(seed, width, size):
+    draw, generator = random.Random(seed), torch.Generator().manual_seed(seed)
+    log_probs = torch.randperm(6 * width, generator=generator).view(6, width).float()
+    log_probs[0, -1] = 6 * width  # in the columns that fill no group
+    tables = [torch.rand(width, generator=generator) < share for share in (1, 0.5, 0.01)]
+    slots, expected = [], log_probs.clone()
+    for row in range(6):
+        exceptions = [(draw.choices(range(width), k=width // 3), draw.random() < 0.5) for _ in range(row % 4)]
+        slots.append(Slot(row, tables[row % 3], exceptions, forced=3 if row == 5 else None))
+        allowed = tables[row % 3].clone()
+        for tokens, verdict in exceptions:
+            allowed[tokens] = verdict
+        expected[row, ~(torch.arange(width) == 3 if row == 5 else allowed)] = -math.inf
+    values, tokens = shortlist(log_probs, slots, size)
+    assert torch.equal(values, expected.topk(size).values)
+    assert torch.equal(expected.gather(1, tokens), values)
+
+
+class Cramped(Scripted):
+    room, failures = 20, 0
+
+    def logits(self, rows, read, memories):
+        if sum(map(len, rows)) > self.room:
+            self.failures += 1
+            raise torch.OutOfMemoryError
+        return super().logits(rows, read, memories)
+
+
+def test_a_device_that_runs_out_of_memory_gets_smaller_batches_from_then_on():
+    tasks = [task([1 + n % 9, MASK, MASK, 2, MASK], key=n) for n in range(40)]
+    cramped, roomy = (Decoder.of(kind(contextual), DecodeSettings(temperature=1)) for kind in (Cramped, Scripted))
+    cramped.backbone.batch_tokens = 80
+    assert [d.written for d in cramped.decode(tasks)] == [d.written for d in roomy.decode(tasks)]
+    assert (cramped.backbone.failures, cramped.backbone.batch_tokens) == (2, 20)
+    with pytest.raises(ModelError, match="too little free memory"):
+        cramped.decode([task([MASK] * 21)])

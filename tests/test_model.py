@@ -12,13 +12,13 @@ import transformers
 
 import maskwright
 from maskwright import MaskwrightWarning, ModelError, OptionError
-from maskwright.model import backbones, hardware
+from maskwright.model import backbones, hardware, precision
 from maskwright.model.cache import Reuse
-from maskwright.model.linear import int8_runs
 from maskwright.model.packed import PackedBackbone
+from maskwright.model.quantised import Int8Linear, int8_runs
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Place
-from maskwright.settings import ModelSettings
+from maskwright.settings import SPEEDS, ModelSettings
 from maskwright.train.fitting import placement
 from tests import tiny
 
@@ -26,6 +26,7 @@ ROWS = [
     torch.randint(5, 300, (length,), generator=torch.Generator().manual_seed(length)) for length in (7, 90, 1, 7, 40)
 ]
 READ = [torch.arange(0, len(row), 3) for row in ROWS]
+needs_int8 = pytest.mark.skipif(not int8_runs(), reason="this build of torch has no int8 products")
 
 
 @torch.inference_mode()
@@ -75,11 +76,60 @@ def test_the_cache_is_exact_where_it_recomputes_enough(family, writer_of):
     assert 0 < (approximate - truth).abs().mean() < (logits(exact) - truth).abs().mean()
 
 
-def test_only_fp32_turns_the_cache_off(folder_of, writer):
-    assert writer._loaded().backbone.reuse is None
-    assert maskwright.load(folder_of("roberta"), device="cpu")._loaded().backbone.reuse is not None
+@pytest.mark.parametrize(
+    ("options", "cached"),
+    [
+        ({}, True),
+        ({"precision": "fp32"}, False),
+        ({"speed": "exact"}, False),
+        ({"precision": "fp32", "speed": "balanced"}, True),
+    ],
+)
+def test_the_cache_is_off_when_exact_and_in_fp32_without_a_speed(options, cached, folder_of):
+    assert bool(maskwright.load(folder_of("roberta"), device="cpu", **options)._loaded().backbone.reuse) == cached
 
 
+def test_fast_takes_fewer_passes_unless_it_is_given_a_radius(folder_of, command):
+    def passes(*flags):
+        return json.loads(command("fill", "The [MASK:7] runs.", "--json", *flags)[1])["passes"]
+
+    assert passes("--speed", "fast") < passes("--speed", "fast", "--radius", 8) == passes("--speed", "exact") == 7
+    assert passes("--speed", "fast", "--policy", "serial") == 7
+
+
+def test_the_meta_file_has_the_speed_and_a_bad_one_is_refused(command, refusal, tmp_path, writer):
+    (tmp_path / "in.txt").write_text("The old mill runs past the river.\n")
+    assert "'quick'" in refusal("synth", "in.txt", "-o", "out.txt", "--speed", "quick")
+    with pytest.raises(OptionError, match=r"Give it to maskwright\.load"):
+        writer.fill("A [MASK].", speed="fast")
+    assert command("synth", "in.txt", "-o", "out.txt", "--speed", "fast")[0] == 0
+    settings = json.loads((tmp_path / "out.txt.meta.json").read_text())["settings"]
+    assert (settings["speed"], settings["radius"]) == ("fast", SPEEDS["fast"])
+
+
+@needs_int8
+@pytest.mark.parametrize(("tolerance", "expected"), [(1, "int8"), (0, "fp32")])
+def test_auto_falls_back_from_int8_and_says_so(tolerance, expected, folder_of, monkeypatch, recwarn):
+    monkeypatch.setattr(backbones, "_INT8_WIDTH", 1)
+    monkeypatch.setattr(precision, "MAX_DIVERGENCE", tolerance)
+    assert maskwright.load(folder_of("roberta"), device="cpu", speed="fast").precision == expected
+    assert any("In int8 this model strays" in str(warning.message) for warning in recwarn) == (expected == "fp32")
+
+
+@needs_int8
+@torch.inference_mode()
+def test_int8_survives_a_huge_channel_and_ignores_the_batch():
+    draw = torch.Generator().manual_seed(0)
+    weight, bias, x = (torch.randn(shape, generator=draw) for shape in ((48, 64), (48,), (200, 64)))
+    x[:, 7] += 300
+    linear = Int8Linear(weight, bias)
+    linear(x[:100])
+    truth = x[100:] @ weight.T + bias
+    assert 0 < (linear(x[100:]) - truth).std() < truth.std(0).mean() / 50
+    torch.testing.assert_close(linear(x[100:103]), linear(x[100:])[:3])
+
+
+@pytest.mark.filterwarnings("ignore:In bf16")
 @pytest.mark.parametrize("family", ["roberta", "modernbert", "electra"])
 @pytest.mark.parametrize(
     ("native", "tolerance", "expected"), [(True, 1, "bf16"), (True, 0, "fp32"), (False, 1, "fp32")]
@@ -87,7 +137,7 @@ def test_only_fp32_turns_the_cache_off(folder_of, writer):
 def test_auto_takes_bf16_only_if_it_is_native_and_agrees(family, native, tolerance, expected, folder_of, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     monkeypatch.setattr(hardware, "has_native_bf16", lambda device: native)
-    monkeypatch.setattr(backbones, "MAX_DIVERGENCE", tolerance)
+    monkeypatch.setattr(precision, "MAX_DIVERGENCE", tolerance)
     writer = maskwright.load(folder_of(family), device="cpu")
     assert writer.precision == expected
     truth = stock_logits(folder_of(family))
@@ -102,15 +152,15 @@ def test_auto_passes_over_bf16_that_is_native_but_slow(name, amx, expected, fold
     flags = {"cpu_name": name, "avx512_fp16": True, "amx_bf16": amx}
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags, raising=False)
     monkeypatch.setattr(hardware, "has_native_bf16", lambda device: True)
-    monkeypatch.setattr(backbones, "MAX_DIVERGENCE", 1)
+    monkeypatch.setattr(precision, "MAX_DIVERGENCE", 1)
     assert maskwright.load(folder_of("roberta"), device="cpu").precision == expected
     assert placement(ModelSettings(device="cpu"))[1] == expected
     assert placement(ModelSettings(device="cpu", precision="bf16"))[1] == "bf16"
 
 
-@pytest.mark.skipif(not int8_runs(), reason="this build of torch has no int8 products")
+@needs_int8
 def test_int8_is_near_fp32_and_warns_if_it_strays(folder_of, monkeypatch):
-    monkeypatch.setattr(backbones, "MAX_DIVERGENCE", 0)
+    monkeypatch.setattr(precision, "MAX_DIVERGENCE", 0)
     with pytest.warns(MaskwrightWarning, match="strays from fp32"):
         writer = maskwright.load(folder_of("roberta"), device="cpu", precision="int8")
     truth = stock_logits(folder_of("roberta"))

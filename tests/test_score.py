@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import maskwright
 from maskwright._scoring import Scorer
 from maskwright.decode.scoring import Known, score
+from maskwright.model.quantised import int8_runs
 from maskwright.settings import METHODS, REVEAL_POLICIES, ScoreSettings
 from tests.scripted import MASK, Scripted
 
@@ -108,10 +109,12 @@ def test_pseudo_log_likelihood_is_that_of_the_plain_loop(writer_of, folder_of, f
     assert "".join(part.text for part in parts).replace(" ", "") == TEXT.replace(" ", "")
 
 
-def test_the_approximate_cache_never_touches_a_score(writer):
-    cached, context = maskwright.load(writer.model, device="cpu"), " ".join([CONTEXT] * 8)
-    if cached.precision != "fp32":
-        cached._settings, cached._model = maskwright.settings.ModelSettings(writer.model, "cpu", pinned="fp32"), None
+@pytest.mark.filterwarnings("ignore:In int8")
+@pytest.mark.parametrize("chosen", ["fp32", *["int8"] * int8_runs()])
+def test_neither_the_cache_nor_what_auto_chose_touches_a_score(writer, chosen):
+    cached = maskwright.Writer(maskwright.settings.ModelSettings(writer.model, "cpu", pinned=chosen))
+    context = " ".join([CONTEXT] * 8)
+    assert cached.precision == chosen
     assert cached._loaded().backbone.reuse
     assert cached.score(TEXT, context=context, method="serial") == writer.score(TEXT, context=context, method="serial")
 

@@ -82,12 +82,10 @@ def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, 
         sizes |= {"local_attention": 16, **{f"{name}_token_id": token for name, token in ends.items()}}
     config = transformers.AutoConfig.for_model(
         family,
-        vocab_size=len(tokenizer),
         pad_token_id=tokenizer.pad_token_id,
         max_position_embeddings=positions,
         initializer_range=spread,  # by default large enough that predictions depend on the context
-        **sizes,
-        **extra,
+        **{"vocab_size": len(tokenizer), **sizes, **extra},
     )
     with torch.random.fork_rng(), torch.no_grad():
         torch.manual_seed(0)

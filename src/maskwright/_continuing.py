@@ -21,7 +21,7 @@ class Opening(NamedTuple):
 
 def continuations(model: LoadedModel, openings: Sequence[Opening], settings: DecodeSettings) -> list[str]:
     """What follows each opening, up to its first stop. The model reads the last tokens that fit."""
-    vocabulary, decoder = model.vocabulary, Decoder.of(model.backbone.exact(), settings)
+    vocabulary, decoder = model.vocabulary, Decoder.of(model.for_scores(), settings)
     contexts, texts = [vocabulary.encode(opening.text) for opening in openings], [""] * len(openings)
     keys = [text_key(settings.seed, opening.text, opening.variant) for opening in openings]
     written: dict[int, list[int]] = {i: [] for i, opening in enumerate(openings) if opening.max_tokens > 0}

@@ -22,7 +22,7 @@ class Request(NamedTuple):
 
 class Scorer:
     def __init__(self, model: LoadedModel, settings: ScoreSettings) -> None:
-        self._backbone, self._vocabulary, self._settings = model.backbone.exact(), model.vocabulary, settings
+        self._backbone, self._vocabulary, self._settings = model.for_scores(), model.vocabulary, settings
         self._room = self._backbone.window - (settings.extra_masks or 0)
 
     def prepare(self, context: str, text: str) -> Request:

@@ -24,7 +24,7 @@ class Settings:
         for name in options:
             if name not in known:
                 way_out = suggest(name, [*known, *also]) or f"The options are {', '.join(known)}."
-                if name in ("model", "device", "precision"):
+                if name in ("model", "device", "precision", "speed"):
                     way_out = "Give it to maskwright.load."
                 raise OptionError(f"Unknown option {quote(name)}. {way_out}")
         return cls(**options)

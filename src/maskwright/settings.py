@@ -44,6 +44,7 @@ DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
 DEFAULT_RADIUS, DEFAULT_STEPS, DEFAULT_BEAMS = 8, 10, 3
 SEARCHES = ("swap", "exact")
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
+SPEEDS = {"exact": DEFAULT_RADIUS, "balanced": DEFAULT_RADIUS, "fast": 4}  # and the radius that `spaced` has at each
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
 PROTECT_LISTS = ("clinical",)
@@ -80,15 +81,23 @@ class ModelSettings(Settings):
     precision: str = "auto"
     language: str = "en"
     trust_remote_code: bool = False
+    speed: str = ""  # balanced; with precision fp32, exact
     pinned: str | None = None  # what precision "auto" came to in the run that this one resumes
 
     def __post_init__(self) -> None:
         check_choice("language", self.language, DEFAULT_MODELS)
         check_choice("precision", self.precision, PRECISIONS)
+        self._set("speed", self.speed or ("exact" if self.precision == "fp32" else "balanced"))
+        check_choice("speed", self.speed, SPEEDS)
         self._set("model", as_model_name("model", self.model or DEFAULT_MODELS[self.language]))
         self._set("device", str(self.device))
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise OptionError(f"device must be auto, cpu, cuda, cuda:N or mps; got {quote(self.device)}.")
+
+    def paced(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of `fill` or `rewrite`, with the radius of this speed if they leave that open."""
+        open_ = options.get("policy", "spaced") == "spaced" and options.get("radius") is None
+        return {**options, **({"radius": SPEEDS[self.speed]} if open_ else {})}
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def load(
     *,
     device: str = "auto",
     precision: str = "auto",
+    speed: str | None = None,
     language: str = "en",
     trust_remote_code: bool = False,
 ) -> "Writer":
@@ -49,12 +50,13 @@ def load(
     Args:
         model: A name on the Hugging Face hub, or a folder. The default depends on `language`.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
-        precision: `auto`, `fp32`, `bf16` or `int8`. `fp32` also turns the approximate cache off.
+        precision: `auto`, `fp32`, `bf16` or `int8`.
+        speed: `exact`, `balanced` or `fast`, for `fill` and `rewrite`. The default is `balanced`; with `fp32`, `exact`.
         language: `en`, `de`, `es`, `fr`, `zh` or `other`. It is also the default of `rewrite`.
         trust_remote_code: Allow a model to run Python code from its own repository.
     """
     options = {"device": device, "precision": precision, "language": language, "trust_remote_code": trust_remote_code}
-    writer = Writer(ModelSettings.from_options({"model": model, **options}))
+    writer = Writer(ModelSettings.from_options({"model": model, "speed": speed, **options}))
     writer._loaded()
     return writer
 
@@ -105,7 +107,7 @@ class Writer:
         the length, and `[MASK:red|dark blue]` chooses among options. `\[MASK]` is literal. A text without blanks
         comes back as it is. `top=k` adds the k best results as `alternatives`. Decoding is greedy by default.
         """
-        settings = FillSettings.from_options(options)
+        settings = FillSettings.from_options(self._settings.paced(options))
         texts = texts_of(text)
         variants = variants_of(variant, len(texts))
         filler = Filler(self._loaded(), settings)
@@ -190,7 +192,7 @@ class Writer:
         if not isinstance(options.get("exemplar"), str | None):
             exemplars = per_text("exemplar", options.pop("exemplar"), len(texts))
             options["exemplar"] = [None, *map(check_exemplar, exemplars)][-1]
-        settings = RewriteSettings.from_options(options)
+        settings = RewriteSettings.from_options(self._settings.paced(options))
         variants = variants_of(variant, len(texts))
         given = [spans] * len(texts) if isinstance(text, str) or spans is None else per_text("spans", spans, len(texts))
         checked = each(isinstance(text, str), range(len(texts)), lambda i: check_spans(given[i], texts[i]))

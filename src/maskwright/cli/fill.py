@@ -27,6 +27,7 @@ def fill(
     trace: Annotated[bool, shared.flag(None, "Show the text after each pass.", "--trace")] = False,
     policy: shared.Policy = str(FillSettings.policy),
     variant: Annotated[int, shared.flag("Decoding", "Another draw for the same seed and text.")] = 0,
+    speed: shared.Speed = None,
     **flags: Any,
 ) -> None:
     """Fill the blanks of a text.
@@ -46,7 +47,7 @@ def fill(
         raise no_blank(text)
     with display.progress() as progress:
         progress("loading", 0, 0)
-        writer = maskwright.load(**{name: flags[name] for name in shared.MODEL_OPTIONS})
+        writer = maskwright.load(speed=speed, **{name: flags[name] for name in shared.MODEL_OPTIONS})
         results: list[Result] = [] if text is None else [writer.fill(text, variant=variant, **options)]
         for batch in batched(texts if text is None else (), len, 8_000):
             progress("writing", len(results), len(texts))

@@ -15,6 +15,7 @@ from maskwright.settings import (
     METHODS,
     POLICIES,
     REVEAL_POLICIES,
+    SPEEDS,
     ScoreSettings,
 )
 
@@ -28,12 +29,14 @@ def flag(panel: str | None, help: str, *names: str, **extra: Any) -> Any:
 Model = Annotated[str | None, flag(None, "A model's hub name or folder. The default depends on --language.")]
 Language = Annotated[str, flag("Model", "en, de, es, fr, zh or other. Chooses the default model and word lists.")]
 Device = Annotated[str, flag("Model", "auto, cpu, cuda, cuda:N or mps.")]
-Precision = Annotated[str, flag("Model", "auto, fp32, bf16 or int8. fp32 also turns the approximate cache off.")]
+Precision = Annotated[str, flag("Model", "auto, fp32, bf16 or int8.")]
+Speed = Annotated[str | None, flag("Model", "exact, balanced or fast.", show_default="balanced; with fp32, exact")]
 TrustRemoteCode = Annotated[bool, flag("Model", "Let the model run code from its repository.", "--trust-remote-code")]
 
 Policy = Annotated[str, flag("Decoding", f"The order of filling: {', '.join(POLICIES)}.")]
 Radius = Annotated[
-    int | None, flag("Decoding", f"For spaced: tokens between two commits of a pass ({DEFAULT_RADIUS}).")
+    int | None,
+    flag("Decoding", f"For spaced: tokens between two commits of a pass ({DEFAULT_RADIUS}; fast, {SPEEDS['fast']})."),
 ]
 Steps = Annotated[int | None, flag("Decoding", "For the other policies: finish in this many passes.")]
 PerStep = Annotated[int | None, flag("Decoding", "For the ordered policies: tokens committed in each pass.")]

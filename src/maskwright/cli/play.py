@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from maskwright.checks import check_integer
 from maskwright.cli import display, groups
-from maskwright.cli.options import flag, settings_of
+from maskwright.cli.options import Speed, flag, settings_of
 from maskwright.errors import require
 from maskwright.settings import DEFAULT_FLUENCY_MODEL, ModelSettings
 
@@ -15,6 +15,7 @@ def play(
     port: Annotated[int, flag(None, "The port on this machine; 0 takes any that is free.")] = 7860,
     browser: Annotated[bool, flag(None, "Open the page in a browser.")] = True,
     fluency_model: Annotated[str, flag("Model", "The causal model of a report's perplexity.")] = DEFAULT_FLUENCY_MODEL,
+    speed: Speed = None,
     **flags: Any,
 ) -> None:
     """Try it all on a page that only this machine can reach.
@@ -24,7 +25,8 @@ def play(
     from maskwright.integrations.play.listening import listening, private_environment
     from maskwright.study.reports import ReportSettings
 
-    model, reporting = settings_of(ModelSettings, flags), ReportSettings(fluency_model=fluency_model)
+    model = settings_of(ModelSettings, flags | {"speed": speed})
+    reporting = ReportSettings(fluency_model=fluency_model)
     with listening(check_integer("port", port, 0, 65535)) as listener, private_environment() as folder:
         require("gradio", "The playground", "play")
         with display.progress() as progress:

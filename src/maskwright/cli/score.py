@@ -32,7 +32,7 @@ def score(
     texts = read_lines() if text is None else [text]
     with display.progress() as progress:
         progress("loading", 0, 0)
-        writer = maskwright.load(**{name: flags[name] for name in shared.MODEL_OPTIONS})
+        writer = maskwright.load(speed="exact", **{name: flags[name] for name in shared.MODEL_OPTIONS})
         progress("Scoring", 0, 0)
         scored: Any = writer.score(texts if text is None else text, context=context, per_token=per_token, **options)  # type: ignore[call-overload]
     for line, result in zip(texts, scored if text is None else [scored], strict=True):

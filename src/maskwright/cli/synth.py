@@ -79,6 +79,7 @@ def synth(
     policy: shared.Policy = str(RewriteSettings.policy),
     temperature: shared.Temperature = RewriteSettings.temperature,
     top_p: shared.TopP = RewriteSettings.top_p,
+    speed: shared.Speed = None,
     ray: Annotated[bool, flag(_RAY, "Spread the work over a Ray cluster.", "--ray")] = False,
     ray_address: Annotated[str | None, flag(_RAY, "The cluster's, or auto. Without it, a local one starts.")] = None,
     workers: Annotated[int | None, flag(_RAY, "Copies of the model (one for each GPU, or every two cores).")] = None,

@@ -27,7 +27,7 @@ def describe_run(
     reader: Reader, model: ModelSettings, writing: DecodeSettings, files: CorpusSettings
 ) -> dict[str, Any]:
     """All that is known before the model loads."""
-    settings: dict[str, Any] = {"model": model.model, "precision": model.precision}
+    settings: dict[str, Any] = {"model": model.model, "precision": model.precision, "speed": model.speed}
     settings |= {field.name: getattr(group, field.name) for group in (writing, files) for field in fields(group)}
     if isinstance(writing, RewriteSettings):
         for name in ("protect_regex", "redact_regex"):

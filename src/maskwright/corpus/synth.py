@@ -83,9 +83,8 @@ class Synthesis(Run[RewriteSettings]):
         elsewhere: Callable[[ModelSettings, Order], Maker] | None = None,
     ) -> None:
         rest = dict(options)
-        for_model = {
-            name: rest.pop(name) for name in ("model", "device", "precision", "trust_remote_code") if name in rest
-        }
+        loading = "model", "device", "precision", "speed", "trust_remote_code"
+        for_model = {name: rest.pop(name) for name in loading if name in rest}
         if writer and for_model:
             raise OptionError(f"Give a writer or {quote(next(iter(for_model)))}, not both.")
         for_corpus = {option.name: rest.pop(option.name) for option in fields(CorpusSettings) if option.name in rest}
@@ -93,8 +92,9 @@ class Synthesis(Run[RewriteSettings]):
         files = CorpusSettings(**for_corpus)
         if files.label_column:
             rest["guide"] = True
-        settings = RewriteSettings.from_options(rest, also=[option.name for option in fields(CorpusSettings)])
         model = writer._settings if writer else ModelSettings(**for_model, language=language)
+        known = [*loading, *(option.name for option in fields(CorpusSettings))]
+        settings = RewriteSettings.from_options(model.paced(rest), also=known)
         super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
         self._writer, self._elsewhere, self.summary = writer, elsewhere, Summary()
 

@@ -9,7 +9,7 @@ from torch import Tensor
 class Backbone(Protocol):
     mask_id: int
     window: int  # the most tokens in a row, special tokens aside
-    batch_tokens: int  # the most tokens to decode side by side
+    batch_tokens: int  # the most tokens to decode side by side; the loop lowers it if they do not fit
 
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,6 @@ from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Policy
 from maskwright.decode.task import Draft, Task, Written
 from maskwright.settings import DecodeSettings
-from maskwright.text.batches import batched
 from maskwright.text.windows import Window, plan_windows
 
 REFINE_SHARE = 0.25
@@ -25,7 +24,7 @@ class Decoder:
     policy: Policy
     picker: Picker
     refine: int = 0
-    run: Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]] = loop.run  # a resumable run wraps this
+    run: loop.Run = loop.run  # a resumable run wraps this
 
     @classmethod
     def of(cls, backbone: Backbone, settings: DecodeSettings, count: int = 1, **picking: Any) -> "Decoder":
@@ -66,8 +65,7 @@ class Decoder:
                     tokens = task.settle(written[index]).tokens
                     places += [(index, window, passes[index]) for window in windows]
                     crops += [_crop(task, tokens, window) for window in windows]
-            batches = batched(crops, lambda crop: len(crop.tokens), self.backbone.batch_tokens)
-            drafts = (draft for batch in batches for draft in self.run(self.backbone, batch, self.policy, self.picker))
+            drafts = loop.in_batches(self.run, self.backbone, crops, self.policy, self.picker)
             for (index, window, before), draft in zip(places, drafts, strict=True):
                 entries = (replace(entry, order=entry.order + before) for entry in draft.written)
                 written[index].update(zip(window.slots, entries, strict=True))

@@ -1,6 +1,7 @@
 """The decode loop: predict, choose, commit or re-mask."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import torch
 from torch import Tensor
@@ -11,8 +12,27 @@ from maskwright.decode.picker import Picker
 from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
 from maskwright.decode.task import Draft, Task
-from maskwright.errors import OptionError, quote
+from maskwright.errors import ModelError, OptionError, quote
 from maskwright.settings import MAX_STEPS
+from maskwright.text.batches import batched
+
+Run = Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]]
+
+
+def in_batches(
+    run: Run, backbone: Backbone, tasks: Iterable[Task], policy: Policy, picker: Picker, copies: int = 1
+) -> Iterator[Draft]:
+    """Any number of tasks, each `copies` rows at most. A device that runs out of memory gets fewer from then on."""
+    for batch in batched(tasks, lambda task: len(task.tokens) * copies, backbone.batch_tokens):
+        size = sum(len(task.tokens) for task in batch) * copies
+        if size <= backbone.batch_tokens or len(batch) == 1:
+            with suppress(torch.OutOfMemoryError):  # outside the handler, its tensors are freed
+                yield from run(backbone, batch, policy, picker)
+                continue
+            if len(batch) == 1:
+                raise ModelError("The GPU has too little free memory for one text. Free some, or use device 'cpu'.")
+            backbone.batch_tokens = size // 2
+        yield from in_batches(run, backbone, batch, policy, picker, copies)
 
 
 @torch.inference_mode()

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from maskwright.decode.noise import mix, uniform
+from maskwright.decode.shortlist import shortlist
 from maskwright.decode.task import Slot
 from maskwright.errors import ModelError
 
@@ -36,9 +37,7 @@ class Picker:
         """Choose for n slots, given their logits [n, vocabulary], noise keys [n] and adjacent tokens [n, 2]."""
         log_probs = log_probabilities(logits)
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
-        barred = ~_allowed(slots).to(log_probs.device)
-        likeliest = log_probs.masked_fill_(barred, -math.inf).topk(size)
-        log_probs, tokens = likeliest.values.cpu(), likeliest.indices.cpu()
+        log_probs, tokens = shortlist(log_probs, slots, size)
         scores = self._discourage(log_probs, tokens, slots, neighbours)
         log_probs = log_probs.masked_fill(scores == -math.inf, -math.inf)
         # Confidence is taken before the draw. If it were the drawn token's, a policy would favour the
@@ -81,15 +80,3 @@ def log_probabilities(logits: Tensor) -> Tensor:
     if log_probs[:, 0].isnan().any():
         raise ModelError("The model gave logits that are not numbers. Try precision fp32, or check its weights.")
     return log_probs
-
-
-def _allowed(slots: Sequence[Slot]) -> Tensor:
-    allowed = torch.stack([slot.allowed for slot in slots])
-    for row, slot in zip(allowed.numpy(), slots, strict=True):
-        if slot.forced is None:
-            for tokens, verdict in slot.exceptions:
-                row[tokens] = verdict
-        else:
-            row[:] = False
-            row[slot.forced] = True
-    return allowed

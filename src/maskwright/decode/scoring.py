@@ -15,7 +15,6 @@ from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Step
 from maskwright.decode.task import Slot, Task
 from maskwright.settings import ScoreSettings
-from maskwright.text.batches import batched
 
 _UNREAD = torch.zeros(0, dtype=torch.bool)  # what a slot allows is not asked when its token is known
 
@@ -56,8 +55,7 @@ def score(backbone: Backbone, texts: Sequence[Known], settings: ScoreSettings) -
     """The copies are made as they are needed, so memory is that of one batch."""
     policy = make_policy(settings, final=True) if settings.method == "reveal" else _all_at_once
     copies = chain.from_iterable(_copies(text, settings, backbone) for text in texts)
-    batches = batched(copies, lambda task: len(task.tokens) * (settings.beams or 1), backbone.batch_tokens)
-    drafts = (draft for batch in batches for draft in loop.run(backbone, batch, policy, Revealer()))
+    drafts = loop.in_batches(loop.run, backbone, copies, policy, Revealer(), settings.beams or 1)
     written, results = chain.from_iterable(draft.written for draft in drafts), []
     for text in texts:
         entries = [next(written) for _ in text.tokens[text.start :]]

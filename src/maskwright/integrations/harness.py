@@ -104,7 +104,7 @@ def _is_masked(model: ModelSettings) -> bool:
 
 
 def _masked(model: ModelSettings, options: Mapping[str, Any]) -> _Contestant:
-    loading_options = {name: value for name, value in asdict(model).items() if name != "pinned"}
+    loading_options = {name: value for name, value in asdict(model).items() if name not in ("speed", "pinned")}
     ours = MaskwrightLM(**loading_options, **options)
     settings = {"precision": ours._model.precision, **asdict(ScoreSettings(**options))}
     return _Contestant(ours, settings, ours._model.backbone.window, lambda *pair: ours._scorer.prepare(*pair).cut)

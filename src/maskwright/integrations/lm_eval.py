@@ -49,7 +49,7 @@ class MaskwrightLM(LM):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._settings = ScoreSettings.from_options(options)
-        loading = {"device": device, "precision": precision, "language": language}
+        loading = {"device": device, "precision": precision, "language": language, "speed": "exact"}
         self._model = load(pretrained or model, **loading, trust_remote_code=trust_remote_code)._loaded()
         self._scorer, self._device = Scorer(self._model, self._settings), self._model.device
         self._drawn: Counter[str] = Counter()

@@ -1,35 +1,32 @@
-"""From settings to a backbone: the path, the device, and a precision that agrees with fp32."""
+"""From settings to a backbone: the path, the device, the precision and the cache."""
 
 import copy
-import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
 
 import torch
 from torch import Tensor
 
-from maskwright.errors import MaskwrightWarning, OptionError
+from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import Reuse
 from maskwright.model.conditional import PackedConditional, StockConditional
 from maskwright.model.families import arrange, is_known_family
 from maskwright.model.frame import MAX_WINDOW, Frame
 from maskwright.model.layout import Layout
-from maskwright.model.linear import int8_runs
 from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.packed import PackedBackbone
+from maskwright.model.precision import first_that_agrees
+from maskwright.model.quantised import int8_runs
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.settings import ModelSettings
 
-MAX_DIVERGENCE = 0.01  # mean KL divergence from fp32, in nats, at which a precision still agrees with it
+AnyBackbone = PackedBackbone | StockBackbone
 
-_PROBE = (
-    "The ferry left the harbour an hour late, and most of the passengers went below to get out of the wind. "
-    "Dr. Okafor, who had 12 patients waiting on the island, read their notes again; two of them (both over 80) "
-    'needed a new prescription. "Will we be there before dark?" a boy asked. Nobody knew, but the captain said '
-    "that the weather was expected to improve by the evening."
-)
+_REUSE = {"exact": None, "balanced": Reuse(), "fast": Reuse(neighbours=2, drift=1)}
+_INT8_WIDTH = 384  # in a narrower model, rounding the inputs costs about what the products gain
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,8 @@ class Generator:
 
 @dataclass(frozen=True)
 class LoadedModel:
-    backbone: PackedBackbone | StockBackbone
+    backbone: AnyBackbone
+    for_scores: Callable[[], AnyBackbone]  # without the approximate cache, and in fp32 unless another was asked for
     vocabulary: Vocabulary
     device: str
     precision: str
@@ -55,56 +53,48 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     if "bf16" in (settings.precision, settings.pinned) and not hardware.has_native_bf16(device):
         raise OptionError(f"This machine's {device.type} has no native 'bf16'. Use precision 'auto' or 'fp32'.")
     model, tokenizer = load_masked_model(settings.model, settings.trust_remote_code)
-    vocabulary = Vocabulary(tokenizer, model.config.vocab_size)
-    frame = Frame.of(model, tokenizer)
+    vocabulary, frame = Vocabulary(tokenizer, model.config.vocab_size), Frame.of(model, tokenizer)
     packed = device.type == "cpu" and is_known_family(model)
-    if settings.precision == "int8" and not (packed and int8_runs()):
+    if "int8" in (settings.precision, settings.pinned) and not (packed and int8_runs()):
         raise OptionError(
             "Precision 'int8' needs a BERT, RoBERTa, XLM-R, DistilBERT or ModernBERT model on an x86 CPU. Use 'auto'."
         )
-
     embeddings = model.get_input_embeddings().weight.detach()  # these stay on the CPU when the model moves
+    layout = Layout.of(settings.model, model.config.to_dict())
 
-    def build(precision: str) -> PackedBackbone | StockBackbone:
+    def build(precision: str) -> AnyBackbone:
         if packed:
-            reuse = None if settings.precision == "fp32" else Reuse()
-            return PackedBackbone(arrange(model, precision, MAX_WINDOW), frame, vocabulary.mask_id, reuse)
+            encoder = arrange(model, precision, MAX_WINDOW)
+            return PackedBackbone(encoder, frame, vocabulary.mask_id, _REUSE[settings.speed])
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
 
-    fastest = settings.pinned or hardware.fastest_precision(device)
-    precision = fastest if settings.precision == "auto" else settings.precision
-    backbone = build(precision)
-    if precision != "fp32":
-        reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
-        gap = divergence(backbone, reference, vocabulary.encode(_PROBE))
-        if not gap <= MAX_DIVERGENCE and settings.precision == "auto":
-            precision, backbone = "fp32", build("fp32")
-        elif not gap <= MAX_DIVERGENCE:
-            message = f"In {precision} this model strays from fp32 (divergence {gap:.2g}), so expect worse text."
-            warnings.warn(f"{message} Precision 'auto' avoids that.", MaskwrightWarning, stacklevel=2)
-    generator = None
-    if layout := Layout.of(settings.model, model.config.to_dict()):
-        conditional = (
-            PackedConditional(backbone.encoder, frame, vocabulary.mask_id)
-            if isinstance(backbone, PackedBackbone)
-            else StockConditional(backbone.model, frame, vocabulary.mask_id, backbone.lock)
-        )
-        generator = Generator(conditional, frame, layout, load_length_head(settings.model))
-    return LoadedModel(backbone, vocabulary, str(device), precision, embeddings, generator)
-
-
-@torch.inference_mode()
-def divergence(backbone: Any, reference: Any, tokens: list[int]) -> float:
-    """Mean KL divergence of a backbone's predictions from the reference's, with every fourth token masked."""
-    row = torch.tensor(tokens[: reference.window])
-    read = [torch.arange(first, len(row), 4) for first in range(4)]
-    rows = [row.index_fill(0, positions, reference.mask_id) for positions in read]
-
-    def predict(model: Any) -> Tensor:
-        return torch.cat(list(model.logits(rows, read, [{} for _ in rows]))).float().cpu().log_softmax(-1)
-
-    predict(backbone)  # int8 calibrates itself on its first pass
-    return float(
-        torch.nn.functional.kl_div(predict(backbone), predict(reference), reduction="batchmean", log_target=True)
+    suits_int8 = packed and not layout and model.config.hidden_size >= _INT8_WIDTH
+    reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
+    precision, backbone = first_that_agrees(
+        _precisions(settings, device, suits_int8), build, reference, vocabulary.encode
     )
+
+    def for_scores() -> AnyBackbone:
+        return (backbone if precision in (settings.precision, "fp32") else build("fp32")).exact()
+
+    generator = None
+    if layout:
+        generator = Generator(_conditional(backbone, frame), frame, layout, load_length_head(settings.model))
+    return LoadedModel(backbone, cache(for_scores), vocabulary, str(device), precision, embeddings, generator)
+
+
+def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool) -> list[str]:
+    """Those to try, fastest first."""
+    if settings.precision != "auto":
+        return [settings.precision]
+    if settings.pinned or settings.speed == "exact":
+        return [settings.pinned or "fp32"]
+    int8 = ["int8"] * (settings.speed == "fast" and suits_int8 and hardware.has_native_int8() and int8_runs())
+    return list(dict.fromkeys([*int8, hardware.fastest_precision(device), "fp32"]))
+
+
+def _conditional(backbone: AnyBackbone, frame: Frame) -> PackedConditional | StockConditional:
+    if isinstance(backbone, PackedBackbone):
+        return PackedConditional(backbone.encoder, frame, backbone.mask_id)
+    return StockConditional(backbone.model, frame, backbone.mask_id, backbone.lock)

@@ -34,8 +34,16 @@ def has_native_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
+def has_native_int8() -> bool:
+    """Without AVX2, oneDNN falls back on slow loops."""
+    return bool(torch.cpu._is_avx2_supported())
+
+
 def fastest_precision(device: torch.device) -> str:
-    """Recent Xeons leave bf16 to AMX. Where a virtual machine hides that, their bf16 products take twice as long."""
+    """Of bf16 and fp32.
+
+    Recent Xeons leave bf16 to AMX. Where a virtual machine hides that, their bf16 products take twice as long.
+    """
     flags: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     slowed = "Intel" in flags.get("cpu_name", "") and flags.get("avx512_fp16") and not flags.get("amx_bf16")
     return "bf16" if has_native_bf16(device) and not slowed else "fp32"

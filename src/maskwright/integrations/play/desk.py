@@ -88,6 +88,7 @@ class Desk:
         """The shell's line for these options and this model."""
         usual = ModelSettings(language=self.model.language)
         own = {name: value for name, value in vars(self.model).items() if value != getattr(usual, name)}
+        own |= {"speed": self.model.speed} if self.model.precision == "fp32" else {}
         own |= {"language": usual.language} if usual.model != DEFAULT_MODELS["en"] else {}
         line = ["maskwright", *words]
         for name, value in {**options, **own}.items():

@@ -1,0 +1,50 @@
+"""Each slot's likeliest allowed tokens, found on the logits' own device."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from maskwright.decode.task import Slot
+
+_GROUP = 16
+
+
+def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tensor, Tensor]:
+    """Log-probabilities and tokens, both [n, size] on the CPU and best first. `log_probs` is overwritten."""
+    values, tokens = _largest(log_probs.masked_fill_(_barred(slots, log_probs.device), -math.inf), size)
+    return values.cpu(), tokens.cpu()
+
+
+def _barred(slots: Sequence[Slot], device: torch.device) -> Tensor:
+    """[n, vocabulary]. Slots share a few tables, so only those and the exceptions go to the device."""
+    tables = {id(slot.allowed): slot.allowed for slot in slots}
+    numbers = {key: number for number, key in enumerate(tables, 1)}
+    table = torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device).logical_not_()
+    chosen = [numbers[id(slot.allowed)] if slot.forced is None else 0 for slot in slots]
+    barred = table.index_select(0, torch.tensor(chosen, device=device))
+    exceptions = [slot.exceptions if slot.forced is None else [([slot.forced], True)] for slot in slots]
+    for turn in zip_longest(*exceptions, fillvalue=((), False)):
+        counts = [len(tokens) for tokens, _ in turn]
+        rows = np.repeat(np.arange(len(slots)), counts)
+        tokens = np.fromiter(chain.from_iterable(tokens for tokens, _ in turn), np.int64, len(rows))
+        verdicts = np.repeat([not allowed for _, allowed in turn], counts)
+        places = torch.as_tensor(rows * barred.shape[1] + tokens, device=device)
+        barred.view(-1)[places] = torch.as_tensor(verdicts, device=device)
+    return barred
+
+
+def _largest(values: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """As `topk`, but it looks only into the groups of columns whose best are the best."""
+    groups, device = values.shape[1] // _GROUP, values.device
+    if groups < 4 * size:
+        return values.topk(size)
+    whole = groups * _GROUP
+    best = values[:, :whole].unflatten(1, (_GROUP, groups)).amax(1).topk(size, sorted=False).indices
+    members = (best[:, :, None] + torch.arange(0, whole, groups, device=device)).flatten(1)
+    columns = torch.cat([members, torch.arange(whole, values.shape[1], device=device).expand(len(values), -1)], 1)
+    largest, places = values.gather(1, columns).topk(size)
+    return largest, columns.gather(1, places)

@@ -1,0 +1,56 @@
+"""Which precision a model runs in: the fastest whose predictions agree with those in fp32."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from maskwright.errors import MaskwrightWarning
+
+B = TypeVar("B")
+
+MAX_DIVERGENCE = 0.01  # mean KL divergence from fp32, in nats, at which a precision still agrees with it
+
+_CALIBRATION = (
+    "In March 2011, the council of St. Ives voted 9-4 to sell the old library (built in 1897) to a developer. "
+    '"I never thought they\'d do it," said Maria, who runs the café next door. RESULTS: Blood pressure fell in 62% of '
+    "those treated, and there were no serious side effects. He grabs the keys, runs downstairs and drives off!"
+)
+_PROBE = (
+    "The ferry left the harbour an hour late, and most of the passengers went below to get out of the wind. "
+    "Dr. Okafor, who had 12 patients waiting on the island, read their notes again; two of them (both over 80) "
+    'needed a new prescription. "Will we be there before dark?" a boy asked. Nobody knew, but the captain said '
+    "that the weather was expected to improve by the evening."
+)
+
+
+def first_that_agrees(
+    candidates: Sequence[str], build: Callable[[str], B], reference: Any, encode: Callable[[str], list[int]]
+) -> tuple[str, B]:
+    """A precision and its backbone. The last candidate is taken even if it strays. A warning names each that does."""
+    for precision in candidates:
+        backbone = build(precision)
+        if precision == "int8":
+            _predict(backbone, encode(_CALIBRATION))  # its products take their scales from their first input
+        if precision == "fp32" or (gap := _divergence(backbone, reference, encode(_PROBE))) <= MAX_DIVERGENCE:
+            break
+        outcome = "a slower precision is used" if precision != candidates[-1] else "expect worse text than with 'auto'"
+        message = f"In {precision} this model strays from fp32 (divergence {gap:.2g}), so {outcome}."
+        warnings.warn(message, MaskwrightWarning, stacklevel=2)
+    return precision, backbone
+
+
+def _divergence(backbone: Any, reference: Any, tokens: list[int]) -> float:
+    ours, theirs = _predict(backbone, tokens), _predict(reference, tokens)
+    return float(torch.nn.functional.kl_div(ours, theirs, reduction="batchmean", log_target=True))
+
+
+@torch.inference_mode()
+def _predict(backbone: Any, tokens: list[int]) -> Tensor:
+    """Log-probabilities for each token, from three copies that each have every third masked."""
+    row = torch.tensor(tokens[: backbone.window])
+    read = [torch.arange(first, len(row), 3) for first in range(3)]
+    rows = [row.index_fill(0, positions, backbone.mask_id) for positions in read]
+    return torch.cat(list(backbone.logits(rows, read, [{} for _ in rows]))).float().cpu().log_softmax(-1)
