@@ -1,12 +1,14 @@
-"""The installed command, run so that a stopped benchmark goes on where it was."""
+"""The command, run so that a stopped benchmark goes on where it was."""
 
+import io
 import json
+import multiprocessing
 import os
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import redirect_stdout
 
 from benchmarks import report
+from maskwright.cli import main
 
 # Otherwise glibc hands each large tensor back to the system, and every step pays for fresh pages.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
@@ -20,8 +22,19 @@ def parser(description):
 
 
 def run(*arguments):
-    command = [sys.executable, "-m", "maskwright", *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=KEEP_MEMORY | os.environ).stdout
+    """Its output. Each run has a process of its own, forked from one that has done the imports."""
+    os.environ.update(KEEP_MEMORY)
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "maskwright.train.fitting"])
+    with ProcessPoolExecutor(1, context) as process:
+        return process.submit(_printed, list(map(str, arguments))).result()
+
+
+def _printed(arguments):
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)) as output:
+        if main(arguments):
+            raise RuntimeError(f"{arguments} failed.")
+    return output.buffer.getvalue().decode()
 
 
 def judged(folder, *arguments):

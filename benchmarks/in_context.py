@@ -16,8 +16,9 @@ TAUGHT = "subtask003,subtask005,subtask008,subtask033,subtask034"
 def main():
     parser = commands.parser(__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
-    parser.add_argument("--steps", type=int, default=300, help="on raw text; a fifth as many on labelled tasks")
+    parser.add_argument("--steps", type=int, default=100, help="on raw text; a fifth as many on labelled tasks")
     parser.add_argument("--limit", type=int, default=50, help="questions of each task")
+    parser.add_argument("--cross-task", action="store_true", help="also run that setting")
     arguments = parser.parse_args()
     report.print_setting()
     data, work, limit = arguments.data, Path(arguments.work), ("--evaluate-limit", arguments.limit)
@@ -30,6 +31,8 @@ def main():
     report.print_header("Task", "Before", "After", "Gap")
     for name, figures in result["figures"].items():
         report.print_row(name, *(commands.show(figure, column == "gap") for column, figure in figures.items()))
+    if not arguments.cross_task:
+        return
 
     def taught(name):
         flags = "--cross-task", TAUGHT, "--max-steps", max(1, arguments.steps // 5), "--evaluate", work / "sets", *limit

@@ -70,11 +70,9 @@ def main():
     report.print_setting()
     work.mkdir(exist_ok=True)
     outcomes = commands.side_by_side(partial(pretrained, data, work, arguments.steps), SLOWEST_FIRST, arguments.jobs)
-    report.print_header("Objective", "Minutes", "Validation loss")
+    report.print_header("Objective", "Its validation loss, before", "After")
     for objective in OBJECTIVES:
-        outcome = outcomes[objective]
-        losses = f"{outcome['loss_before']:.2f} to {outcome['best_loss']:.2f}"
-        report.print_row(objective, f"{outcome['minutes']:.0f}", losses)
+        report.print_row(objective, *(f"{outcomes[objective][name]:.2f}" for name in ("loss_before", "best_loss")))
 
     cases = list(product(seeds, TASKS, arms))
     found = commands.side_by_side(partial(predictions, data, work, arguments.epochs), cases, arguments.jobs)

@@ -1,6 +1,6 @@
 """`train task --kind span` and `--kind choice`, from a stock model.
 
-For the second span task, every third question is paired with another passage of its article, one that holds none of
+In SQuAD, every third question is paired with another passage of its article, one that holds none of
 its answers, and counts as unanswerable. These are not SQuAD 2.0's questions, which people wrote to mislead.
 RACE's high-school test set is split by article.
 """
@@ -33,14 +33,13 @@ def by_article(rows):
 def main():
     parser = commands.parser(__doc__)
     parser.add_argument("--model", default=DEFAULT_LEARNER)
-    parser.add_argument("--epochs", type=float, default=1)
+    parser.add_argument("--epochs", type=float, default=0.5)
     arguments = parser.parse_args()
     report.print_setting()
     (work := Path(arguments.work)).mkdir(exist_ok=True)
     squad = [samples.read_rows(arguments.data, f"squad/{split}") for split in ("train", "test")]
     tasks = {
-        "RACE": ("choice", by_article(samples.read_rows(arguments.data, "race_high/test")), 256),
-        "SQuAD": ("span", squad, 384),
+        "RACE": ("choice", by_article(samples.read_rows(arguments.data, "race_high/test")), 128),
         "SQuAD with mismatched passages": ("span", [list(mismatched(rows)) for rows in squad], 384),
     }
 

@@ -12,6 +12,7 @@ from maskwright.errors import OptionError, quote, require
 _LOCAL = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_BACKEND_LOG_LEVEL": "fatal",
+    "RAY_worker_niceness": "0",  # at Ray's own 15, any other busy program all but stops the run
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, this binds Ray to the loopback address
 }
 
