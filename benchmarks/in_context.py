@@ -17,7 +17,7 @@ def main():
     parser = commands.parser(__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--steps", type=int, default=100, help="on raw text; a fifth as many on labelled tasks")
-    parser.add_argument("--limit", type=int, default=50, help="questions of each task")
+    parser.add_argument("--limit", type=int, default=30, help="questions of each task")
     parser.add_argument("--cross-task", action="store_true", help="also run that setting")
     arguments = parser.parse_args()
     report.print_setting()

@@ -22,6 +22,7 @@ TASKS = {
     "glue_mrpc": ("classify", metrics.accuracy),
     "glue_stsb": ("regress", metrics.spearman),
 }
+EPOCHS = {"glue_sst2": 2, "glue_mrpc": 1, "glue_stsb": 1}  # what two cores can afford
 NONE = "No pretraining"
 ABLATIONS = {f"{objective}, full attention": (objective, "--attention", "full") for objective in ("unidir", "bidir")}
 ARMS = {NONE: ("mlm", "--reset-weights"), **{objective: (objective,) for objective in OBJECTIVES}, **ABLATIONS}
@@ -41,7 +42,7 @@ def predictions(data, work, epochs, case):
     seed, task, arm = case
     (objective, *flags), folder = ARMS[arm], work / f"{task}-{arm.replace(' ', '-').replace(',', '')}-{seed}"
     files = data / task / "train.jsonl.gz", "--validation", data / task / "validation.jsonl.gz"
-    flags += "--kind", TASKS[task][0], "--model", work / objective, "--seed", seed, "--epochs", epochs
+    flags += "--kind", TASKS[task][0], "--model", work / objective, "--seed", seed, "--epochs", epochs or EPOCHS[task]
     found = commands.judged(folder, "task", *files, *FINE_TUNING, *flags)["items"]
     return np.array([found, [row["label"] for row in samples.read_rows(data, f"{task}/validation")]], dtype=float).T
 
@@ -61,7 +62,7 @@ def shown(values, signed=False):
 def main():
     parser = commands.parser(__doc__)
     parser.add_argument("--steps", type=int, default=1000, help="of pretraining, each of 4,096 tokens")
-    parser.add_argument("--epochs", type=float, default=2)
+    parser.add_argument("--epochs", type=float, help="of fine-tuning, for every task")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--ablations", action="store_true", help="also fine-tune one-way models with full attention")
     arguments = parser.parse_args()
