@@ -15,7 +15,7 @@ from maskwright.metrics import tasks as metrics
 from maskwright.metrics.intervals import DRAWS, around
 from maskwright.train.pretraining.settings import OBJECTIVES
 
-PRETRAINING = "--size", "tiny", "--batch-size", 32, "--learning-rate", 2e-3, "--warmup", 0.06
+PRETRAINING = "--size", "tiny", "--batch-size", 8, "--learning-rate", 1e-3, "--warmup", 0.06
 FINE_TUNING = "--batch-size", 32, "--learning-rate", 3e-4
 TASKS = {
     "glue_sst2": ("classify", metrics.accuracy),
@@ -61,7 +61,7 @@ def shown(values, signed=False):
 
 def main():
     parser = commands.parser(__doc__)
-    parser.add_argument("--steps", type=int, default=1000, help="of pretraining, each of 4,096 tokens")
+    parser.add_argument("--steps", type=int, default=4000, help="of pretraining, each of 1,024 tokens")
     parser.add_argument("--epochs", type=float, help="of fine-tuning, for every task")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--ablations", action="store_true", help="also fine-tune one-way models with full attention")

@@ -16,7 +16,7 @@ from maskwright.train.pretraining.settings import OBJECTIVES
 
 def main():
     parser = report.parser(__doc__)
-    parser.add_argument("--steps", type=int, default=8, help="in each round, of 4,096 tokens")
+    parser.add_argument("--steps", type=int, default=32, help="in each round, of 1,024 tokens")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     report.print_setting()

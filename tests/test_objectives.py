@@ -162,3 +162,13 @@ def test_the_large_sizes_have_the_paper_s_parameters(size, millions):
     with torch.device("meta"):
         model = new_encoder(PretrainSettings.sized({"size": size}), tiny.byte_level())
     assert model.num_parameters() == pytest.approx(millions * 1e6, rel=0.01)
+
+
+def test_a_tiny_model_starts_with_one_head_on_each_neighbour():
+    with seeded(0):
+        model = new_encoder(PretrainSettings.sized({"size": "tiny"}), tiny.byte_level())
+    model.set_attn_implementation("eager")
+    masks = torch.full((1, 20), tiny.byte_level().mask_token_id)
+    attention = model(masks, output_attentions=True).attentions[0][0]
+    offsets = attention.argmax(-1)[:, 1:-1] - torch.arange(1, 19)
+    assert sorted(sorted(set(head)) for head in offsets.tolist()) == [[-1], [1]]
