@@ -1,4 +1,4 @@
-"""Texts as HTML, for a notebook or the playground. All of a user's text is escaped."""
+"""Texts and tables as markup. In HTML, for a notebook or the playground, all of a user's text is escaped."""
 
 import re
 from collections import Counter, defaultdict
@@ -49,3 +49,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     head = "".join(f'<th style="text-align:start">{plain(name)}</th>' for name in header)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     return f"<table><tr>{head}</tr>{body}</table>"
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    """Its lines, after an empty one. The cells are not users' text."""
+    return ["", *(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))]

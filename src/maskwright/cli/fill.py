@@ -26,7 +26,7 @@ def fill(
     json: Annotated[bool, shared.flag(None, "Print each result as a line of JSON.", "--json")] = False,
     trace: Annotated[bool, shared.flag(None, "Show the text after each pass.", "--trace")] = False,
     policy: shared.Policy = str(FillSettings.policy),
-    variant: Annotated[int, shared.flag("Decoding", "Another draw for the same seed and text.")] = 0,
+    variant: Annotated[int, shared.flag(shared.DECODING, "Another draw for the same seed and text.")] = 0,
     speed: shared.Speed = None,
     **flags: Any,
 ) -> None:
@@ -36,9 +36,8 @@ def fill(
 
     Example: maskwright fill "Paris is the [MASK] of France." --top 3
     """
-    flags = groups.given(locals()) | {"seed": shared.parse_seed(flags["seed"])}
-    options = {field.name: flags[field.name] for field in dataclasses.fields(FillSettings)}
-    options["seed"] = FillSettings(**options).seed
+    flags = groups.given(locals())
+    options = shared.options_of(FillSettings, flags)
     texts = read_lines(SYNTAX) if text is None else [text]
     for number, line in enumerate(texts, 1):
         with located(f"standard input, line {number}" if text is None else None):

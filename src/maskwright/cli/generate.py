@@ -7,12 +7,10 @@ import typer
 
 from maskwright.cli import display, groups
 from maskwright.cli import options as shared
-from maskwright.cli.options import Names, flag, settings_of
+from maskwright.cli.options import COLUMNS, DECODING, OUTPUT, Names, flag, settings_of
 from maskwright.errors import require
 from maskwright.settings import POLICIES, GenerateSettings, ModelSettings, SourceSettings
 from maskwright.text import amounts
-
-_COLUMNS, _DECODING, _OUT = "Columns and labels", "Decoding", "Output"
 
 
 @groups.taking(groups.ordering, groups.drawing, groups.writing, groups.reading, groups.loading)
@@ -20,18 +18,18 @@ def generate(
     input: Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or -.")],
     output: Annotated[str, flag(None, "The extension names the format; - is standard output.", "-o", "--output")],
     model: Annotated[str | None, flag(None, "A folder from `maskwright train generator`.")] = None,
-    source_column: Annotated[Names, flag(_COLUMNS, "By default, those that the model was trained on.")] = None,
-    reference_column: Annotated[str | None, flag(_COLUMNS, "Print ROUGE, BLEU and METEOR against this.")] = None,
-    length_beam: Annotated[int, flag(_DECODING, "Lengths to try side by side.")] = GenerateSettings.length_beam,
-    min_length: Annotated[int, flag(_DECODING, "The fewest tokens to write.")] = GenerateSettings.min_length,
-    max_length: Annotated[int | None, flag(_DECODING, "The most tokens to write.")] = None,
+    source_column: Annotated[Names, flag(COLUMNS, "By default, those that the model was trained on.")] = None,
+    reference_column: Annotated[str | None, flag(COLUMNS, "Print ROUGE, BLEU and METEOR against this.")] = None,
+    length_beam: Annotated[int, flag(DECODING, "Lengths to try side by side.")] = GenerateSettings.length_beam,
+    min_length: Annotated[int, flag(DECODING, "The fewest tokens to write.")] = GenerateSettings.min_length,
+    max_length: Annotated[int | None, flag(DECODING, "The most tokens to write.")] = None,
     policy: Annotated[
         str | None,
-        flag(_DECODING, f"{', '.join(POLICIES)}.", show_default="mask-predict; with --beams, path-selection"),
+        flag(DECODING, f"{', '.join(POLICIES)}.", show_default="mask-predict; with --beams, path-selection"),
     ] = None,
-    top: Annotated[int | None, flag(_OUT, "Add alternatives: the K best texts.", metavar="K")] = None,
-    trace: Annotated[bool, flag(_OUT, "Add the text after each pass, and show the first row's.", "--trace")] = False,
-    details: Annotated[bool, flag(_OUT, "Add score and passes.", "--details")] = False,
+    top: Annotated[int | None, flag(OUTPUT, "Add alternatives: the K best texts.", metavar="K")] = None,
+    trace: Annotated[bool, flag(OUTPUT, "Add the text after each pass, and show the first row's.", "--trace")] = False,
+    details: Annotated[bool, flag(OUTPUT, "Add score and passes.", "--details")] = False,
     **flags: Any,
 ) -> None:
     """Write a target for each row's source, in the new column `generated`.

@@ -7,7 +7,7 @@ from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.cli.options import Names, flag, settings_of
 from maskwright.errors import OptionError, require
-from maskwright.settings import ModelSettings
+from maskwright.settings import ModelSettings, ScoreSettings
 
 
 @groups.taking(groups.ordering, groups.loading)
@@ -31,7 +31,7 @@ def harness(
     Example: maskwright harness --tasks sciq,piqa --limit 100 --model roberta-base --model gpt2
     """
     flags = groups.given(locals())
-    options = shared.score_options(flags)
+    options = shared.options_of(ScoreSettings, flags)
     models = [settings_of(ModelSettings, flags | {"model": name}) for name in model or [""]]
     if not (names := [name.strip() for given in tasks for name in given.split(",") if name.strip()]):
         raise OptionError("--tasks is empty. Name some, such as sciq,piqa or gebert.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from maskwright.checks import check_integer
 from maskwright.cli import display, groups
-from maskwright.cli.options import Speed, flag, settings_of
+from maskwright.cli.options import MODEL, Speed, flag, settings_of
 from maskwright.errors import require
 from maskwright.settings import DEFAULT_FLUENCY_MODEL, ModelSettings
 
@@ -14,7 +14,7 @@ from maskwright.settings import DEFAULT_FLUENCY_MODEL, ModelSettings
 def play(
     port: Annotated[int, flag(None, "The port on this machine; 0 takes any that is free.")] = 7860,
     browser: Annotated[bool, flag(None, "Open the page in a browser.")] = True,
-    fluency_model: Annotated[str, flag("Model", "The causal model of a report's perplexity.")] = DEFAULT_FLUENCY_MODEL,
+    fluency_model: Annotated[str, flag(MODEL, "The causal model of a report's perplexity.")] = DEFAULT_FLUENCY_MODEL,
     speed: Speed = None,
     **flags: Any,
 ) -> None:

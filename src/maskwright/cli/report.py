@@ -8,10 +8,10 @@ import typer
 
 from maskwright.cli import display, groups
 from maskwright.cli import options as shared
-from maskwright.cli.options import Names, flag, settings_of
+from maskwright.cli.options import COLUMNS, MODEL, Names, flag, settings_of
 from maskwright.settings import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER, CorpusSettings, ModelSettings
 
-_LABELS, _TEST = "Columns and labels", "Whether the rows help"
+_TEST = "Whether the rows help"
 _WORST_SHOWN = 3
 
 
@@ -28,14 +28,14 @@ def report(
     learner: Annotated[str, flag(_TEST, "The encoder to fine-tune.")] = DEFAULT_LEARNER,
     max_steps: Annotated[int | None, flag(_TEST, "Steps of each training (300 to 2,000, by the rows).")] = None,
     seeds: Annotated[int, flag(_TEST, "Trainings on each of the three.")] = 3,
-    text_column: Annotated[Names, flag(_LABELS, "The rewritten column (text, or as synth had it).")] = None,
-    label_column: Annotated[str | None, flag(_LABELS, "With --test: the classes to learn (label).")] = None,
-    spans_column: Annotated[Names, flag(_LABELS, "With --test: the spans to learn.")] = None,
+    text_column: Annotated[Names, flag(COLUMNS, "The rewritten column (text, or as synth had it).")] = None,
+    label_column: Annotated[str | None, flag(COLUMNS, "With --test: the classes to learn (label).")] = None,
+    spans_column: Annotated[Names, flag(COLUMNS, "With --test: the spans to learn.")] = None,
     tokens_column: shared.TokensColumn = None,
     tags_column: shared.TagsColumn = None,
     outside_tag: shared.OutsideTag = None,
-    model: Annotated[str | None, flag("Model", "The encoder of BERTScore. The default depends on --language.")] = None,
-    fluency_model: Annotated[str, flag("Model", "The causal model of perplexity.")] = DEFAULT_FLUENCY_MODEL,
+    model: Annotated[str | None, flag(MODEL, "The encoder of BERTScore. The default depends on --language.")] = None,
+    fluency_model: Annotated[str, flag(MODEL, "The causal model of perplexity.")] = DEFAULT_FLUENCY_MODEL,
     language: shared.Language = ModelSettings.language,
     device: shared.Device = ModelSettings.device,
     trust_remote_code: shared.TrustRemoteCode = False,

@@ -10,6 +10,7 @@ from maskwright.cli import display, groups
 from maskwright.cli import options as shared
 from maskwright.corpus import jsontext
 from maskwright.corpus.lines import read_lines
+from maskwright.settings import ScoreSettings
 
 
 @groups.taking(groups.ordering, groups.loading)
@@ -28,7 +29,7 @@ def score(
     Example: maskwright score " Paris" --context "The capital of France is"
     """
     flags = groups.given(locals())
-    options = shared.score_options(flags)
+    options = shared.options_of(ScoreSettings, flags)
     texts = read_lines() if text is None else [text]
     with display.progress() as progress:
         progress("loading", 0, 0)

@@ -10,10 +10,10 @@ import typer
 import maskwright
 from maskwright.cli import display, groups
 from maskwright.cli import options as shared
-from maskwright.cli.options import Names, flag
+from maskwright.cli.options import COLUMNS, INPUT, OUTPUT, Names, flag
+from maskwright.corpus.lines import lines_of
 from maskwright.corpus.summary import Summary, of_preview, of_run
-from maskwright.corpus.textfile import TextFile
-from maskwright.errors import InputError, OptionError, quote
+from maskwright.errors import OptionError, quote
 from maskwright.settings import (
     DEFAULT_ENTITY_MODEL,
     GUIDED_NOVELTY,
@@ -22,8 +22,7 @@ from maskwright.settings import (
     RewriteSettings,
 )
 
-_CHANGE, _LABELS, _OUT, _IN = "What changes", "Columns and labels", "Output", "Reading the input"
-_RAY = "Past one machine"
+_CHANGE, _RAY = "What changes", "Past one machine"
 _MENTIONS = "Replacing and redacting (this is not de-identification)"
 
 
@@ -38,13 +37,13 @@ def synth(
     preview: Annotated[
         int | None, flag(None, "Show N rows and the time to expect, and write nothing.", metavar="N")
     ] = None,
-    text_column: Annotated[Names, flag(_LABELS, "The column to rewrite (text). Repeat it for pairs.")] = None,
-    spans_column: Annotated[Names, flag(_LABELS, "Offsets to keep right: COLUMN, or START:END. May repeat.")] = None,
+    text_column: Annotated[Names, flag(COLUMNS, "The column to rewrite (text). Repeat it for pairs.")] = None,
+    spans_column: Annotated[Names, flag(COLUMNS, "Offsets to keep right: COLUMN, or START:END. May repeat.")] = None,
     tokens_column: shared.TokensColumn = None,
     tags_column: shared.TagsColumn = None,
     outside_tag: shared.OutsideTag = None,
-    copy_column: Annotated[Names, flag(_LABELS, "Copy this column although it looks like offsets.")] = None,
-    label_column: Annotated[str | None, flag(_LABELS, "The class of each row. Turns --guide on, to keep it.")] = None,
+    copy_column: Annotated[Names, flag(COLUMNS, "Copy this column although it looks like offsets.")] = None,
+    label_column: Annotated[str | None, flag(COLUMNS, "The class of each row. Turns --guide on, to keep it.")] = None,
     replace: Annotated[Names, flag(_MENTIONS, "Labels whose mentions become others of the same label.")] = None,
     mentions: Annotated[
         Names, flag(_MENTIONS, "Take them from this file, a line each, and not the corpus.", metavar="LABEL=FILE")
@@ -72,10 +71,12 @@ def synth(
     avoid: Annotated[Names, flag(_CHANGE, "A phrase that is never written. May repeat.")] = None,
     entity_model: Annotated[str | None, flag(_CHANGE, f"For --keep entities ({DEFAULT_ENTITY_MODEL}).")] = None,
     exemplar: Annotated[str | None, flag(_CHANGE, "Paraphrase each sentence in the shape of this one.")] = None,
-    details: Annotated[bool, flag(_OUT, "Add source_row, variant, changed and score.", "--details")] = False,
-    edits: Annotated[bool, flag(_OUT, "Add the edits, which hold original words.", "--edits")] = False,
-    include_original: Annotated[bool, flag(_OUT, "Write each row before its variants.", "--include-original")] = False,
-    skip_bad: Annotated[bool, flag(_IN, "Leave out bad rows, and list them in a side file.", "--skip-bad")] = False,
+    details: Annotated[bool, flag(OUTPUT, "Add source_row, variant, changed and score.", "--details")] = False,
+    edits: Annotated[bool, flag(OUTPUT, "Add the edits, which hold original words.", "--edits")] = False,
+    include_original: Annotated[
+        bool, flag(OUTPUT, "Write each row before its variants.", "--include-original")
+    ] = False,
+    skip_bad: Annotated[bool, flag(INPUT, "Leave out bad rows, and list them in a side file.", "--skip-bad")] = False,
     policy: shared.Policy = str(RewriteSettings.policy),
     temperature: shared.Temperature = RewriteSettings.temperature,
     top_p: shared.TopP = RewriteSettings.top_p,
@@ -137,9 +138,4 @@ def _mentions(given: list[str]) -> dict[str, list[str]]:
 
 
 def _phrases(path: Path) -> list[str]:
-    phrases = []
-    for _, line in TextFile(path, str(path)).lines():
-        if not isinstance(line, str):
-            raise InputError(f"{path}, {line.place}: {line.cause}")
-        phrases += [line.strip()] if line.strip() else []
-    return phrases
+    return [line.strip() for line in lines_of(path, str(path)) if line.strip()]

@@ -1,19 +1,23 @@
-"""Texts from standard input, one on each line."""
+"""Texts that stand one on each line, in a file or on standard input."""
 
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from maskwright.corpus.paths import open_input
 from maskwright.corpus.textfile import TextFile
 from maskwright.errors import InputError
 
 
+def lines_of(path: Path, name: str) -> Iterator[str]:
+    for _, line in TextFile(path, name).lines():
+        if not isinstance(line, str):
+            raise InputError(f"{name}, {line.place}: {line.cause}")
+        yield line.rstrip("\r\n")
+
+
 def read_lines(hint: str = "") -> list[str]:
     if sys.stdin.isatty():
         raise InputError(f"Give a text, or pipe in a text on each line. {hint}".strip())
-    lines = []
     with open_input("-") as location:
-        for _, line in TextFile(location.path, location.name).lines():
-            if not isinstance(line, str):
-                raise InputError(f"{location.name}, {line.place}: {line.cause}")
-            lines.append(line.rstrip("\r\n"))
-    return lines
+        return list(lines_of(location.path, location.name))

@@ -11,7 +11,8 @@ from maskwright.metrics.words import tokens
 from maskwright.model.encoder import pieces
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_causal_model
-from maskwright.text.characters import encodable, is_unspaced
+from maskwright.model.vocabulary import tokenise
+from maskwright.text.characters import is_unspaced
 
 _WINDOW = 1024
 
@@ -27,7 +28,7 @@ class Surprise:
     def counts(self, text: str) -> tuple[float, int]:
         """The text's negative log-likelihood, and its number of tokens. A long text is read in pieces."""
         tokenizer = self._tokenizer
-        row = tokenizer(encodable(text), add_special_tokens=False, split_special_tokens=True, verbose=False).input_ids
+        row = tokenise(tokenizer, text).input_ids
         start = next((token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None), 0)
         total = 0.0
         for piece in pieces(len(row), self._window) if row else ():

@@ -11,8 +11,8 @@ from maskwright.errors import ModelError
 from maskwright.model.frame import Frame
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_encoder
+from maskwright.model.vocabulary import tokenise
 from maskwright.text.batches import batched
-from maskwright.text.characters import encodable
 
 _BATCH_TOKENS = 2048
 
@@ -27,8 +27,7 @@ class Encoder:
 
     def encode(self, text: str) -> Any:
         """`input_ids`, `offset_mapping` and `word_ids()`, without special tokens."""
-        options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
-        return self._tokenizer(encodable(text), return_offsets_mapping=True, **options)
+        return tokenise(self._tokenizer, text, return_offsets_mapping=True)
 
     def batch(self, rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
         """The model's input: the rows between special tokens, and padded."""

@@ -6,7 +6,7 @@ from maskwright.errors import ModelError
 from maskwright.model.frame import Frame
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_tagger
-from maskwright.text.characters import encodable
+from maskwright.model.vocabulary import tokenise
 from maskwright.text.windows import plan_windows
 
 
@@ -22,13 +22,7 @@ class EntityFinder:
     @torch.inference_mode()
     def find(self, text: str) -> list[tuple[int, int]]:
         """The range of each token that is in an entity."""
-        encoding = self._tokenizer(
-            encodable(text),
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_offsets_mapping=True,
-            verbose=False,
-        )
+        encoding = tokenise(self._tokenizer, text, return_offsets_mapping=True)
         tokens, ranges = torch.tensor(encoding["input_ids"], dtype=torch.long), encoding["offset_mapping"]
         found = []
         for window in plan_windows(len(tokens), range(len(tokens)), self._frame.window):

@@ -41,5 +41,9 @@ class Frame:
             raise OptionError(f"sequence_length must be at most {longest} for this model; got {asked}.")
         return asked or longest
 
+    def room(self, asked: int | None) -> int:
+        """The same without the special ones."""
+        return self.limit(asked) - len(self.before) - len(self.after)
+
     def wrap(self, tokens: Tensor) -> Tensor:
         return torch.cat([self.before, tokens, self.after])

@@ -56,6 +56,11 @@ def read_layout(model: ModelSettings) -> Layout | None:
     return Layout.of(model.model, config)
 
 
+def forget_layout(config: Any) -> None:
+    """A generator that is trained in another way is one no more."""
+    vars(config).pop(CONFIG_KEY, None)
+
+
 def not_a_generator(name: str) -> ModelError:
     return ModelError(
         f"{name!r} was not trained to write from a source. Train it on pairs with `maskwright train generator`, "

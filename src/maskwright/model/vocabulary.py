@@ -41,6 +41,12 @@ class Place(Enum):
         return cls.LETTER if is_letter(character) else cls.MARK
 
 
+def tokenise(tokenizer: Any, text: str | Sequence[str], **options: bool) -> Any:
+    """The encoding of users' text, or of many. No special token is added, and none is read in the text."""
+    given = encodable(text) if isinstance(text, str) else list(map(encodable, text))
+    return tokenizer(given, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
+
+
 class Vocabulary:
     def __init__(self, tokenizer: Any, size: int) -> None:
         """`size` is the width of the model's logits, which may be padded past the tokenizer's."""
@@ -90,11 +96,11 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """Tokens of users' text, in which nothing is a special token."""
-        return self._without_special(self._call(encodable(text))["input_ids"])
+        return self._without_special(tokenise(self._tokenizer, text)["input_ids"])
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         """As `encode`, on all cores."""
-        return list(map(self._without_special, self._call(list(map(encodable, texts)))["input_ids"]))
+        return list(map(self._without_special, tokenise(self._tokenizer, texts)["input_ids"]))
 
     def _without_special(self, tokens: list[int]) -> list[int]:
         if self._special.isdisjoint(tokens):
@@ -192,7 +198,4 @@ class Vocabulary:
     def _located(self, text: str, purpose: str, **options: bool) -> Any:
         if not self._tokenizer.is_fast:
             raise OptionError(f"This model's tokenizer gives no offsets, which {purpose} needs. Do without it.")
-        return self._call(encodable(text), **options)
-
-    def _call(self, text: str | list[str], **options: bool) -> Any:
-        return self._tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
+        return tokenise(self._tokenizer, text, **options)

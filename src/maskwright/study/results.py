@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from scipy.stats import spearmanr
 
 from maskwright._version import __version__
 from maskwright.corpus.paths import write_whole
+from maskwright.markup import markdown_table
 from maskwright.metrics import intervals
 from maskwright.metrics.intervals import Estimate, Statistic, as_json, estimate, gap
 from maskwright.metrics.likeness import STATISTICS
@@ -107,7 +108,7 @@ def _markdown(name: str, summary: dict[str, Any]) -> list[str]:
         return [figures[m].show(3 if m in measures[1:4] else 1, signed) for m in measures]
 
     lines = ["", f"## {name}", "", f"![Figures by masking mode]({name}.png)"]
-    lines += _table(
+    lines += markdown_table(
         ["Model", "Mode", *heads], ([c["model"], c["mode"], *shown(c["figures"])] for c in summary["cells"])
     )
     if judge:
@@ -118,18 +119,14 @@ def _markdown(name: str, summary: dict[str, Any]) -> list[str]:
             for measure, check in judge.items()
             if measure not in CHECKED_BY
         )
-        lines += _table(["The judge on real text", "Trivial baseline", "Margin", "Has a verdict"], rows)
+        lines += markdown_table(["The judge on real text", "Trivial baseline", "Margin", "Has a verdict"], rows)
     if summary["gaps"]:
         rows = ([pair, *shown(figures, True)] for pair, figures in summary["gaps"].items())
-        lines += _table(["Paired gap, mean of the modes", *heads], rows)
+        lines += markdown_table(["Paired gap, mean of the modes", *heads], rows)
     if summary["correlations"]:
         rows = (
             [heads[measures.index(use)], *(found.show(2) if found else "none" for found in by_metric.values())]
             for use, by_metric in summary["correlations"].items()
         )
-        lines += _table(["Rank correlation over the models' cells", *measures[:4]], rows)
+        lines += markdown_table(["Rank correlation over the models' cells", *measures[:4]], rows)
     return lines
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    return ["", *("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])]

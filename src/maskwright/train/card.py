@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from maskwright.markup import markdown_table
 from maskwright.train.outcome import Outcome, Recipe
 
 
@@ -31,17 +32,12 @@ def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outc
         "",
         "A model can memorise its training text and write it back. Share it only where you would share that text.",
         *(["The licence of the base model applies."] if base else []),
-        "",
-        *_table(["Setting", "Value"], facts),
+        *markdown_table(["Setting", "Value"], facts),
     ]
     if verdict := outcome.verdict:
-        lines += ["", *_table(verdict.header, verdict.table), "", verdict.note]
+        lines += [*markdown_table(verdict.header, verdict.table), "", verdict.note]
     return "\n".join(lines) + "\n"
 
 
 def _public(value: object) -> str:
     return os.path.basename(value) if isinstance(value, str) and os.path.isabs(value) else str(value)
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    return [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from maskwright.model.frame import Frame
-from maskwright.model.layout import CONFIG_KEY
+from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_masked_model
 from maskwright.model.stock import logits_at
 from maskwright.model.vocabulary import Vocabulary
@@ -23,8 +23,8 @@ class Masked(Objective):
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
         self._vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
         self._frame, self._masking = Frame.of(self.model, self.tokenizer), Masking(self._vocabulary, settings.rate)
-        self._length = self._frame.limit(settings.sequence_length) - len(self._frame.before) - len(self._frame.after)
-        vars(self.model.config).pop(CONFIG_KEY, None)  # an adapted generator is one no more
+        self._length = self._frame.room(settings.sequence_length)
+        forget_layout(self.model.config)
 
     def items(self, texts: Sequence[str]) -> list[np.ndarray]:
         return even_pieces(map(self._vocabulary.encode, texts), self._length)

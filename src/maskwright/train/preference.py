@@ -32,7 +32,7 @@ class Preference(Conditional):
                 module.p = 0
         self._reference = copy.deepcopy(self.model).eval().requires_grad_(False)
         if not self.layout:
-            self._length = self.frame.limit(settings.sequence_length) - len(self.frame.before) - len(self.frame.after)
+            self._length = self.frame.room(settings.sequence_length)
 
     def items(self, texts: Sequence[Any]) -> list[Item]:
         if self.layout:

@@ -8,7 +8,7 @@ import typer
 
 from maskwright.cli import display, groups
 from maskwright.cli import options as shared
-from maskwright.cli.options import Names, flag, settings_of
+from maskwright.cli.options import COLUMNS, MODEL, Names, flag, settings_of
 from maskwright.settings import CorpusSettings, ModelSettings
 from maskwright.text import amounts
 from maskwright.train import processes
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from maskwright.train.outcome import Outcome
     from maskwright.train.runs import Job
 
-TRAINING, COLUMNS = "Training", "Columns and labels"
+TRAINING = "Training"
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A corpus, in any format that synth reads.")]
 Output = Annotated[str, flag(None, "The folder for the model.", "-o", "--output", metavar="DIR")]
 BatchSize = Annotated[int | None, flag(TRAINING, "Sequences in a step, over all processes.")]
@@ -43,7 +43,7 @@ def _training(
     force: Annotated[
         bool, flag(None, "Replace a finished model, and discard a stopped run that differs.", "--force")
     ] = False,
-    precision: Annotated[str, flag("Model", "auto, fp32 or bf16.")] = ModelSettings.precision,
+    precision: Annotated[str, flag(MODEL, "auto, fp32 or bf16.")] = ModelSettings.precision,
 ) -> None: ...
 
 

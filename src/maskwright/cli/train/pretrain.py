@@ -42,7 +42,7 @@ def pretrain(
 
     A size's own recipe runs for days: on a laptop, give --max-minutes. It also runs under torchrun.
 
-    Example: maskwright train pretrain wiki.jsonl -o tiny --max-minutes 20 --batch-size 32 --learning-rate 2e-3
+    Example: maskwright train pretrain wiki.jsonl -o tiny --max-minutes 20 --batch-size 8 --learning-rate 1e-3
     """
     flags = given(locals())
     from maskwright.train.pretraining.run import pretrain

@@ -3,8 +3,8 @@
 from typing import Annotated, Any
 
 from maskwright.cli.groups import given
-from maskwright.cli.options import Names, flag, settings_of
-from maskwright.cli.train.common import COLUMNS, TRAINING, Data, LearningRate, Output, plain_text, run, training
+from maskwright.cli.options import COLUMNS, Names, flag, settings_of
+from maskwright.cli.train.common import TRAINING, Data, LearningRate, Output, plain_text, run, training
 from maskwright.train.settings import LONGEST_TARGET, AdaptSettings, GeneratorSettings, PreferSettings
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from maskwright.metrics.overlap import rouge
-from maskwright.text.characters import encodable
+from maskwright.model.vocabulary import tokenise
 from maskwright.text.seeds import text_key
 from maskwright.train.fewshot.drills import Shot
 from maskwright.train.fewshot.exams import Exam, Question
@@ -28,8 +28,7 @@ class Prompter:
         self._opening: list[int] = opening if opening == [tokenizer.bos_token_id] else []
 
     def encode(self, text: str) -> list[int]:
-        encoding = self.tokenizer(encodable(text), add_special_tokens=False, split_special_tokens=True, verbose=False)
-        return list(encoding["input_ids"])
+        return list(tokenise(self.tokenizer, text)["input_ids"])
 
     def heading(self, instruction: str) -> list[int]:
         return self._opening + self.encode(f"Definition: {instruction}\n" if instruction else "")

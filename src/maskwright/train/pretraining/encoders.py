@@ -8,7 +8,7 @@ from transformers import AutoModelForMaskedLM, ModernBertConfig
 from maskwright.errors import ModelError
 from maskwright.model.families import is_known_family
 from maskwright.model.heads import with_head
-from maskwright.model.layout import CONFIG_KEY
+from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_config, load_encoder, load_masked_model
 from maskwright.model.origin import objective_of
 from maskwright.settings import ModelSettings
@@ -73,5 +73,5 @@ def existing_encoder(settings: ModelSettings) -> Any:
             f"{name!r} is not of a family that can be told which tokens to hide. "
             "Go on from BERT, DistilBERT, RoBERTa, XLM-R or ModernBERT."
         )
-    vars(model.config).pop(CONFIG_KEY, None)  # a generator is one no more
+    forget_layout(model.config)
     return model

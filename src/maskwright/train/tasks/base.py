@@ -12,7 +12,7 @@ from torch import Tensor
 
 from maskwright.errors import OptionError
 from maskwright.model.heads import seeded, with_head
-from maskwright.model.layout import CONFIG_KEY
+from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_encoder
 from maskwright.model.origin import objective_of
 from maskwright.model.vocabulary import Vocabulary
@@ -40,7 +40,7 @@ class Task(Objective):
         self._batch_size, self.cut = settings.batch_size, 0
         with seeded(settings.seed):
             encoder, self.tokenizer = load_encoder(model.model, model.trust_remote_code)
-            vars(encoder.config).pop(CONFIG_KEY, None)
+            forget_layout(encoder.config)
             self.model = with_head(encoder, self.head, not settings.reset_weights, **self.head_config(rows))
             stock = dict(self.model.named_children())
             objective = objective_of(model.model, encoder.config)

@@ -21,7 +21,7 @@ class Pretraining(Objective):
         self.model, self.tokenizer = model, tokenizer
         self.vocabulary = Vocabulary(tokenizer, model.config.vocab_size)
         self.frame = Frame.of(model, tokenizer, 1 << 30)
-        self.length = self.frame.limit(settings.sequence_length) - len(self.frame.before) - len(self.frame.after)
+        self.length = self.frame.room(settings.sequence_length)
         self.masking = Masking(self.vocabulary, settings.rate or 0)
         note_objective(model.config, settings.objective)
         self.equip()
