@@ -117,6 +117,24 @@ def test_auto_falls_back_from_int8_and_says_so(tolerance, expected, folder_of, m
 
 
 @needs_int8
+@pytest.mark.parametrize(
+    ("floating", "options", "expected"),
+    [
+        ("fp32", {}, "int8"),
+        ("bf16", {}, "bf16"),
+        ("bf16", {"speed": "fast"}, "int8"),
+        ("fp32", {"language": "de"}, "fp32"),
+        ("fp32", {"speed": "exact"}, "fp32"),
+    ],
+)
+def test_the_default_is_int8_for_english_on_a_cpu_without_bf16(floating, options, expected, folder_of, monkeypatch):
+    monkeypatch.setattr(backbones, "_INT8_WIDTH", 1)
+    monkeypatch.setattr(precision, "MAX_DIVERGENCE", 1)
+    monkeypatch.setattr(hardware, "fastest_precision", lambda device: floating)
+    assert maskwright.load(folder_of("roberta"), device="cpu", **options).precision == expected
+
+
+@needs_int8
 @torch.inference_mode()
 def test_int8_survives_a_huge_channel_and_ignores_the_batch():
     draw = torch.Generator().manual_seed(0)
