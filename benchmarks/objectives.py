@@ -25,15 +25,16 @@ TASKS = {
 EPOCHS = {"glue_sst2": 2, "glue_mrpc": 1, "glue_stsb": 1}  # what two cores can afford
 NONE = "No pretraining"
 ABLATIONS = {f"{objective}, full attention": (objective, "--attention", "full") for objective in ("unidir", "bidir")}
-ARMS = {NONE: ("mlm", "--reset-weights"), **{objective: (objective,) for objective in OBJECTIVES}, **ABLATIONS}
-SLOWEST_FIRST = sorted(OBJECTIVES, key=lambda objective: (objective != "bidir", objective != "unidir"))
+UNTRAINED = "--objective", "mlm", "--max-steps", 1, "--learning-rate", 1e-20  # the weights that every run starts from
+ARMS = {NONE: ("none",), **{objective: (objective,) for objective in OBJECTIVES}, **ABLATIONS}
+SLOWEST_FIRST = sorted([*OBJECTIVES, "none"], key=lambda objective: (objective != "bidir", objective != "unidir"))
 
 
 def pretrained(data, work, steps, objective):
     if not (work / objective / "training.json").exists():
         files = data / "wikipedia/train.jsonl.gz", "--validation", data / "wikipedia/validation.jsonl.gz"
-        flags = "--objective", objective, "--max-steps", steps, "--packed", work / "packed"
-        commands.run("train", "pretrain", *files, "-o", work / objective, *PRETRAINING, *flags)
+        flags = UNTRAINED if objective == "none" else (*PRETRAINING, "--objective", objective, "--max-steps", steps)
+        commands.run("train", "pretrain", *files, "-o", work / objective, "--packed", work / "packed", *flags)
     return commands.record(work / objective)["outcome"]
 
 
@@ -61,7 +62,7 @@ def shown(values, signed=False):
 
 def main():
     parser = commands.parser(__doc__)
-    parser.add_argument("--steps", type=int, default=4000, help="of pretraining, each of 1,024 tokens")
+    parser.add_argument("--steps", type=int, default=3000, help="of pretraining, each of 1,024 tokens")
     parser.add_argument("--epochs", type=float, help="of fine-tuning, for every task")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--ablations", action="store_true", help="also fine-tune one-way models with full attention")

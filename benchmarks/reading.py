@@ -2,16 +2,22 @@
 
 In SQuAD, every third question is paired with another passage of its article, one that holds none of
 its answers, and counts as unanswerable. These are not SQuAD 2.0's questions, which people wrote to mislead.
-RACE's high-school test set is split by article.
+RACE's high-school test set is split by article. Whole articles are beyond two cores, so each question gets the
+sentence that shares most words with it and with all its options.
 """
 
 import random
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import commands, report, samples
 from benchmarks.few_rows import write_rows
+from maskwright.metrics.words import words
 from maskwright.settings import DEFAULT_LEARNER
+from maskwright.text.languages import is_stopword
+
+RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"  # it has learnt to read two texts together
 
 
 def mismatched(rows):
@@ -27,29 +33,42 @@ def mismatched(rows):
 def by_article(rows):
     articles = sorted({row["article"] for row in rows})
     held = set(random.Random(0).sample(articles, len(articles) // 5))
-    return [[row for row in rows if (row["article"] in held) == side] for side in (False, True)]
+    return [[narrowed(row) for row in rows if (row["article"] in held) == side] for side in (False, True)]
+
+
+def narrowed(row):
+    asked = {word for word in words(" ".join([row["question"], *row["options"]])) if not is_stopword(word)}
+    sentences = re.split(r"(?<=[.!?])\s*(?=[A-Z])|\n+", row["article"])
+    return row | {"article": max(sentences, key=lambda sentence: len(asked.intersection(words(sentence))))}
 
 
 def main():
     parser = commands.parser(__doc__)
-    parser.add_argument("--model", default=DEFAULT_LEARNER)
-    parser.add_argument("--epochs", type=float, default=0.5)
+    parser.add_argument("--model", help="for both tasks")
+    parser.add_argument("--epochs", type=float, help="for both tasks")
     arguments = parser.parse_args()
     report.print_setting()
     (work := Path(arguments.work)).mkdir(exist_ok=True)
     squad = [samples.read_rows(arguments.data, f"squad/{split}") for split in ("train", "test")]
     tasks = {
-        "RACE": ("choice", by_article(samples.read_rows(arguments.data, "race_high/test")), 128),
-        "SQuAD with mismatched passages": ("span", [list(mismatched(rows)) for rows in squad], 384),
+        "RACE": ("choice", by_article(samples.read_rows(arguments.data, "race_high/test")), 64, RANKER, 1),
+        "SQuAD with mismatched passages": (
+            "span",
+            [list(mismatched(rows)) for rows in squad],
+            384,
+            DEFAULT_LEARNER,
+            0.5,
+        ),
     }
 
     def tuned(name):
-        (kind, splits, length), folder = tasks[name], work / name.lower().replace(" ", "-")
+        (kind, splits, length, model, epochs), folder = tasks[name], work / name.lower().replace(" ", "-")
         files = [Path(f"{folder}-{split}.jsonl") for split in ("train", "test")]
         for file, rows in zip(files, splits, strict=True):
             write_rows(file, rows)
-        flags = "--kind", kind, "--sequence-length", length, "--epochs", arguments.epochs, "--learning-rate", 1e-4
-        return commands.judged(folder, "task", files[0], "--validation", files[1], "--model", arguments.model, *flags)
+        flags = "--kind", kind, "--sequence-length", length, "--epochs", arguments.epochs or epochs
+        flags += "--model", arguments.model or model, "--learning-rate", 1e-4
+        return commands.judged(folder, "task", files[0], "--validation", files[1], *flags)
 
     results = commands.side_by_side(tuned, list(tasks), arguments.jobs)
     report.print_header("Task", "Rows trained on", "Rows tested on", "Metric", "Model", "Baseline")
