@@ -10,6 +10,7 @@ from sacrebleu.metrics import BLEU
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 JUDGE = "openai-community/gpt2"
+MAX_PERPLEXITY_GAP = 6  # percent
 
 
 @cache
@@ -54,7 +55,7 @@ def gaps(rows, reference):
 
 def within_gate(rows, reference):
     bleu, perplexity, doubled = gaps(rows, reference)
-    return bool(bleu >= -1.5 and perplexity <= 6 and doubled <= 1)
+    return bool(bleu >= -1.5 and perplexity <= MAX_PERPLEXITY_GAP and doubled <= 1)
 
 
 def interval(statistic, *tables):

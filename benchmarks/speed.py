@@ -5,7 +5,7 @@ import torch
 import transformers
 
 import maskwright
-from benchmarks import peers, quality, report
+from benchmarks import peers, plot, quality, report
 from benchmarks.reference import serial_counts
 from benchmarks.samples import masked_samples, texts_of
 from maskwright.settings import SPEEDS
@@ -36,6 +36,7 @@ def pipeline_fill(pipeline, sample):
 
 
 def compare(samples, model, tokenizer, writers, nlpaug):
+    """Print a table, and return its points for the plot."""
     length, originals = len(samples[0].tokens), [sample.original for sample in samples]
     _, timed_passes, nlpaug_count = SIZES[length]
     pipeline = transformers.pipeline("fill-mask", model=model, tokenizer=tokenizer, device="cpu")
@@ -66,19 +67,23 @@ def compare(samples, model, tokenizer, writers, nlpaug):
     absolute = (f"*{figure:.1f}*" for figure in quality.figures(reference))
     report.print_row("Plain loop (quality of `serial`)", f"{np.mean(plain):.1f}", "1×", *absolute, "")
 
-    def print_method(name, taken, new, spread=""):
+    def shown(name, taken, new, spread=""):
         counts, theirs = quality.counts(originals[: len(new)], new), reference[: len(new)]
         gate = "met" if quality.within_gate(counts, theirs) else "missed"
         report.print_row(
             name, f"{taken:.2f}", f"{np.mean(plain) / taken:.1f}×{spread}", *quality.describe_gaps(counts, theirs), gate
         )
+        gap = quality.gaps(counts, theirs)[1], *quality.interval(quality.gaps, counts, theirs)[:, 1]
+        return plot.Point(name.split(" (")[0].replace("`", ""), np.mean(plain) / taken, gap, name in writers)
 
+    points = []
     for name in methods:
         ratios = np.divide(plain, seconds[name])
-        print_method(name, np.mean(seconds[name]), texts[name], f" ({ratios.min():.1f} to {ratios.max():.1f})")
+        points.append(shown(name, np.mean(seconds[name]), texts[name], f" ({ratios.min():.1f} to {ratios.max():.1f})"))
     if nlpaug and nlpaug_count:
         new, taken = peers.nlpaug(nlpaug, originals[:nlpaug_count], 0.5, batch=1)
-        print_method(f"nlpaug ({nlpaug_count} of the texts)", taken / nlpaug_count, new)
+        points.append(shown(f"nlpaug ({nlpaug_count} of the texts)", taken / nlpaug_count, new))
+    return points
 
 
 def main():
@@ -88,6 +93,7 @@ def main():
     parser.add_argument("--split", default="mpst/test")
     parser.add_argument("--lengths", type=int, nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--nlpaug", metavar="PYTHON", help=peers.HELP)
+    parser.add_argument("--plot", metavar="PNG", help="also draw quality against speed")
     arguments = parser.parse_args()
     report.print_setting()
     tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.model)
@@ -96,9 +102,12 @@ def main():
     writers = {f"`{speed}` ({writer.precision})": writer for speed, writer in loaded.items()}
     for writer in writers.values():
         writer.fill("A short [MASK] to warm up with.")
+    panels = {}
     for length in arguments.lengths:
         samples = masked_samples(texts_of(arguments.data, arguments.split), tokenizer, length, SIZES[length][0])
-        compare(samples, model, tokenizer, writers, arguments.nlpaug)
+        panels[length] = compare(samples, model, tokenizer, writers, arguments.nlpaug)
+    if arguments.plot:
+        plot.draw(panels, arguments.plot)
 
 
 if __name__ == "__main__":
