@@ -13,7 +13,7 @@ import transformers
 import maskwright
 from maskwright import MaskwrightWarning, ModelError, OptionError
 from maskwright.model import backbones, hardware, precision
-from maskwright.model.cache import Reuse
+from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.packed import PackedBackbone
 from maskwright.model.quantised import Int8Linear, int8_runs
 from maskwright.model.stock import StockBackbone
@@ -74,6 +74,13 @@ def test_the_cache_is_exact_where_it_recomputes_enough(family, writer_of):
     torch.testing.assert_close(second_pass(changed, Reuse(0, 0)), logits(exact, changed), atol=2e-4, rtol=0)
     approximate, truth = second_pass(changed, Reuse(1, 1)), logits(exact, changed)
     assert 0 < (approximate - truth).abs().mean() < (logits(exact) - truth).abs().mean()
+
+
+@pytest.mark.parametrize(("length", "most"), [(100, 15), (500, 32)])
+def test_a_row_is_recomputed_whole_after_a_share_or_a_count_of_changes(length, most):
+    cache, read = RowCache(Reuse()), torch.tensor([length - 1])
+    rows = [torch.arange(length) < changed for changed in (0, most, most + 1, most + 2)]
+    assert [len(cache.positions_to_compute(row, read)) for row in rows] == [length, most + 5, length, 10]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """From settings to a backbone: the path, the device, the precision and the cache."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -25,7 +26,7 @@ from maskwright.settings import ModelSettings
 
 AnyBackbone = PackedBackbone | StockBackbone
 
-_REUSE = {"exact": None, "balanced": Reuse(), "fast": Reuse(neighbours=2, drift=1)}
+_REUSE = {"exact": None, "balanced": Reuse(), "fast": Reuse(neighbours=2, drift=1, most=math.inf)}
 _INT8_WIDTH = 384  # in a narrower model, rounding the inputs costs about what the products gain
 
 

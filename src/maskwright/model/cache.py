@@ -14,6 +14,7 @@ from torch import Tensor
 class Reuse:
     neighbours: int = 4  # positions on each side of a new token that are recomputed with it
     drift: float = 0.15  # the share of a row that may change before it is recomputed whole
+    most: float = 32  # and the most tokens: in a long row, a share alone leaves many passes on stale values
 
 
 @dataclass
@@ -29,7 +30,7 @@ class RowCache:
         if previous is not None:
             changed = (tokens != previous).nonzero()
             self.changes += len(changed)
-            if self.changes <= self.reuse.drift * len(tokens):
+            if self.changes <= min(self.reuse.drift * len(tokens), self.reuse.most):
                 near = changed + torch.arange(-self.reuse.neighbours, self.reuse.neighbours + 1)
                 positions: Tensor = torch.cat([near.flatten().clamp(0, len(tokens) - 1), read]).unique()
                 return positions
