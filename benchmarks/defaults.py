@@ -23,6 +23,7 @@ SETTINGS = [
     {"temperature": 1, "top_p": 1},
     {"refine": 1},
 ]
+load = partial(maskwright.load, precision="fp32", speed="balanced")  # the same arithmetic on every CPU
 
 
 def openings(data, count):
@@ -64,9 +65,9 @@ def main():
     figures = "Words a second", "Words changed, %", "Perplexity added, %", "Nats added per change"
     report.print_header("Model", *figures)
     for model in MODELS:
-        measure(model, maskwright.load(model).rewrite, texts, surprises)
+        measure(model, load(model).rewrite, texts, surprises)
     report.print_header("Setting", *figures)
-    writer = maskwright.load()
+    writer = load()
     for options in SETTINGS:
         name = ", ".join(f"`{option}={value}`" for option, value in options.items())
         measure(name, partial(writer.rewrite, **options), texts, surprises)
