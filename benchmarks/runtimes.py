@@ -18,7 +18,7 @@ from benchmarks.speed import MODEL
 from maskwright.model.families import arrange
 from maskwright.model.packed import GROUP_TOKENS, Row, encode_rows
 
-LENGTH, ROUNDS = 128, 4
+LENGTH, ROUNDS = 128, 12
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "NNCF_CI": "1", "CI": "true"}
 
 
@@ -53,7 +53,8 @@ def in_openvino(file, precision, calibration):
     graph = openvino.Core().read_model(file)
     if precision == "int8":
         texts = nncf.Dataset([calibration.numpy()])
-        graph = nncf.quantize(graph, texts, model_type=nncf.ModelType.TRANSFORMER, fast_bias_correction=True)
+        plain = nncf.AdvancedQuantizationParameters(backend_params={"compress_weights": False})  # it is never stored
+        graph = nncf.quantize(graph, texts, model_type=nncf.ModelType.TRANSFORMER, advanced_parameters=plain)
     options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": torch.get_num_threads()}
     compiled = openvino.compile_model(graph, "CPU", options)
     return lambda tokens: compiled(tokens.numpy())[0]
@@ -103,7 +104,7 @@ def main():
         divergence = torch.nn.functional.kl_div(found, truth, reduction="batchmean", log_target=True)
         same = (found.argmax(1) == truth.argmax(1)).float().mean()
         speed = f"{ratios.mean():.2f}× ({ratios.min():.2f} to {ratios.max():.2f})"
-        report.print_row(*name, speed, f"{divergence:.3f}", f"{same:.1%}")
+        report.print_row(*name, speed, f"{divergence:z.3f}", f"{same:.1%}")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,9 @@ def main():
     report.print_setting()
     writer = maskwright.load(device="cpu", speed=arguments.speed)
     corpora = {
-        "sentences": [row["text"] for row in samples.sst2_sentences(arguments.data, "train")],
+        "sentences": [
+            row["text"] for split in ("validation", "train") for row in samples.sst2_sentences(arguments.data, split)
+        ],
         "notes": samples.texts_of(arguments.data, "mtsamples/train"),
     }
     parts = "Layers but attention", "Attention", "Head", "Picking tokens", "All else"
