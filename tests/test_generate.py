@@ -113,7 +113,9 @@ def test_stutter_goes_and_nothing_else(tokens, shortest):
 def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, monkeypatch):
     assert often_doubled([[1, 1, 2, 2], *[[2, 3]] * 200]) == [1]
     (mill,) = generator._loaded().vocabulary.encode(" mill")
-    monkeypatch.setattr("maskwright.decode.picker._allowed", lambda slots: torch.arange(len(slots[0].allowed)) == mill)
+    monkeypatch.setattr(
+        "maskwright.decode.shortlist._barred", lambda slots, _: torch.arange(len(slots[0].allowed)) != mill
+    )
     sources = [{"title": "a", "body": body} for body in ("the mill", "the mill mill")]
     weight, bias = generator._loaded().generator.length_head
     three_tokens = altered(generator, length_head=(weight * 0, 99.0 * (torch.arange(len(bias)) == 2)))

@@ -116,7 +116,8 @@ assert statuses == [0, *[2] * 7] and not {"torch", "transformers"} & set(sys.mod
 )
 def test_every_option_is_a_flag_of_the_same_name(command, groups, typed):
     options = {field.name for group in groups for field in dataclasses.fields(group)}
-    assert options | set(inspect.signature(maskwright.load).parameters) <= set(inspect.signature(command).parameters)
+    loading = set(inspect.signature(maskwright.load).parameters) - (set() if command in (fill, synth) else {"speed"})
+    assert options | loading <= set(inspect.signature(command).parameters)
     assert set(typed.__annotations__) == {field.name for field in dataclasses.fields(groups[0])}
 
 

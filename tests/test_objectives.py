@@ -10,6 +10,7 @@ from maskwright.model.heads import seeded
 from maskwright.settings import ModelSettings
 from maskwright.train.objective import IGNORED
 from maskwright.train.pretraining.encoders import existing_encoder, new_encoder
+from maskwright.train.pretraining.objectives.electra import _sampled
 from maskwright.train.pretraining.settings import OBJECTIVES, PretrainSettings
 from tests import tiny
 from tests.files import documents
@@ -142,6 +143,14 @@ def test_electra_calls_replaced_only_what_differs_from_the_truth(objective_of):
         assert objective.loss(objective.model, batch)["detection"].item() == pytest.approx(
             50 * replaced / LENGTH, abs=1e-4
         )
+
+
+def test_electra_s_draws_follow_the_generator_and_survive_rounding():
+    chances = torch.tensor([0.7, 0.2, 0.1])
+    drawn = _sampled(chances.log().expand(4000, 3), [0, 1], [1000, 3000])
+    assert (drawn.bincount() / 4000).tolist() == pytest.approx(chances.tolist(), abs=0.02)
+    logits, rounding = torch.randn(2, 100, 50_000, generator=torch.Generator().manual_seed(0))
+    assert torch.equal(_sampled(logits, [0], [100]), _sampled(logits + 1e-4 * rounding, [0], [100]))
 
 
 def test_sop_s_order_shows_in_nothing_but_the_sentences(objective_of):

@@ -123,7 +123,9 @@ def test_one_long_text_resumes_part_way(run, writer, monkeypatch):
     assert len(calls) - after_the_kill == after_the_kill + 3
 
 
-def test_ctrl_c_on_the_command_line(command, monkeypatch):
+def test_ctrl_c_on_the_command_line(command, monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     real, calls = loop.run, iter(range(1, 100))
     monkeypatch.setattr(
         loop, "run", lambda *arguments: signal.raise_signal(signal.SIGINT) if next(calls) == 3 else real(*arguments)
@@ -173,7 +175,7 @@ def test_the_precision_is_pinned_and_the_model_is_checked(folder_of, monkeypatch
         run()
     Path("model/config.json").write_text(config)
     monkeypatch.setattr("maskwright.model.hardware.fastest_precision", lambda device: "bf16")
-    monkeypatch.setattr("maskwright.model.backbones.MAX_DIVERGENCE", 1)
+    monkeypatch.setattr("maskwright.model.precision.MAX_DIVERGENCE", 1)
     assert run().resumed == 8
     assert json.loads(Path("out.jsonl.meta.json").read_text())["model"]["precision"] == "fp32"
 

@@ -17,7 +17,6 @@ from maskwright.train.objective import IGNORED, Batch, labelled
 from maskwright.train.pretraining.objectives.base import Pretraining
 
 _DETECTION_WEIGHT = 50
-_GRAIN = 1 << 24  # a draw from 0 to 1 travels in a batch as a whole number
 
 
 class ReplacedTokens(Pretraining):
@@ -39,7 +38,7 @@ class ReplacedTokens(Pretraining):
     def example(self, item: np.ndarray, draw: np.random.Generator) -> Example:
         tokens = framed(self.frame, item)
         example = hidden(tokens, self.targets(draw), self.vocabulary.mask_id)
-        return example | {"luck": draw.integers(_GRAIN, size=len(tokens))}
+        return example | {"seed": np.full(len(tokens), draw.integers(2**31))}
 
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         tokens, where, parts = batch["input_ids"].clone(), labelled(batch), {}
@@ -48,8 +47,8 @@ class ReplacedTokens(Pretraining):
             """It runs inside the model's own call, where its weights are gathered and its precision is set."""
             logits = logits_at(self.model.generator, batch["input_ids"], where).float()
             parts["mlm"] = cross_entropy(logits, batch["labels"][where])
-            totals, luck = logits.detach().softmax(1).cumsum(1), (batch["luck"][where][:, None] + 0.5) / _GRAIN
-            tokens[where] = torch.searchsorted(totals, luck * totals[:, -1:])[:, 0].clamp(max=logits.shape[1] - 1)
+            counts = where[0].bincount(minlength=len(tokens))
+            tokens[where] = _sampled(logits.detach(), batch["seed"][:, 0].tolist(), counts.tolist())
 
         with self.model.base_model.register_forward_pre_hook(replace):
             scores = model(input_ids=tokens, attention_mask=batch["attention_mask"]).logits[..., 0]
@@ -61,6 +60,14 @@ class ReplacedTokens(Pretraining):
         del self.model.generator, self.model.get_output_embeddings
         self.model._tied_weights_keys = self.model.all_tied_weights_keys = {}
         super().save(folder)
+
+
+def _sampled(logits: Tensor, seeds: list[int], counts: list[int]) -> Tensor:
+    """Gumbel noise from each sequence's own seed. Unlike a place in a running sum, its winner survives rounding."""
+    noise, source = torch.empty_like(logits), torch.Generator(logits.device)
+    for part, seed in zip(noise.split(counts), seeds, strict=True):
+        part.uniform_(generator=source.manual_seed(seed))
+    return (logits - noise.log_().neg_().log_()).argmax(1)
 
 
 OBJECTIVE = ReplacedTokens
