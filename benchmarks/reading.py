@@ -46,6 +46,7 @@ def main():
     parser = commands.parser(__doc__)
     parser.add_argument("--model", help="for both tasks")
     parser.add_argument("--epochs", type=float, help="for both tasks")
+    parser.add_argument("--only", choices=["choice", "span"])
     arguments = parser.parse_args()
     report.print_setting()
     (work := Path(arguments.work)).mkdir(exist_ok=True)
@@ -57,7 +58,7 @@ def main():
             [list(mismatched(rows)) for rows in squad],
             384,
             DEFAULT_LEARNER,
-            0.5,
+            0.3,
         ),
     }
 
@@ -70,7 +71,8 @@ def main():
         flags += "--model", arguments.model or model, "--learning-rate", 1e-4
         return commands.judged(folder, "task", files[0], "--validation", files[1], *flags)
 
-    results = commands.side_by_side(tuned, list(tasks), arguments.jobs)
+    chosen = [name for name, (kind, *_) in tasks.items() if arguments.only in (None, kind)]
+    results = commands.side_by_side(tuned, chosen, arguments.jobs)
     report.print_header("Task", "Rows trained on", "Rows tested on", "Metric", "Model", "Baseline")
     for name, result in results.items():
         for metric in result["figures"]["model"]:

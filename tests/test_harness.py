@@ -1,5 +1,6 @@
 """The lm-eval model, and `harness`. Importing lm-eval and listing its tasks takes long, so these are slow tests."""
 
+import dataclasses
 import gzip
 import json
 import sqlite3
@@ -92,7 +93,7 @@ def test_generation_ends_at_a_stop_or_a_limit(model, monkeypatch):
     vocabulary = model._model.vocabulary
     story = vocabulary.encode("The old mill runs.\nIt is")
     backbone = Scripted(lambda row, at: {story[at % len(story)]: 0.5}, len(vocabulary.spellings), vocabulary.mask_id)
-    monkeypatch.setattr(model._model.backbone, "exact", lambda: backbone)
+    monkeypatch.setattr(model, "_model", dataclasses.replace(model._model, for_scores=lambda: backbone))
     options = {"until": ["is", "\n"]}, {"until": "ill r"}, {"max_gen_toks": 1}, {"max_gen_toks": 0}
     assert model.generate_until(ask(*(("The old", each) for each in options))) == [" mill runs.", " m", " mill", ""]
     monkeypatch.setattr(model._scorer, "_backbone", backbone)
