@@ -13,6 +13,7 @@ import transformers
 import maskwright
 from maskwright import MaskwrightWarning, ModelError, OptionError
 from maskwright.model import backbones, hardware, precision
+from maskwright.model.blocked import attend_in_blocks
 from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.packed import PackedBackbone
 from maskwright.model.quantised import Int8Linear, int8_runs
@@ -152,6 +153,17 @@ def test_int8_survives_a_huge_channel_and_ignores_the_batch():
     truth = x[100:] @ weight.T + bias
     assert 0 < (linear(x[100:]) - truth).std() < truth.std(0).mean() / 50
     torch.testing.assert_close(linear(x[100:103]), linear(x[100:])[:3])
+
+
+@pytest.mark.parametrize(("queries", "keys"), [(1, 48), (17, 50), (128, 128), (300, 511)])
+def test_attention_in_blocks_is_plain_attention(queries, keys):
+    draw = torch.Generator().manual_seed(0)
+    asking, keys_values = (torch.randn(shape, generator=draw) for shape in ((queries, 3, 8), (keys, 2, 3, 8)))
+    weights = (torch.einsum("qhd,khd->hqk", asking, keys_values[:, 0]) / 8**0.5).softmax(-1)
+    expected = torch.einsum("hqk,khd->qhd", weights, keys_values[:, 1]).flatten(1)
+    torch.testing.assert_close(attend_in_blocks(asking, keys_values), expected)
+    rounded = attend_in_blocks(asking.bfloat16(), keys_values.bfloat16())
+    torch.testing.assert_close(rounded.float(), expected, atol=0.02, rtol=0.02)
 
 
 @pytest.mark.filterwarnings("ignore:In bf16")

@@ -15,26 +15,33 @@ _GROUP = 16
 
 def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tensor, Tensor]:
     """Log-probabilities and tokens, both [n, size] on the CPU and best first. `log_probs` is overwritten."""
-    values, tokens = _largest(log_probs.masked_fill_(_barred(slots, log_probs.device), -math.inf), size)
+    values, tokens = _largest(log_probs.add_(_penalties(slots, log_probs.device)), size)
     return values.cpu(), tokens.cpu()
 
 
-def _barred(slots: Sequence[Slot], device: torch.device) -> Tensor:
-    """[n, vocabulary]. Slots share a few tables, so only those and the exceptions go to the device."""
+def _penalties(slots: Sequence[Slot], device: torch.device) -> Tensor:
+    """[n, vocabulary]: 0 or minus infinity, since adding is several times as fast as masking on a CPU.
+
+    Slots share a few tables, so only those and the exceptions go to the device.
+    """
     tables = {id(slot.allowed): slot.allowed for slot in slots}
     numbers = {key: number for number, key in enumerate(tables, 1)}
-    table = torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device).logical_not_()
+    table = torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device)
     chosen = [numbers[id(slot.allowed)] if slot.forced is None else 0 for slot in slots]
-    barred = table.index_select(0, torch.tensor(chosen, device=device))
+    penalties = _as_penalties(table).index_select(0, torch.tensor(chosen, device=device))
     exceptions = [slot.exceptions if slot.forced is None else [([slot.forced], True)] for slot in slots]
     for turn in zip_longest(*exceptions, fillvalue=((), False)):
         counts = [len(tokens) for tokens, _ in turn]
         rows = np.repeat(np.arange(len(slots)), counts)
         tokens = np.fromiter(chain.from_iterable(tokens for tokens, _ in turn), np.int64, len(rows))
-        verdicts = np.repeat([not allowed for _, allowed in turn], counts)
-        places = torch.as_tensor(rows * barred.shape[1] + tokens, device=device)
-        barred.view(-1)[places] = torch.as_tensor(verdicts, device=device)
-    return barred
+        verdicts = np.repeat([allowed for _, allowed in turn], counts)
+        places = torch.as_tensor(rows * penalties.shape[1] + tokens, device=device)
+        penalties.view(-1)[places] = _as_penalties(torch.as_tensor(verdicts, device=device))
+    return penalties
+
+
+def _as_penalties(allowed: Tensor) -> Tensor:
+    return torch.zeros_like(allowed, dtype=torch.float32).masked_fill_(~allowed, -math.inf)
 
 
 def _largest(values: Tensor, size: int) -> tuple[Tensor, Tensor]:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 
-def rounded_up(x: Tensor) -> Tensor:
-    """With rows of zeros, to a multiple of 16. Kernels for every number of rows would add up to a gigabyte."""
-    return torch.nn.functional.pad(x, (0, 0, 0, -len(x) % 16)) if len(x) % 16 else x
+def rounded_up(x: Tensor, multiple: int = 16) -> Tensor:
+    """With rows of zeros added. Kernels for every number of rows would add up to a gigabyte."""
+    missing = -len(x) % multiple
+    return torch.nn.functional.pad(x, (0, 0) * (x.dim() - 1) + (0, missing)) if missing else x

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from maskwright.model.blocked import attend_in_blocks, blocks_pay
 from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.families import Encoder, Layer
 from maskwright.model.frame import Frame
@@ -82,5 +83,7 @@ def _attend(layer: Layer, depth: int, row: Row, qkv: Tensor, read_only: bool) ->
     visible = None
     if layer.reach is not None and len(row.tokens) > layer.reach:
         visible = (asking[:, None] - torch.arange(len(row.tokens))).abs() <= layer.reach
+    elif blocks_pay(keys_values):
+        return attend_in_blocks(queries, keys_values)
     q, k, v = (x.transpose(0, 1)[None] for x in (queries, keys_values[:, 0], keys_values[:, 1]))
     return torch.nn.functional.scaled_dot_product_attention(q, k, v, visible)[0].transpose(0, 1).flatten(1)
