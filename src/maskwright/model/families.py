@@ -1,12 +1,13 @@
 """Each known family's stock modules, arranged as the steps that the packed backbone runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor
 
+from maskwright.model.hardware import has_bf16_vectors_only
 from maskwright.model.linear import Linear, make_linear
 
 Transform = Callable[[Tensor], Tensor]
@@ -30,6 +31,7 @@ class Encoder:
     layers: list[Layer]
     head: list[Transform]  # in turn, from [n, hidden] to [n, vocabulary]
     final_norm: Transform = lambda x: x  # between the last layer and the head
+    blocked: bool = False  # whether attention may run as plain products in bf16
 
 
 def is_known_family(model: Any) -> bool:
@@ -48,7 +50,8 @@ def arrange(model: Any, precision: str, length: int) -> Encoder:
         weight, bias = (torch.cat([getattr(module, name) for module in modules]) for name in ("weight", "bias"))
         return make_linear(weight, bias, precision)
 
-    return _FAMILIES[model.config.model_type](model, linear, length)
+    encoder = _FAMILIES[model.config.model_type](model, linear, length)
+    return replace(encoder, blocked=precision != "fp32" and has_bf16_vectors_only())
 
 
 @dataclass(frozen=True)

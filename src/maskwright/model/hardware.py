@@ -47,3 +47,8 @@ def fastest_precision(device: torch.device) -> str:
     flags: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     slowed = "Intel" in flags.get("cpu_name", "") and flags.get("avx512_fp16") and not flags.get("amx_bf16")
     return "bf16" if has_native_bf16(device) and not slowed else "fp32"
+
+
+def has_bf16_vectors_only() -> bool:
+    """Whether this CPU's bf16 is fast, but not through AMX, which is all that torch's fused attention can use."""
+    return fastest_precision(torch.device("cpu")) == "bf16" and not torch.cpu._is_amx_tile_supported()

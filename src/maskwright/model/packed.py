@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from maskwright.model.blocked import attend_in_blocks, blocks_pay
+from maskwright.model.blocked import FEWEST_KEYS, attend_in_blocks
 from maskwright.model.cache import Reuse, RowCache
-from maskwright.model.families import Encoder, Layer
+from maskwright.model.families import Encoder
 from maskwright.model.frame import Frame
 from maskwright.text.batches import batched
 
@@ -66,24 +66,24 @@ def encode_rows(encoder: Encoder, rows: Sequence[Row]) -> Tensor:
     for depth, layer in enumerate(encoder.layers):
         last = depth == len(encoder.layers) - 1
         projected = layer.project(x, positions).split(sizes)
-        attended = [_attend(layer, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
+        attended = [_attend(encoder, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
         if last:
             x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
         x = layer.finish(x, torch.cat(attended))
     return encoder.final_norm(x)
 
 
-def _attend(layer: Layer, depth: int, row: Row, qkv: Tensor, read_only: bool) -> Tensor:
+def _attend(encoder: Encoder, depth: int, row: Row, qkv: Tensor, read_only: bool) -> Tensor:
     """Attention within one row, from its computed positions or only from those read: [queries, hidden]."""
     queries, keys_values, asking = qkv[:, 0], qkv[:, 1:], row.computed
     if row.cache is not None:
         keys_values = row.cache.update(depth, row.computed, keys_values)
     if read_only:
         queries, asking = queries[torch.isin(row.computed, row.read)], row.read
-    visible = None
-    if layer.reach is not None and len(row.tokens) > layer.reach:
-        visible = (asking[:, None] - torch.arange(len(row.tokens))).abs() <= layer.reach
-    elif blocks_pay(keys_values):
+    reach, visible = encoder.layers[depth].reach, None
+    if reach is not None and len(row.tokens) > reach:
+        visible = (asking[:, None] - torch.arange(len(row.tokens))).abs() <= reach
+    elif encoder.blocked and len(row.tokens) >= FEWEST_KEYS:
         return attend_in_blocks(queries, keys_values)
     q, k, v = (x.transpose(0, 1)[None] for x in (queries, keys_values[:, 0], keys_values[:, 1]))
     return torch.nn.functional.scaled_dot_product_attention(q, k, v, visible)[0].transpose(0, 1).flatten(1)
