@@ -126,22 +126,19 @@ def test_auto_falls_back_from_int8_and_says_so(tolerance, expected, folder_of, m
 
 @needs_int8
 @pytest.mark.parametrize(
-    ("floating", "amx", "options", "expected"),
+    ("floating", "options", "expected"),
     [
-        ("fp32", False, {}, "int8"),
-        ("bf16", False, {}, "int8"),
-        ("bf16", True, {}, "bf16"),
-        ("bf16", True, {"speed": "fast"}, "int8"),
-        ("bf16", False, {"language": "de"}, "bf16"),
-        ("fp32", False, {"language": "de"}, "fp32"),
-        ("fp32", False, {"speed": "exact"}, "fp32"),
+        ("fp32", {}, "int8"),
+        ("bf16", {}, "bf16"),
+        ("bf16", {"speed": "fast"}, "int8"),
+        ("fp32", {"language": "de"}, "fp32"),
+        ("fp32", {"speed": "exact"}, "fp32"),
     ],
 )
-def test_the_default_is_int8_for_english_on_a_cpu_without_amx(floating, amx, options, expected, folder_of, monkeypatch):
+def test_the_default_is_int8_for_english_on_a_cpu_without_bf16(floating, options, expected, folder_of, monkeypatch):
     monkeypatch.setattr(backbones, "_INT8_WIDTH", 1)
     monkeypatch.setattr(precision, "MAX_DIVERGENCE", 1)
     monkeypatch.setattr(hardware, "fastest_precision", lambda device: floating)
-    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: amx)
     assert maskwright.load(folder_of("roberta"), device="cpu", **options).precision == expected
 
 

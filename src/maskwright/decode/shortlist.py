@@ -1,7 +1,7 @@
 """Each slot's likeliest allowed tokens, found on the logits' own device."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -15,29 +15,33 @@ _GROUP = 16
 
 def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tensor, Tensor]:
     """Log-probabilities and tokens, both [n, size] on the CPU and best first. `log_probs` is overwritten."""
-    values, tokens = _largest(log_probs.add_(_penalties(slots, log_probs.device)), size)
+    flat, device = log_probs.view(-1), log_probs.device
+    excepted = [(places, flat[places] + added) for places, added in _exceptions(slots, log_probs.shape[1], device)]
+    log_probs += _penalties(slots, device)  # on a CPU, adding is several times as fast as masking
+    for places, own in excepted:
+        flat[places] = own
+    values, tokens = _largest(log_probs, size)
     return values.cpu(), tokens.cpu()
 
 
 def _penalties(slots: Sequence[Slot], device: torch.device) -> Tensor:
-    """[n, vocabulary]: 0 or minus infinity, since adding is several times as fast as masking on a CPU.
-
-    Slots share a few tables, so only those and the exceptions go to the device.
-    """
+    """[n, vocabulary], or one row for all. Slots share a few tables, so only those go to the device."""
     tables = {id(slot.allowed): slot.allowed for slot in slots}
     numbers = {key: number for number, key in enumerate(tables, 1)}
-    table = torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device)
+    table = _as_penalties(torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device))
     chosen = [numbers[id(slot.allowed)] if slot.forced is None else 0 for slot in slots]
-    penalties = _as_penalties(table).index_select(0, torch.tensor(chosen, device=device))
+    return table[chosen[0]] if len(set(chosen)) == 1 else table.index_select(0, torch.tensor(chosen, device=device))
+
+
+def _exceptions(slots: Sequence[Slot], width: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
+    """Places in a flat [n, width], and their penalties. A later turn overrules an earlier one."""
     exceptions = [slot.exceptions if slot.forced is None else [([slot.forced], True)] for slot in slots]
     for turn in zip_longest(*exceptions, fillvalue=((), False)):
         counts = [len(tokens) for tokens, _ in turn]
         rows = np.repeat(np.arange(len(slots)), counts)
         tokens = np.fromiter(chain.from_iterable(tokens for tokens, _ in turn), np.int64, len(rows))
-        verdicts = np.repeat([allowed for _, allowed in turn], counts)
-        places = torch.as_tensor(rows * penalties.shape[1] + tokens, device=device)
-        penalties.view(-1)[places] = _as_penalties(torch.as_tensor(verdicts, device=device))
-    return penalties
+        verdicts = torch.as_tensor(np.repeat([allowed for _, allowed in turn], counts), device=device)
+        yield torch.as_tensor(rows * width + tokens, device=device), _as_penalties(verdicts)
 
 
 def _as_penalties(allowed: Tensor) -> Tensor:

@@ -92,9 +92,8 @@ def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool)
     if settings.pinned or settings.speed == "exact":
         return [settings.pinned or "fp32"]
     floating = hardware.fastest_precision(device)
-    # With AMX, bf16's products leave int8 little to gain. The texts that calibrate and check int8 are English.
-    pays = floating == "fp32" or hardware.has_bf16_vectors_only()
-    wanted = settings.speed == "fast" or (pays and settings.language == "en")
+    # Native bf16 has most of int8's gain with less rounding, and the texts that calibrate and check int8 are English.
+    wanted = settings.speed == "fast" or (floating == "fp32" and settings.language == "en")
     int8 = ["int8"] * (wanted and suits_int8 and hardware.has_native_int8() and int8_runs())
     return list(dict.fromkeys([*int8, floating, "fp32"]))
 
