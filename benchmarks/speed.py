@@ -8,7 +8,7 @@ import maskwright
 from benchmarks import peers, plot, quality, report
 from benchmarks.reference import serial_counts
 from benchmarks.samples import masked_samples, texts_of
-from maskwright.settings import SPEEDS
+from maskwright.settings import PRECISIONS, SPEEDS
 
 MODEL = "FacebookAI/roberta-base"
 # For each length: the texts, the passes of the plain loop that are timed in each round, and the texts for nlpaug.
@@ -90,6 +90,7 @@ def main():
     parser = report.parser(__doc__)
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--speeds", nargs="+", choices=SPEEDS, default=list(SPEEDS))
+    parser.add_argument("--precision", choices=PRECISIONS, default="auto")
     parser.add_argument("--split", default="mpst/test")
     parser.add_argument("--lengths", type=int, nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--nlpaug", metavar="PYTHON", help=peers.HELP)
@@ -98,7 +99,8 @@ def main():
     report.print_setting()
     tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.model)
     model = transformers.AutoModelForMaskedLM.from_pretrained(arguments.model, dtype=torch.float32).eval()
-    loaded = {speed: maskwright.load(arguments.model, device="cpu", speed=speed) for speed in arguments.speeds}
+    options = {"device": "cpu", "precision": arguments.precision}
+    loaded = {speed: maskwright.load(arguments.model, speed=speed, **options) for speed in arguments.speeds}
     writers = {f"`{speed}` ({writer.precision})": writer for speed, writer in loaded.items()}
     for writer in writers.values():
         writer.fill("A short [MASK] to warm up with.")
