@@ -27,10 +27,13 @@ def plain_loop(model, tokens, mask_id, passes):
         tokens[masks[confidence.argmax()]] = best[confidence.argmax()]
 
 
+def pipeline_input(tokenizer, sample):
+    return sample.masked.replace(" [MASK]", tokenizer.mask_token).replace("[MASK]", tokenizer.mask_token)
+
+
 def pipeline_fill(pipeline, sample):
     """Every mask at once, each with its likeliest token."""
-    mask = pipeline.tokenizer.mask_token
-    guesses = iter(pipeline(sample.masked.replace(" [MASK]", mask).replace("[MASK]", mask), top_k=1))
+    guesses = iter(pipeline(pipeline_input(pipeline.tokenizer, sample), top_k=1))
     tokens = [next(guesses)[0]["token"] if t == pipeline.tokenizer.mask_token_id else t for t in sample.tokens[1:-1]]
     return pipeline.tokenizer.decode(tokens, clean_up_tokenization_spaces=False).strip()
 
@@ -44,7 +47,9 @@ def compare(samples, model, tokenizer, writers, nlpaug):
         name: lambda part, writer=writer: [result.text for result in writer.fill([sample.masked for sample in part])]
         for name, writer in writers.items()
     }
-    methods["`fill-mask` pipeline"] = lambda part: [pipeline_fill(pipeline, sample) for sample in part]
+    # WordPiece splits the rest of a word anew after a mask, and the pipeline cannot take a text past the window.
+    if all(len(tokenizer.encode(pipeline_input(tokenizer, s))) <= tokenizer.model_max_length for s in samples):
+        methods["`fill-mask` pipeline"] = lambda part: [pipeline_fill(pipeline, sample) for sample in part]
     plain_loop(model, samples[0].tokens, tokenizer.mask_token_id, 2)
 
     # Methods take turns, so that a machine whose speed drifts is fair to all.
