@@ -10,11 +10,11 @@ _QUERIES = 128  # with more in a block, the scores fall out of the processor's c
 _KEYS_MULTIPLE = 32
 
 
-def attend_in_blocks(queries: Tensor, keys_values: Tensor) -> Tensor:
+def attend_in_blocks(queries: Tensor, keys_values: Tensor, products: torch.dtype = torch.bfloat16) -> Tensor:
     """Queries [n, heads, size] over all of [m, 2, heads, size]: [n, hidden], in the queries' type."""
-    keys, values = rounded_up(keys_values.bfloat16(), _KEYS_MULTIPLE).permute(1, 2, 0, 3).contiguous()
+    keys, values = rounded_up(keys_values.to(products), _KEYS_MULTIPLE).permute(1, 2, 0, 3).contiguous()
     attended = []
-    for block in rounded_up((queries * queries.shape[2] ** -0.5).bfloat16()).split(_QUERIES):
+    for block in rounded_up((queries * queries.shape[2] ** -0.5).to(products)).split(_QUERIES):
         scores = block.transpose(0, 1) @ keys.mT
         scores[:, :, len(keys_values) :] = -torch.inf
         attended.append((scores.softmax(-1) @ values).transpose(0, 1))
