@@ -114,7 +114,8 @@ def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, mo
     assert often_doubled([[1, 1, 2, 2], *[[2, 3]] * 200]) == [1]
     (mill,) = generator._loaded().vocabulary.encode(" mill")
     monkeypatch.setattr(
-        "maskwright.decode.shortlist._penalties", lambda slots, _: (torch.arange(len(slots[0].allowed)) == mill).log()
+        "maskwright.decode.shortlist._add_penalties",
+        lambda log_probs, _: log_probs.add_((torch.arange(log_probs.shape[1]) == mill).log()),
     )
     sources = [{"title": "a", "body": body} for body in ("the mill", "the mill mill")]
     weight, bias = generator._loaded().generator.length_head

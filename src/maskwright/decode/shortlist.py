@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, groupby, zip_longest
 
 import numpy as np
 import torch
@@ -17,20 +17,26 @@ def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tens
     """Log-probabilities and tokens, both [n, size] on the CPU and best first. `log_probs` is overwritten."""
     flat, device = log_probs.view(-1), log_probs.device
     excepted = [(places, flat[places] + added) for places, added in _exceptions(slots, log_probs.shape[1], device)]
-    log_probs += _penalties(slots, device)  # on a CPU, adding is several times as fast as masking
+    _add_penalties(log_probs, slots)
     for places, own in excepted:
         flat[places] = own
     values, tokens = _largest(log_probs, size)
     return values.cpu(), tokens.cpu()
 
 
-def _penalties(slots: Sequence[Slot], device: torch.device) -> Tensor:
-    """[n, vocabulary], or one row for all. Slots share a few tables, so only those go to the device."""
+def _add_penalties(log_probs: Tensor, slots: Sequence[Slot]) -> None:
+    """Adding is several times as fast as masking on a CPU. Slots share a few tables, so only those go to the device."""
+    device = log_probs.device
     tables = {id(slot.allowed): slot.allowed for slot in slots}
     numbers = {key: number for number, key in enumerate(tables, 1)}
     table = _as_penalties(torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device))
     chosen = [numbers[id(slot.allowed)] if slot.forced is None else 0 for slot in slots]
-    return table[chosen[0]] if len(set(chosen)) == 1 else table.index_select(0, torch.tensor(chosen, device=device))
+    if device.type != "cpu":  # there, many small sums cost more than one large temporary
+        log_probs += table.index_select(0, torch.tensor(chosen, device=device))
+        return
+    runs = [list(run) for _, run in groupby(chosen)]
+    for rows, run in zip(log_probs.split([len(run) for run in runs]), runs, strict=True):
+        rows += table[run[0]]
 
 
 def _exceptions(slots: Sequence[Slot], width: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
