@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import few_rows, peers, report
-from maskwright.corpus.records import Record
-from maskwright.metrics.predictions import f1
+from maskwright.config.evaluation import DEFAULT_LEARNER
+from maskwright.eval.learners import Learner
+from maskwright.eval.metrics.predictions import f1
+from maskwright.eval.report.usefulness import over_seeds, trial
+from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder
 from maskwright.result import Span
-from maskwright.settings import DEFAULT_LEARNER
-from maskwright.study.learners import Learner
-from maskwright.study.usefulness import over_seeds, trial
 from maskwright.text.classes import read_label
 
 STEPS = 150

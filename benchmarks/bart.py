@@ -2,8 +2,8 @@
 
 import torch
 
+from maskwright.config.model import ModelSettings
 from maskwright.model.loading import load_sequence_model
-from maskwright.settings import ModelSettings
 from maskwright.train.objective import Objective
 from maskwright.train.outcome import Recipe
 from maskwright.train.runs import train

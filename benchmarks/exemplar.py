@@ -11,13 +11,13 @@ import numpy as np
 
 import maskwright
 from benchmarks import report, samples
-from maskwright import _shaping
-from maskwright.metrics.fluency import Surprise, perplexity
-from maskwright.metrics.intervals import estimate
-from maskwright.metrics.overlap import rouge
-from maskwright.metrics.words import tokens
+from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER
+from maskwright.eval.metrics.fluency import Surprise, perplexity
+from maskwright.eval.metrics.intervals import estimate
+from maskwright.eval.metrics.overlap import rouge
+from maskwright.eval.metrics.words import tokens
 from maskwright.model.encoder import Encoder
-from maskwright.settings import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER
+from maskwright.rewrite import shaping
 from maskwright.text.languages import get_language
 
 STOPWORDS = get_language("en").stopwords
@@ -75,10 +75,10 @@ def main():
     parser = report.parser(__doc__)
     parser.add_argument("--split", default="validation", help="tune on train")
     parser.add_argument("--count", type=int, default=150)
-    parser.add_argument("--pull", type=float, default=_shaping.PULL, help="nats in favour of the source's words")
-    parser.add_argument("--joint", default=_shaping.JOINT, help="the words between the source and the exemplar")
+    parser.add_argument("--pull", type=float, default=shaping.PULL, help="nats in favour of the source's words")
+    parser.add_argument("--joint", default=shaping.JOINT, help="the words between the source and the exemplar")
     arguments = parser.parse_args()
-    _shaping.PULL, _shaping.JOINT = arguments.pull, arguments.joint
+    shaping.PULL, shaping.JOINT = arguments.pull, arguments.joint
     report.print_setting()
     sources, references, kinds = cases(arguments.data, arguments.split, arguments.count)
     writer, judges = maskwright.load(), Judges()

@@ -10,7 +10,7 @@ import transformers
 from benchmarks import peers, quality, report
 from benchmarks.few_rows import synth_rows
 from benchmarks.samples import sst2_sentences
-from maskwright.metrics.intervals import estimate, gap, ratio
+from maskwright.eval.metrics.intervals import estimate, gap, ratio
 
 JUDGE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TRIAL_ROWS, FLUENCY_ROWS = 150, 200

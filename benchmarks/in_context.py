@@ -7,15 +7,15 @@ source data sets are not those of the five.
 from pathlib import Path
 
 from benchmarks import commands, report
-from maskwright.train.fewshot.settings import DEFAULT_MODEL
-from maskwright.train.fewshot.verdict import compared
+from maskwright.config.training import DEFAULT_FEWSHOT_MODEL
+from maskwright.eval.fewshot import compare_means
 
 TAUGHT = "subtask003,subtask005,subtask008,subtask033,subtask034"
 
 
 def main():
     parser = commands.parser(__doc__)
-    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--model", default=DEFAULT_FEWSHOT_MODEL)
     parser.add_argument("--steps", type=int, default=100, help="on raw text; a fifth as many on labelled tasks")
     parser.add_argument("--limit", type=int, default=30, help="questions of each task")
     parser.add_argument("--cross-task", action="store_true", help="also run that setting")
@@ -40,7 +40,7 @@ def main():
 
     models = {"base-taught": arguments.model, "learner-taught": work / "learner"}
     marks = list(commands.side_by_side(taught, list(models), arguments.jobs).values())
-    figures = compared(*marks, list(marks[0]))
+    figures = compare_means(*marks, list(marks[0]))
     report.print_row("Cross-task, mean", *(figure.show(1, column == "gap") for column, figure in figures.items()))
 
 

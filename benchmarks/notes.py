@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import report, samples, scale
 from benchmarks.few_rows import write_rows
-from maskwright.settings import DEFAULT_MODELS
+from maskwright.config.model import DEFAULT_MODELS
 
 PROJECTED = 5000
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import commands, report, samples
-from maskwright.metrics import tasks as metrics
-from maskwright.metrics.intervals import DRAWS, around
-from maskwright.train.pretraining.settings import OBJECTIVES
+from maskwright.config.pretraining import OBJECTIVES
+from maskwright.eval.metrics import tasks as metrics
+from maskwright.eval.metrics.intervals import DRAWS, around
 
 PRETRAINING = "--size", "tiny", "--batch-size", 8, "--learning-rate", 1e-3, "--warmup", 0.06
 FINE_TUNING = "--batch-size", 32, "--learning-rate", 3e-4

@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks import bart, pairs, report
 from benchmarks.few_rows import read_rows, write_rows
 from benchmarks.scores import NAMES, Scores
-from maskwright.train.settings import TrainSettings
+from maskwright.config.training import TrainSettings
 
 ROWS, SHOWN = 500, 5
 ARMS = {"maskwright": "", "with `--length-beam 1`": "--length-beam 1"}

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import commands, report, samples
 from benchmarks.few_rows import write_rows
-from maskwright.metrics.words import words
+from maskwright.eval.metrics.words import words
 from maskwright.text.languages import is_stopword
 
 RANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"  # it has learnt to read two texts together

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from maskwright import __version__
-from maskwright.metrics.intervals import estimate, ratio
+from maskwright.eval.metrics.intervals import estimate, ratio
 from maskwright.model.hardware import has_native_bf16
 
 

@@ -16,7 +16,7 @@ from benchmarks import report
 from benchmarks.samples import masked_samples, texts_of
 from benchmarks.speed import MODEL
 from maskwright.model.families import arrange
-from maskwright.model.packed import GROUP_TOKENS, Row, encode_rows
+from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows
 
 LENGTH, ROUNDS = 128, 12
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "NNCF_CI": "1", "CI": "true"}
@@ -26,7 +26,7 @@ def ours(model, precision, calibration):
     encoder, every = arrange(model, precision, LENGTH), torch.arange(LENGTH)
 
     def run(tokens):
-        return encode_rows(encoder, [Row(row, every, every, None) for row in tokens])
+        return encode_rows(encoder, [PackedRow(row, every, every, None) for row in tokens])
 
     run(calibration)
     return run

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from maskwright.metrics.intervals import estimate, gap
-from maskwright.metrics.meteor import Meteor
-from maskwright.metrics.overlap import Bleu, bleu, rouge
+from maskwright.eval.metrics.intervals import estimate, gap
+from maskwright.eval.metrics.meteor import Meteor
+from maskwright.eval.metrics.overlap import Bleu, bleu, rouge
 
 NAMES = ("ROUGE-1", "ROUGE-2", "ROUGE-L", "METEOR", "BLEU", "Words")
 

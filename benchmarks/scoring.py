@@ -10,8 +10,8 @@ import numpy as np
 
 import maskwright
 from benchmarks import report, samples
+from maskwright.config.model import DEFAULT_MODELS
 from maskwright.model.loading import load_tokenizer
-from maskwright.settings import DEFAULT_MODELS
 
 SENTENCES, LONG = 50, 500
 PRECISIONS = "fp32", "int8"

@@ -8,7 +8,7 @@ import maskwright
 from benchmarks import peers, plot, quality, report
 from benchmarks.reference import serial_counts
 from benchmarks.samples import masked_samples, texts_of
-from maskwright.settings import PRECISIONS, SPEEDS
+from maskwright.config.model import PRECISIONS, SPEEDS
 
 MODEL = "FacebookAI/roberta-base"
 # For each length: the texts, the passes of the plain loop that are timed in each round, and the texts for nlpaug.

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import commands, report, samples
 from benchmarks.few_rows import write_rows
 from benchmarks.objectives import PRETRAINING
-from maskwright.train.pretraining.settings import OBJECTIVES
+from maskwright.config.pretraining import OBJECTIVES
 
 
 def main():

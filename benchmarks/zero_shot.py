@@ -6,11 +6,11 @@ A stopped run goes on, since `harness` keeps its answers.
 import numpy as np
 
 from benchmarks import report
-from maskwright.integrations.comparison import paired_gap
-from maskwright.integrations.harness import Harness
-from maskwright.integrations.tasks import GEBERT
-from maskwright.metrics.intervals import mean_of_means
-from maskwright.settings import ModelSettings
+from maskwright.config.model import ModelSettings
+from maskwright.eval.harness.comparison import paired_gap
+from maskwright.eval.harness.run import Harness
+from maskwright.eval.harness.tasks import GEBERT
+from maskwright.eval.metrics.intervals import mean_of_means
 
 MODEL = ModelSettings(device="cpu", precision="fp32")
 METHODS = {

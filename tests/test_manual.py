@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import maskwright
-from maskwright import settings
 from maskwright.cli import main
+from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER
+from maskwright.config.model import DEFAULT_MODELS
 from tests.files import jsonl, labelled_rows, table
 from tests.test_released import ROOT, commands
 
@@ -44,10 +45,10 @@ def test_links_and_flags_exist(page):
 @pytest.fixture
 def users_files(tmp_path, monkeypatch, folder_of, causal_folder):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("maskwright.metrics.intervals.DRAWS", 20)
-    models = {settings.DEFAULT_MODELS["en"]: "roberta", settings.DEFAULT_LEARNER: "bert"}
+    monkeypatch.setattr("maskwright.eval.metrics.intervals.DRAWS", 20)
+    models = {DEFAULT_MODELS["en"]: "roberta", DEFAULT_LEARNER: "bert"}
     for name, folder in (
-        {name: folder_of(family) for name, family in models.items()} | {settings.DEFAULT_FLUENCY_MODEL: causal_folder}
+        {name: folder_of(family) for name, family in models.items()} | {DEFAULT_FLUENCY_MODEL: causal_folder}
     ).items():
         Path(name).parent.mkdir()
         Path(name).symlink_to(folder)

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,9 +19,10 @@ from packaging.requirements import Requirement
 import maskwright
 from maskwright import keywords
 from maskwright.cli import _app, main
-from maskwright.settings import ModelSettings
-from maskwright.study.pairs import read_pairs
-from maskwright.study.plan import read_plan
+from maskwright.config.model import ModelSettings
+from maskwright.eval.report.pairs import read_pairs
+from maskwright.eval.study.plan import read_plan
+from tests import recording
 from tests.files import read_jsonl
 
 RELEASED, ROOT = Path(__file__).with_name("released"), Path(__file__).parent.parent
@@ -58,9 +60,18 @@ def interface():
         yield f"{name}: {' '.join(sorted(flag for p in command.params for flag in [*p.opts, *p.secondary_opts]))}"
 
 
+def entries(lines):
+    """A command's line has all its flags. Give one entry for each, so that a later list can add a flag."""
+    for line in lines:
+        name, _, flags = line.partition(": ")
+        is_command = name.split()[0] == "maskwright"
+        yield from [name, *(f"{name}: {flag}" for flag in flags.split())] if is_command else [line]
+
+
 def test_the_interface_is_the_one_that_is_listed():
-    """A line of the list may gain a flag, and the list a line. Nothing that was released may go."""
-    assert sorted(interface()) == (RELEASED / "interface.txt").read_text().splitlines()
+    """Nothing that was released may go, and nothing becomes public without a line in one of the lists."""
+    listed = [line for path in RELEASED.glob("interface*.txt") for line in path.read_text().splitlines()]
+    assert set(entries(interface())) == set(entries(listed))
 
 
 def test_each_command_s_help_has_an_example():
@@ -79,6 +90,20 @@ def stored(tmp_path, monkeypatch):
     settings = ModelSettings(model="generator", device="cpu", precision="fp32")
     monkeypatch.chdir(shutil.copytree(RELEASED / "version-1", tmp_path / "stored"))
     return maskwright.Writer(settings)
+
+
+def test_the_outputs_are_those_of_the_first_release(tmp_path):
+    """`outputs-1` is what tests/recording.py wrote with version 1. Only a CPU's rounding may differ."""
+    model = RELEASED / "version-1" / "generator"
+    writer = maskwright.load(model, device="cpu", precision="fp32")
+    recording.record(tmp_path / "now", writer, writer)
+    then = {path.relative_to(RELEASED / "outputs-1") for path in (RELEASED / "outputs-1").rglob("*") if path.is_file()}
+    assert len(then) == 40
+    for name in then:
+        old, new = (recording.content(folder / name) for folder in (RELEASED / "outputs-1", tmp_path / "now"))
+        old, new = (re.split(r"(-?\d+\.\d+(?:e-\d+)?)", text) for text in (old, new))
+        assert new[::2] == old[::2], name
+        assert list(map(float, new[1::2])) == pytest.approx(list(map(float, old[1::2])), abs=2e-4), name
 
 
 def test_a_stored_generator_writes(stored):

@@ -8,8 +8,8 @@ from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, Mo
 from maskwright.result import Edit, Pass, Result, Span, TokenScore
 
 if TYPE_CHECKING:
-    from maskwright.corpus.summary import Summary
-    from maskwright.corpus.synth import synthesize
+    from maskwright.jobs.summary import Summary
+    from maskwright.jobs.synth import synthesize
     from maskwright.writer import Writer, load
 
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 # torch takes seconds to import, so these wait until they are wanted.
-_LAZY = {"Writer": "writer", "load": "writer", "Summary": "corpus.summary", "synthesize": "corpus.synth"}
+_LAZY = {"Writer": "writer", "load": "writer", "Summary": "jobs.summary", "synthesize": "jobs.synth"}
 
 
 def __getattr__(name: str) -> Any:

@@ -39,6 +39,7 @@ class GenerateOptions(FillOptions, total=False):
 
 
 class RewriteOptions(DecodeOptions, total=False):
+    goal: str
     rate: float
     novelty: float | None
     guide: bool

@@ -7,13 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self, Unpack, overload
 
-from maskwright._arguments import chunks, each, many, per_text, texts_of, variants_of
-from maskwright._filling import Filler
-from maskwright._generating import Generating
-from maskwright._guiding import Guide
-from maskwright._rewriting import Job, Rewriter
-from maskwright._scoring import Scorer
-from maskwright.checks import check_exemplar
+from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.rewrite import RewriteSettings, check_exemplar
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
 from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
 from maskwright.model.backbones import LoadedModel, load_model
@@ -23,12 +19,17 @@ from maskwright.model.layout import not_a_generator
 from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.model.replacements import Replacements
 from maskwright.result import Result, Span, TokenScore
-from maskwright.settings import FillSettings, GenerateSettings, ModelSettings, RewriteSettings, ScoreSettings
+from maskwright.rewrite.exemplars import check_sentence
+from maskwright.rewrite.guide import Guide
+from maskwright.rewrite.pipeline import Job, Rewriter
+from maskwright.rewrite.sources import Sources, StandIns
+from maskwright.tasks.arguments import chunks, each, many, per_text, texts_of, variants_of
+from maskwright.tasks.fill import Filler
+from maskwright.tasks.generate import TargetWriter
+from maskwright.tasks.score import Scorer
 from maskwright.text.classes import Label, LabelledSample, read_label
-from maskwright.text.exemplars import check_sentence
-from maskwright.text.sources import Sources, StandIns
 from maskwright.text.splice import check_spans
-from maskwright.text.tokens import Tagged, check_named, middle_prefix
+from maskwright.text.tokens import TaggedSentence, check_named, middle_prefix
 
 SpanLike = Span | Mapping[str, Any] | Sequence[Any]
 Prompt = str | Mapping[str, Any]
@@ -107,7 +108,7 @@ class Writer:
         the length, and `[MASK:red|dark blue]` chooses among options. `\[MASK]` is literal. A text without blanks
         comes back as it is. `top=k` adds the k best results as `alternatives`. Decoding is greedy by default.
         """
-        settings = FillSettings.from_options(self._settings.paced(options))
+        settings = FillSettings.from_options(self._settings.with_radius(options))
         texts = texts_of(text)
         variants = variants_of(variant, len(texts))
         filler = Filler(self._loaded(), settings)
@@ -191,8 +192,8 @@ class Writer:
         exemplars: list[str | None] = [None] * len(texts)
         if not isinstance(options.get("exemplar"), str | None):
             exemplars = per_text("exemplar", options.pop("exemplar"), len(texts))
-            options["exemplar"] = [None, *map(check_exemplar, exemplars)][-1]
-        settings = RewriteSettings.from_options(self._settings.paced(options))
+            options["exemplar"] = [None, *(check_exemplar("exemplar", e) for e in exemplars)][-1]
+        settings = RewriteSettings.from_options(self._settings.with_radius(options))
         variants = variants_of(variant, len(texts))
         given = [spans] * len(texts) if isinstance(text, str) or spans is None else per_text("spans", spans, len(texts))
         checked = each(isinstance(text, str), range(len(texts)), lambda i: check_spans(given[i], texts[i]))
@@ -288,11 +289,11 @@ class Writer:
         results = [scorer.by_token(request, scored) if per_token else scored.total for request, scored in pairs]
         return results[0] if one else results
 
-    def _generating(self, settings: GenerateSettings) -> Generating:
+    def _generating(self, settings: GenerateSettings) -> TargetWriter:
         model = self._loaded()
         if not model.generator:
             raise not_a_generator(self.model)
-        return Generating(model.generator, model.vocabulary, settings)
+        return TargetWriter(model.generator, model.vocabulary, settings)
 
     def _rewrite_tokens(
         self, tokens: Any, tags: Any, outside_tag: str | int | None, variant: Any, options: dict[str, Any]
@@ -305,7 +306,7 @@ class Writer:
         one = not rows or isinstance(rows[0], str)
         rows, tags = ([rows], [tags]) if one else (rows, tags)
         tag_rows = [None] * len(rows) if tags is None else per_text("tags", tags, len(rows))
-        sentences = each(one, range(len(rows)), lambda i: Tagged.of(rows[i], tag_rows[i], outside_tag))
+        sentences = each(one, range(len(rows)), lambda i: TaggedSentence.of(rows[i], tag_rows[i], outside_tag))
         all_tags = {tag for sentence in sentences for tag in sentence.tags or ()}
         for option in ("replace", "redact"):
             check_named(all_tags if options.get(option) else (), option)

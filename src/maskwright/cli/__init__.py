@@ -10,13 +10,11 @@ import typer
 
 from maskwright._version import __version__
 from maskwright.cli import display
+from maskwright.cli.evaluate import harness, report, study
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
-from maskwright.cli.harness import harness
 from maskwright.cli.play import play
-from maskwright.cli.report import report
 from maskwright.cli.score import score
-from maskwright.cli.study import study
 from maskwright.cli.synth import synth
 from maskwright.cli.train import train
 from maskwright.errors import MaskwrightError, quote

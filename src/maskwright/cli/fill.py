@@ -4,31 +4,27 @@ import dataclasses
 import sys
 from typing import Annotated, Any
 
-import typer
-
 import maskwright
-from maskwright.cli import display, groups
-from maskwright.cli import options as shared
-from maskwright.corpus import jsontext
-from maskwright.corpus.lines import read_lines
+from maskwright.cli import display
+from maskwright.cli.flags import LOADING, SPEED, JsonLines, Text, flag, flags, with_flags
+from maskwright.config.decoding import FillSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.option import DECODING
 from maskwright.errors import located
+from maskwright.io import jsontext
+from maskwright.io.lines import read_lines
 from maskwright.result import Pass, Result
-from maskwright.settings import FillSettings
 from maskwright.text.batches import batched
 from maskwright.text.blanks import SYNTAX, find_blanks, no_blank
 from maskwright.text.splice import check_text
 
 
-@groups.taking(groups.ordering, groups.drawing, groups.loading)
+@with_flags(flags(FillSettings), LOADING, SPEED)
 def fill(
-    text: Annotated[str | None, typer.Argument(help="Without it, each line of standard input is a text.")] = None,
-    top: Annotated[int | None, shared.flag(None, "Show the K best results, with their scores.", metavar="K")] = None,
-    json: Annotated[bool, shared.flag(None, "Print each result as a line of JSON.", "--json")] = False,
-    trace: Annotated[bool, shared.flag(None, "Show the text after each pass.", "--trace")] = False,
-    policy: shared.Policy = str(FillSettings.policy),
-    variant: Annotated[int, shared.flag(shared.DECODING, "Another draw for the same seed and text.")] = 0,
-    speed: shared.Speed = None,
-    **flags: Any,
+    text: Text = None,
+    json: JsonLines = False,
+    variant: Annotated[int, flag("Another draw for the same seed and text.", panel=DECODING)] = 0,
+    **given: Any,
 ) -> None:
     """Fill the blanks of a text.
 
@@ -36,17 +32,17 @@ def fill(
 
     Example: maskwright fill "Paris is the [MASK] of France." --top 3
     """
-    flags = groups.given(locals())
-    options = shared.options_of(FillSettings, flags)
+    loading, options = ModelSettings.split(given)
+    options["seed"] = FillSettings(**options).seed  # validates the options, and draws a random seed only once
     texts = read_lines(SYNTAX) if text is None else [text]
     for number, line in enumerate(texts, 1):
         with located(f"standard input, line {number}" if text is None else None):
             find_blanks(check_text(line))
-    if text is not None and "mask" not in text.lower():  # then no model's own mask token is in it either
+    if text is not None and "mask" not in text.lower():  # this also covers a model's own token, such as <mask>
         raise no_blank(text)
     with display.progress() as progress:
         progress("loading", 0, 0)
-        writer = maskwright.load(speed=speed, **{name: flags[name] for name in shared.MODEL_OPTIONS})
+        writer = maskwright.load(**loading)
         results: list[Result] = [] if text is None else [writer.fill(text, variant=variant, **options)]
         for batch in batched(texts if text is None else (), len, 8_000):
             progress("writing", len(results), len(texts))
@@ -57,11 +53,11 @@ def fill(
         display.show_trace(() if json else result.trace)
         if json:
             print(jsontext.dump(_as_object(result)))
-        elif top:
-            print(
-                "\n" * bool(index)
-                + "\n".join(f"{best.score:.2f}\t{_printable(best.text)}" for best in result.alternatives)
-            )
+        elif options.get("top"):
+            if index:
+                print()
+            for best in result.alternatives:
+                print(f"{best.score:.2f}\t{_printable(best.text)}")
         else:
             print(_printable(result.text))
 

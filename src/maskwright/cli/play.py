@@ -3,42 +3,39 @@
 import webbrowser
 from typing import Annotated, Any
 
-from maskwright.checks import check_integer
-from maskwright.cli import display, groups
-from maskwright.cli.options import MODEL, Speed, flag, settings_of
+from maskwright.cli import display
+from maskwright.cli.flags import LOADING, SPEED, flag, flags, with_flags
+from maskwright.config.checks import check_integer
+from maskwright.config.evaluation import ReportSettings
+from maskwright.config.model import ModelSettings
 from maskwright.errors import require
-from maskwright.settings import DEFAULT_FLUENCY_MODEL, ModelSettings
 
 
-@groups.taking(groups.loading)
+@with_flags(LOADING, SPEED, flags(ReportSettings, "fluency_model"))
 def play(
-    port: Annotated[int, flag(None, "The port on this machine; 0 takes any that is free.")] = 7860,
-    browser: Annotated[bool, flag(None, "Open the page in a browser.")] = True,
-    fluency_model: Annotated[str, flag(MODEL, "The causal model of a report's perplexity.")] = DEFAULT_FLUENCY_MODEL,
-    speed: Speed = None,
-    **flags: Any,
+    port: Annotated[int, flag("The port on this machine; 0 takes any that is free.")] = 7860,
+    browser: Annotated[bool, flag("Open the page in a browser.")] = True,
+    **options: Any,
 ) -> None:
     """Try it all on a page that only this machine can reach.
 
     Example: maskwright play --port 8000
     """
-    from maskwright.integrations.play.listening import listening, private_environment
-    from maskwright.study.reports import ReportSettings
+    from maskwright.playground.listening import listening, private_environment
 
-    model = settings_of(ModelSettings, flags | {"speed": speed})
-    reporting = ReportSettings(fluency_model=fluency_model)
+    model, reporting = ModelSettings.among(options), ReportSettings.among(options)
     with listening(check_integer("port", port, 0, 65535)) as listener, private_environment() as folder:
         require("gradio", "The playground", "play")
         with display.progress() as progress:
             progress("loading", 0, 0)
-            from maskwright.integrations.play.desk import Desk
-            from maskwright.integrations.play.server import serve
+            from maskwright.playground.server import serve
+            from maskwright.playground.session import Session
 
-            desk = Desk(model, reporting, folder)
+            session = Session(model, reporting, folder)
 
         def announce(address: str) -> None:
             display.say(f"The playground is at {address}. Ctrl-C stops it, and deletes what it was given and made.")
             if browser:
                 webbrowser.open(address)
 
-        serve(desk, listener, announce)
+        serve(session, listener, announce)

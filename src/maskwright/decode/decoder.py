@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from maskwright.config.decoding import DecodeSettings
 from maskwright.decode import loop
 from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker
 from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Policy
 from maskwright.decode.task import Draft, Task, Written
-from maskwright.settings import DecodeSettings
 from maskwright.text.windows import Window, plan_windows
 
 REFINE_SHARE = 0.25

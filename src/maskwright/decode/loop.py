@@ -6,6 +6,7 @@ from contextlib import suppress
 import torch
 from torch import Tensor
 
+from maskwright.config.limits import MAX_STEPS
 from maskwright.decode.backbone import Backbone
 from maskwright.decode.noise import mix
 from maskwright.decode.picker import Picker
@@ -13,7 +14,6 @@ from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
 from maskwright.decode.task import Draft, Task
 from maskwright.errors import ModelError, OptionError, quote
-from maskwright.settings import MAX_STEPS
 from maskwright.text.batches import batched
 
 Run = Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from maskwright.config.decoding import OrderSettings
 from maskwright.decode.beams import Beams, by_swaps, by_total
 from maskwright.decode.step import Choice, Policy, Step
-from maskwright.settings import OrderSettings
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from maskwright.config.decoding import ScoreSettings
 from maskwright.decode import loop
 from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker, Picks, log_probabilities
 from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Step
 from maskwright.decode.task import Slot, Task
-from maskwright.settings import ScoreSettings
 
 _UNREAD = torch.zeros(0, dtype=torch.bool)  # what a slot allows is not asked when its token is known
 

@@ -9,10 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from maskwright._continuing import Opening, continuations
-from maskwright._scoring import Scorer
+from maskwright.config.decoding import DecodeSettings, ScoreSettings
 from maskwright.errors import MaskwrightWarning, require
-from maskwright.settings import DecodeSettings, ScoreSettings
+from maskwright.tasks.continuation import Opening, continuations
+from maskwright.tasks.score import Scorer
 from maskwright.text.batches import batched
 from maskwright.writer import load
 

@@ -11,17 +11,17 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from maskwright.checks import check_integer
-from maskwright.corpus.corpus import Item, Variant
-from maskwright.corpus.journal import Journal
-from maskwright.corpus.orders import Order
-from maskwright.corpus.rows import Row
-from maskwright.corpus.running import Progress
-from maskwright.corpus.summary import Summary
-from maskwright.corpus.synth import Synthesis
+from maskwright.config.checks import check_integer
+from maskwright.config.model import ModelSettings
 from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
-from maskwright.settings import ModelSettings
+from maskwright.io.corpus import Item, Variant
+from maskwright.io.rows import Row
+from maskwright.jobs.chunks import ChunkRequest
+from maskwright.jobs.journal import Journal
+from maskwright.jobs.resumable import Progress
+from maskwright.jobs.summary import Summary
+from maskwright.jobs.synth import Synthesis
 
 __all__ = ["synthesize"]
 
@@ -48,7 +48,7 @@ def synthesize(
     count = None if workers is None else check_integer("workers", workers, 1)
     with ExitStack() as stack:
 
-        def crew(model: ModelSettings, order: Order) -> _Crew:
+        def crew(model: ModelSettings, order: ChunkRequest) -> _Crew:
             return _Crew(stack.enter_context(connected(ray_address)), model, order, count)
 
         return Synthesis(None, options, progress, crew).write(input, output, force)
@@ -57,7 +57,7 @@ def synthesize(
 class _Crew:
     journal: Journal | None = None  # a worker cannot save part of a chunk
 
-    def __init__(self, ray: Any, model: ModelSettings, order: Order, count: int | None) -> None:
+    def __init__(self, ray: Any, model: ModelSettings, order: ChunkRequest, count: int | None) -> None:
         self._ray, self._order = ray, order
         self._count, self._share = _shares(ray.cluster_resources(), model.device, count)
         probe = ray.remote(max_calls=1, **self._share)(_outcome).remote(partial(_describe, model, order))
@@ -114,7 +114,7 @@ def _shares(resources: dict[str, float], device: str, count: int | None) -> tupl
 
 
 class _Worker:
-    def __init__(self, model: ModelSettings, order: Order) -> None:
+    def __init__(self, model: ModelSettings, order: ChunkRequest) -> None:
         self._model, self._order = model, order
         self._engine: Any = None
 
@@ -122,17 +122,17 @@ class _Worker:
         return {"outcome": _outcome(partial(self._variants, pickle.loads(parcel["chunk"])))}
 
     def _variants(self, chunk: list[Item]) -> list[list[Variant]]:
-        from maskwright.corpus.engine import Engine
+        from maskwright.jobs.executor import LocalExecutor
 
-        engine: Engine = self._engine or Engine(self._model, self._order)
+        engine: LocalExecutor = self._engine or LocalExecutor(self._model, self._order)
         self._engine = engine
         return engine.variants(chunk)
 
 
-def _describe(model: ModelSettings, order: Order) -> dict[str, Any]:
-    from maskwright.corpus.engine import Engine
+def _describe(model: ModelSettings, order: ChunkRequest) -> dict[str, Any]:
+    from maskwright.jobs.executor import LocalExecutor
 
-    return Engine(model, order).describe()
+    return LocalExecutor(model, order).describe()
 
 
 def _outcome(work: Callable[[], Any]) -> bytes:

@@ -9,6 +9,7 @@ from functools import cache
 import torch
 from torch import Tensor
 
+from maskwright.config.model import ModelSettings
 from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import Reuse
@@ -22,7 +23,6 @@ from maskwright.model.precision import first_that_agrees
 from maskwright.model.quantised import int8_runs
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Vocabulary
-from maskwright.settings import ModelSettings
 
 AnyBackbone = PackedBackbone | StockBackbone
 

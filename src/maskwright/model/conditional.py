@@ -18,13 +18,13 @@ from maskwright.model.attention import attention_inputs
 from maskwright.model.cache import Reuse, RowCache
 from maskwright.model.families import Encoder
 from maskwright.model.frame import Frame
-from maskwright.model.packed import GROUP_TOKENS, Row, encode_rows, head_logits
+from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows, head_logits
 from maskwright.model.stock import logits_at
 from maskwright.text.batches import batched
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class EncodedSource:
     tokens: Tensor  # with its special tokens
     summary: Tensor  # [hidden + 1]
     layers: list[Tensor] = field(default_factory=list)  # keys and values, [2, heads, positions, head size]
@@ -69,9 +69,9 @@ class StockConditional:
         self.mask_id, self.window, self._model, self._frame, self._lock = mask_id, frame.window, model, frame, lock
 
     @torch.inference_mode()
-    def sources(self, rows: Sequence[Tensor]) -> list[Source]:
+    def sources(self, rows: Sequence[Tensor]) -> list[EncodedSource]:
         summaries = self._forward(rows, [row[:0] for row in rows], [torch.tensor([-1])] * len(rows))[1]
-        return [Source(*pair) for pair in zip(rows, summaries.cpu(), strict=True)]
+        return [EncodedSource(*pair) for pair in zip(rows, summaries.cpu(), strict=True)]
 
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
@@ -107,14 +107,14 @@ class PackedConditional:
         self.mask_id, self.window, self._encoder, self._frame = mask_id, frame.window, encoder, frame
 
     @torch.inference_mode()
-    def sources(self, rows: Sequence[Tensor]) -> list[Source]:
+    def sources(self, rows: Sequence[Tensor]) -> list[EncodedSource]:
         made = []
         for group in batched(rows, len, GROUP_TOKENS):
             caches, everywhere = [RowCache(Reuse()) for _ in group], [torch.arange(len(row)) for row in group]
-            states = encode_rows(self._encoder, list(map(Row, group, everywhere, everywhere, caches)))
+            states = encode_rows(self._encoder, list(map(PackedRow, group, everywhere, everywhere, caches)))
             for tokens, own, cache in zip(group, states.split([len(row) for row in group]), caches, strict=True):
                 layers = [layer.permute(1, 2, 0, 3).contiguous() for layer in cache.layers.values()]
-                made.append(Source(tokens, _summary(own.float().sum(0), torch.tensor([len(own)])), layers))
+                made.append(EncodedSource(tokens, _summary(own.float().sum(0), torch.tensor([len(own)])), layers))
         return made
 
     def logits(
@@ -127,7 +127,7 @@ class PackedConditional:
         groups = batched(targets, lambda target: len(target[1]), GROUP_TOKENS)
         return head_logits(self._encoder, torch.cat([self._encode(group) for group in groups]))
 
-    def _encode(self, targets: Sequence[tuple[Source, Tensor, Tensor]]) -> Tensor:
+    def _encode(self, targets: Sequence[tuple[EncodedSource, Tensor, Tensor]]) -> Tensor:
         """The last hidden states at the positions read: [n, hidden]."""
         positions = torch.cat([torch.arange(len(row)) + len(source.tokens) for source, row, _ in targets])
         owners = torch.repeat_interleave(torch.tensor([len(row) for _, row, _ in targets]))

@@ -7,13 +7,13 @@ from typing import Any
 import torch
 
 from maskwright.errors import ModelError
-from maskwright.model.loading import unobtrusive
+from maskwright.model.loading import quiet_transformers
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """New weights that are made inside follow from the seed."""
-    with unobtrusive():
+    with quiet_transformers():
         torch.manual_seed(seed)
         yield
 

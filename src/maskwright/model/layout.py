@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from maskwright.config.model import ModelSettings
 from maskwright.errors import ModelError
-from maskwright.settings import ModelSettings
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_generator"

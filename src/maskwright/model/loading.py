@@ -16,10 +16,11 @@ from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from huggingface_hub import utils as hub_utils
 from safetensors.torch import load_file
 
+from maskwright.config.model import DEFAULT_MODELS
+from maskwright.config.rewrite import DEFAULT_ENTITY_MODEL
 from maskwright.errors import ModelError
 from maskwright.model.layout import LENGTH_HEAD
 from maskwright.model.origin import WITHOUT_MASKS, objective_of
-from maskwright.settings import DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
@@ -135,7 +136,7 @@ def _explained(name: str, *other_files: str) -> Iterator[None]:
     is_path = os.path.isabs(name) or name.startswith(".")
     if is_path and not any(os.path.isfile(os.path.join(name, file)) for file in ("config.json", *other_files)):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
-    with unobtrusive():
+    with quiet_transformers():
         try:
             yield
         except Exception as error:  # the hub, the file formats and each architecture raise their own kinds
@@ -168,7 +169,7 @@ def _explain(name: str, error: BaseException) -> str:
 
 
 @contextmanager
-def unobtrusive() -> Iterator[None]:
+def quiet_transformers() -> Iterator[None]:
     """Keep the libraries from printing or drawing random numbers, and put their settings back afterwards."""
     loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
     levels = [logger.level for logger in loggers]

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from maskwright.errors import MaskwrightWarning
-from maskwright.text.classes import Label, Scheme
+from maskwright.text.classes import Label, LabelScheme
 
 _RIDGES = 10 ** torch.arange(1, 5.1, 0.5, dtype=torch.float64)
 
@@ -37,7 +37,7 @@ class LabelProbe:
     """
 
     def __init__(self, vectors: WordVectors, rows: Sequence[Sequence[int]], labels: Sequence[Label]) -> None:
-        self._scheme = Scheme(labels)
+        self._scheme = LabelScheme(labels)
         features = torch.stack([vectors.mean(row) for row in rows]).double()
         targets = torch.tensor([self._scheme.targets(label) for label in labels], dtype=torch.float64)
         centre, spread = features.mean(0), features.std(0).clamp(min=1e-9)
@@ -56,7 +56,7 @@ class LabelProbe:
         self.lean = lean / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes]; 1 is usual
         self._margins = sorted(map(self._margin, rows, labels)) if telling and not self._scheme.quantity else []
 
-    def firmness(self, tokens: Sequence[int], label: Label) -> float:
+    def label_confidence(self, tokens: Sequence[int], label: Label) -> float:
         """The share of the corpus's rows whose words tell their label less clearly than these do."""
         if not self._margins or not label:
             return 0.5

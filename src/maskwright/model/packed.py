@@ -18,7 +18,7 @@ _HEAD_ROWS = 96
 
 
 @dataclass(frozen=True)
-class Row:
+class PackedRow:
     tokens: Tensor  # the whole row
     computed: Tensor  # sorted positions that this pass computes
     read: Tensor  # sorted positions whose logits are wanted, all among `computed`
@@ -43,12 +43,12 @@ class PackedBackbone:
         groups = batched(planned, lambda row: len(row.computed), GROUP_TOKENS)
         return head_logits(self.encoder, torch.cat([encode_rows(self.encoder, group) for group in groups]))
 
-    def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> Row:
+    def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> PackedRow:
         tokens, read = self._frame.wrap(tokens), read + len(self._frame.before)
         if self.reuse is None:
-            return Row(tokens, torch.arange(len(tokens)), read, None)
+            return PackedRow(tokens, torch.arange(len(tokens)), read, None)
         cache = memory.setdefault("keys and values", RowCache(self.reuse))
-        return Row(tokens, cache.positions_to_compute(tokens, read), read, cache)
+        return PackedRow(tokens, cache.positions_to_compute(tokens, read), read, cache)
 
 
 def head_logits(encoder: Encoder, hidden: Tensor) -> Iterator[Tensor]:
@@ -58,7 +58,7 @@ def head_logits(encoder: Encoder, hidden: Tensor) -> Iterator[Tensor]:
         yield x
 
 
-def encode_rows(encoder: Encoder, rows: Sequence[Row]) -> Tensor:
+def encode_rows(encoder: Encoder, rows: Sequence[PackedRow]) -> Tensor:
     """The last hidden states at the positions read: [n, hidden]."""
     positions = torch.cat([row.computed for row in rows])
     sizes = [len(row.computed) for row in rows]
@@ -73,7 +73,7 @@ def encode_rows(encoder: Encoder, rows: Sequence[Row]) -> Tensor:
     return encoder.final_norm(x)
 
 
-def _attend(encoder: Encoder, depth: int, row: Row, qkv: Tensor, read_only: bool) -> Tensor:
+def _attend(encoder: Encoder, depth: int, row: PackedRow, qkv: Tensor, read_only: bool) -> Tensor:
     """Attention within one row, from its computed positions or only from those read: [queries, hidden]."""
     queries, keys_values, asking = qkv[:, 0], qkv[:, 1:], row.computed
     if row.cache is not None:

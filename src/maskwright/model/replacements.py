@@ -11,7 +11,7 @@ from torch import Tensor
 from maskwright.model.vocabulary import Place, Vocabulary
 from maskwright.text.characters import fold
 from maskwright.text.languages import Language
-from maskwright.text.words import Shape, kinds_of, shape_of
+from maskwright.text.words import WordShape, kinds_of, shape_of
 
 _WHOLE = regex.compile(r"\p{L}[\p{L}\p{M}]*|\p{Nd}+|.")
 
@@ -20,7 +20,7 @@ class Replacements:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._tokens: dict[str, list[int]] = defaultdict(list)
-        self._by_shape: dict[Shape, list[int]] = defaultdict(list)
+        self._by_shape: dict[WordShape, list[int]] = defaultdict(list)
         self._masks: dict[Hashable, Tensor] = {}
         for token, spelling in enumerate(vocabulary.spellings):
             if spelling:
@@ -53,11 +53,11 @@ class Replacements:
         """The word's number in `words`, or -1 if no token spells it."""
         return next((self._numbers[token] for token in self.tokens_of([word])), -1)
 
-    def can_write(self, shape: Shape | None) -> bool:
+    def can_write(self, shape: WordShape | None) -> bool:
         """False for a script of which the vocabulary has a few stray letters, as an English one has of Chinese."""
         return shape is None or shape.script in self._scripts
 
-    def like(self, shape: Shape | None, place: Place) -> Tensor:
+    def like(self, shape: WordShape | None, place: Place) -> Tensor:
         """[vocabulary] bool: tokens of a shape, or of any, that fit a place. They may be parts of words."""
 
         def build() -> Tensor:
@@ -66,7 +66,7 @@ class Replacements:
 
         return self._cached((shape, place), build)
 
-    def allowed(self, shape: Shape | None, place: Place, language: Language, keep: frozenset[str]) -> Tensor:
+    def allowed(self, shape: WordShape | None, place: Place, language: Language, keep: frozenset[str]) -> Tensor:
         """[vocabulary] bool: those of `like` that are of no kept kind and, given a shape, are whole words."""
 
         def is_allowed(spelling: str) -> bool:
@@ -79,7 +79,7 @@ class Replacements:
 
         return self._cached((shape, place, language, keep), build)
 
-    def _written_as(self, shape: Shape) -> Shape:
+    def _written_as(self, shape: WordShape) -> WordShape:
         """An uncased model writes every case as lower case."""
         return shape if self._vocabulary.cased or not shape.case else shape._replace(case="lower")
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import regex
 
+from maskwright.config.limits import MAX_BLANK_TOKENS
 from maskwright.errors import InputError, quote
 from maskwright.result import Edit
-from maskwright.settings import MAX_BLANK_TOKENS
 
 SYNTAX = "Write [MASK] for one token, [MASK:3] for three, [MASK:1-5] for a range, or [MASK:red|dark blue] for options."
 

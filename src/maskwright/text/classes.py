@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from maskwright.errors import InputError, quote
 from maskwright.result import Span
-from maskwright.text.sources import Passages
 
+Passages = Sequence[tuple[str, tuple[Span, ...]]]  # the texts of one row, each with its spans
 Label = tuple[str, ...]  # empty for a row that has none
 
 MAX_CLASSES = 200  # rarer ones are not learnt
-OPENING = 5000  # the characters of a text that its label is learnt from
+LABELLED_CHARACTERS = 5000  # the characters of a text that its label is learnt from
 _FIRST_ROWS, _DRAWN_ROWS = 10, 4000
 _FEW_VALUES = 20  # numbers with more values than this, and not all whole, are a quantity
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
@@ -33,7 +33,7 @@ def read_label(value: object) -> Label:
     return (name,) if name else ()
 
 
-class Scheme:
+class LabelScheme:
     """The classes of a corpus, commonest first."""
 
     def __init__(self, labels: Sequence[Label]) -> None:
@@ -82,7 +82,11 @@ class LabelledSample:
 
 
 def _opening(text: str, spans: tuple[Span, ...]) -> tuple[str, tuple[Span, ...]]:
-    cut = len(text) if len(text) <= OPENING else text.rfind(" ", 0, OPENING) + 1 or OPENING
+    cut = (
+        len(text)
+        if len(text) <= LABELLED_CHARACTERS
+        else text.rfind(" ", 0, LABELLED_CHARACTERS) + 1 or LABELLED_CHARACTERS
+    )
     return text[:cut], tuple(Span(min(s.start, cut), min(s.end, cut), s.label) for s in spans)
 
 
@@ -92,6 +96,6 @@ def check_learnable(labels: Sequence[Label], where: str) -> None:
     if len(counts) < 2:
         held = f"only {quote(', '.join(next(iter(counts))))}" if counts else "no label"
         raise InputError(f"There is {held} in {where}, and at least two labels are needed to learn from.")
-    scheme = Scheme(list(counts))
+    scheme = LabelScheme(list(counts))
     if len(counts) == counts.total() > _FEW_VALUES and not (scheme.quantity or scheme.several):
         raise InputError(f"No two rows share a value in {where}, so it is not a label. Name the column of classes.")

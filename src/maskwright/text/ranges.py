@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-class Cover:
+class RangeSet:
     """The characters of a text that some ranges cover. An empty range covers the point between two characters."""
 
     def __init__(self, length: int, ranges: Iterable[tuple[int, int]] = ()) -> None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
+from maskwright.config.limits import MAX_TEXT_CHARACTERS
 from maskwright.errors import InputError, quote
 from maskwright.result import Edit, Span
-from maskwright.settings import MAX_TEXT_CHARACTERS
 
 
 def check_text(text: object) -> str:

@@ -19,7 +19,7 @@ _PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-", "M-")
 
 
 @dataclass(frozen=True)
-class Tagged:
+class TaggedSentence:
     tokens: list[str]
     tags: list[Any] | None
     text: str
@@ -27,7 +27,7 @@ class Tagged:
     spans: tuple[Span, ...]
 
     @classmethod
-    def of(cls, tokens: object, tags: object, outside: str | int | None = None) -> "Tagged":
+    def of(cls, tokens: object, tags: object, outside: str | int | None = None) -> "TaggedSentence":
         words = _listed("tokens", tokens)
         parts, starts, length = [], [], 0
         for index, word in enumerate(words):

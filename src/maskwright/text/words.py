@@ -10,7 +10,7 @@ import regex
 from maskwright.result import Edit
 from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced, script
 from maskwright.text.languages import Language
-from maskwright.text.ranges import Cover
+from maskwright.text.ranges import RangeSet
 
 # Built from graphemes, so that no word starts or ends inside one.
 _RUN = rf"(?:(?={LETTER})\X)++"
@@ -30,7 +30,7 @@ class Word(NamedTuple):
     follows_number: bool = False  # a unit written here would count with that number
 
 
-class Shape(NamedTuple):
+class WordShape(NamedTuple):
     """What a replacement has in common with the word that it replaces."""
 
     script: str  # or "digits" or "mark"
@@ -73,18 +73,18 @@ def kinds_of(word: str, language: Language) -> frozenset[str]:
     return frozenset(kind for kind, holds in tests.items() if holds)
 
 
-def shape_of(word: str) -> Shape | None:
+def shape_of(word: str) -> WordShape | None:
     """None for what has no like to be replaced by: an emoji, or a piece of a script without spaces other than Han."""
     if _PLAIN_MARK.fullmatch(word):
-        return Shape("mark")
+        return WordShape("mark")
     if word[0].isdecimal():
-        return Shape("digits")
+        return WordShape("digits")
     if not word[0].isalpha() or (is_unspaced(word[0]) and (script(word) != "CJK" or len(word) > 1)):
         return None
     if word.lower() == word.upper():
-        return Shape(script(word))
+        return WordShape(script(word))
     upper = word.isupper() and len(unicodedata.normalize("NFC", word)) > 1
-    return Shape(script(word), "upper" if upper else "title" if word[0].isupper() else "lower")
+    return WordShape(script(word), "upper" if upper else "title" if word[0].isupper() else "lower")
 
 
 def recase(word: str, case: str) -> str:
@@ -93,7 +93,7 @@ def recase(word: str, case: str) -> str:
 
 def count_words(text: str, edits: Sequence[Edit] = ()) -> tuple[int, int]:
     """How many of a text's words the edits touch, and how many words it has."""
-    edited = Cover(len(text), ((edit.start, edit.end) for edit in edits))
+    edited = RangeSet(len(text), ((edit.start, edit.end) for edit in edits))
     words = [match.span() for match in _PIECE.finditer(text) if match.lastgroup == "word"]
     return sum(edited.touches(*word) for word in words), len(words)
 

@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from maskwright.settings import ModelSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import AdaptSettings
 from maskwright.train.outcome import Outcome, Recipe
-from maskwright.train.runs import Job
-from maskwright.train.settings import AdaptSettings
+from maskwright.train.runs import TrainingJob
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
 
-def adapt(job: Job, settings: AdaptSettings) -> Outcome | None:
+def adapt(job: TrainingJob, settings: AdaptSettings) -> Outcome | None:
     return job.train(recipe(job.model, settings), job.plain_texts(), settings)
 
 

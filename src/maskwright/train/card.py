@@ -34,8 +34,8 @@ def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outc
         *(["The licence of the base model applies."] if base else []),
         *markdown_table(["Setting", "Value"], facts),
     ]
-    if verdict := outcome.verdict:
-        lines += [*markdown_table(verdict.header, verdict.table), "", verdict.note]
+    if scores := outcome.scores:
+        lines += [*markdown_table(scores.header, scores.table), "", scores.note]
     return "\n".join(lines) + "\n"
 
 

@@ -11,6 +11,8 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import LONGEST_TARGET, GeneratorSettings
 from maskwright.errors import InputError, ModelError, OptionError
 from maskwright.model.conditional import conditional_forward
 from maskwright.model.families import is_known_family
@@ -18,12 +20,10 @@ from maskwright.model.frame import Frame
 from maskwright.model.layout import CONFIG_KEY, LENGTH_HEAD, Layout
 from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.vocabulary import Vocabulary
-from maskwright.settings import ModelSettings
 from maskwright.text.stutter import often_doubled
 from maskwright.train.examples import Example, Pair
 from maskwright.train.lengths import first_head
 from maskwright.train.objective import IGNORED, Objective, labelled
-from maskwright.train.settings import LONGEST_TARGET, GeneratorSettings
 
 _LENGTH_WEIGHT = 0.1
 _SAMPLE = 5000  # the most rows that the length head starts from

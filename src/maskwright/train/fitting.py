@@ -14,18 +14,18 @@ import torch
 from safetensors.torch import load_file
 from transformers import PrinterCallback, Trainer, TrainerState, TrainingArguments
 
-from maskwright.corpus.running import Progress
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import TrainSettings
 from maskwright.errors import OptionError
+from maskwright.jobs.resumable import Progress
 from maskwright.model import hardware
-from maskwright.model.loading import unobtrusive
-from maskwright.settings import ModelSettings
+from maskwright.model.loading import quiet_transformers
 from maskwright.text.seeds import text_key
 from maskwright.train import processes
 from maskwright.train.examples import Grouped, Stream
 from maskwright.train.folder import RunFolder
 from maskwright.train.objective import IGNORED, Batch, Objective
 from maskwright.train.pace import Pace, Standing
-from maskwright.train.settings import TrainSettings
 
 _ENDLESS = 10**9
 
@@ -63,7 +63,7 @@ def fit(
         plain = Stream(items, objective.example, seed, length)
         return Grouped(plain, objective.size, settings.batch_size, len(items)) if objective.size else plain
 
-    with unobtrusive(), _own_randomness():
+    with quiet_transformers(), _own_randomness():
         unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
         trainer = _Trainer(
             objective,
@@ -154,7 +154,7 @@ def _arguments(
     sharding: dict[str, Any] | None,
 ) -> Any:
     (device, precision), optimiser = placement(model), settings.optimiser
-    rows, pieces = settings.pieces(processes.count())
+    rows, pieces = settings.micro_batches(processes.count())
     arguments = TrainingArguments(
         output_dir=str(folder.path),
         max_steps=steps or _ENDLESS,

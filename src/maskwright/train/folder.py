@@ -9,16 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from maskwright.corpus import manifest
-from maskwright.corpus.paths import Output, write_whole
+from maskwright.config.option import Settings
 from maskwright.errors import OutputError
+from maskwright.io.paths import Output, write_atomically
+from maskwright.jobs import manifest
 
 FORMAT_VERSION = 1
 _SEAL = "complete.json"  # written last into a checkpoint. Trainer itself would resume from half of one.
 
 
 class RunFolder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *settings: Settings) -> None:
+        self._settings = settings  # their old defaults stand for what a stopped run did not record
         self._output = Output(name)
         self.name, self.path = name, self._output.path
         self.record, self._resume = self.path / "training.json", self.path / "resume.json"
@@ -43,7 +45,7 @@ class RunFolder:
         fresh = self._differs(header, force) or not self._resume.exists()
         self.path.mkdir(exist_ok=True)
         self.prune([] if fresh else [step for step in self._steps() if (self.checkpoint(step) / _SEAL).exists()])
-        write_whole(self._resume, json.dumps(header | {"format_version": FORMAT_VERSION}, indent=2))
+        write_atomically(self._resume, json.dumps(header | {"format_version": FORMAT_VERSION}, indent=2))
         return _read(self.checkpoint(max(self._steps())) / _SEAL) if self._steps() else None
 
     def is_stopped(self) -> bool:
@@ -56,7 +58,7 @@ class RunFolder:
         for path in self.checkpoint(step).iterdir():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
-        write_whole(self.checkpoint(step) / _SEAL, json.dumps(state))
+        write_atomically(self.checkpoint(step) / _SEAL, json.dumps(state))
 
     def prune(self, keep: Collection[int]) -> None:
         for step in set(self._steps()) - set(keep):
@@ -75,12 +77,16 @@ class RunFolder:
         for name in sorted(names, key="config.json".__eq__):  # the folder loads only once it is whole
             (self._draft / name).replace(self.path / name)
         self._draft.rmdir()
-        write_whole(self.record, json.dumps(record | {"format_version": FORMAT_VERSION, "files": names}, indent=2))
+        write_atomically(self.record, json.dumps(record | {"format_version": FORMAT_VERSION, "files": names}, indent=2))
         self._resume.unlink()
         self.prune(())
 
     def _differs(self, header: dict[str, Any], force: bool) -> bool:
-        found = manifest.differences({"model": {}} | _read(self._resume), header) if self._resume.exists() else []
+        found = (
+            manifest.differences({"model": {}} | _read(self._resume), header, self._settings)
+            if self._resume.exists()
+            else []
+        )
         if found and self._steps() and not force:
             raise OutputError(
                 f"The stopped run in {self.name} cannot go on, because {'; '.join(found)}. "

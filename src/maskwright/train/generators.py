@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from maskwright.corpus.records import read_pairs
+from maskwright.config.training import GeneratorSettings, PreferSettings
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.train.examples import Pair, hold_out
 from maskwright.train.outcome import Outcome, Recipe
-from maskwright.train.runs import Job
-from maskwright.train.settings import GeneratorSettings, PreferSettings
+from maskwright.train.runs import TrainingJob
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
 
-def generator(job: Job, sources: Sequence[str], target: str | None, settings: GeneratorSettings) -> Outcome | None:
+def generator(
+    job: TrainingJob, sources: Sequence[str], target: str | None, settings: GeneratorSettings
+) -> Outcome | None:
     columns = list(sources or ["source"])
     pairs, notes = _pairs(job, columns, target)
 
@@ -31,7 +33,7 @@ def generator(job: Job, sources: Sequence[str], target: str | None, settings: Ge
     return job.train(Recipe("generator", summary, "fill-mask", build, notes), pairs, settings)
 
 
-def prefer(job: Job, sources: Sequence[str], target: str | None, settings: PreferSettings) -> Outcome | None:
+def prefer(job: TrainingJob, sources: Sequence[str], target: str | None, settings: PreferSettings) -> Outcome | None:
     def build() -> "Objective":
         from maskwright.train.preference import Preference
 
@@ -53,7 +55,9 @@ def prefer(job: Job, sources: Sequence[str], target: str | None, settings: Prefe
     return job.train(replace(recipe, notes=notes), pairs, settings)
 
 
-def _pairs(job: Job, sources: Sequence[str], target: str | None) -> tuple[tuple[list[Pair], list[Pair]], list[str]]:
+def _pairs(
+    job: TrainingJob, sources: Sequence[str], target: str | None
+) -> tuple[tuple[list[Pair], list[Pair]], list[str]]:
     job.progress("checking", 0, 0)
     read = [read_pairs(name, job.reading, sources, target or "target") for name in (job.data, job.validation) if name]
     whole = [[pair for pair in pairs if pair[-1].strip() and "".join(pair[:-1]).strip()] for pairs in read]

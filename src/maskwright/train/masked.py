@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import AdaptSettings
 from maskwright.model.frame import Frame
 from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_masked_model
 from maskwright.model.stock import logits_at
 from maskwright.model.vocabulary import Vocabulary
-from maskwright.settings import ModelSettings
 from maskwright.train.examples import Example, even_pieces
 from maskwright.train.objective import IGNORED, Batch, Objective, labelled
-from maskwright.train.settings import AdaptSettings
 
 
 class Masked(Objective):

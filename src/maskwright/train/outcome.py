@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Scores:
     """How the trained model did on rows that it was not trained on."""
 
     header: Sequence[str]
@@ -26,7 +26,7 @@ class Recipe:
     pipeline: str | None  # the hub's name for what the model does
     build: Callable[[], "Objective"]
     notes: Sequence[str] = ()  # on rows that were left out
-    judge: Callable[[Any], Verdict] | None = None  # is given the trained objective
+    judge: Callable[[Any], Scores] | None = None  # is given the trained objective
     from_scratch: bool = False
 
 
@@ -41,8 +41,8 @@ class Outcome:
     rows_a_second: float  # without the time of validation and checkpoints
     waiting: float  # the share of that time in which a step waited for its batch
     notes: list[str]
-    verdict: Verdict | None
+    scores: Scores | None
 
     def record(self) -> dict[str, Any]:
-        facts = {name: value for name, value in vars(self).items() if name != "verdict"}
-        return facts | ({"figures": self.verdict.figures} if self.verdict else {})
+        facts = {name: value for name, value in vars(self).items() if name != "scores"}
+        return facts | ({"figures": self.scores.figures} if self.scores else {})

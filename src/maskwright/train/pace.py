@@ -9,11 +9,11 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from maskwright.corpus.running import Progress
+from maskwright.config.training import MIN_STEPS, TrainSettings
 from maskwright.errors import ModelError
+from maskwright.jobs.resumable import Progress
 from maskwright.train import processes
 from maskwright.train.folder import RunFolder
-from maskwright.train.settings import MIN_STEPS, TrainSettings
 
 _LOGS, _VALIDATIONS = 100, 10
 _SAVE_SECONDS = 300

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import PreferSettings
 from maskwright.model.conditional import conditional_forward
-from maskwright.settings import ModelSettings
 from maskwright.train.conditional import Conditional, Item
 from maskwright.train.examples import Example, even_pieces
 from maskwright.train.objective import IGNORED, labelled
-from maskwright.train.settings import PreferSettings
 
 _PATHS = ("first_path", "second_path")
 

@@ -7,18 +7,19 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from maskwright._version import __version__
-from maskwright.corpus.manifest import hash_of
-from maskwright.corpus.paths import explained
-from maskwright.corpus.records import read_texts
-from maskwright.corpus.running import Progress
+from maskwright.config.corpus import CorpusSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.option import hash_of
+from maskwright.config.training import TrainSettings
 from maskwright.errors import InputError, OptionError, require
-from maskwright.settings import CorpusSettings, ModelSettings
+from maskwright.io.paths import explain_os_errors
+from maskwright.io.records import read_texts
+from maskwright.jobs.resumable import Progress
 from maskwright.train import processes
 from maskwright.train.card import model_card
 from maskwright.train.examples import hold_out
 from maskwright.train.folder import RunFolder
 from maskwright.train.outcome import Outcome, Recipe
-from maskwright.train.settings import TrainSettings
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
@@ -48,7 +49,7 @@ class _InMemory:
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     """What every `train` command is given."""
 
     data: str
@@ -82,17 +83,17 @@ def train(
     """`inputs` are paths that the output must not touch. Of several processes, the first alone has an outcome."""
     material, first = _InMemory(texts) if isinstance(texts, tuple) else texts, processes.is_first()
     base = None if recipe.from_scratch else model.model
-    settings.pieces(processes.count())
+    settings.micro_batches(processes.count())
     header: dict[str, Any] = {
         "package_version": __version__,
         "input": material.describe(),
         "settings": {"objective": recipe.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
-    folder, guarded = RunFolder(output), [*inputs, *filter(os.path.isabs, [base or ""])]
-    with explained(output), folder.claimed(header, guarded, force) if first else nullcontext():
+    folder, guarded = RunFolder(output, settings), [*inputs, *filter(os.path.isabs, [base or ""])]
+    with explain_os_errors(output), folder.claimed(header, guarded, force) if first else nullcontext():
         progress("loading" if base else "Starting", 0, 0)
         require("accelerate", "Training", "train")
-        from maskwright.model.loading import revision, unobtrusive
+        from maskwright.model.loading import quiet_transformers, revision
         from maskwright.train.fitting import fit, placement
         from maskwright.train.pace import Standing
 
@@ -124,9 +125,9 @@ def train(
             rows_a_second=standing.step * settings.batch_size / busy,
             waiting=standing.waiting_seconds / busy,
             notes=[*recipe.notes, *objective.notes()],
-            verdict=recipe.judge(objective) if recipe.judge else None,
+            scores=recipe.judge(objective) if recipe.judge else None,
         )
-        with folder.publishing(header | {"outcome": outcome.record()}) as draft, unobtrusive():
+        with folder.publishing(header | {"outcome": outcome.record()}) as draft, quiet_transformers():
             objective.save(draft)
             state.save_to_json(str(draft / "trainer_state.json"))
             rows = header["input"].get("rows") or [len(part) for part in data]

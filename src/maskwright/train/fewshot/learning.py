@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import FewShotSettings
 from maskwright.errors import InputError, OptionError
 from maskwright.model.loading import load_causal_model
-from maskwright.settings import ModelSettings
 from maskwright.train.examples import Example
-from maskwright.train.fewshot.drills import DRILLS, Passage, Shot, one_of, passages_of
-from maskwright.train.fewshot.settings import FewShotSettings
-from maskwright.train.fewshot.sitting import Prompter
+from maskwright.train.fewshot.prompts import Prompter
+from maskwright.train.fewshot.training_tasks import DRILLS, Passage, Shot, one_of, passages_of
 from maskwright.train.masked import token_loss
 from maskwright.train.objective import IGNORED, Batch, Objective
 

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from maskwright.corpus.manifest import hash_of, input_hash
-from maskwright.corpus.records import opened, texts_of
+from maskwright.config.option import hash_of
+from maskwright.io.records import opened, texts_of
+from maskwright.jobs.manifest import input_hash
 from maskwright.text.seeds import text_key
-from maskwright.train.runs import Job
+from maskwright.train.runs import TrainingJob
 
 _ONE_IN, _HELD_OUT_CHARACTERS = 20, 400_000
 
 
 class Documents:
-    def __init__(self, job: Job, stack: ExitStack) -> None:
+    def __init__(self, job: TrainingJob, stack: ExitStack) -> None:
         """The files stay open until the stack closes."""
         names = [name for name in (job.data, job.validation) if name]
         self.name, self.has_validation, self._reading = job.data, bool(job.validation), job.reading

@@ -5,14 +5,14 @@ from typing import Any
 import torch
 from transformers import AutoModelForMaskedLM, ModernBertConfig
 
+from maskwright.config.model import ModelSettings
+from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import ModelError
 from maskwright.model.families import is_known_family
 from maskwright.model.heads import with_head
 from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_config, load_encoder, load_masked_model
 from maskwright.model.origin import objective_of
-from maskwright.settings import ModelSettings
-from maskwright.train.pretraining.settings import PretrainSettings
 
 _ALIGNMENT = 64  # a vocabulary is padded to a multiple of this, for the sake of a GPU's products
 _ROTARY_BASE = 10_000.0

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from maskwright.corpus.manifest import hash_of
-from maskwright.corpus.paths import write_whole
-from maskwright.corpus.running import Progress
+from maskwright.config.option import hash_of
+from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import InputError, ModelError, OutputError
+from maskwright.io.paths import write_atomically
+from maskwright.jobs.resumable import Progress
 from maskwright.text.batches import batched
 from maskwright.train.pretraining.documents import Documents
-from maskwright.train.pretraining.settings import PretrainSettings
 
 FORMAT_VERSION = 1
 _RECORD, _LOCK, _PARTS = "packed.json", "packed.lock", ("train.bin", "validation.bin")
@@ -68,8 +68,8 @@ class Pack:
             if "type" in record and self._kept and record | header != record:
                 raise OutputError(f"{self.path} holds another corpus, or another tokenizer's. Give another --packed.")
             if "type" not in record or record | header != record:
-                write_whole(self.path / _RECORD, json.dumps(header))
-                write_whole(self.path / _RECORD, json.dumps(header | {"type": self._write(given)}))
+                write_atomically(self.path / _RECORD, json.dumps(header))
+                write_atomically(self.path / _RECORD, json.dumps(header | {"type": self._write(given)}))
         return given or load_tokenizer(str(self.path / "tokenizer"))
 
     def items(self, objective: Any) -> tuple[Rows, Rows]:

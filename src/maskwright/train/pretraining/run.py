@@ -7,21 +7,21 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maskwright.corpus.paths import Output
+from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import MaskwrightError, OutputError
+from maskwright.io.paths import Output
 from maskwright.train import processes
 from maskwright.train.folder import RunFolder
 from maskwright.train.outcome import Outcome, Recipe
 from maskwright.train.pretraining.documents import Documents
 from maskwright.train.pretraining.packing import Pack
-from maskwright.train.pretraining.settings import PretrainSettings
-from maskwright.train.runs import Job
+from maskwright.train.runs import TrainingJob
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
 
-def pretrain(job: Job, settings: PretrainSettings, packed: str | None = None) -> Outcome | None:
+def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = None) -> Outcome | None:
     """`packed` is a folder that keeps the corpus's tokens. Without it, they stay only while the run does."""
     job.progress("checking", 0, 0)
     from_scratch, folder = settings.layers is not None, RunFolder(job.output)

@@ -10,25 +10,25 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import SEQUENCE_LENGTHS, TaskSettings
 from maskwright.errors import OptionError
 from maskwright.model.heads import seeded, with_head
 from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_encoder
 from maskwright.model.origin import objective_of
 from maskwright.model.vocabulary import Vocabulary
-from maskwright.settings import ModelSettings
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch, Objective, padded
 from maskwright.train.tasks.directions import Directions
 from maskwright.train.tasks.pairs import PairFrame
 from maskwright.train.tasks.rows import TaskRow
-from maskwright.train.tasks.settings import SEQUENCE_LENGTHS, TaskSettings
 
 EXTRA_LAYERS = "extra_layers.safetensors"
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
-class Task(Objective):
+class TaskObjective(Objective):
     """An item has `rows` of tokens and its `labels`."""
 
     head: ClassVar[Any]
@@ -86,7 +86,7 @@ class Task(Objective):
     def batches(self, items: Sequence[Example]) -> Iterator[tuple[list[int], Batch]]:
         """For prediction: items of like size, with their places."""
         self.model.eval()
-        order = sorted(range(len(items)), key=lambda place: Task.size(items[place]))
+        order = sorted(range(len(items)), key=lambda place: TaskObjective.size(items[place]))
         for start in range(0, len(order), self._batch_size):
             places = order[start : start + self._batch_size]
             batch = self.collate([items[place] for place in places])

@@ -12,11 +12,11 @@ from transformers import AutoModelForMultipleChoice, AutoModelForSequenceClassif
 
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch
-from maskwright.train.tasks.base import Task
+from maskwright.train.tasks.base import TaskObjective
 from maskwright.train.tasks.rows import TaskRow
 
 
-class _Labelling(Task):
+class _Labelling(TaskObjective):
     head = AutoModelForSequenceClassification
 
     def items(self, texts: Sequence[TaskRow]) -> list[Example]:

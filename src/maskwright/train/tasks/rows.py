@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from maskwright.corpus.fields import Columns
-from maskwright.corpus.offsets import unpack
-from maskwright.corpus.tables import Cells
+from maskwright.config.training import TaskColumns
 from maskwright.errors import InputError, quote
+from maskwright.io.fields import Columns
+from maskwright.io.offsets import unpack
+from maskwright.io.tables import Cells
 from maskwright.text.classes import read_label
 from maskwright.text.splice import check_text
-from maskwright.train.tasks.settings import TaskColumns
 
 _GLUE = [
     ("text",),

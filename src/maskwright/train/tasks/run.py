@@ -5,45 +5,46 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from maskwright.corpus.tables import read_table
+from maskwright.config.training import TaskColumns, TaskSettings
 from maskwright.errors import InputError
+from maskwright.io.tables import read_table
 from maskwright.train.examples import hold_out
-from maskwright.train.outcome import Outcome, Recipe, Verdict
-from maskwright.train.runs import Job
+from maskwright.train.outcome import Outcome, Recipe, Scores
+from maskwright.train.runs import TrainingJob
 from maskwright.train.tasks import rows
 from maskwright.train.tasks.rows import TaskRow
-from maskwright.train.tasks.settings import TaskColumns, TaskSettings
-from maskwright.train.tasks.verdict import verdict
 
 if TYPE_CHECKING:
-    from maskwright.train.tasks.base import Task
+    from maskwright.train.tasks.base import TaskObjective
 
 _HELD_OUT_CHARACTERS = 400_000
 _PIPELINES = {"classify": "text-classification", "regress": "text-classification", "span": "question-answering"}
 
 
-def task(job: Job, columns: TaskColumns, settings: TaskSettings) -> Outcome | None:
+def task(
+    job: TrainingJob, columns: TaskColumns, settings: TaskSettings, score_task: Callable[..., Scores]
+) -> Outcome | None:
     job.progress("checking", 0, 0)
     columns.check(settings.kind)
     trained, held, notes = _split(job, columns, settings.kind)
 
-    def build() -> "Task":
+    def build() -> "TaskObjective":
         from maskwright.train.tasks import labels, spans
 
         labelling = {"classify": labels.Classify, "regress": labels.Regress, "choice": labels.Choice}
-        kinds: dict[str, Callable[..., Task]] = {**labelling, "span": spans.Spans}
+        kinds: dict[str, Callable[..., TaskObjective]] = {**labelling, "span": spans.Spans}
         return kinds[settings.kind](job.model, settings, trained)
 
-    def judge(model: "Task") -> Verdict:
+    def judge(model: "TaskObjective") -> Scores:
         job.progress("Judging", 0, 0)
-        return verdict(settings.kind, trained, held, model.predict(held))
+        return score_task(settings.kind, trained, held, model.predict(held))
 
     summary = f"{'with new weights, and ' * settings.reset_weights}fine-tuned on a task of the kind `{settings.kind}`"
     recipe = Recipe("task", summary, _PIPELINES.get(settings.kind), build, notes, judge)
     return job.train(recipe, (trained, held), settings)
 
 
-def _split(job: Job, columns: TaskColumns, kind: str) -> tuple[list[TaskRow], list[TaskRow], list[str]]:
+def _split(job: TrainingJob, columns: TaskColumns, kind: str) -> tuple[list[TaskRow], list[TaskRow], list[str]]:
     """All questions on one passage are on one side."""
 
     def read(name: str, limit: int | None, classes: Collection[str] | None = None) -> tuple[list[TaskRow], int]:

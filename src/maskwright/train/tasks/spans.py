@@ -10,14 +10,14 @@ from transformers import AutoModelForQuestionAnswering
 
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch
-from maskwright.train.tasks.base import Task
+from maskwright.train.tasks.base import TaskObjective
 from maskwright.train.tasks.rows import TaskRow
 
 LONGEST_ANSWER = 30  # tokens
 _ANSWERABLE_WEIGHT = 0.5
 
 
-class Spans(Task):
+class Spans(TaskObjective):
     head = AutoModelForQuestionAnswering
 
     def equip(self, rows: Sequence[TaskRow]) -> None:

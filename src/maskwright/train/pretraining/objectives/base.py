@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from maskwright.config.pretraining import PretrainSettings
 from maskwright.model.frame import Frame
 from maskwright.model.origin import note_objective
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.masked import Masking
 from maskwright.train.objective import Objective
-from maskwright.train.pretraining.settings import PretrainSettings
 
 
 class Pretraining(Objective):

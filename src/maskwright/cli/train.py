@@ -1,0 +1,199 @@
+"""`maskwright train` and its subcommands."""
+
+import json as jsonlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from maskwright.cli import display
+from maskwright.cli.flags import LOADING, READING_FLAGS, Command, Flag, flag, flags, with_flags
+from maskwright.config.corpus import CorpusSettings
+from maskwright.config.evaluation import FewShotEvalSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.option import COLUMNS, Option
+from maskwright.config.pretraining import SIZES, PretrainSettings
+from maskwright.config.training import (
+    DEFAULT_FEWSHOT_MODEL,
+    AdaptSettings,
+    FewShotSettings,
+    GeneratorSettings,
+    PreferSettings,
+    TaskColumns,
+    TaskSettings,
+)
+from maskwright.text import amounts
+from maskwright.train import processes
+
+if TYPE_CHECKING:
+    from maskwright.train.outcome import Outcome
+    from maskwright.train.runs import TrainingJob
+
+train = typer.Typer(help="Train a model on your own corpus.\n\nExample: maskwright train adapt notes.jsonl -o adapted")
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A corpus, in any format that synth reads.")]
+Output = Annotated[str, flag("The folder for the model.", "-o", "--output", metavar="DIR")]
+Json = Annotated[bool, flag("Print the figures and each row's result as JSON.", "--json")]
+Sources = Annotated[list[str] | None, flag("The column to write from (source). May repeat.", panel=COLUMNS)]
+Target = Annotated[str | None, flag("The column to learn to write (target).", panel=COLUMNS)]
+
+_PLAIN_TEXT = flags(CorpusSettings, "tokens_column", text_column="The column to train on. May repeat.")
+_SHARED = [
+    Flag("validation", str, None, Option("Rows to validate on. Without it, some are held out.", metavar="FILE")),
+    Flag("force", bool, False, Option("Replace a finished model, and discard a stopped run that had other settings.")),
+    *READING_FLAGS,
+    *flags(ModelSettings, precision="auto, fp32 or bf16."),
+    *LOADING,
+]
+
+
+def _subcommand(*groups: Sequence[Flag]) -> Callable[[Command], Command]:
+    return lambda command: train.command()(with_flags(*groups, _SHARED)(command))
+
+
+@_subcommand(flags(AdaptSettings), _PLAIN_TEXT)
+def adapt(data: Data, output: Output, **options: Any) -> None:
+    """Continue masked training on your corpus, so that the model writes in its words.
+
+    The same command resumes a stopped run.
+
+    Example: maskwright train adapt notes.jsonl -o adapted --max-minutes 30
+    """
+    from maskwright.train.adapt import adapt
+
+    _run(data, output, options, lambda job: adapt(job, AdaptSettings.among(options)))
+
+
+@_subcommand(
+    flags(GeneratorSettings, sequence_length="Tokens of source and target together. By default, all that fit."),
+    flags(GeneratorSettings),
+)
+def generator(
+    data: Data, output: Output, source_column: Sources = None, target_column: Target = None, **options: Any
+) -> None:
+    """Fine-tune a masked model to write a target from a source, for `maskwright generate`.
+
+    The same command resumes a stopped run.
+
+    Example: maskwright train generator pairs.jsonl -o question-writer --source-column answer --source-column passage
+    """
+    from maskwright.train.generators import generator
+
+    settings = GeneratorSettings.among(options)
+    _run(data, output, options, lambda job: generator(job, source_column or [], target_column, settings))
+
+
+@_subcommand(flags(PreferSettings), _PLAIN_TEXT)
+def prefer(
+    data: Data, output: Output, source_column: Sources = None, target_column: Target = None, **options: Any
+) -> None:
+    """Path selection*: teach a model to prefer the better of two decoding paths.
+
+    A generator learns from pairs, and any other masked model from plain text.
+
+    Example: maskwright train prefer pairs.jsonl -o better-writer --model question-writer
+    """
+    from maskwright.train.generators import prefer
+
+    settings = PreferSettings.among(options)
+    _run(data, output, options, lambda job: prefer(job, source_column or [], target_column, settings))
+
+
+@_subcommand(
+    [
+        entry._replace(option=replace(entry.option, shown_default="by --size"))
+        for entry in flags(PretrainSettings, *dict.fromkeys(name for defaults in SIZES.values() for name in defaults))
+    ],
+    flags(PretrainSettings),
+    flags(ModelSettings, model="Continue from this encoder, in place of a new one."),
+    _PLAIN_TEXT,
+)
+def pretrain(
+    data: Data,
+    output: Output,
+    packed: Annotated[str | None, flag("Keep the corpus's tokens here, for other runs.", metavar="DIR")] = None,
+    **options: Any,
+) -> None:
+    """Pretrain an encoder on raw text, with GeBERT's objective or one of six others.
+
+    With a size's defaults it runs for days, so on a laptop give --max-minutes. It also runs under torchrun.
+
+    Example: maskwright train pretrain wiki.jsonl -o tiny --max-minutes 20 --batch-size 8 --learning-rate 1e-3
+    """
+    from maskwright.train.pretraining.run import pretrain
+
+    settings = PretrainSettings.sized(options, options.get("model"))
+    _run(data, output, options, lambda job: pretrain(job, settings, packed))
+
+
+@_subcommand(
+    flags(TaskColumns),
+    flags(TaskSettings, sequence_length="Tokens in a sequence: 128, or 384 for span and 512 for choice."),
+    flags(TaskSettings),
+)
+def task(data: Data, output: Output, json: Json = False, **options: Any) -> None:
+    """Fine-tune an encoder on a task such as GLUE's, SQuAD or RACE, and report its usual metric.
+
+    Example: maskwright train task train.jsonl --validation dev.jsonl -o tuned --kind classify --model tiny
+    """
+    from maskwright.eval.task_scores import score_task
+    from maskwright.train.tasks.run import task
+
+    columns, settings = TaskColumns.among(options), TaskSettings.among(options)
+    _run(data, output, options, lambda job: task(job, columns, settings, score_task), json)
+
+
+@_subcommand(flags(FewShotSettings), flags(FewShotEvalSettings), _PLAIN_TEXT)
+def fewshot(
+    data: Data,
+    output: Output,
+    model: Annotated[str, flag("A causal model's hub name or folder.")] = DEFAULT_FEWSHOT_MODEL,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Teach a causal model to learn from examples in its prompt, with four tasks made from raw text.
+
+    Example: maskwright train fewshot wiki.jsonl -o learner --max-minutes 30 --evaluate benchmarks --evaluate-limit 100
+    """
+    from maskwright.train.fewshot.run import fewshot
+
+    def evaluate(*arguments: Any) -> Any:
+        from maskwright.eval.fewshot import evaluate  # imports torch, so it waits until the input is validated
+
+        return evaluate(*arguments)
+
+    settings, evaluation = FewShotSettings.among(options), FewShotEvalSettings.among(options)
+    _run(data, output, options | {"model": model}, lambda job: fewshot(job, settings, evaluation, evaluate), json)
+
+
+def _run(
+    data: str,
+    output: str,
+    options: dict[str, Any],
+    work: Callable[["TrainingJob"], "Outcome | None"],
+    json: bool = False,
+) -> None:
+    from maskwright.eval.metrics.intervals import as_json
+    from maskwright.train.runs import TrainingJob
+
+    reading, model, force = CorpusSettings.among(options), ModelSettings.among(options), "force" in options
+    with display.progress(quiet=not processes.is_first()) as progress:
+        outcome = work(TrainingJob(data, options.get("validation"), output, reading, model, progress, force))
+    if not outcome:
+        return
+    if scores := outcome.scores:
+        display.show_table("Results", scores.header, scores.table, scores.note, stderr=json)
+        if json:
+            print(jsonlib.dumps(as_json({"figures": scores.figures, "items": scores.items})))
+    for note in outcome.notes:
+        display.say(note)
+    if outcome.resumed:
+        display.say(f"Resumed after step {outcome.resumed:,}, which an earlier run had reached.")
+    display.say(
+        f"Wrote the model to {output}, after {outcome.steps:,} steps in {amounts.duration(outcome.minutes * 60)}. "
+        f"The validation loss went from {outcome.loss_before:.3f} to {outcome.best_loss:.3f}, "
+        f"at step {outcome.best_step:,}."
+    )
+    if outcome.best_loss >= outcome.loss_before and not scores:
+        display.say("Warning: the validation loss did not improve. Try a lower --learning-rate, or more rows.")

@@ -1,0 +1,49 @@
+"""The options of `report`, `harness` and the evaluation after `train fewshot`."""
+
+from dataclasses import dataclass
+
+from maskwright.config.checks import integer, model_name
+from maskwright.config.option import MODEL, Settings, option
+from maskwright.errors import OptionError
+
+DEFAULT_LEARNER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
+USEFULNESS = "Whether the rows help"
+_EVALUATION = "Evaluation"
+
+
+@dataclass(frozen=True)
+class ReportSettings(Settings):
+    fluency_model: str = option(DEFAULT_FLUENCY_MODEL, "The causal model for perplexity.", model_name, panel=MODEL)
+    sample: int | None = option(
+        None, "Rows to measure BERTScore and perplexity on.", integer(1), shown_default="about 15,000 words"
+    )
+    learner: str = option(DEFAULT_LEARNER, "The encoder to fine-tune.", model_name, panel=USEFULNESS)
+    max_steps: int | None = option(
+        None, "Steps of each training run.", integer(1), panel=USEFULNESS, shown_default="300 to 2,000, by the rows"
+    )
+    seeds: int = option(3, "Training runs on each set of rows.", integer(1), panel=USEFULNESS)
+
+
+@dataclass(frozen=True)
+class SampleSettings(Settings):
+    """Which items of each task `harness` evaluates."""
+
+    limit: int | None = option(None, "Evaluate a fixed random sample of each task.", integer(1), metavar="N")
+    offset: int = option(0, "Leave out the items that --limit N would take.", integer(0), metavar="N")
+
+
+@dataclass(frozen=True)
+class FewShotEvalSettings(Settings):
+    evaluate: str | None = option(
+        None, "A folder of SuperGLUE and Natural Instructions tasks.", panel=_EVALUATION, metavar="DIR"
+    )
+    evaluate_limit: int | None = option(
+        None, "Evaluate a fixed random sample of each task.", integer(1), panel=_EVALUATION, metavar="N"
+    )
+    shots: int = option(4, "The most examples before a question.", integer(0, 1000), panel=_EVALUATION)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.evaluate_limit and not self.evaluate:
+            raise OptionError(f"evaluate_limit={self.evaluate_limit} has no meaning without --evaluate.")

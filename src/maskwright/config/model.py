@@ -1,0 +1,60 @@
+"""The options of `load`: which model, and how it runs."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from maskwright.config.checks import choice, model_name
+from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS
+from maskwright.config.option import MODEL, Settings, option
+from maskwright.errors import OptionError, quote
+
+DEFAULT_MODELS = {
+    "en": "FacebookAI/roberta-base",
+    "de": "google-bert/bert-base-german-cased",
+    "es": "FacebookAI/xlm-roberta-base",
+    "fr": "FacebookAI/xlm-roberta-base",
+    "zh": "google-bert/bert-base-chinese",
+    "other": "FacebookAI/xlm-roberta-base",
+}
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
+SPEEDS = {"exact": DEFAULT_RADIUS, "balanced": DEFAULT_RADIUS, "fast": FAST_RADIUS}  # each with its radius for `spaced`
+
+
+def _device(name: str, value: object) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device := str(value)):
+        raise OptionError(f"{name} must be auto, cpu, cuda, cuda:N or mps; got {quote(device)}.")
+    return device
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    """A pickled writer holds only this."""
+
+    model: str = option("", "A model's hub name or folder. The default depends on --language.", model_name)
+    device: str = option("auto", "auto, cpu, cuda, cuda:N or mps.", _device, panel=MODEL, record=None)
+    precision: str = option("auto", "auto, fp32, bf16 or int8.", choice(PRECISIONS), panel=MODEL)
+    language: str = option(
+        "en",
+        "en, de, es, fr, zh or other. Chooses the default model and the word lists.",
+        choice(DEFAULT_MODELS),
+        panel=MODEL,
+        record=None,
+    )
+    trust_remote_code: bool = option(False, "Let the model run code from its repository.", panel=MODEL, record=None)
+    speed: str = option(
+        "", "exact, balanced or fast.", choice(SPEEDS), panel=MODEL, shown_default="balanced; with fp32, exact"
+    )
+    pinned: str | None = None  # not an option: the precision that "auto" chose in the run that is being resumed
+
+    def __post_init__(self) -> None:
+        self._set("model", self.model or DEFAULT_MODELS.get(str(self.language), ""))
+        self._set("speed", self.speed or ("exact" if self.precision == "fp32" else "balanced"))
+        super().__post_init__()
+
+    def with_radius(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of `fill` or `rewrite`, with this speed's radius if they set none."""
+        if options.get("policy", "spaced") == "spaced" and options.get("radius") is None:
+            return {**options, "radius": SPEEDS[self.speed]}
+        return dict(options)

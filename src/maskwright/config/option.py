@@ -1,0 +1,121 @@
+"""How an option is declared: as a field of a frozen dataclass, made by `option()`.
+
+The declaration gives the check and the entry in the meta file here, the flag in `cli/flags.py`, and the typed keyword
+in `keywords.py`, which `make format` writes. A subclass changes a default by naming the field again with a plain value.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, field, fields, replace
+from types import NoneType
+from typing import Any, Self, get_args
+
+from maskwright.config.checks import Check, suggest
+from maskwright.errors import OptionError, quote
+
+# The panels of a command's help that several groups of options share.
+COLUMNS, DECODING, MODEL, OUTPUT = "Columns and labels", "Decoding", "Model", "Output"
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    check: Check | None = None
+    panel: str | None = None
+    metavar: str | None = None
+    shown_default: str | None = None  # for the help, where the default depends on other options
+    parse: Callable[[str], Any] | None = None  # reads the flag's text, where the field's type cannot
+    keyword_type: str | None = None  # what callers may pass, where the field's type does not tell
+    record: Callable[[Any], Any] | None = lambda value: value  # gives the meta file's entry; None for no entry
+    # The value that gives the behaviour from before the option existed. A meta or resume file leaves it out.
+    old_default: Any = ...
+
+    def entry(self, value: Any) -> Any:
+        """The value as it is read back from a meta file."""
+        return json.loads(json.dumps(self.record(value) if self.record else None))
+
+
+def option(default: Any, help: str, check: Check | None = None, **details: Any) -> Any:
+    """A field for a `Settings` class. `details` are the other attributes of `Option`."""
+    metadata = {"option": Option(help, check, **details)}
+    return (
+        field(default_factory=dict, metadata=metadata) if default == {} else field(default=default, metadata=metadata)
+    )
+
+
+def declared(kind: type["Settings"]) -> dict[str, Option]:
+    """The options of a `Settings` class, in the order of its fields."""
+    inherited = (vars(base).get("__dataclass_fields__", {}).values() for base in reversed(kind.__mro__))
+    return {entry.name: entry.metadata["option"] for entries in inherited for entry in entries if entry.metadata}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of options. Making one checks each value; a subclass adds the checks that involve several."""
+
+    def __post_init__(self) -> None:
+        options = declared(type(self))
+        for entry in fields(self):
+            value, check = getattr(self, entry.name), options[entry.name].check if entry.name in options else None
+            if check and not (value is None and NoneType in get_args(entry.type)):
+                self._set(entry.name, check(entry.name, value))
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
+        """Refuse an unknown option by name. `also` has other names to suggest for a misspelt one."""
+        known = [entry.name for entry in fields(cls)]
+        for name in options:
+            if name not in known:
+                hint = suggest(name, [*known, *also]) or f"The options are {', '.join(known)}."
+                if name in ("model", "device", "precision", "speed"):
+                    hint = "Give it to maskwright.load."
+                raise OptionError(f"Unknown option {quote(name)}. {hint}")
+        return cls(**options)
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> Self:
+        """Take this group's options from a mapping that has others too."""
+        return cls(**cls.split(options)[0])
+
+    @classmethod
+    def split(cls, options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The options of this group, and the others."""
+        own = {name: options[name] for name in declared(cls) if name in options}
+        return own, {name: value for name, value in options.items() if name not in own}
+
+    def recorded(self) -> dict[str, Any]:
+        """The entries of the meta file and the resume file."""
+        return {
+            name: declaration.entry(getattr(self, name))
+            for name, declaration in declared(type(self)).items()
+            if declaration.record and getattr(self, name) != declaration.old_default
+        }
+
+    def old_defaults(self) -> dict[str, Any]:
+        """What each entry was in a run whose file lacks it."""
+        options, entries = declared(type(self)), {}
+        for entry in fields(self):
+            if (declaration := options.get(entry.name)) and declaration.record:
+                value = entry.default if declaration.old_default is ... else declaration.old_default
+                value = {} if value is MISSING else value
+                with suppress(OptionError):  # some defaults, such as that of `speed`, follow from other options
+                    value = getattr(replace(self, **{entry.name: value}), entry.name)
+                entries[entry.name] = declaration.entry(value)
+        return entries
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+
+def hash_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def hashed(value: Any) -> str | None:
+    """Record only a hash of an option that may hold names: a string, or a collection in any order."""
+    if not value:
+        return None
+    items = value.items() if isinstance(value, Mapping) else value
+    return f"sha256:{hash_of(value if isinstance(value, str) else sorted(items))}"

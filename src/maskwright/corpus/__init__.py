@@ -1,1 +1,0 @@
-"""Files in and out, and runs that resume."""

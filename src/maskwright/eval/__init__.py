@@ -1,0 +1,1 @@
+"""Metrics, `report`, `study` and the harness."""

@@ -1,0 +1,1 @@
+"""`harness`: lm-eval's tasks on masked and causal models."""

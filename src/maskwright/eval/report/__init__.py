@@ -1,0 +1,1 @@
+"""`report`: how a synthetic corpus compares with its original."""

@@ -1,0 +1,65 @@
+"""A report as one HTML page, with its plots inside it, no script, and every value escaped."""
+
+import base64
+import difflib
+import random
+from importlib import resources
+
+import jinja2
+import regex
+
+from maskwright.eval import plots
+from maskwright.eval.metrics.words import WORD
+from maskwright.eval.report.measuring import Report
+from maskwright.eval.report.pairs import Pairs
+from maskwright.eval.report.sections import likeness_of, sections
+
+_EXAMPLES, _EXAMPLE_CHARACTERS = 8, 1200
+_PIECE = regex.compile(rf"(?s){WORD.pattern}|.", regex.V1)
+
+Marked = list[tuple[str, bool]]  # stretches of a text, and whether each differs
+
+
+def page(report: Report, pairs: Pairs) -> str:
+    figures = report.figures
+    leakage, test = figures["leakage"], figures.get("test")
+    scores = {report.names[key]: found for key, found in likeness_of(figures, report.names).items() if key != "bleu"}
+    shares = {key.replace("_", " "): leakage[key]["share"] for key in ("rare_words", "numbers", "addresses", "names")}
+    images = {
+        "likeness": [
+            ("Scores", plots.bars(scores, "Score × 100", 100)),
+            ("ROUGE-L of each row", plots.histogram(report.rouge_l, "ROUGE-L to the original")),
+        ],
+        "leakage": [
+            ("Longest shared run of each row", plots.histogram(report.runs, "Longest shared run, words", True))
+        ],
+    }
+    if known := {name: share for name, share in shares.items() if share}:
+        images["leakage"].append(("Shares that survive", plots.bars(known, "Surviving, %", 100)))
+    if test:
+        arms = {name: test[name] for name in ("trivial", "real", "synthetic", "both")}
+        images["test"] = [("Scores on the test rows", plots.bars(arms, f"{test['metric']}, %"))]
+    drawn = sorted(random.Random(0).sample(range(len(pairs.sources)), min(_EXAMPLES, len(pairs.sources))))
+    examples = []
+    for index in drawn:
+        old, new = pairs.original.rows[pairs.sources[index]], pairs.synthetic.rows[index]
+        examples.append((new.number, *_side_by_side(old.text, new.text)))
+    source = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
+    template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
+    return template.render(
+        original=pairs.original.name,
+        synthetic=pairs.synthetic.name,
+        figures=figures,
+        sections=sections(figures, report.names),
+        images={key: [(alt, base64.b64encode(png).decode()) for alt, png in group] for key, group in images.items()},
+        examples=examples,
+    )
+
+
+def _side_by_side(old: str, new: str) -> tuple[Marked, Marked]:
+    first, second = (
+        _PIECE.findall(text[:_EXAMPLE_CHARACTERS] + " …" * (len(text) > _EXAMPLE_CHARACTERS)) for text in (old, new)
+    )
+    changes = difflib.SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    left = [("".join(first[a:b]), kind != "equal") for kind, a, b, _, _ in changes if b > a]
+    return left, [("".join(second[a:b]), kind != "equal") for kind, _, _, a, b in changes if b > a]

@@ -1,0 +1,1 @@
+"""`study`: a grid of corpora, models and masking modes."""

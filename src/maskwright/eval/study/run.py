@@ -1,0 +1,67 @@
+"""`study`, from its file to its tables. What can be wrong with the input shows before torch is imported."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from maskwright.config.model import ModelSettings
+from maskwright.errors import OptionError, OutputError, quote, require
+from maskwright.eval.report.run import EVAL_MODULES
+from maskwright.eval.study.corpora import StudyCorpus
+from maskwright.eval.study.plan import FLOOR, Plan, read_plan
+from maskwright.io.paths import explain_os_errors
+from maskwright.jobs.resumable import Progress
+
+
+class Outcome(NamedTuple):
+    cells: int
+    measured: int
+    failures: dict[str, str]
+    results: str  # in Markdown
+
+
+def run_study(
+    file: Path,
+    output: str,
+    data: Path | None,
+    only: Sequence[str],
+    measure: bool,
+    model: str | None,
+    machine: ModelSettings,
+    debug: bool,
+    progress: Progress,
+) -> Outcome:
+    """`model` takes the place of every masked model of the file."""
+    progress("checking", 0, 0)
+    plan, folder = read_plan(file), Path(output).expanduser()
+    if model:
+        plan = replace(plan, models=[replace(m, model=model) if m.kind == "masked" else m for m in plan.models])
+    _check_names(plan, only)
+    if folder.exists() and not (folder / "cells").is_dir() and (folder.is_file() or any(folder.iterdir())):
+        raise OutputError(f"{output} is not empty, and is not a study's folder. Choose another.")
+    corpora = [StudyCorpus.read(entry, plan, data or file.parent) for entry in plan.corpora]
+    progress("loading", 0, 0)
+    for module in EVAL_MODULES:
+        require(module, "A study", "eval,train")
+    if any(entry.train is not None for entry in plan.models):
+        require("accelerate", "A study that trains", "eval,train")
+    from maskwright.eval.study.grid import Grid
+    from maskwright.eval.study.results import write_results
+
+    grid = Grid(plan, folder, replace(machine, language=plan.settings(plan.modes[0]).language), debug, progress)
+    with explain_os_errors(output):
+        (folder / "cells").mkdir(parents=True, exist_ok=True)
+        cells = grid.run(corpora, only, measure)
+        measured = [cell for cell in cells if "tables" in cell.held]
+        progress("Drawing up the results", 0, 0)
+        results = write_results(plan, measured, folder) if measure and measured else ""
+    return Outcome(len(cells), len(measured), grid.failures, results)
+
+
+def _check_names(plan: Plan, only: Sequence[str]) -> None:
+    models = [FLOOR, *(entry.name for entry in plan.models)]
+    names = [f"{corpus.name}/{model}/{mode.name}" for corpus in plan.corpora for model in models for mode in plan.modes]
+    for part in only:
+        if not any(part in name for name in names):
+            raise OptionError(f"--only {quote(part)} is in no cell's name. The names are like {names[-1]!r}.")

@@ -1,0 +1,1 @@
+"""File formats and label shapes. No torch."""

@@ -1,0 +1,170 @@
+"""An input with its columns chosen: the rows that can be rewritten, and the rows that come of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.io.fields import Columns, Passage, TextField, choose_fields
+from maskwright.io.formats.delimited import is_formula
+from maskwright.io.offsets import unpack
+from maskwright.io.rows import BadRow, Reader, Row, Sink
+from maskwright.result import Edit
+from maskwright.text.classes import Label, read_label
+from maskwright.text.words import count_words
+
+_SAMPLE_ROWS = 100
+
+
+class Item(NamedTuple):
+    number: int  # from 0, among all the input's rows, bad ones too
+    row: Row
+    passages: list[Passage]  # one for each field
+    label: Label = ()
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A new row, as the edits to each field."""
+
+    edits: Sequence[Sequence[Edit]]
+    score: float | None = None  # None for a row that is written as it is
+
+
+class Corpus:
+    def __init__(self, reader: Reader, sink: type[Sink], flags: Sequence[str] = ()) -> None:
+        """`flags` are those that named the text columns, one for each, if not --text-column."""
+        self.reader, self.settings = reader, reader.settings
+        sample = self._sample()
+        self.columns = Columns(reader, reader.columns or list(sample))
+        for name, flag in zip(self.settings.text_column, flags, strict=False):
+            self.columns.need(name, flag)
+        self.fields = choose_fields(reader, self.columns, sample)
+        self.rewritten = [field.column for field in self.fields]
+        self.label_column = self.settings.label_column and self.columns.need(
+            self.settings.label_column, "--label-column"
+        )
+        if any(self.label_column in field.columns for field in self.fields):
+            raise OptionError(f"Column {quote(self.label_column)} is rewritten, so it cannot be the --label-column.")
+        self._refused: dict[int, BadRow] = {}
+        self._plan_output(sink)
+
+    def _plan_output(self, sink: type[Sink]) -> None:
+        self.sink = sink(self.reader, self.settings, self.rewritten)
+        names = ["source_row", "variant", "changed", "score"] * self.settings.details + ["edits"] * self.settings.edits
+        self.added = {name: self.settings.column_prefix + name for name in names}
+        self.chosen = self.columns.listed(self.settings.columns)
+        if self.chosen and (missing := [column for column in self.rewritten if column not in self.chosen]):
+            raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
+
+    def goes_out(self, column: str) -> bool:
+        return not self.chosen or column in self.chosen
+
+    def items(self) -> Iterator[Item | BadRow]:
+        """The rows in order. A bad one is an error, unless such rows are to be skipped."""
+        for index, row in enumerate(islice(self.reader.rows(), self.settings.limit)):
+            item = self._refused.get(index) or (row if isinstance(row, BadRow) else self._item(index, row))
+            if isinstance(item, BadRow):
+                self.refuse(item)
+            yield item
+
+    def refuse(self, bad: BadRow, index: int | None = None) -> None:
+        """Fail on a bad row or, with `skip_bad`, leave the row with this index out of later readings."""
+        refuse_row(self.reader, bad)
+        if index is not None:
+            self._refused[index] = bad
+
+    def tried(self, item: Item, row: Row) -> Item | BadRow:
+        """Show the writer an item's row as it would go out."""
+        try:
+            self.sink.check(row)
+        except InputError as error:
+            bad = BadRow(item.row.place, str(error))
+            self.refuse(bad, item.number)
+            return bad
+        return item
+
+    def refuse_overwriting(self, item: Item) -> None:
+        for column in self.added.values():
+            if column in item.row.values and self.goes_out(column):
+                raise OptionError(
+                    f"{self.reader.name} already has a column {quote(column)}, and an added one would overwrite it. "
+                    "Pass a --column-prefix, such as synth_."
+                )
+
+    def output_rows(self, item: Item, variants: Sequence[Variant]) -> list[Row]:
+        numbered: list[tuple[int | None, Variant]] = list(enumerate(variants))
+        if self.settings.include_original:
+            numbered.insert(0, (None, Variant([[] for _ in self.fields])))
+        return [
+            replace(item.row, values=self._values(item, number, variant), copy=copy)
+            for copy, (number, variant) in enumerate(numbered)
+        ]
+
+    def _values(self, item: Item, number: int | None, variant: Variant) -> dict[str, Any]:
+        values, described = dict(item.row.values), []
+        for field, passage, edits in zip(self.fields, item.passages, variant.edits, strict=True):
+            if self.settings.edits:
+                where = {"column": field.column} if len(self.fields) > 1 else {}
+                described += [{**where, **edit} for edit in field.describe(values, edits)]
+            escapes = self.settings.escape_formulas and self.sink.holds_formulas and isinstance(field, TextField)
+            if escapes and is_formula(passage.text):  # as an edit, so that offsets move with it
+                edits = [Edit(0, 0, "", "'"), *edits]
+            if edits:
+                field.write(values, edits)
+        if self.chosen:
+            values = {column: values[column] for column in self.chosen if column in values}
+        extra: dict[str, Any] = {"source_row": item.number, "variant": number, "edits": described}
+        if self.settings.details:
+            changed, words = words_changed(item, variant)
+            score = None if variant.score is None else round(variant.score, 4)
+            extra |= {"changed": round(changed / max(words, 1), 4), "score": score}
+        return values | {column: extra[name] for name, column in self.added.items()}
+
+    def _item(self, index: int, row: Row) -> Item | BadRow:
+        for column in (column for field in self.fields for column in field.columns):
+            if column not in row.values:
+                there = ", ".join(quote(name, 30) for name in islice(row.values, 30)) or "none"
+                return BadRow(row.place, f"The row has no column {quote(column)}. Its columns are: {there}.")
+        try:
+            return Item(index, row, [field.read(row.values) for field in self.fields], self._label(row))
+        except InputError as error:
+            return BadRow(row.place, str(error))
+
+    def _label(self, row: Row) -> Label:
+        value = row.values.get(self.label_column) if self.label_column else None
+        with located(f"column {quote(self.label_column)}"):
+            is_list = isinstance(value, str) and value.startswith(("['", '["', "[]"))
+            return read_label(unpack(value)[0] if is_list else value)
+
+    def _sample(self) -> dict[str, Any]:
+        """A value of each column, from the first rows."""
+        sample: dict[str, Any] = {}
+        skipped = []
+        for row in islice(self.reader.rows(), min(_SAMPLE_ROWS, self.settings.limit or _SAMPLE_ROWS)):
+            if isinstance(row, Row):
+                sample |= {name: value for name, value in row.values.items() if sample.get(name) is None}
+            elif self.reader.columns or (sample and not self.settings.skip_bad):
+                break  # a missing column is the likelier cause, and is reported first
+            else:
+                self.refuse(row)
+                skipped.append(row)
+        if not sample and not self.reader.columns:
+            raise no_rows(self.reader, skipped)
+        return sample
+
+
+def refuse_row(reader: Reader, bad: BadRow) -> None:
+    if not reader.settings.skip_bad:
+        raise InputError(f"{reader.name}, {bad.place}: {bad.cause} To go on without such rows, pass --skip-bad.")
+
+
+def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
+    cause = f"The first, at {skipped[0].place}: {skipped[0].cause}" if skipped else "Check that it is the right file."
+    return InputError(f"{reader.name} has no rows that can be used. {cause}")
+
+
+def words_changed(item: Item, variant: Variant) -> tuple[int, int]:
+    counts = [count_words(passage.text, edits) for passage, edits in zip(item.passages, variant.edits, strict=True)]
+    return sum(changed for changed, _ in counts), sum(words for _, words in counts)

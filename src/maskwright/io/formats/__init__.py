@@ -1,0 +1,111 @@
+"""Which format a file is in, and its reader and writer."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from maskwright.config.corpus import CorpusSettings
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.formats.conll import looks_like_conll
+from maskwright.io.rows import Location, Reader, Sink, is_header
+from maskwright.io.textfile import TextFile
+
+# Each is imported when it is needed, since some need an extra.
+_CLASSES = {
+    "csv": ("delimited", "DelimitedReader", "DelimitedSink"),
+    "tsv": ("delimited", "TabReader", "TabSink"),
+    "jsonl": ("jsonfiles", "JsonReader", "JsonLinesSink"),
+    "json": ("jsonfiles", "JsonReader", "JsonArraySink"),
+    "parquet": ("parquet", "ParquetReader", "ParquetSink"),
+    "xlsx": ("workbook", "WorkbookReader", "WorkbookSink"),
+    "conll": ("conll", "ConllReader", "ConllSink"),
+    "text": ("plain", "LinesReader", "LinesSink"),
+    "folder": ("plain", "FolderReader", "FolderSink"),
+}
+_EXTENSIONS = {
+    **{f".{name}": name for name in _CLASSES if name != "folder"},
+    **dict.fromkeys([".conllu", ".iob", ".iob2", ".bio"], "conll"),
+    **{".tab": "tsv", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".pq": "parquet", ".xlsm": "xlsx", ".txt": "text"},
+}
+_KNOWN = ".csv, .tsv, .jsonl, .json, .parquet, .xlsx, .conll or .txt"
+BINARY = ("parquet", "xlsx", "folder")
+
+
+def extension(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def input_format(location: Location, settings: CorpusSettings) -> str:
+    """By the flag, or else the extension. The content decides where that is missing or is used for several formats."""
+    if not location.path.exists():
+        raise InputError(f"There is no file or folder {quote(location.name, 200)}. Check the path.")
+    if location.path.is_dir() or settings.input_format == "folder":
+        return "folder"
+    named = settings.input_format or _EXTENSIONS.get(extension(location.name))
+    if settings.input_format or named not in (None, "text", "tsv"):
+        return str(named)
+    with location.path.open("rb") as file:
+        if named is None and (binary := {b"PAR1": "parquet", b"PK\3\4": "xlsx"}.get(file.read(4))):
+            return binary
+    head = TextFile(location.path, location.name, settings.encoding).head()
+    lines = [line for line in re.split(r"[\r\n]", head) if line.strip()][:30]
+    if re.match(r'\s*\[\s*\{\s*"', head):
+        return "json"
+    if re.match(r'\s*\{\s*"', head) or (
+        named is None and any(re.match(r'\[?\{"[^"]*" ?:', line) for line in lines[:5])
+    ):
+        return "jsonl"
+    if not settings.text_column and looks_like_conll(head):
+        return "conll"
+    if table := _table_format(lines, settings, named is None):
+        return named if named == "tsv" else table
+    if named is None and extension(location.name):
+        raise InputError(f"The format of {location.name} is not known. Name it {_KNOWN}, or pass --input-format.")
+    return named or ("csv" if settings.delimiter or settings.header_row else "text")
+
+
+def _table_format(lines: list[str], settings: CorpusSettings, unnamed: bool) -> str | None:
+    """CSV or TSV, if a line near the top is a header. Read as plain text, a table would have its labels rewritten."""
+    for index, line in enumerate(lines):
+        for delimiter in "\t,;|":
+            cells = line.replace('"', "").split(delimiter)
+            if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
+                continue
+            followed = all(delimiter in later for later in lines[index + 1 : index + 2])
+            bare_names = unnamed and not index and all(cell.isidentifier() for cell in cells)
+            if followed and (is_header(cells, settings) or bare_names):
+                return "tsv" if delimiter == "\t" else "csv"
+    return None
+
+
+def output_format(output: str, input_name: str, source_format: str, settings: CorpusSettings) -> str:
+    """By the flag, or else the extension. Standard output, and the input's own extension, mean the input's format."""
+    if settings.output_format:
+        name = settings.output_format
+    elif output == "-":
+        name = "jsonl" if source_format == "folder" else source_format
+    elif not extension(output) and not output.lower().endswith(".gz"):
+        if source_format != "folder" and not output.endswith(("/", "\\")):
+            raise OptionError(
+                f"The output {quote(output, 200)} needs an extension ({_KNOWN}), or a closing / for a folder."
+            )
+        name = "folder"
+    elif extension(output) == extension(input_name) and extension(output) != ".xlsm":
+        name = source_format
+    elif not (name := _EXTENSIONS.get(extension(output), "")) or extension(output) == ".xlsm":
+        raise OptionError(
+            f"The format of {quote(output, 200)} is not known. Name it {_KNOWN}, or pass --output-format."
+        )
+    if (name in BINARY and output.lower().endswith(".gz")) or (name == "folder" and output == "-"):
+        raise OptionError(f"The output {quote(output, 200)} cannot be in the format {name!r}. Give it a plain name.")
+    return name
+
+
+def reader_class(name: str) -> type[Reader]:
+    module, reader, _ = _CLASSES[name]
+    return getattr(import_module(f"{__name__}.{module}"), reader)  # type: ignore[no-any-return]
+
+
+def sink_class(name: str) -> type[Sink]:
+    module, _, sink = _CLASSES[name]
+    return getattr(import_module(f"{__name__}.{module}"), sink)  # type: ignore[no-any-return]

@@ -1,0 +1,104 @@
+"""Plain text: a text on each line, or a text in each file of a folder."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from maskwright.config.corpus import CorpusSettings
+from maskwright.config.limits import MAX_ROW_BYTES
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.rows import BadRow, Location, Reader, Row, Sink, check_encodable, write_text
+from maskwright.io.textfile import TextFile
+
+_SUFFIXES = (".txt", ".text", ".md")
+
+
+def is_text_file(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+
+
+class LinesReader(Reader):
+    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+        super().__init__(location, settings)
+        self.file = TextFile(location.path, location.name, settings.encoding)
+        self.columns = ["text"]
+        self.notes += self.file.notes
+
+    def rows(self) -> Iterator[Row | BadRow]:
+        for number, line in self.file.lines():
+            yield line if isinstance(line, BadRow) else Row(f"line {number}", {"text": line.rstrip("\r\n")})
+
+
+class FolderReader(Reader):
+    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+        super().__init__(location, settings)
+        self.columns = ["file", "text"]
+        names = sorted(path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
+        names = [name for name in names if "/." not in f"/{name}"]
+        self._names = [name for name in names if is_text_file(name)]
+        if not self._names:
+            raise InputError(
+                f"The folder {self.name} has no {', '.join(_SUFFIXES)} files. Name one file in it instead."
+            )
+        if others := sorted(set(names) - set(self._names)):
+            self.notes.append(f"Files that are not text are not copied: {len(others)}, such as {quote(others[0])}.")
+
+    def files(self) -> list[Path]:
+        return [self.path / name for name in self._names]
+
+    def rows(self) -> Iterator[Row | BadRow]:
+        for name in self._names:
+            try:
+                file = TextFile(self.path / name, "It", self.settings.encoding)
+                text = file.head(MAX_ROW_BYTES + 1)
+                cause = file.fault(text)
+            except InputError as error:
+                cause = str(error)
+            yield BadRow(f"file {name}", cause) if cause else Row(f"file {name}", {"file": name, "text": text}, name)
+
+
+class _TextSink(Sink):
+    """These formats hold one text for each row, and no label may be dropped without being asked for."""
+
+    def prepare(self, columns: Sequence[str], count: int) -> None:
+        self._count = count
+        in_name = ["file"] if isinstance(self, FolderSink) and isinstance(self.reader, FolderReader) else []
+        others = [column for column in columns if column not in (self.rewritten[0], *in_name)]
+        if others:
+            raise OptionError(
+                f"Plain text holds one column, so {', '.join(map(quote, others))} would be lost. Write CSV or JSON "
+                f"Lines, or pass --columns {self.rewritten[0]} and no flag that adds columns."
+            )
+
+    def check(self, row: Row) -> None:
+        check_encodable(self._text(row), "Plain text")
+
+    def _text(self, row: Row) -> str:
+        value = row.values.get(self.rewritten[0]) or ""
+        return value if isinstance(value, str) else " ".join(value)
+
+
+class LinesSink(_TextSink):
+    def check(self, row: Row) -> None:
+        super().check(row)
+        if any(mark in self._text(row) for mark in "\r\n"):
+            raise InputError("The text has a line break, so it cannot be one line. Write JSON Lines, or a folder.")
+
+    def write(self, rows: Iterable[Row], target: BinaryIO) -> None:
+        newline = self.reader.file.newline if isinstance(self.reader, LinesReader) else "\n"
+        write_text(target, (self._text(row) + newline for row in rows))
+
+
+class FolderSink(_TextSink):
+    def write(self, rows: Iterable[Row], target: Path) -> None:
+        several = self.settings.n > 1 or self.settings.include_original
+        for index, row in enumerate(rows):
+            if isinstance(self.reader, FolderReader):
+                path = target / row.style
+                path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+                path = path.with_stem(f"{path.stem}.{row.copy}") if several else path
+            else:
+                path = target / f"{index:0{len(str(self._count))}}.txt"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(self._text(row).encode())

@@ -1,0 +1,143 @@
+"""Where a run reads and writes: standard streams, the files beside the output, and replacing it in one step."""
+
+import errno
+import gzip
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from maskwright.errors import OutputError, quote
+from maskwright.io.formats.plain import is_text_file
+from maskwright.io.rows import Location
+
+
+@contextmanager
+def open_input(name: str) -> Iterator[Location]:
+    """The input as a path that can be read twice. A stream is first copied to a temporary file."""
+    path = Path(name).expanduser()
+    if name != "-" and not (path.exists() and stat.S_ISFIFO(path.stat().st_mode)):
+        yield Location(path, name)
+        return
+    with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
+        copy = Path(folder) / "input"
+        with (
+            copy.open("wb") as target,
+            open(sys.stdin.fileno() if name == "-" else path, "rb", closefd=name != "-") as source,
+        ):
+            shutil.copyfileobj(source, target)
+        yield Location(copy, "standard input" if name == "-" else name)
+
+
+class Output:
+    def __init__(self, name: str) -> None:
+        self.name, self.path = name, Path(os.path.realpath(Path(name).expanduser()))
+        self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced = (
+            Path(f"{self.path}.{suffix}")
+            for suffix in ("meta.json", "resume", "skipped.jsonl", "partial", "lock", "replaced")
+        )
+
+    def check(self, source: Path) -> None:
+        """Refuse an output whose writing could harm the input, whatever the flags."""
+        source = source.resolve()
+        would_be_read = not self.path.suffix or is_text_file(self.path.name)  # from an input folder, the next time
+        for path in (self.path, self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced):
+            same = path.exists() and source.exists() and path.samefile(source)
+            if same or path in source.parents or (source in path.parents and would_be_read):
+                raise OutputError(
+                    f"The output {quote(self.name, 200)} would overwrite or mix with the input. Choose another."
+                )
+        if not self.path.parent.is_dir():
+            raise OutputError(f"The folder of the output {quote(self.name, 200)} does not exist. Make it first.")
+        if self.path.exists() and not (self.path.is_file() or self.path.is_dir()):
+            raise OutputError(f"The output {quote(self.name, 200)} is not a file. For standard output, pass -o -.")
+
+    def check_replaceable(self, folder: bool, force: bool) -> None:
+        if not self.path.exists() or (folder and self.path.is_dir() and not any(self.path.iterdir())):
+            return
+        if self.path.is_dir() and not (folder and self.meta.exists()):
+            raise OutputError(
+                f"{self.name} is a folder that maskwright did not write, so it stays. Choose another output."
+            )
+        if not force:
+            raise OutputError(f"{self.name} exists. Pass --force to replace it, or choose another output.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = FileLock(self._lock)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise OutputError(f"Another run is writing {self.name}. Wait for it, or choose another output.") from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release
+                self._lock.unlink()
+            lock.release()
+
+    @contextmanager
+    def draft(self, folder: bool) -> Iterator[Any]:
+        """A stream or folder beside the output, for `publish`. It is removed if writing fails."""
+        _remove(self._partial)
+        try:
+            if folder:
+                self._partial.mkdir()
+                yield self._partial
+                return
+            with self._partial.open("wb") as file:
+                if self.name.lower().endswith(".gz"):
+                    with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+                        yield zipped
+                else:
+                    yield file
+                file.flush()
+                os.fsync(file.fileno())
+        except BaseException:
+            _remove(self._partial)
+            raise
+
+    def publish(self) -> None:
+        if self._partial.is_dir() and self.path.exists():  # a folder cannot take another's place in one step
+            _remove(self._replaced)
+            self.path.rename(self._replaced)
+        self._partial.replace(self.path)
+        _remove(self._replaced)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write a small file whole or not at all."""
+    draft = Path(f"{path}.{os.getpid()}.partial")  # parts of a study may run side by side
+    try:
+        draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def explain_os_errors(name: str) -> Iterator[None]:
+    """Turn the system's errors into ours."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        way_out = "Free some space" if full else "Mend that"
+        cause = f"{error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
+        raise OutputError(f"Cannot finish {name}: {cause}. {way_out}, and run the same command to go on.") from error
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

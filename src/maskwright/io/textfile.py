@@ -1,0 +1,136 @@
+"""Text files as they are really saved: gzipped or not, in any usual encoding, with any line ending."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from maskwright.config.limits import MAX_ROW_BYTES
+from maskwright.errors import InputError
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow
+
+_BLOCK = 1 << 20
+_SNIFFED_BLOCKS = 128
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_BINARY_STARTS = (
+    b"PK\3\4",
+    b"PAR1\x15",
+    b"%PDF-",
+    b"\xd0\xcf\x11\xe0",
+    b"\x89PNG",
+    b"\xfd7zXZ",
+    b"BZh9",
+    b"\x28\xb5\x2f\xfd",
+)
+_UNDECODED = re.compile("[\ud800-\udfff]")
+# What other legacy encodings look like when read as Windows-1252: long runs of accents, or odd signs in a word.
+_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f]{6}|[a-z][ŽŠŸŒˆ˜‡ƒ‰‹›³¹¿¤][a-z]|[a-z]Ž|[\ud800-\udfff]")
+
+
+class TextFile:
+    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
+        self.path, self.name = path, name
+        with self._bytes() as stream:
+            start = stream.read(4096)
+        mark, marked = next(((mark, name) for mark, name in _MARKS if start.startswith(mark)), (b"", None))
+        self.mark = mark
+        self.notes: list[str] = []
+        self.encoding = marked or (codecs.lookup(encoding).name if encoding else self._detect(start))
+        if self.encoding in ("utf-16", "utf-32", "utf-8-sig"):  # named, but the file has no mark
+            self.encoding = "utf-8" if self.encoding == "utf-8-sig" else _wide(start) or f"{self.encoding}-le"
+        with self.open() as text:
+            ending = re.search(r"\r\n|\n|\r", text.read(1 << 16))
+        self.newline = ending[0] if ending else "\n"
+
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        """The text, after any byte-order mark. Bytes that do not decode are left as surrogates for `fault` to find."""
+        errors = "surrogatepass" if self.encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+        with self._bytes() as stream:
+            stream.read(len(self.mark))
+            try:
+                yield io.TextIOWrapper(stream, self.encoding, errors, newline="")
+            except UnicodeError as error:
+                raise InputError(
+                    f"{self.name} is cut off, or is not {self.encoding} text. Name its encoding with --encoding."
+                ) from error
+
+    def lines(self) -> Iterator[tuple[int, str | BadRow]]:
+        """Each line with its ending, numbered from 1, or what is wrong with it."""
+        with self.open() as text:
+            number = 0
+            while line := text.readline(MAX_ROW_BYTES + 2):
+                number += 1
+                cause = self.fault(line)
+                if number > 1:  # files that were joined end to end keep their marks
+                    line = line.removeprefix("\ufeff") if self.mark else line
+                yield number, BadRow(f"line {number}", cause) if cause else line
+                while len(line) == MAX_ROW_BYTES + 2 and line[-1] not in "\r\n":
+                    line = text.readline(MAX_ROW_BYTES + 2)
+
+    def fault(self, row: str) -> str | None:
+        if len(row) > MAX_ROW_BYTES // 4 and len(row.encode(errors="replace")) > MAX_ROW_BYTES:
+            return ROW_TOO_LARGE
+        if not row.isascii() and _UNDECODED.search(row):
+            return f"It has bytes that are not {self.encoding}. Name the file's encoding with --encoding."
+        return None
+
+    def head(self, size: int = 1 << 16) -> str:
+        with self.open() as text:
+            return text.read(size)
+
+    def _detect(self, start: bytes) -> str:
+        if wide := _wide(start):
+            return wide
+        controls = len(re.findall(rb"[\0-\x08\x0e-\x1a]", start))
+        if start.startswith(_BINARY_STARTS) or controls > max(len(start) // 50, 1):
+            raise InputError(
+                f"{self.name} is a binary file, not text. Give it the extension of its format (.xlsx, .parquet), "
+                "or save it as CSV or JSON Lines."
+            )
+        with self._bytes() as stream:
+            blocks = (stream.read(_BLOCK) for _ in range(_SNIFFED_BLOCKS))
+            sample = next((block for block in blocks if not block.isascii()), b"") + stream.read(4096)
+        text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
+        invalid = len(_UNDECODED.findall(text))
+        valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
+        if valid * 10 >= invalid:  # UTF-8, with any damage reported at its line
+            return "utf-8"
+        if _NOT_WESTERN.search(sample.decode("cp1252", "surrogateescape")):
+            raise InputError(
+                f"{self.name} is not UTF-8, and does not read well as Windows-1252. Name its encoding with "
+                "--encoding, such as cp1252, mac-roman, cp1250, cp1251 or gb18030."
+            )
+        self.notes.append("The input was read as Windows-1252; if that is wrong, pass --encoding. The output is UTF-8.")
+        return "cp1252"
+
+    @contextmanager
+    def _bytes(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.path.open("rb") as file:
+                zipped = file.read(2) == b"\x1f\x8b"
+                file.seek(0)
+                yield gzip.GzipFile(fileobj=file) if zipped else file  # type: ignore[misc]
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.name} is a damaged or cut-off gzip file ({error}). Get it again.") from error
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from error
+
+
+def _wide(start: bytes) -> str | None:
+    """UTF-16 without a mark, known by the zero in every other byte of Latin text."""
+    even, odd = start[0::2].count(0), start[1::2].count(0)
+    if max(even, odd) > len(start) / 5 and min(even, odd) <= len(start) / 100:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None

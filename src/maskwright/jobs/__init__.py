@@ -1,0 +1,1 @@
+"""Runs from file to file that resume after an interruption."""

@@ -1,0 +1,157 @@
+"""`generate`: a corpus in, and out again with a column that the model wrote from each row's source."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from maskwright.config.corpus import SourceSettings
+from maskwright.config.decoding import GenerateSettings
+from maskwright.config.model import ModelSettings
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.corpus import Corpus, Item, no_rows
+from maskwright.io.fields import Columns, TextField
+from maskwright.io.formats.delimited import is_formula
+from maskwright.io.rows import BadRow, Reader, Row, Sink
+from maskwright.jobs.journal import Journal
+from maskwright.jobs.resumable import Progress, ResumableJob
+from maskwright.model.layout import not_a_generator, read_layout
+from maskwright.result import Pass, Result
+from maskwright.text.batches import batched
+
+_CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # a row's target costs about as much as this much of its source
+
+
+@dataclass
+class Tally:
+    """Of the whole output, also the part that an earlier run made."""
+
+    rows: int = 0
+    empty: int = 0
+    cut: int = 0
+    resumed: int = 0
+    notes: list[str] = field(default_factory=list)
+    trace: Sequence[Pass] = ()  # of the first row that this run wrote
+    references: list[tuple[str, str]] = field(default_factory=list)  # each with the text that was written for it
+
+
+class _Sources(Corpus):
+    """Its texts are only read. The last field is the reference, if there is one."""
+
+    def __init__(self, reader: Reader, sink: type[Sink], added: dict[str, str], reference: str | None) -> None:
+        self.added = added
+        super().__init__(reader, sink, ["--source-column"] * len(reader.settings.text_column))
+        if not all(isinstance(field, TextField) for field in self.fields):
+            raise InputError(f"{reader.name} has tokens, and a source must be text.")
+        if reference:
+            column = self.columns.need(reference, "--reference-column")
+            self.fields.append(TextField(column, (), reader.nulls_are_empty))
+
+    def _plan_output(self, sink: type[Sink]) -> None:
+        self.sink = sink(self.reader, self.settings, [self.added["generated"]])
+        self.chosen = Columns(self.reader, [*self.columns.names, *self.added.values()]).listed(self.settings.columns)
+
+
+class Generation(ResumableJob[GenerateSettings]):
+    def __init__(
+        self,
+        model: ModelSettings,
+        settings: GenerateSettings,
+        files: SourceSettings,
+        fresh_seed: bool,
+        progress: Progress,
+    ) -> None:
+        """By default the sources are the columns that the model was trained on."""
+        if not (layout := read_layout(model)):
+            raise not_a_generator(model.model)
+        given, self._reference = files.text_column, files.reference_column
+        if given and len(given) != len(layout.columns):
+            trained = ", ".join(map(quote, layout.columns))
+            raise OptionError(f"This model reads {trained}. Give --source-column once for each; got {len(given)}.")
+        self._names, self._named = layout.columns, bool(given)
+        sources = layout.columns if not given or set(given) == set(layout.columns) else given
+        super().__init__(model, settings, replace(files, text_column=tuple(sources)), fresh_seed, progress)
+        added = ["generated", *["alternatives"] * bool(settings.top), *["score", "passes"] * files.details]
+        self._added = {name: files.column_prefix + name for name in added + ["trace"] * settings.trace}
+        self.tally = Tally()
+
+    def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
+        if not self._named and len(self._names) == 1 and reader.columns in (["text"], ["file", "text"]):
+            reader.settings = replace(reader.settings, text_column=("text",))
+        return _Sources(reader, sink, self._added, self._reference)
+
+    def check(self) -> None:
+        corpus, example = self.corpus, Result("a", alternatives=(Result("a"),))
+        self._work, columns = 0, dict.fromkeys(corpus.reader.columns)
+        for item in corpus.items():
+            if isinstance(item, Item):
+                corpus.refuse_overwriting(item)
+                item = corpus.tried(item, self._row(item, self._values(example)))
+            if isinstance(item, BadRow):
+                self.skipped.append(item)
+                continue
+            self.tally.rows += 1
+            self._work += _work(item)
+            columns.update(dict.fromkeys(item.row.values))
+        if not self.tally.rows:
+            raise no_rows(corpus.reader, self.skipped)
+        corpus.sink.prepare(list(dict.fromkeys([*(corpus.chosen or columns), *self._added.values()])), self.tally.rows)
+
+    def load(self, model: ModelSettings) -> dict[str, Any]:
+        from maskwright.jobs.executor import describe  # bad input is refused without waiting for torch
+        from maskwright.writer import Writer
+
+        writer = Writer(model)
+        self._generating = writer._generating(self.settings)
+        return describe(writer)
+
+    def rows(self, journal: Journal | None) -> Iterator[Row]:
+        items, tally, done = self.items(), self.tally, 0
+
+        def counted(item: Item, values: dict[str, Any]) -> Row:
+            nonlocal done
+            done += _work(item)
+            tally.cut += values["cut"]
+            tally.empty += not values["passes"]
+            if self._reference:
+                tally.references.append((item.passages[-1].text, values["generated"]))
+            return self._row(item, values)
+
+        for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
+            tally.resumed += 1
+            yield counted(item, stored)
+        self.progress("writing", done, self._work)
+        for chunk in batched(items, _work, _CHUNK_CHARACTERS):
+            sources = (dict(zip(self._names, (text for text, _ in item.passages), strict=False)) for item in chunk)
+            prompts = list(map(self._generating.prepare, sources))
+            results = self._generating.generate(prompts)
+            tally.trace = tally.trace or results[0].trace
+            made = list(map(self._values, results, (prompt.cut for prompt in prompts)))
+            if journal:
+                journal.save_rows(made)
+            yield from map(counted, chunk, made)
+            self.progress("writing", done, self._work)
+        tally.notes += filter(None, [self._generating.note_on_cuts(tally.cut)])
+
+    def counts(self) -> dict[str, Any]:
+        return {"rows": self.tally.rows, "empty": self.tally.empty, "cut": self.tally.cut, "skipped": len(self.skipped)}
+
+    def _values(self, result: Result, cut: bool = False) -> dict[str, Any]:
+        return {
+            "generated": result.text,
+            "alternatives": [other.text for other in result.alternatives],
+            "score": round(result.score, 4),
+            "passes": result.passes,
+            "trace": [step.text for step in result.trace or [result] * self.settings.trace],
+            "cut": cut,
+        }
+
+    def _row(self, item: Item, values: dict[str, Any]) -> Row:
+        text = values["generated"]
+        if self.corpus.sink.holds_formulas and is_formula(text):  # what the model wrote must never run in a sheet
+            values = values | {"generated": "'" + text}
+        kept = {name: value for name, value in item.row.values.items() if self.corpus.goes_out(name)}
+        return replace(item.row, values=kept | {column: values[name] for name, column in self._added.items()})
+
+
+def _work(item: Item) -> int:
+    return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

@@ -1,0 +1,119 @@
+"""The resume file: what a run has done, a checked line at a time.
+
+The first line says what the run is. Each `rows` line has what was written for a chunk of rows, and `batches` lines
+have the model's work on a chunk that is not finished. It holds new words and offsets, and none of the input's text.
+"""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from maskwright.errors import OutputError
+from maskwright.io.corpus import Item, Variant
+from maskwright.result import Edit
+
+FORMAT_VERSION = 1
+_SAVE_SECONDS = 5
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.header: dict[str, Any] | None = None
+        self.complete = False  # the output was whole, and only tidying up was left
+        self.batches: dict[str, Any] = {}  # of the chunk in hand, by a digest of their input
+        self._length = 0  # of the part that is whole
+        self._unsaved: dict[str, Any] = {}
+        self._saved_at = time.monotonic()
+        self._file: IO[bytes] | None = None
+        for self._length, record in self._records():  # noqa: B020
+            if self.header is None:
+                self.header = record
+            elif "rows" in record:
+                self.batches = {}
+            self.batches |= record.get("batches", {})
+            self.complete |= "complete" in record
+        if self.header and self.header.get("format_version", 0) > FORMAT_VERSION:
+            raise OutputError(f"{path} was written by a newer maskwright. Upgrade, or delete it to start again.")
+
+    def finished_rows(self) -> Iterator[Any]:
+        """What was stored for each row that was done before this run."""
+        length = self._length
+        return (row for end, record in self._records() if end <= length for row in record.get("rows", ()))
+
+    def open(self, header: dict[str, Any]) -> None:
+        """Get ready to append: after the last whole line, or from the start if there is no header to go on from."""
+        fresh = self.header is None
+        if fresh:
+            self._length, self.batches, self.complete = 0, {}, False
+        self._file = self.path.open("ab", buffering=0)
+        self._file.truncate(self._length)
+        if fresh:
+            self._append(header | {"format_version": FORMAT_VERSION})
+
+    def save_rows(self, rows: Sequence[Any]) -> None:
+        self._append({"rows": rows})
+        self.batches, self._unsaved = {}, {}
+
+    def save_batch(self, digest: str, drafts: Any) -> None:
+        """Most chunks end within seconds, and their batches are never written."""
+        self._unsaved[digest] = drafts
+        if time.monotonic() - self._saved_at >= _SAVE_SECONDS:
+            self._append({"batches": self._unsaved})
+            self._unsaved = {}
+
+    def mark_complete(self) -> None:
+        self._append({"complete": True})
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _append(self, record: dict[str, Any]) -> None:
+        assert self._file is not None
+        data = json.dumps(record, separators=(",", ":")).encode()
+        line = memoryview(b"%08x %s\n" % (zlib.crc32(data), data))
+        while line:
+            line = line[self._file.write(line) :]
+        os.fsync(self._file.fileno())
+        self._saved_at = time.monotonic()
+
+    def _records(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each record and where it ends, up to the first line that is cut or damaged."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            end = 0
+            for line in file:
+                if not line.endswith(b"\n") or line[:9] != b"%08x " % zlib.crc32(line[9:-1]):
+                    return
+                end += len(line)
+                yield end, json.loads(line[9:])
+
+
+def pack_variants(variants: Sequence[Variant]) -> list[Any]:
+    return list(map(_pack, variants))
+
+
+def _pack(variant: Variant) -> list[Any]:
+    """A redaction, whose old text must stay out of its edit, has a fourth entry."""
+    packed = [[[e.start, e.end, e.new, *([] if e.old else [0])] for e in edits] for edits in variant.edits]
+    return [variant.score, packed]
+
+
+def unpack_variants(item: Item, stored: Sequence[Any]) -> list[Variant]:
+    texts = [passage.text for passage in item.passages]
+    return [
+        Variant(
+            [
+                [Edit(a, b, "" if redacted else text[a:b], new) for a, b, new, *redacted in edits]
+                for text, edits in zip(texts, fields, strict=True)
+            ],
+            score,
+        )
+        for score, fields in stored
+    ]

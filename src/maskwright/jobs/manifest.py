@@ -1,0 +1,47 @@
+"""What made an output: the content of OUT.meta.json, and the first line of the resume file."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from maskwright._version import __version__
+from maskwright.config.option import Settings, hash_of
+from maskwright.errors import quote
+from maskwright.io.rows import Reader
+
+FORMAT_VERSION = 1
+
+
+def input_hash(reader: Reader) -> str:
+    """SHA-256 of the file; for a folder, of its files' names and hashes."""
+    digests = {}
+    for path in reader.files():
+        with path.open("rb") as file:
+            digests[path.relative_to(reader.path).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hash_of(digests) if reader.path.is_dir() else digests["."]
+
+
+def describe_run(reader: Reader, groups: Iterable[Settings]) -> dict[str, Any]:
+    """All that is known before the model loads."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        "input": {"sha256": input_hash(reader)},
+        "settings": {name: value for group in groups for name, value in group.recorded().items()},
+    }
+
+
+def differences(before: dict[str, Any], now: dict[str, Any], groups: Iterable[Settings]) -> list[str]:
+    """What keeps a run from resuming an earlier one. A setting that either lacks has its old default."""
+    found = ["the input has changed"] if before["input"] != now["input"] else []
+    defaults = {name: value for group in groups for name, value in group.old_defaults().items()}
+    old, new = defaults | before["settings"], defaults | now["settings"]
+    for name in new | old:
+        was, value = old.get(name), new.get(name)
+        if was != value:
+            is_hash = any(str(side).startswith("sha256:") for side in (was, value))
+            found.append(f"{name} has changed" if is_hash else f"{name} was {quote(was)} and is now {quote(value)}")
+    for name, value in now.get("model", {}).items():  # absent until the model has loaded
+        if name != "device" and (was := before["model"].get(name)) != value:
+            found.append(f"the model {name} was {quote(was)} and is now {quote(value)}")
+    return found

@@ -1,0 +1,128 @@
+"""A run from a corpus to a new one, which can be stopped and go on."""
+
+import json
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+from maskwright.config.corpus import CorpusSettings
+from maskwright.config.decoding import DecodeSettings
+from maskwright.config.model import ModelSettings
+from maskwright.errors import InputError, OutputError
+from maskwright.io import formats
+from maskwright.io.corpus import Corpus, Item
+from maskwright.io.paths import Output, explain_os_errors, open_input, write_atomically
+from maskwright.io.rows import BadRow, Location, Reader, Row, Sink
+from maskwright.jobs import manifest
+from maskwright.jobs.journal import Journal
+
+Progress = Callable[[str, int, int], None]
+S = TypeVar("S", bound=DecodeSettings)
+
+
+class ResumableJob(ABC, Generic[S]):
+    """Its stages, in order: `open`, `check`, `load`, `rows`."""
+
+    corpus: Corpus
+
+    def __init__(
+        self, model: ModelSettings, settings: S, files: CorpusSettings, fresh_seed: bool, progress: Progress
+    ) -> None:
+        self.model, self.settings, self.files, self.progress = model, settings, files, progress
+        self._fresh_seed = fresh_seed
+        self.skipped: list[BadRow] = []
+
+    def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
+        return Corpus(reader, sink)
+
+    @abstractmethod
+    def check(self) -> None:
+        """Read the whole input, without torch."""
+
+    @abstractmethod
+    def load(self, model: ModelSettings) -> dict[str, Any]:
+        """Gives what the meta file says of the model."""
+
+    @abstractmethod
+    def rows(self, journal: Journal | None) -> Iterator[Row]:
+        """The output's rows: first those that the journal has, and then new ones, which go into it."""
+
+    @abstractmethod
+    def counts(self) -> dict[str, Any]:
+        """For the meta file."""
+
+    def open(self, location: Location, source_format: str, target_format: str) -> None:
+        self.progress("checking", 0, 0)
+        reader = formats.reader_class(source_format)(location, self.files)
+        self.corpus = self.corpus_of(reader, formats.sink_class(target_format))
+
+    def items(self) -> Iterator[Item]:
+        return (item for item in self.corpus.items() if isinstance(item, Item))
+
+    def start(self, pinned: str | None = None) -> dict[str, Any]:
+        self.check()
+        self.progress("loading", 0, 0)
+        return self.load(replace(self.model, pinned=pinned))
+
+    def execute(self, input: str, output: str, force: bool) -> list[str]:
+        """Gives what the closing summary should say of the files."""
+        with explain_os_errors("standard output" if output == "-" else output), open_input(input) as location:
+            source_format = formats.input_format(location, self.files)
+            target_format = formats.output_format(output, location.name, source_format, self.files)
+            self.open(location, source_format, target_format)
+            if output == "-":
+                self.start()
+                self.corpus.sink.write(self.rows(None), sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+                return [*self.corpus.reader.notes, *(f"Skipped {bad.place}: {bad.cause}" for bad in self.skipped)]
+            target = Output(output)
+            target.check(location.path)
+            with target.locked():
+                self._write_resumably(target, target_format == "folder", force)
+            listed = [f"The skipped rows are listed in {target.skipped.name}."] * bool(self.skipped)
+            return [*self.corpus.reader.notes, *listed]
+
+    def _write_resumably(self, target: Output, folder: bool, force: bool) -> None:
+        journal, reader = Journal(target.resume), self.corpus.reader
+        target.check_replaceable(folder, force or journal.complete)
+        if journal.header and self._fresh_seed:
+            self.settings = replace(self.settings, seed=journal.header["settings"]["seed"])
+        groups = self.model, self.settings, self.files
+        header = manifest.describe_run(reader, groups)
+
+        def settle_differences() -> None:
+            if journal.header and (found := manifest.differences(journal.header, header, groups)):
+                if not force:
+                    raise OutputError(
+                        f"A stopped run of {target.name} cannot go on, because {'; '.join(found)}. "
+                        "Run it as before, or pass --force to discard it and start again."
+                    )
+                journal.header = None
+
+        settle_differences()
+        header["model"] = self.start(journal.header["model"]["precision"] if journal.header else None)
+        settle_differences()
+        with closing(journal):
+            journal.open(header)
+            with target.draft(folder) as draft:
+                self.corpus.sink.write(self.rows(journal), draft)
+                if manifest.input_hash(reader) != header["input"]["sha256"]:
+                    raise InputError(
+                        f"{reader.name} changed during the run. Restore it, or pass --force to start again."
+                    )
+                self._write_side_files(target, header)
+                journal.mark_complete()
+        target.publish()
+        target.resume.unlink()
+
+    def _write_side_files(self, target: Output, header: dict[str, Any]) -> None:
+        write_atomically(target.meta, json.dumps(header | {"counts": self.counts()}, indent=2) + "\n")
+        if self.skipped:
+            name = self.corpus.reader.name
+            entries = ({"file": name, "place": bad.place, "cause": bad.cause} for bad in self.skipped)
+            write_atomically(target.skipped, "".join(json.dumps(entry) + "\n" for entry in entries))
+        else:
+            target.skipped.unlink(missing_ok=True)

@@ -1,0 +1,46 @@
+"""What a `synth` run did, as counts and in words."""
+
+from dataclasses import dataclass, field
+
+from maskwright.errors import quote
+from maskwright.text.amounts import duration, rows
+
+
+@dataclass
+class Summary:
+    """What a run of `synthesize` did. Counts cover the whole output, also the part that an earlier run made."""
+
+    rows_in: int = 0
+    rows_out: int = 0
+    empty: int = 0  # input rows with no text
+    unchanged: int = 0  # variants written as their source row is, since nothing else could be
+    skipped: int = 0
+    resumed: int = 0  # input rows that an earlier run had done
+    changed: float = 0.0  # share of the variants' words
+    words_per_second: float = 0.0  # in this run, after loading the model
+    copied_text_columns: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def describe_summary(summary: Summary, output: str) -> list[str]:
+    speed = f", {summary.words_per_second:,.0f} words a second" if summary.words_per_second else ""
+    written = f"{rows(summary.rows_out)} from {summary.rows_in:,} to {'standard output' if output == '-' else output}"
+    return [f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}.", *_notes(summary)]
+
+
+def describe_preview(summary: Summary, seconds: float) -> list[str]:
+    whole = f"The whole run, {rows(summary.rows_in)}, would take about {duration(seconds)}."
+    return [f"Nothing was written. {whole}", *_notes(summary)]
+
+
+def _notes(summary: Summary) -> list[str]:
+    counts = {
+        "Resumed after {} that an earlier run had done.": summary.resumed,
+        "Written unchanged, as no new variant could be made: {}.": summary.unchanged,
+        "Empty in the input, and copied: {}.": summary.empty,
+        "Skipped as bad: {}.": summary.skipped,
+    }
+    notes = [form.format(rows(count)) for form, count in counts.items() if count]
+    if names := ", ".join(map(quote, summary.copied_text_columns)):
+        notes.append(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
+    return notes + summary.notes

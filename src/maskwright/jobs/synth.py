@@ -1,0 +1,164 @@
+"""`synth`: a corpus in, a synthetic one out, in a run that can be stopped and go on."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from maskwright.config.checks import check_integer
+from maskwright.config.corpus import CorpusSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.rewrite import RewriteSettings
+from maskwright.errors import OptionError, quote
+from maskwright.io import formats
+from maskwright.io.corpus import Item, Variant, words_changed
+from maskwright.io.paths import explain_os_errors, open_input
+from maskwright.io.rows import Row
+from maskwright.jobs.chunks import ChunkRequest, Executor
+from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
+from maskwright.jobs.resumable import Progress, ResumableJob
+from maskwright.jobs.summary import Summary
+from maskwright.jobs.survey import Survey, survey
+from maskwright.text.batches import batched
+
+if TYPE_CHECKING:
+    from maskwright.writer import Writer
+
+# Rows go to the model in chunks that their position alone fixes, so that a resumed run forms the same batches.
+_CHUNK_CHARACTERS = 16_000
+_ROW_CHARACTERS = 20  # what a row costs beside its text
+
+
+def synthesize(
+    input: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    writer: "Writer | None" = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Summary:
+    """Write `n` rewritten rows for each row of a corpus, with labels kept right. This is `maskwright synth`.
+
+    Args:
+        input: A file, a folder of text files, or "-" for standard input.
+        output: A file whose extension names its format, a folder, or "-". It appears only when complete.
+            After an interruption, the same call goes on from where it stopped.
+        writer: A loaded model, in place of the options of `maskwright.load`.
+        force: Replace an existing output, and discard a stopped run that had other input or settings.
+        progress: Called with the stage ("checking", "loading" or "writing"), the work done, and the work in all.
+        options: Any flag of the command, with underscores: `n=3, spans_column="entities", rate=0.2`.
+    """
+    return Synthesis(writer, options, progress).write(input, output, force)
+
+
+def preview(
+    input: str, count: int, progress: Progress | None = None, writer: "Writer | None" = None, **options: Any
+) -> tuple[list[tuple[Item, list[Variant]]], float, Summary]:
+    """The first rows with their variants, and the seconds that the whole run would take. It writes nothing."""
+    count = check_integer("preview", count, 1)
+    run = Synthesis(writer, options, progress)
+    with explain_os_errors("the preview"), open_input(input) as location:
+        run.open(location, formats.input_format(location, run.files), "jsonl")
+        run.start()
+        run.summary.notes = list(run.corpus.reader.notes)
+        shown = list(zip(*next(run.maker.stream(iter([list(islice(run.items(), count))]))), strict=True))
+        # Those rows paid for what is set up once, and a few rows fill no batch. So time a fair sample after them.
+        spread = islice(run.items(), 0, None, max(1, run.work * run.files.n // _CHUNK_CHARACTERS * 2))
+        sample = next(run.chunks(spread))
+        started = time.perf_counter()
+        next(run.maker.stream(iter([sample])))
+        return shown, (time.perf_counter() - started) * run.work / sum(map(_work, sample)), run.summary
+
+
+class Synthesis(ResumableJob[RewriteSettings]):
+    survey: Survey
+    maker: Executor
+
+    def __init__(
+        self,
+        writer: "Writer | None",
+        options: Mapping[str, Any],
+        progress: Progress | None,
+        elsewhere: Callable[[ModelSettings, ChunkRequest], Executor] | None = None,
+    ) -> None:
+        rest = dict(options)
+        loading = "model", "device", "precision", "speed", "trust_remote_code"
+        for_model = {name: rest.pop(name) for name in loading if name in rest}
+        if writer and for_model:
+            raise OptionError(f"Give a writer or {quote(next(iter(for_model)))}, not both.")
+        for_corpus = {option.name: rest.pop(option.name) for option in fields(CorpusSettings) if option.name in rest}
+        language = rest.setdefault("language", writer._settings.language if writer else ModelSettings.language)
+        files = CorpusSettings(**for_corpus)
+        if files.label_column:
+            rest["guide"] = True
+        model = writer._settings if writer else ModelSettings(**for_model, language=language)
+        known = [*loading, *(option.name for option in fields(CorpusSettings))]
+        settings = RewriteSettings.from_options(model.with_radius(rest), also=known)
+        super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
+        self._writer, self._elsewhere, self.summary = writer, elsewhere, Summary()
+
+    def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
+        self.summary.notes = self.execute(os.fspath(input), os.fspath(output), force)
+        return self.summary
+
+    def check(self) -> None:
+        found = self.survey = survey(self.corpus, self.settings)
+        self.work, self.skipped = found.characters + found.rows * _ROW_CHARACTERS, found.skipped
+        self.summary.rows_in, self.summary.empty, self.summary.skipped = found.rows, found.empty, len(found.skipped)
+        self.summary.copied_text_columns = found.free_text
+
+    def load(self, model: ModelSettings) -> dict[str, Any]:
+        found = self.survey
+        settings = replace(self.settings, avoid=(*self.settings.avoid, *found.mentions))
+        order = ChunkRequest(settings, found.stand_ins, found.sample, self.files.n, self.corpus.sink.longest_text)
+        if self._elsewhere:
+            self.maker = self._elsewhere(model, order)
+        else:
+            from maskwright.jobs.executor import LocalExecutor  # bad input is refused without waiting for torch
+
+            self.maker = LocalExecutor(self._writer or model, order)
+        return self.maker.describe()
+
+    def counts(self) -> dict[str, Any]:
+        names = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
+        return {name: getattr(self.summary, name) for name in names}
+
+    def chunks(self, items: Iterator[Item]) -> Iterator[list[Item]]:
+        return batched(items, _work, _CHUNK_CHARACTERS // self.files.n)
+
+    def rows(self, journal: Journal | None) -> Iterator[Row]:
+        summary, items = self.summary, self.items()
+        self.maker.journal = journal
+        done = changed = words = 0
+
+        def counted(item: Item, variants: list[Variant]) -> list[Row]:
+            nonlocal done, changed, words
+            for variant in variants:
+                counts = words_changed(item, variant)
+                changed, words = changed + counts[0], words + counts[1]
+                summary.unchanged += not any(variant.edits)
+            rows = self.corpus.output_rows(item, variants)
+            done += _work(item)
+            summary.rows_out += len(rows)
+            summary.changed = changed / max(words, 1)
+            return rows
+
+        for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
+            summary.resumed += 1
+            yield from counted(item, unpack_variants(item, stored))
+        started, earlier_words = time.perf_counter(), words
+        self.progress("writing", done, self.work)
+        for chunk, variants in self.maker.stream(self.chunks(items)):
+            if journal:
+                journal.save_rows(list(map(pack_variants, variants)))
+            for pair in zip(chunk, variants, strict=True):
+                yield from counted(*pair)
+            summary.words_per_second = (words - earlier_words) / (time.perf_counter() - started)
+            self.progress("writing", done, self.work)
+
+
+def _work(item: Item) -> int:
+    return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

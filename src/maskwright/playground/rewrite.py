@@ -1,0 +1,66 @@
+"""The tab that rewrites one text. It runs `synth` on one row, so that the command that it shows gives the same."""
+
+import json
+import shlex
+import shutil
+from typing import Any
+
+import gradio as gr
+
+from maskwright.config.rewrite import KINDS, RewriteSettings
+from maskwright.jobs.synth import synthesize
+from maskwright.playground.session import Session, command_box, result_box
+from maskwright.result import Edit, Result, Span
+from maskwright.rewrite.protect import find_slots
+
+_EXAMPLE = (
+    "I ordered the [Trailhead backpack](product) on [Monday](date), but the tracking page still shows it waiting in "
+    "[Leeds](place). Could you please check whether it will arrive before my trip?"
+)
+
+
+def tab(desk: Session) -> None:
+    text = gr.Textbox(_EXAMPLE, label="Text", lines=4)
+    gr.HTML("<p>Mark what must stay as <code>[Oslo](city)</code>. Rewriting is not de-identification.</p>")
+    with gr.Row():
+        rate = gr.Slider(0, 1, RewriteSettings.rate, step=0.05, label="Share of the words to mask")
+        count = gr.Number(3, label="Variants", precision=0)
+    with gr.Accordion("More options", open=False):
+        keep = gr.CheckboxGroup(list(KINDS), value=list(RewriteSettings.keep), label="Keep")
+        guide = gr.Checkbox(label="Prefer words of like meaning")
+        with gr.Row():
+            protect = gr.Textbox(label="Phrases that stay, one on each line", lines=2)
+            pattern = gr.Textbox(label="A pattern whose matches stay")
+        with gr.Row():
+            temperature = gr.Number(RewriteSettings.temperature, label="Temperature", step=0.1)
+            seed = gr.Number(RewriteSettings.seed, label="Seed", precision=0)
+    button = gr.Button("Rewrite the text", variant="primary")
+    shown, command = result_box(), command_box()
+    controls = {"n": count, "rate": rate, "keep": keep, "guide": guide, "protect": protect, "protect_regex": pattern}
+    controls |= {"temperature": temperature, "seed": seed}
+
+    def rewrite(text: str, *values: Any) -> dict[Any, Any]:
+        given = dict(zip(controls, values, strict=True))
+        given["keep"] = ",".join(kind for kind in KINDS if kind in given["keep"]) or "none"
+        given["protect"] = [line.strip() for line in (given["protect"] or "").splitlines() if line.strip()]
+        usual = vars(RewriteSettings()) | {"keep": ",".join(RewriteSettings.keep), "n": 1}
+        options = {name: value for name, value in given.items() if value not in (None, "", [], usual[name])}
+        row, folder = json.dumps({"text": text}, ensure_ascii=False), desk.new_folder()
+        try:
+            (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
+            synthesize(folder / "text.jsonl", folder / "out.jsonl", writer=desk.writer, edits=True, **options)
+            results = [_result(json.loads(line)) for line in (folder / "out.jsonl").read_bytes().splitlines()]
+        finally:
+            shutil.rmtree(folder)
+        line = desk.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
+        return {
+            shown: "<hr>".join(r._repr_html_() for r in results),
+            command: f"printf '%s\\n' {shlex.quote(row)} | {line}",
+        }
+
+    desk.on([button.click], rewrite, [text, *controls.values()], {shown: "", command: ""})
+
+
+def _result(row: dict[str, Any]) -> Result:
+    spans = tuple(Span(start, end) for start, end, _ in find_slots(row["text"]))
+    return Result(row["text"], tuple(Edit(**edit) for edit in row["edits"]), spans)

@@ -1,0 +1,99 @@
+"""The page, on a server that answers this machine alone and hands out only the files that it made."""
+
+import re
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import uvicorn
+from fastapi import FastAPI
+from starlette.datastructures import MutableHeaders
+from starlette.responses import PlainTextResponse
+
+from maskwright import markup
+from maskwright.playground import corpus, fill, generate, rewrite
+from maskwright.playground.listening import HOST
+from maskwright.playground.session import MAX_UPLOAD_MB, Session
+
+# Gradio has many more routes, some of which fetch from elsewhere.
+_ROUTES = re.compile(
+    r"/|/(?:config|theme\.css|favicon\.ico|manifest\.json)|/(?:assets|static|svelte)/.*"
+    r"|/gradio_api/(?:info|app_id|upload|upload_progress|cancel|reset|queue/join|queue/data|heartbeat/\w+)"
+)
+_FILE = "/gradio_api/file="
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+_STYLE = """
+.gradio-container { max-width: 60rem !important; width: 100% !important; margin: auto }
+.shown table { width: 100%; border: 0 } .shown tr { border: 0 }
+.shown td, .shown th { border: 0; border-bottom: 1px solid var(--border-color-primary); vertical-align: baseline }
+.shown td:first-child { width: 1%; white-space: nowrap; opacity: .7 }
+.shown hr { margin: .7em 0 !important }
+.uploaded .download a { display: none }
+.shown iframe { width: 100%; height: 80vh; border: 1px solid var(--border-color-primary); background: white }
+.notice { padding: .5em .8em; margin: .5em 0; border-left: 4px solid var(--border-color-primary) }
+.notice[role=alert] { border-color: #dc2626; background: rgba(220,38,38,.08) }
+"""
+
+
+def page(desk: Session) -> Any:
+    with gr.Blocks(title="maskwright", analytics_enabled=False) as blocks:
+        name = markup.plain(Path(desk.writer.model).name)
+        gr.HTML(f"<h1>maskwright</h1><p>{name} writes on this machine, and your text stays on it.</p>", padding=False)
+        tabs = {"Rewrite": rewrite.tab, "Fill": fill.tab, "Corpus": corpus.tab}
+        for title, tab in ({"Generate": generate.tab} | tabs if desk.source_columns else tabs).items():
+            with gr.Tab(title):
+                tab(desk)
+    return blocks
+
+
+def serve(desk: Session, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    port = listener.getsockname()[1]
+    app = gr.mount_gradio_app(
+        FastAPI(openapi_url=None),
+        page(desk),
+        "/",
+        server_name=HOST,
+        server_port=port,
+        theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+        css=_STYLE,
+        max_file_size=MAX_UPLOAD_MB << 20,
+        footer_links=[],
+        run_history=False,
+        ssr_mode=False,
+        enable_monitoring=False,
+        mcp_server=False,
+    )
+    guarded = _Guard(app, {f"{host}:{port}" for host in (HOST, "localhost")}, desk)
+    config = uvicorn.Config(guarded, log_level="critical", ws="none", timeout_graceful_shutdown=1)
+    announce(f"http://{HOST}:{port}")
+    try:
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+    finally:
+        desk.closed = True
+
+
+class _Guard:
+    def __init__(self, app: Callable[..., Awaitable[None]], hosts: set[str], desk: Session) -> None:
+        self._app, self._hosts, self._desk = app, hosts, desk
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        async def send_with_policy(message: Any) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        admitted = scope["type"] == "lifespan" or self._admits(scope["path"], MutableHeaders(scope=scope))
+        await (self._app if admitted else PlainTextResponse("Forbidden", 403))(scope, receive, send_with_policy)
+
+    def _admits(self, path: str, headers: MutableHeaders) -> bool:
+        """Another site can make a browser call this address, but not without naming itself."""
+        if (
+            not {headers.get("host"), headers.get("origin", "").removeprefix("http://") or headers.get("host")}
+            <= self._hosts
+        ):
+            return False
+        return path.removeprefix(_FILE) in self._desk.made if path.startswith(_FILE) else bool(_ROUTES.fullmatch(path))

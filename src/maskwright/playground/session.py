@@ -1,0 +1,106 @@
+"""What the tabs share: the model, a folder to work in, and one way to show a result or an error."""
+
+import inspect
+import re
+import shlex
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from maskwright import markup
+from maskwright.config.evaluation import ReportSettings
+from maskwright.config.model import DEFAULT_MODELS, ModelSettings
+from maskwright.errors import MaskwrightError, MaskwrightWarning
+from maskwright.jobs.resumable import Progress
+from maskwright.writer import Writer
+
+MAX_UPLOAD_MB = 50
+
+
+class Session:
+    def __init__(self, model: ModelSettings, reporting: ReportSettings, folder: Path) -> None:
+        self.model, self.reporting, self.writer, self._folder = model, reporting, Writer(model), folder
+        generator = self.writer._loaded().generator
+        self.source_columns = list(generator.layout.columns) if generator else []
+        self.made: set[str] = set()  # the files that may be downloaded
+        self.closed = False
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._folder))
+
+    def offer(self, path: Path) -> str:
+        self.made.add(str(path))
+        return str(path)
+
+    def progress(self, bar: Any) -> Progress:
+        def update(stage: str, done: int, total: int) -> None:
+            if self.closed:
+                raise MaskwrightError("The playground has stopped.")
+            bar(done / total if total else 0, stage.capitalize())
+
+        return update
+
+    def on(
+        self,
+        events: Sequence[Any],
+        work: Callable[..., dict[Any, Any]],
+        inputs: Sequence[Any],
+        outputs: Mapping[Any, Any],
+        trigger_mode: str = "once",
+    ) -> None:
+        """Run `work` on the inputs' values, one at a time. It gives new values for some of the outputs.
+
+        `outputs` has the value of each when there is none, or an error. The first is HTML, and shows the messages.
+        An event that comes while the last is being answered is dropped, unless `trigger_mode` is "always_last".
+        """
+        shown = next(iter(outputs))
+
+        @wraps(work)
+        def guarded(*values: Any) -> dict[Any, Any]:
+            with warnings.catch_warnings(record=True, action="always", category=MaskwrightWarning) as caught:
+                try:
+                    found = {**outputs, **work(*values)}
+                except Exception as error:
+                    cause = f"Error: {error}" if isinstance(error, MaskwrightError) else f"Unexpected error: {error!r}"
+                    return {**outputs, shown: self.notice([cause], alert=True)}
+            warned = {f"Warning: {warning.message}" for warning in caught if warning.category is MaskwrightWarning}
+            return found | {shown: found[shown] + self.notice(sorted(warned))}
+
+        vars(guarded)["__signature__"] = inspect.signature(work)  # Gradio looks there for a progress bar
+        options = {"concurrency_id": "model", "show_progress_on": shown, "trigger_mode": trigger_mode}
+        gr.on(list(events), guarded, list(inputs), list(outputs), **options)
+
+    def without_folders(self, text: str) -> str:
+        """Files go by their own names, as they would on the command line."""
+        return re.sub(rf"{re.escape(str(self._folder))}[/\\]\w+[/\\]", "", text)
+
+    def notice(self, lines: Iterable[str], alert: bool = False) -> str:
+        text = self.without_folders("\n".join(lines))
+        role = "alert" if alert else "status"
+        return f'<div class="notice" role="{role}">{markup.block(markup.plain(text))}</div>' * bool(text)
+
+    def command(self, words: Sequence[str], options: Mapping[str, Any]) -> str:
+        """The shell's line for these options and this model."""
+        usual = ModelSettings(language=self.model.language)
+        own = {name: value for name, value in vars(self.model).items() if value != getattr(usual, name)}
+        own |= {"speed": self.model.speed} if self.model.precision == "fp32" else {}
+        own |= {"language": usual.language} if usual.model != DEFAULT_MODELS["en"] else {}
+        line = ["maskwright", *words]
+        for name, value in {**options, **own}.items():
+            flag = "-n" if name == "n" else f"--{name.replace('_', '-')}"
+            for item in value if isinstance(value, list) else [value]:
+                line += [] if item is None or item is False else [flag] if item is True else [flag, str(item)]
+        return shlex.join(line)
+
+
+def result_box() -> Any:
+    return gr.HTML(elem_classes="shown", min_height=60)
+
+
+def command_box() -> Any:
+    return gr.Textbox(label="The same from the command line", interactive=False, buttons=["copy"], max_lines=6)

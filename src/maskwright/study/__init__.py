@@ -1,1 +1,0 @@
-"""Reports and studies: they train, rewrite and measure."""

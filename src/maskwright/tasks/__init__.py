@@ -1,0 +1,1 @@
+"""`fill`, `generate` and `score`: from strings to the decode loop and back."""

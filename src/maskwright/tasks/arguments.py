@@ -1,0 +1,54 @@
+"""What the writer's methods are given: one text or many, with values for each."""
+
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from maskwright.config.checks import check_integer
+from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.text.batches import batched
+from maskwright.text.splice import check_text
+
+T = TypeVar("T")
+
+_CHUNK_CHARACTERS = 200_000  # texts are tokenised a chunk at a time, so that memory does not grow with their number
+
+
+def many(given: object) -> list[Any]:
+    if isinstance(given, bytes | Mapping) or not isinstance(given, Iterable) or hasattr(given, "columns"):
+        raise InputError(f"Give a string, or a list or column of strings; got {type(given).__name__}: {quote(given)}.")
+    return list(given)
+
+
+def texts_of(given: object) -> list[str]:
+    texts = [given] if isinstance(given, str) else many(given)
+    return each(isinstance(given, str), range(len(texts)), lambda i: check_text(texts[i]))
+
+
+def each(one: bool, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
+    """Do something for each text, and say which one was at fault if there are many."""
+    done = []
+    for index in indices:
+        with located(None if one else f"Text {index}"):
+            done.append(work(index))
+    return done
+
+
+def per_text(name: str, values: object, count: int) -> list[Any]:
+    listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str | Mapping) else None
+    if listed is None or len(listed) != count:
+        got = quote(values) if listed is None else len(listed)
+        raise OptionError(f"{name} must have one entry for each of the {count} texts; got {got}.")
+    return listed
+
+
+def variants_of(variant: object, count: int) -> list[int]:
+    one_for_all = isinstance(variant, numbers.Number)
+    return [
+        check_integer("variant", v, 0)
+        for v in ([variant] * count if one_for_all else per_text("variant", variant, count))
+    ]
+
+
+def chunks(texts: Sequence[str]) -> Iterator[list[int]]:
+    return batched(range(len(texts)), lambda index: len(texts[index]) + 1, _CHUNK_CHARACTERS)

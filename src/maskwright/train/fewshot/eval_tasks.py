@@ -1,0 +1,127 @@
+"""The questions of SuperGLUE and Natural Instructions, read from local copies."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from maskwright.config.checks import suggest
+from maskwright.config.corpus import CorpusSettings
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.tables import Cells, read_table
+from maskwright.text.splice import check_text
+from maskwright.train.fewshot.training_tasks import Shot
+
+T = TypeVar("T")
+INSTRUCTIONS = "natural_instructions"
+
+
+class Question(NamedTuple):
+    input: str
+    answers: tuple[str, ...]  # all that are accepted
+    options: tuple[str, ...] = ()  # if there are none, the answer is written freely
+
+    @property
+    def shot(self) -> Shot:
+        return Shot(self.input, " ".join(self.answers[0].split()))
+
+
+@dataclass(frozen=True)
+class EvalTask:
+    name: str
+    questions: Sequence[Question]
+    shots: Sequence[Shot]
+    instruction: str = ""
+
+
+def _choice(text: str, options: Sequence[str], row: Mapping[str, Any]) -> Question:
+    if row["label"] not in range(len(options)):
+        raise InputError(f"The label must be from 0 to {len(options) - 1}; got {quote(row['label'])}.")
+    return Question(text, (options[int(row["label"])],), tuple(options))
+
+
+def _copa(row: Mapping[str, Any]) -> Question:
+    joint = {"cause": "because", "effect": "so"}[row["question"]]
+    options = [
+        text if text.startswith("I ") else text[:1].lower() + text[1:] for text in (row["choice1"], row["choice2"])
+    ]
+    return _choice(f"{row['premise'].rstrip('.')} {joint}", options, row)
+
+
+def _template(form: str, *options: str) -> Callable[[Mapping[str, Any]], Question]:
+    return lambda row: _choice(form.format_map(row), options, row)
+
+
+_SUPERGLUE = {
+    "boolq": _template("{passage} Question: {question}? True or False?", "False", "True"),
+    "superglue_cb": _template("{premise} Question: {hypothesis}. True, False or Neither?", "True", "False", "Neither"),
+    "superglue_copa": _copa,
+    "superglue_rte": _template("{premise} Question: {hypothesis} True or False?", "True", "False"),
+    "superglue_wic": _template(
+        "{sentence1} {sentence2} Question: Does '{word}' mean the same in both? Yes or No?", "No", "Yes"
+    ),
+}
+
+
+def read_eval_tasks(folder: str, limit: int | None, without: Collection[str] = ()) -> list[EvalTask]:
+    """Those of the sets that the folder has, with a seeded sample of each one's questions."""
+    root = Path(folder).expanduser()
+    exams = [
+        EvalTask(name, _read(root / name, "validation", make), [q.shot for q in _read(root / name, "train", make)])
+        for name, make in _SUPERGLUE.items()
+        if (root / name).is_dir()
+    ]
+    if (root / INSTRUCTIONS).is_dir():
+        exams += [exam for exam in read_instructions(root / INSTRUCTIONS) if exam.name not in without]
+    if not exams:
+        raise InputError(
+            f"{folder} has nothing to evaluate on. It needs one of {', '.join(_SUPERGLUE)}, {INSTRUCTIONS}."
+        )
+
+    def sample(questions: Sequence[Question]) -> list[Question]:
+        return [questions[place] for place in np.random.default_rng(0).permutation(len(questions))[:limit]]
+
+    return [EvalTask(exam.name, sample(exam.questions), exam.shots, exam.instruction) for exam in exams]
+
+
+def read_instructions(folder: Path) -> list[EvalTask]:
+    def task(row: Mapping[str, Any]) -> EvalTask:
+        shots = [Question(check_text(one["input"]), (one["output"],)).shot for one in row["positive_examples"]]
+        return EvalTask(check_text(row["task"]), [], shots, check_text(row["definition"]).strip())
+
+    def instance(row: Mapping[str, Any]) -> tuple[str, Question]:
+        if not isinstance(row["targets"], list) or not row["targets"]:
+            raise InputError(f"The targets must be a list of texts; got {quote(row['targets'])}.")
+        return row["task"], Question(check_text(row["source"]), tuple(map(check_text, row["targets"])))
+
+    tasks, instances = _read(folder, "tasks", task), _read(folder, "test", instance)
+    exams = [EvalTask(t.name, [q for name, q in instances if name == t.name], t.shots, t.instruction) for t in tasks]
+    return [exam for exam in exams if exam.questions]
+
+
+def named(exams: Sequence[EvalTask], names: Sequence[str]) -> list[EvalTask]:
+    """A task may be named by its start, such as subtask003."""
+    found = {}
+    for name in names:
+        if len(matches := [exam for exam in exams if f"{exam.name}_".startswith(f"{name}_")]) != 1:
+            known = [exam.name for exam in exams]
+            raise OptionError(
+                f"No one task is named {quote(name)}. {suggest(name, known) or 'There are: ' + ', '.join(known)}"
+            )
+        found[matches[0].name] = matches[0]
+    return list(found.values())
+
+
+def _read(folder: Path, split: str, make: Callable[[Mapping[str, Any]], T]) -> list[T]:
+    def parse(cells: Cells) -> T:
+        try:
+            return make(cells.values)
+        except KeyError as error:
+            raise InputError(f"The row lacks, or has an unknown, {error}.") from None
+        except (AttributeError, TypeError) as error:
+            raise InputError(f"The row is not laid out as {folder.name}'s are ({error}).") from None
+
+    paths = [folder / f"{split}.jsonl{ending}" for ending in ("", ".gz")]
+    return read_table(str(next(filter(Path.exists, paths), paths[0])), CorpusSettings(), lambda _: parse)[0]

@@ -1,0 +1,202 @@
+"""A run that is killed, interrupted or out of space goes on to the bytes of an unbroken one."""
+
+import json
+import multiprocessing
+import os
+import resource
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+import maskwright
+from maskwright import InputError, OutputError
+from maskwright.decode import loop
+from maskwright.io import paths
+from maskwright.jobs import journal
+from maskwright.jobs import synth as running
+from maskwright.jobs.resumable import ResumableJob
+from tests.files import TEXTS, jsonl
+
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+
+ROWS = [{"id": i, "text": f"{TEXTS[i % 3]} {i}", "s": [{"start": 0, "end": 1, "label": "X"}]} for i in range(24)]
+OPTIONS = {"n": 2, "spans_column": "s", "details": True, "edits": True}
+
+
+@pytest.fixture(autouse=True)
+def corpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(running, "_CHUNK_CHARACTERS", 500)  # six chunks of four rows
+    Path("in.jsonl").write_text(jsonl(ROWS))
+
+
+@pytest.fixture
+def run(writer):
+    return lambda output, **options: maskwright.synthesize("in.jsonl", output, writer=writer, **{**OPTIONS, **options})
+
+
+def in_child(work):
+    process = multiprocessing.get_context("fork").Process(target=work)
+    process.start()
+    process.join(120)
+    return process.exitcode
+
+
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def die_within_a_line(self, record):
+    self._file.write(b'12345678 {"rows":[[[-1.5,[[[0,')
+    die()
+
+
+def kill(work, owner=journal.Journal, name="save_rows", call=3, how=die):
+    """Do the work in a process that is killed when it comes to this call."""
+
+    def doomed():
+        real, calls = getattr(owner, name), iter(range(1, 10**6))
+        setattr(owner, name, lambda *args, **kwargs: how(*args) if next(calls) == call else real(*args, **kwargs))
+        work()
+
+    assert in_child(doomed) == -signal.SIGKILL
+
+
+def assert_same_as_unbroken(run, name, **options):
+    run(f"whole-{name}", **options)
+    for suffix in ("", ".meta.json"):
+        assert Path(name + suffix).read_bytes() == Path(f"whole-{name}{suffix}").read_bytes()
+    assert sorted(path.name for path in Path().glob(f"{name}*")) == [name, f"{name}.meta.json"]
+
+
+@pytest.mark.parametrize(
+    ("point", "resumed"),
+    [
+        ((journal.Journal, "_append", 1, die_within_a_line), 0),
+        ((loop, "run", 1), 0),
+        ((journal.Journal, "_append", 4, die_within_a_line), 8),
+        ((journal.Journal, "save_rows", 6), 20),
+        ((ResumableJob, "_write_side_files", 1), 24),
+        ((paths.Output, "publish", 1), 24),
+        ((paths, "_remove", 2), 24),  # the output is in place, and the resume file is still there
+    ],
+)
+def test_a_killed_run_goes_on(run, point, resumed):
+    kill(lambda: run("out.jsonl"), *point)
+    assert Path("out.jsonl").exists() == (point[0] is paths)
+    assert run("out.jsonl").resumed == resumed
+    assert_same_as_unbroken(run, "out.jsonl")
+
+
+@pytest.mark.parametrize("name", ["out.csv.gz", "out.json", "out.parquet", "out.xlsx"])
+def test_every_format_resumes_to_the_same_bytes_after_two_kills(run, name):
+    kill(lambda: run(name), call=2)
+    kill(lambda: run(name), call=3)
+    assert run(name).resumed == 12
+    assert_same_as_unbroken(run, name)
+
+
+@pytest.mark.parametrize("room", [10, 3000, 9000])
+def test_a_full_disk(run, room):
+    def cramped():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # a write past this is cut short, and the next fails
+        with pytest.raises(OutputError, match="Free some space, and run the same command"):
+            run("out.jsonl")
+
+    assert in_child(cramped) == 0
+    assert [path.name for path in Path().glob("out*")] == ["out.jsonl.resume"]
+    assert (run("out.jsonl").resumed > 0) == (room > 10)
+    assert_same_as_unbroken(run, "out.jsonl")
+
+
+def test_one_long_text_resumes_part_way(run, writer, monkeypatch):
+    Path("in.jsonl").write_text(jsonl([{"text": " ".join(TEXTS * 200), "s": []}]))
+    monkeypatch.setattr(journal, "_SAVE_SECONDS", 0)
+    kill(lambda: run("out.jsonl"), loop, "run", 4)
+    calls, real = [], loop.run
+    monkeypatch.setattr(loop, "run", lambda *arguments: calls.append(1) or real(*arguments))
+    run("out.jsonl")
+    after_the_kill = len(calls)
+    assert_same_as_unbroken(run, "out.jsonl")
+    assert len(calls) - after_the_kill == after_the_kill + 3
+
+
+def test_ctrl_c_on_the_command_line(command, monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    real, calls = loop.run, iter(range(1, 100))
+    monkeypatch.setattr(
+        loop, "run", lambda *arguments: signal.raise_signal(signal.SIGINT) if next(calls) == 3 else real(*arguments)
+    )
+    arguments = ("synth", "in.jsonl", "-o", "out.jsonl", "--spans-column", "s", "-n", 2, "--seed", "none")
+    status, _, said = command(*arguments)
+    assert (status, "same command" in said, Path("out.jsonl").exists()) == (130, True, False)
+    status, _, said = command(*arguments)
+    assert (status, "Resumed after" in said) == (0, True)
+    seed = json.loads(Path("out.jsonl.meta.json").read_text())["settings"]["seed"]
+    command(*arguments, "--seed", seed, "-o", "whole.jsonl")
+    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+
+
+def test_other_settings_or_input_are_refused_unless_forced(run):
+    kill(lambda: run("out.jsonl"))
+    before = Path("out.jsonl.resume").read_bytes()
+    assert not any(word in before for word in (b"Maria", TEXTS[0].encode()))
+    with pytest.raises(OutputError, match=r"rate was 0\.3 and is now 0\.5; protect has changed"):
+        run("out.jsonl", rate=0.5, protect="Maria")
+    Path("in.jsonl").write_text(jsonl(ROWS[::-1]))
+    with pytest.raises(OutputError, match="the input has changed"):
+        run("out.jsonl")
+    assert Path("out.jsonl.resume").read_bytes() == before
+    assert run("out.jsonl", force=True).resumed == 0
+    assert_same_as_unbroken(run, "out.jsonl")
+
+
+def test_force_keeps_the_old_output_until_the_end_and_still_resumes(run):
+    Path("out.jsonl").write_text("mine")
+    kill(lambda: run("out.jsonl", force=True))
+    assert Path("out.jsonl").read_text() == "mine"
+    assert run("out.jsonl", force=True).resumed == 8
+
+
+def test_the_precision_is_pinned_and_the_model_is_checked(folder_of, monkeypatch):
+    model = shutil.copytree(folder_of("bert"), "model")
+
+    def run():
+        return maskwright.synthesize("in.jsonl", "out.jsonl", model=model, device="cpu", **OPTIONS)
+
+    monkeypatch.setattr("maskwright.model.hardware.has_native_bf16", lambda device: False)
+    kill(run)
+    config = Path("model/config.json").read_text()
+    Path("model/config.json").write_text(config + " ")
+    with pytest.raises(OutputError, match="the model revision was"):
+        run()
+    Path("model/config.json").write_text(config)
+    monkeypatch.setattr("maskwright.model.hardware.fastest_precision", lambda device: "bf16")
+    monkeypatch.setattr("maskwright.model.precision.MAX_DIVERGENCE", 1)
+    assert run().resumed == 8
+    assert json.loads(Path("out.jsonl.meta.json").read_text())["model"]["precision"] == "fp32"
+
+
+def test_a_second_run_on_the_same_output_is_refused(run):
+    def second_run():
+        with pytest.raises(OutputError, match="Another run is writing"):
+            run("out.jsonl", force=True)
+
+    codes = []
+    run("out.jsonl", progress=lambda stage, done, total: codes.append(in_child(second_run)) if done else None)
+    assert codes == [0] * 6
+    assert_same_as_unbroken(run, "out.jsonl")
+
+
+def test_an_input_that_changes_during_the_run_gives_no_output(run):
+    def meddle(stage, done, total):
+        if stage == "loading":
+            Path("in.jsonl").write_text(jsonl(ROWS[:5]))
+
+    with pytest.raises(InputError, match="changed during the run"):
+        run("out.jsonl", progress=meddle)
+    assert not Path("out.jsonl").exists()
