@@ -1,1 +1,1 @@
-"""Benchmarks. Run each as `python -m benchmarks.NAME DATA`; docs/performance.md has the results."""
+"""Benchmarks, grouped by what they measure. README.md lists their commands."""

@@ -1,0 +1,1 @@
+"""Pretraining objectives, and fine-tuning on downstream tasks."""

@@ -1,0 +1,1 @@
+"""Quality and usefulness of rewritten text."""
