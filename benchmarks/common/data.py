@@ -1,4 +1,4 @@
-"""Texts of a fixed number of tokens, with half of them masked."""
+"""Read the data sets, and make inputs for the benchmarks from them."""
 
 import gzip
 import json
@@ -6,53 +6,58 @@ import random
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
-class Sample:
-    original: str
-    masked: str  # with [MASK] for each masked token
-    tokens: list  # the model's input for the same masks, special tokens included
-
-
 def read_split(data, name):
+    """The rows of a split of the data folder, such as `mpst/test`."""
     with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
-def sst2_sentences(data, split):
-    """All of the validation split. Most training rows are fragments, so of those the whole sentences."""
-    rows = [{"text": row["sentence"], "label": row["label"]} for row in read_split(data, f"glue_sst2/{split}")]
-    return [row for row in rows if split != "train" or (len(row["text"].split()) >= 10 and row["text"][-1] in ".!?")]
-
-
-def texts_of(data, name):
+def read_texts(data, name):
     return [row["text"] for row in read_split(data, name)]
 
 
-def masked_samples(texts, tokenizer, length, count):
-    """The first `count` texts that are long enough, cut to `length` tokens with the special tokens."""
-    samples = []
-    for text in (" ".join(text.split()) for text in texts):
-        encoding = tokenizer(text, truncation=True, max_length=length, return_offsets_mapping=True)
-        tokens, ranges = encoding["input_ids"], encoding["offset_mapping"]
-        if len(tokens) < length:
-            continue
-        text = text[: ranges[-2][1]]
-        # Part of a character has no blank of its own, and after a last blank `fill` would add a full stop.
-        whole = [i for i, (a, b) in enumerate(ranges[:-2]) if text[a:b].strip() and text[a:b].isascii()]
-        masked = text
-        for i in sorted(random.Random(f"{length} {text}").sample(whole, length // 2), reverse=True):
-            start, end = ranges[i]
-            masked = masked[:start] + " " * text[start:end].startswith(" ") + "[MASK]" + masked[end:]
-            tokens[i] = tokenizer.mask_token_id
-        samples.append(Sample(text, masked, tokens))
-        if len(samples) == count:
-            return samples
-    raise SystemExit(f"There are only {len(samples)} texts of {length} tokens.")
+def sst2_sentences(data, split):
+    """Rows of SST-2 with `text` and `label`. Most training rows are fragments, which are left out."""
+    rows = [{"text": row["sentence"], "label": row["label"]} for row in read_split(data, f"glue_sst2/{split}")]
+    if split != "train":
+        return rows
+    return [row for row in rows if len(row["text"].split()) >= 10 and row["text"][-1] in ".!?"]
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def write_rows(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 
 
-def read_rows(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+@dataclass(frozen=True)
+class MaskedSample:
+    original: str
+    masked: str  # the text with [MASK] in place of each masked token
+    tokens: list  # the token ids with the same masks, special tokens included
+
+
+def masked_samples(texts, tokenizer, length, count):
+    """Cut the first `count` texts that are long enough to `length` tokens, special ones included, and mask half."""
+    samples = []
+    for text in (" ".join(text.split()) for text in texts):
+        encoding = tokenizer(text, truncation=True, max_length=length, return_offsets_mapping=True)
+        tokens, offsets = encoding["input_ids"], encoding["offset_mapping"]
+        if len(tokens) < length:
+            continue
+        text = text[: offsets[-2][1]]
+        # Mask only ASCII tokens, since others can be part of a character, which a blank cannot stand for.
+        # Leave the last token too, since `fill` adds a full stop after a final blank.
+        maskable = [i for i, (a, b) in enumerate(offsets[:-2]) if text[a:b].strip() and text[a:b].isascii()]
+        masked = text
+        for i in sorted(random.Random(f"{length} {text}").sample(maskable, length // 2), reverse=True):
+            start, end = offsets[i]
+            blank = " [MASK]" if text[start] == " " else "[MASK]"
+            masked = masked[:start] + blank + masked[end:]
+            tokens[i] = tokenizer.mask_token_id
+        samples.append(MaskedSample(text, masked, tokens))
+        if len(samples) == count:
+            return samples
+    raise SystemExit(f"{count} texts of {length} tokens are needed, but the split has only {len(samples)}.")

@@ -1,4 +1,4 @@
-"""What every benchmark prints: its command and machine, and Markdown tables."""
+"""What all benchmarks have in common: their arguments, the description of the run, timing and Markdown tables."""
 
 import argparse
 import platform
@@ -15,22 +15,25 @@ from maskwright import __version__
 from maskwright.eval.metrics.intervals import estimate, ratio
 from maskwright.model.hardware import has_native_bf16
 
+DATA_HELP = "a folder with each data set as NAME/SPLIT.jsonl.gz"
 
-def parser(description, data=True):
-    made = argparse.ArgumentParser(description=description)
+
+def make_parser(description, data=True, work=False):
+    parser = argparse.ArgumentParser(description=description)
     if data:
-        made.add_argument(
-            "data", type=Path, help="a folder of data sets, each as NAME/SPLIT.jsonl.gz with a `text` field"
-        )
-    return made
+        parser.add_argument("data", type=Path, help=DATA_HELP)
+    if work:
+        parser.add_argument("work", type=Path, help="a folder for models and results; pass it again to resume")
+    return parser
 
 
-def print_setting():
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+def print_environment():
+    """Print the command, the CPU and the library versions."""
+    cpuinfo = Path("/proc/cpuinfo")
+    cpu = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     bf16 = "with" if has_native_bf16(torch.device("cpu")) else "without"
     print(f"python -m {sys.modules['__main__'].__spec__.name}", *sys.argv[1:])
-    print(f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} threads, {bf16} native bf16")
+    print(f"{cpu[1] if cpu else platform.processor()}, {torch.get_num_threads()} threads, {bf16} native bf16")
     print(f"maskwright {__version__}", *(f"{name} {version(name)}" for name in ("torch", "transformers")), sep=", ")
 
 
@@ -44,11 +47,18 @@ def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def timed(work, *arguments, **options):
+def timed(function, *arguments, **options):
+    """Call a function, and return its result and the seconds that it took."""
     started = time.perf_counter()
-    return work(*arguments, **options), time.perf_counter() - started
+    return function(*arguments, **options), time.perf_counter() - started
 
 
-def speed(theirs, ours):
-    """From the seconds that each took on the same inputs."""
-    return estimate(ratio, np.stack([theirs, ours], 1)).show(2)
+def format_speedup(baseline_seconds, seconds):
+    """How many times as fast as the baseline a method is, with a bootstrap interval over the inputs of both."""
+    return estimate(ratio, np.stack([baseline_seconds, seconds], 1)).show(2)
+
+
+def format_estimate(figure, signed=False):
+    """Format a value and its interval, as a command prints them with --json."""
+    value, low, high = (f"{figure[name]:{'+' if signed else ''}.1f}" for name in ("value", "low", "high"))
+    return f"{value} ({low} to {high})"

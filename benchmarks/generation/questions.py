@@ -1,48 +1,47 @@
-"""Question generation: a masked model against bart-base, each trained for as long on the same rows."""
+"""Question generation by a masked model and by bart-base, each trained for the same time on the same rows."""
 
-from pathlib import Path
-
-from benchmarks.common import report
+from benchmarks.common import commands, report
 from benchmarks.common.data import read_rows, write_rows
-from benchmarks.generation.corpus import BASE, BATCH, NAMES, RATE, Pairs, Scores, examples_seen
+from benchmarks.generation.corpus import BASE_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
 from benchmarks.peers import bart
 from maskwright.config.training import TrainSettings
 
-ROWS, SHOWN = 500, 5
-ARMS = {"maskwright": "", "with `--length-beam 1`": "--length-beam 1"}
+ROWS, EXAMPLES = 500, 5
+BATCH_SIZE, LEARNING_RATE = 16, 1e-4
+FLAGS = {"maskwright": "", "with `--length-beam 1`": "--length-beam 1"}
 
 
-def bart_texts(corpus, minutes):
-    folder, kept = corpus.work / f"{corpus.name}-bart", corpus.work / f"{corpus.name}-bart-test.jsonl"
-    if not (folder / "training.json").exists():
-        rows = ([tuple(row.values()) for row in part] for part in corpus.for_training())
-        settings = TrainSettings(max_minutes=minutes, batch_size=BATCH, learning_rate=RATE)
+def run_bart(corpus, minutes):
+    """Fine-tune BART and generate the test questions. Return its folder and the questions."""
+    folder, saved = corpus.work / f"{corpus.name}-bart", corpus.work / f"{corpus.name}-bart-test.jsonl"
+    if not commands.is_trained(folder):
+        rows = ([tuple(row.values()) for row in part] for part in corpus.training_and_validation_rows())
+        settings = TrainSettings(max_minutes=minutes, batch_size=BATCH_SIZE, learning_rate=LEARNING_RATE)
         bart.fine_tune(*rows, folder, settings)
-    if not kept.exists():
+    if not saved.exists():
         sources = [[row[column] for column in corpus.columns] for row in corpus.rows("test", ROWS)]
-        write_rows(kept, bart.Bart(str(folder)).write(sources))
-    return folder, read_rows(kept)
+        write_rows(saved, bart.Bart(str(folder)).generate(sources))
+    return folder, read_rows(saved)
 
 
 def main():
-    parser = report.parser(__doc__)
-    parser.add_argument("work", type=Path, help="a folder that keeps the models and their texts")
-    parser.add_argument("--minutes", type=float, default=60)
+    parser = report.make_parser(__doc__, work=True)
+    parser.add_argument("--minutes", type=float, default=60, help="training time of each model")
     arguments = parser.parse_args()
-    report.print_setting()
+    report.print_environment()
     arguments.work.mkdir(exist_ok=True)
-    corpus = Pairs(arguments.data, "squad_qg", ("answer", "source"), arguments.work)
+    corpus = PairCorpus(arguments.data, "squad_qg", ("answer", "source"), arguments.work)
     rows = corpus.rows("test", ROWS)
-    ours = corpus.trained("generator", BASE, arguments.minutes, "--batch-size", BATCH)
-    arms = {"bart-base, 4 beams": bart_texts(corpus, arguments.minutes)}
-    arms |= {name: (ours, corpus.generated(ours, "test", ROWS, flags)) for name, flags in ARMS.items()}
-    arms["Copying the source"] = None, [row["source"] for row in rows]
-    scores = [Scores(rows, texts) for _, texts in arms.values()]
-    report.print_header("Writer", "Rows trained on", *NAMES, "ROUGE-L against BART")
-    for (name, (folder, _)), own in zip(arms.items(), scores, strict=True):
-        report.print_row(name, f"{examples_seen(folder):,}" if folder else "", *own.cells(), own.gap(scores[0]))
+    ours = corpus.train("generator", BASE_MODEL, arguments.minutes, "--batch-size", BATCH_SIZE)
+    systems = {"bart-base, 4 beams": run_bart(corpus, arguments.minutes)}
+    systems |= {name: (ours, corpus.generate(ours, "test", ROWS, flags)) for name, flags in FLAGS.items()}
+    systems["Copying the source"] = None, [row["source"] for row in rows]
+    scores = [Scores(rows, texts) for _, texts in systems.values()]
+    report.print_header("System", "Rows trained on", *SCORE_NAMES, "ROUGE-L against BART")
+    for (name, (folder, _)), score in zip(systems.items(), scores, strict=True):
+        report.print_row(name, f"{examples_seen(folder):,}" if folder else "", *score.cells(), score.gap(scores[0]))
     report.print_header("Answer", "Reference", "BART", "maskwright")
-    for row, *texts in zip(rows[:SHOWN], arms["bart-base, 4 beams"][1], arms["maskwright"][1], strict=False):
+    for row, *texts in zip(rows[:EXAMPLES], systems["bart-base, 4 beams"][1], systems["maskwright"][1], strict=False):
         report.print_row(row["answer"], row["target"], *texts)
 
 

@@ -1,7 +1,7 @@
-"""The speed of `generate` against bart-base with 4 beams, on long sources, and what the source cache gives.
+"""The speed of `generate` against bart-base with 4 beams, on long sources, and the gain from the source cache.
 
-All write a fixed number of tokens. Then only `spaced` takes a time that depends on the weights, so it runs on the
-trained summariser of `benchmarks.policies`, and the larger model is trained for one step.
+Every method writes a fixed number of tokens, so only the time of `spaced` depends on the weights. The smaller model,
+which runs `spaced`, is therefore the summariser from `generation.policies`. The larger is trained for just one step.
 """
 
 import copy
@@ -15,17 +15,17 @@ import maskwright
 from benchmarks.common import report
 from benchmarks.common.data import read_split
 from benchmarks.generation import policies
-from benchmarks.generation.corpus import BASE, Pairs
+from benchmarks.generation.corpus import BASE_MODEL, PairCorpus
 from benchmarks.peers import bart
 from maskwright.model.conditional import PackedConditional
 
-LARGER = "FacebookAI/roberta-base"
-SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED = 400, 25, 6, 3
-PAPER = {
+LARGER_MODEL = "FacebookAI/roberta-base"
+SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED_SOURCES = 400, 25, 6, 3
+PAPER_SETTINGS = {
     "Mask-Predict, 10 steps, 3 lengths": {"policy": "mask-predict", "length_beam": 3},
     "Path selection, 3 beams, 3 lengths": {"policy": "path-selection", "length_beam": 3},
 }
-LIGHTER = {
+CHEAPER_SETTINGS = {
     "Mask-Predict, 10 steps, 1 length": {"policy": "mask-predict", "length_beam": 1},
     "Path selection, 3 beams, 1 length": {"policy": "path-selection", "length_beam": 1},
     "Mask-Predict, 4 steps, 1 length": {"policy": "mask-predict", "steps": 4, "length_beam": 1},
@@ -35,8 +35,8 @@ LIGHTER = {
 }
 
 
-class Forgetful(PackedConditional):
-    """The same arithmetic, but every row of every pass reads its source again."""
+class UncachedConditional(PackedConditional):
+    """Gives the same logits, but encodes the source again for every row of every pass."""
 
     def logits(self, rows, read, memories):
         for row, positions, memory in zip(rows, read, memories, strict=True):
@@ -44,34 +44,35 @@ class Forgetful(PackedConditional):
 
 
 def without_cache(writer):
+    """A copy of a writer that does not cache its sources."""
     clone, loaded = copy.copy(writer), writer._loaded()
-    backbone = Forgetful(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
+    backbone = UncachedConditional(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
     clone._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, backbone=backbone))
     return clone
 
 
-def ours(writer, options):
+def fixed_length_generator(writer, options):
+    """A function that generates with these options, and with candidate lengths centred on TARGET_TOKENS."""
     spread = options["length_beam"] // 2
     return partial(writer.generate, min_length=TARGET_TOKENS - spread, max_length=TARGET_TOKENS + spread, **options)
 
 
-def times(writes, texts):
-    """[writers, texts], in seconds for each text alone, after a warm-up. The writers take turns."""
-    for write in writes:
-        write([texts[0][:200]])
-    return np.array([[report.timed(write, [text])[1] for write in writes] for text in texts]).T
+def time_each_text(functions, texts):
+    """Seconds for one text at a time, of shape [functions, texts]. The functions take turns, after a warm-up."""
+    for function in functions:
+        function([texts[0][:200]])
+    return np.array([[report.timed(function, [text])[1] for function in functions] for text in texts]).T
 
 
 def main():
-    parser = report.parser(__doc__)
-    parser.add_argument("work", type=Path, help="a folder that keeps the models")
+    parser = report.make_parser(__doc__, work=True)
     arguments = parser.parse_args()
-    report.print_setting()
+    report.print_environment()
     arguments.work.mkdir(exist_ok=True)
-    corpus = Pairs(arguments.data, "samsum", ("source",), arguments.work)
+    corpus = PairCorpus(arguments.data, "samsum", ("source",), arguments.work)
     folders = (
-        policies.trained(corpus)["generator"],
-        corpus.trained("generator", LARGER, 1, "--max-steps", 1, name="larger"),
+        policies.train_models(corpus)["generator"],
+        corpus.train("generator", LARGER_MODEL, 1, "--max-steps", 1, name="larger"),
     )
     small, larger = (maskwright.load(folder, device="cpu", precision="fp32") for folder in folders)
     peer, texts = bart.Bart(), []
@@ -79,20 +80,25 @@ def main():
         if len(texts) < SOURCES and len(tokens := peer.tokenizer(row["source"]).input_ids[1:-1]) >= SOURCE_TOKENS:
             texts.append(peer.tokenizer.decode(tokens[:SOURCE_TOKENS]))
 
-    def theirs(texts):  # it also writes a token at each end
-        return peer.write([[t] for t in texts], min_new_tokens=TARGET_TOKENS + 2, max_new_tokens=TARGET_TOKENS + 2)
+    def generate_with_bart(texts):
+        length = TARGET_TOKENS + 2  # BART also generates a start token and an end token
+        return peer.generate([[text] for text in texts], min_new_tokens=length, max_new_tokens=length)
 
-    arms = {(bart.MODEL, "4 beams"): theirs}
-    arms |= {(BASE, arm): ours(small, options) for arm, options in (PAPER | LIGHTER).items()}
-    arms |= {(LARGER, arm): ours(larger, options) for arm, options in PAPER.items()}
-    alone, together = times(arms.values(), texts), [report.timed(write, texts)[1] for write in arms.values()]
-    report.print_header("Model", "Decoding", "Seconds a source", "Speed against BART", f"In a batch of {SOURCES}")
-    for (model, arm), own, batch in zip(arms, alone, together, strict=True):
-        cells = f"{own.mean():.2f}", report.speed(alone[0], own), f"{together[0] / batch:.2f}"
-        report.print_row(Path(model).name, arm, *cells)
-    arm, options = next(iter(PAPER.items()))
-    gain = report.speed(*times([ours(writer, options) for writer in (without_cache(small), small)], texts[:UNCACHED]))
-    print(f"\nThe cache, with {BASE} and {arm}, on {UNCACHED} sources: {gain} times as fast.")
+    methods = {(bart.MODEL, "4 beams"): generate_with_bart}
+    for decoding, options in (PAPER_SETTINGS | CHEAPER_SETTINGS).items():
+        methods[BASE_MODEL, decoding] = fixed_length_generator(small, options)
+    for decoding, options in PAPER_SETTINGS.items():
+        methods[LARGER_MODEL, decoding] = fixed_length_generator(larger, options)
+    alone = time_each_text(methods.values(), texts)
+    batched = [report.timed(function, texts)[1] for function in methods.values()]
+    report.print_header("Model", "Decoding", "Seconds a source", "Speed against BART", f"Speed in a batch of {SOURCES}")
+    for (model, decoding), seconds, batch_seconds in zip(methods, alone, batched, strict=True):
+        cells = f"{seconds.mean():.2f}", report.format_speedup(alone[0], seconds), f"{batched[0] / batch_seconds:.2f}"
+        report.print_row(Path(model).name, decoding, *cells)
+    decoding, options = next(iter(PAPER_SETTINGS.items()))
+    functions = [fixed_length_generator(writer, options) for writer in (without_cache(small), small)]
+    gain = report.format_speedup(*time_each_text(functions, texts[:UNCACHED_SOURCES]))
+    print(f"\nSpeed-up from the source cache ({BASE_MODEL}; {decoding}; {UNCACHED_SOURCES} sources): {gain}.")
 
 
 if __name__ == "__main__":

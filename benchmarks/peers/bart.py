@@ -1,4 +1,4 @@
-"""The peer of `generate`: BART, fine-tuned by the same training code, and run by transformers' own beam search."""
+"""The baseline for `generate`: BART, fine-tuned by maskwright's training loop, with transformers' beam search."""
 
 import torch
 
@@ -31,15 +31,15 @@ class Bart(Objective):
         return {"loss": model(**batch).loss}
 
     @torch.inference_mode()
-    def write(self, sources, batch=8, **options):
-        """Sources are lists of columns. Those of like length share a batch."""
+    def generate(self, sources, batch_size=8, **options):
+        """Each source is a list of column values. Sources of similar length are batched together."""
         rows, texts = [self._encode(columns) for columns in sources], {}
         order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-        for start in range(0, len(order), batch):
-            part = order[start : start + batch]
-            inputs = self.tokenizer.pad({"input_ids": [rows[index] for index in part]}, return_tensors="pt")
-            written = self.model.generate(**inputs, **{"num_beams": BEAMS, "max_new_tokens": 64} | options)
-            texts.update(zip(part, self.tokenizer.batch_decode(written, skip_special_tokens=True), strict=True))
+        for start in range(0, len(order), batch_size):
+            batch = order[start : start + batch_size]
+            inputs = self.tokenizer.pad({"input_ids": [rows[index] for index in batch]}, return_tensors="pt")
+            generated = self.model.generate(**inputs, **{"num_beams": BEAMS, "max_new_tokens": 64} | options)
+            texts.update(zip(batch, self.tokenizer.batch_decode(generated, skip_special_tokens=True), strict=True))
         return [texts[index].strip() for index in range(len(rows))]
 
     def _encode(self, columns):

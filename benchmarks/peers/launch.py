@@ -1,22 +1,30 @@
-"""nlpaug, which needs an environment of its own."""
+"""Run nlpaug and minicons. They need an older transformers, so each runs as a script in a separate environment."""
 
 import json
 import subprocess
 from pathlib import Path
 
-MODEL = "FacebookAI/roberta-base"
-HELP = "a Python that has nlpaug 1.1.11 and transformers 4.57"
+NLPAUG_MODEL = "FacebookAI/roberta-base"
+NLPAUG_HELP = "a Python that has nlpaug 1.1.11 and transformers 4.57"
+MINICONS_HELP = "a Python that has minicons and transformers 4.57"
 
 
-def nlpaug(python, texts, share, batch=8, spared=None):
-    """Its rewrites, and the seconds that they took. `spared` has, by text, the ranges to leave alone."""
-    job = json.dumps({"model": MODEL, "texts": texts, "batch": batch, "share": share, "spared": spared or {}})
-    command = [python, Path(__file__).with_name("nlpaug_script.py")]
-    done = json.loads(subprocess.run(command, input=job, stdout=subprocess.PIPE, text=True, check=True).stdout)
-    return done["texts"], done["seconds"]
+def nlpaug(python, texts, share, batch_size=8, protected=None):
+    """Rewrite a share of the words of each text, and return the new texts and the seconds that they took.
+
+    `protected` maps a text to the character ranges that must not change.
+    """
+    request = {"texts": texts, "share": share, "batch_size": batch_size, "protected": protected or {}}
+    response = _run_script(python, "nlpaug_script.py", {"model": NLPAUG_MODEL, **request})
+    return response["texts"], response["seconds"]
 
 
 def minicons(python, model, texts, metrics):
-    job = json.dumps({"model": model, "texts": texts, "runs": {name: [metric, 1] for name, metric in metrics.items()}})
-    command = [python, Path(__file__).with_name("minicons_script.py")]
-    return json.loads(subprocess.run(command, input=job, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    """`metrics` maps names to minicons' `PLL_metric`. The result maps those names to `scores` and `seconds`."""
+    return _run_script(python, "minicons_script.py", {"model": model, "texts": texts, "metrics": metrics})
+
+
+def _run_script(python, name, request):
+    command = [python, Path(__file__).with_name(name)]
+    process = subprocess.run(command, input=json.dumps(request), stdout=subprocess.PIPE, text=True, check=True)
+    return json.loads(process.stdout)

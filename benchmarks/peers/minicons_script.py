@@ -1,4 +1,4 @@
-"""Run by `benchmarks.scoring` in minicons' environment: a job on standard input, and its scores and times out."""
+"""Score texts one at a time with minicons. `launch.minicons` runs this, with JSON on standard input and output."""
 
 import json
 import sys
@@ -6,17 +6,18 @@ import time
 
 from minicons import scorer
 
-job = json.load(sys.stdin)
-model, texts, done = scorer.MaskedLMScorer(job["model"], "cpu"), job["texts"], {}
+request = json.load(sys.stdin)
+model = scorer.MaskedLMScorer(request["model"], "cpu")
 
 
-def total(batch, metric):
-    return model.sequence_score(batch, reduction=lambda values: values.sum(0).item(), PLL_metric=metric)
+def score(text, metric):
+    return model.sequence_score([text], reduction=lambda values: values.sum(0).item(), PLL_metric=metric)[0]
 
 
-total(texts[:1], "original")
-for name, (metric, batch) in job["runs"].items():
+score(request["texts"][0], "original")  # warm-up
+response = {}
+for name, metric in request["metrics"].items():
     started = time.perf_counter()
-    scores = [score for start in range(0, len(texts), batch) for score in total(texts[start : start + batch], metric)]
-    done[name] = {"scores": scores, "seconds": time.perf_counter() - started}
-json.dump(done, sys.stdout)
+    scores = [score(text, metric) for text in request["texts"]]
+    response[name] = {"scores": scores, "seconds": time.perf_counter() - started}
+json.dump(response, sys.stdout)

@@ -1,4 +1,4 @@
-"""Run by `benchmarks.peers` in nlpaug's own environment: a job in and texts out, as JSON on the standard streams."""
+"""Rewrite texts with nlpaug. `launch.nlpaug` runs this, with JSON on standard input and output."""
 
 import json
 import random
@@ -9,28 +9,29 @@ import numpy as np
 import torch
 from nlpaug.augmenter.word import ContextualWordEmbsAug
 
+request = json.load(sys.stdin)
 
-class Sparing(ContextualWordEmbsAug):
-    """Leaves given ranges alone. Its own `stopwords` option loses the words with RoBERTa."""
+
+class ProtectingAugmenter(ContextualWordEmbsAug):
+    """Leaves the protected ranges unchanged. With RoBERTa, nlpaug's `stopwords` option loses the words instead."""
 
     def skip_aug(self, token_idxes, tokens):
         tokenizer = self.model.get_tokenizer()
         text = tokenizer.convert_tokens_to_string(tokens)
-        ranges = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
-        spared = {i for i, (a, b) in enumerate(ranges) for start, end in SPARED.get(text, ()) if a < end and start < b}
-        return [index for index in super().skip_aug(token_idxes, tokens) if index not in spared]
+        offsets = tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
+        ranges = request["protected"].get(text, ())
+        protected = {i for i, (a, b) in enumerate(offsets) for start, end in ranges if a < end and start < b}
+        return [index for index in super().skip_aug(token_idxes, tokens) if index not in protected]
 
 
-for seed in (random.seed, np.random.seed, torch.manual_seed):
-    seed(0)
-job = json.load(sys.stdin)
-SPARED = job["spared"]
-augmenter = Sparing(job["model"], model_type="roberta", aug_max=None, aug_p=job["share"])
+for set_seed in (random.seed, np.random.seed, torch.manual_seed):
+    set_seed(0)
+augmenter = ProtectingAugmenter(request["model"], model_type="roberta", aug_max=None, aug_p=request["share"])
 augmenter.augment("A short text to warm up with.")
-texts, size, started = job["texts"], job["batch"], time.perf_counter()
-order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # so that it wastes little on padding
+texts, batch_size, started = request["texts"], request["batch_size"], time.perf_counter()
+order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # texts of similar length need little padding
 new = {}
-for start in range(0, len(order), size):
-    batch = order[start : start + size]
+for start in range(0, len(order), batch_size):
+    batch = order[start : start + batch_size]
     new.update(zip(batch, augmenter.augment([texts[index] for index in batch]), strict=True))
 json.dump({"texts": [new[index] for index in range(len(texts))], "seconds": time.perf_counter() - started}, sys.stdout)

@@ -1,8 +1,10 @@
-"""What synthetic rows add to 200 real ones, against repeating the real rows for as many steps, and against nlpaug."""
+"""How much synthetic rows improve a tagger and a classifier that have only 200 real rows to train on.
+
+The control trains on the real rows alone for the same number of steps. nlpaug is a second baseline.
+"""
 
 import random
 import re
-from pathlib import Path
 
 import numpy as np
 
@@ -29,8 +31,8 @@ FLAGS = {
 
 
 def splits(data, task):
-    """The samples, and the validation and test rows."""
-    if task == "tagging":  # in order, so that few articles are in two splits
+    """Disjoint training samples, one for each seed, and then the validation rows and the test rows."""
+    if task == "tagging":  # split before shuffling, so that few articles are in two splits
         rows = read_split(data, "wikigold/all")
         pool, validation, test = rows[:1000], rows[1000:1300], rows[1300:]
     else:
@@ -41,80 +43,86 @@ def splits(data, task):
 
 
 def nlpaug_rows(python, rows, count):
-    """It is told to leave the mentions. It respaces its output, so they are found again, in order."""
+    """Rewrite each row `count` times with nlpaug, with its entity mentions protected.
+
+    nlpaug changes the spacing, so the mentions are searched for in its output. If one is lost, the row stays as it was.
+    """
     mentions = [[row["text"][span["start"] : span["end"]] for span in row.get("entities", ())] for row in rows]
-    spared = {row["text"]: [(span["start"], span["end"]) for span in row.get("entities", ())] for row in rows}
-    texts, _ = launch.nlpaug(python, [row["text"] for row in rows] * count, 0.2, spared=spared)
-    made = []
-    for row, found, text in zip(rows * count, mentions * count, texts, strict=True):
+    protected = {row["text"]: [(span["start"], span["end"]) for span in row.get("entities", ())] for row in rows}
+    texts, _ = launch.nlpaug(python, [row["text"] for row in rows] * count, 0.2, protected=protected)
+    synthetic = []
+    for row, row_mentions, text in zip(rows * count, mentions * count, texts, strict=True):
         spans = []
-        for span, mention in zip(row.get("entities", ()), found, strict=True):
+        for span, mention in zip(row.get("entities", ()), row_mentions, strict=True):
             pattern = re.compile(r"(?<!\w)" + r"\s*".join(map(re.escape, mention.replace(" ", ""))) + r"(?!\w)")
             if match := pattern.search(text, spans[-1]["end"] if spans else 0):
                 spans.append(span | {"start": match.start(), "end": match.end()})
         labels = {"entities": spans} if "entities" in row else {}
-        made.append(row | {"text": text} | labels if len(spans) == len(found) else row)
-    return made
+        synthetic.append(row | {"text": text} | labels if len(spans) == len(row_mentions) else row)
+    return synthetic
 
 
-def records(rows):
+def as_records(rows):
     return [
         Record(row["text"], tuple(Span(**span) for span in row.get("entities", ())), read_label(row.get("label")))
         for row in rows
     ]
 
 
-def training_sets(task, arm, samples, work, nlpaug=None):
-    """Each sample with its synthetic rows, which are made once and kept."""
+def training_sets(task, method, samples, work, nlpaug=None):
+    """Yield each sample together with its synthetic rows. These are saved in `work`, so that a rerun skips them."""
     for seed, rows in enumerate(samples):
-        path = work / f"{task}-{arm}-{seed}.jsonl"
-        if arm == "nlpaug" and not path.exists():
+        path = work / f"{task}-{method}-{seed}.jsonl"
+        if method == "nlpaug" and not path.exists():
             write_rows(path, nlpaug_rows(nlpaug, rows, 2))
-        elif arm != "control" and not path.exists():
-            write_rows(path, synth_rows(rows, FLAGS[task][arm].split()))
-        yield rows + (read_rows(path) if arm != "control" else [])
+        elif method != "control" and not path.exists():
+            write_rows(path, synth_rows(rows, FLAGS[task][method].split()))
+        yield rows + (read_rows(path) if method != "control" else [])
 
 
-def scored(task, sets, held_out, path, learner, steps=STEPS):
-    """Counts [seeds, held-out rows, 3], which are kept too."""
+def evaluate(task, sets, held_out, path, learner, steps=STEPS):
+    """Train on each set, and return the counts for F1, of shape [seeds, held-out rows, 3]. They are saved to `path`."""
     if not path.exists():
-        encoder, tagging, held_out = Encoder(learner), task == "tagging", records(held_out)
+        encoder, tagging, held_out = Encoder(learner), task == "tagging", as_records(held_out)
         runs = (
-            trial(Learner(encoder, steps, seed), tagging, records(rows), held_out) for seed, rows in enumerate(sets)
+            trial(Learner(encoder, steps, seed), tagging, as_records(rows), held_out) for seed, rows in enumerate(sets)
         )
         np.save(path, np.array(list(runs)))
     return np.load(path)
 
 
-def show(task, counts, validation_rows):
-    report.print_header(task.title(), "Validation", "Test", "Gap to the control", "Gap to nlpaug")
-    test = {arm: table[:, validation_rows:] for arm, table in counts.items()}
-    for arm, table in counts.items():
-        others = ("control", "nlpaug")
-        gaps = [over_seeds(test[arm], test[o]).show(1, True) if o in test and o != arm else "" for o in others]
+def print_table(task, counts, validation_rows):
+    report.print_header(task.title(), "Validation F1", "Test F1", "Gap to the control", "Gap to nlpaug")
+    test = {method: table[:, validation_rows:] for method, table in counts.items()}
+    for method, table in counts.items():
+        gaps = [
+            over_seeds(test[method], test[baseline]).show(1, True) if baseline in test and baseline != method else ""
+            for baseline in ("control", "nlpaug")
+        ]
         validation = np.mean([f1(seed[:validation_rows]) for seed in table])
         report.print_row(
-            f"`{FLAGS[task][arm]}`" if arm in FLAGS[task] else arm,
+            f"`{FLAGS[task][method]}`" if method in FLAGS[task] else method,
             f"{validation:.1f}",
-            over_seeds(test[arm]).show(1),
+            over_seeds(test[method]).show(1),
             *gaps,
         )
 
 
 def main():
-    parser = report.parser(__doc__)
-    parser.add_argument("work", type=Path, help="a folder that keeps the synthetic rows and the scores")
-    parser.add_argument("--learner", default=DEFAULT_LEARNER)
-    parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.HELP)
+    parser = report.make_parser(__doc__, work=True)
+    parser.add_argument("--learner", default=DEFAULT_LEARNER, help="the encoder to fine-tune")
+    parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.NLPAUG_HELP)
     arguments = parser.parse_args()
-    report.print_setting()
+    report.print_environment()
     arguments.work.mkdir(exist_ok=True)
+    baselines = ["control", "nlpaug"] if arguments.nlpaug else ["control"]
     for task in TASKS:
         (samples, validation, test), counts = splits(arguments.data, task), {}
-        for arm in ["control", *["nlpaug"] * bool(arguments.nlpaug), *FLAGS[task]]:
-            sets = training_sets(task, arm, samples, arguments.work, arguments.nlpaug)
-            counts[arm] = scored(task, sets, validation + test, arguments.work / f"{task}-{arm}.npy", arguments.learner)
-        show(task, counts, len(validation))
+        for method in [*baselines, *FLAGS[task]]:
+            sets = training_sets(task, method, samples, arguments.work, arguments.nlpaug)
+            path = arguments.work / f"{task}-{method}.npy"
+            counts[method] = evaluate(task, sets, validation + test, path, arguments.learner)
+        print_table(task, counts, len(validation))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the defaults of `rewrite` rest on: each model's quality and speed, and what novelty and temperature buy."""
+"""The evidence for the defaults of `rewrite`: its speed, share of changed words and fluency, by model and setting."""
 
 from functools import partial
 
@@ -23,11 +23,12 @@ SETTINGS = [
     {"temperature": 1, "top_p": 1},
     {"refine": 1},
 ]
-load = partial(maskwright.load, precision="fp32", speed="balanced")  # the same arithmetic on every CPU
+# In fp32, so that the arithmetic is the same on every CPU.
+load_writer = partial(maskwright.load, precision="fp32", speed="balanced")
 
 
 def openings(data, count):
-    """About 80 words from the start of `count` texts of each split, to the end of a sentence."""
+    """The first 80 words of `count` texts from each split, cut back to the end of a sentence."""
     texts = []
     for split in SPLITS:
         for row in read_split(data, split)[:count]:
@@ -37,40 +38,40 @@ def openings(data, count):
 
 
 def summarise(rows):
-    """Percent of the words changed, percent more perplexity, and nats of surprise added for each changed word."""
-    changed, words, before, tokens_before, after, tokens_after = rows.sum(0)
-    perplexity = np.exp(after / tokens_after - before / tokens_before)
-    return 100 * changed / words, 100 * (perplexity - 1), np.log(perplexity) * tokens_before / changed
+    """The percent of words changed, the percent rise in perplexity, and the surprisal added per changed word."""
+    changed, words, nats_before, tokens_before, nats_after, tokens_after = rows.sum(0)
+    perplexity_ratio = np.exp(nats_after / tokens_after - nats_before / tokens_before)
+    return 100 * changed / words, 100 * (perplexity_ratio - 1), np.log(perplexity_ratio) * tokens_before / changed
 
 
-def measure(name, rewrite, texts, surprises):
-    rewrite(texts[:2])
+def measure(name, rewrite, texts, surprisals):
+    rewrite(texts[:2])  # warm-up
     results, seconds = report.timed(rewrite, texts)
-    triples = zip(texts, surprises, results, strict=True)
+    triples = zip(texts, surprisals, results, strict=True)
     rows = np.array(
-        [[*count_words(text, result.edits), *old, *quality.surprise(result.text)] for text, old, result in triples]
+        [[*count_words(text, result.edits), *old, *quality.surprisal(result.text)] for text, old, result in triples]
     )
-    figures = zip(summarise(rows), *quality.interval(summarise, rows), ("{:.0f}", "{:.0f}", "{:.2f}"), strict=True)
-    cells = (f"{form} ({form} to {form})".format(value, low, high) for value, low, high, form in figures)
+    figures = zip(summarise(rows), *quality.interval(summarise, rows), (".0f", ".0f", ".2f"), strict=True)
+    cells = (f"{value:{spec}} ({low:{spec}} to {high:{spec}})" for value, low, high, spec in figures)
     report.print_row(name, f"{rows[:, 1].sum() / seconds:.0f}", *cells)
 
 
 def main():
-    parser = report.parser(__doc__)
+    parser = report.make_parser(__doc__)
     parser.add_argument("--count", type=int, default=8, help="texts from each of four splits")
     arguments = parser.parse_args()
-    report.print_setting()
+    report.print_environment()
     texts = openings(arguments.data, arguments.count)
-    surprises = [quality.surprise(text) for text in texts]
-    figures = "Words a second", "Words changed, %", "Perplexity added, %", "Nats added per change"
-    report.print_header("Model", *figures)
+    surprisals = [quality.surprisal(text) for text in texts]
+    columns = "Words a second", "Words changed, %", "Perplexity added, %", "Nats added per change"
+    report.print_header("Model", *columns)
     for model in MODELS:
-        measure(model, load(model).rewrite, texts, surprises)
-    report.print_header("Setting", *figures)
-    writer = load()
+        measure(model, load_writer(model).rewrite, texts, surprisals)
+    report.print_header("Setting", *columns)
+    writer = load_writer()
     for options in SETTINGS:
         name = ", ".join(f"`{option}={value}`" for option, value in options.items())
-        measure(name, partial(writer.rewrite, **options), texts, surprises)
+        measure(name, partial(writer.rewrite, **options), texts, surprisals)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Zero-shot tasks through `harness`: the methods of scoring, and the orders of revealing.
+"""Zero-shot accuracy through `harness`, for each scoring method or for each order of revealing the tokens.
 
-A stopped run goes on, since `harness` keeps its answers.
+A stopped run resumes, since `harness` saves its answers.
 """
 
 import numpy as np
@@ -31,33 +31,35 @@ ORDERS = {
 }
 
 
-def print_arms(harness, arms):
-    report.print_header("Scoring", *harness.names, "Mean", "Against the first")
+def print_comparison(harness, settings):
+    report.print_header("Scoring", *harness.names, "Mean", "Gap to the first row")
     first, keys = None, [(task, f"{GEBERT[task]},none") for task in harness.names]
-    for name, options in arms.items():
+    for name, options in settings.items():
         (evaluation,) = harness.run([MODEL], options, lambda *_: None)
         hits = [100 * np.array(evaluation.items[key]) for key in keys]
         first = first or evaluation
         gap = paired_gap(evaluation, first, keys)
-        report.print_row(name, *(f"{own.mean():.1f}" for own in hits), mean_of_means(hits).show(1), gap)
+        report.print_row(name, *(f"{task_hits.mean():.1f}" for task_hits in hits), mean_of_means(hits).show(1), gap)
 
 
-def methods(data):
-    """On items that no run with a limit of up to 200 sees."""
+def compare_methods(data):
+    """Skip the first 200 items, so that these are separate from the items of any run with a limit of up to 200."""
     tasks = ["sciq", "arc_easy", "arc_challenge", "piqa", "social_iqa", "winogrande"]
-    print_arms(Harness(tasks, data, limit=50, offset=200), METHODS)
+    print_comparison(Harness(tasks, data, limit=50, offset=200), METHODS)
 
 
-def orders(data):
-    print_arms(Harness(["sciq", "arc_easy", "social_iqa"], data, limit=60), ORDERS)
+def compare_orders(data):
+    print_comparison(Harness(["sciq", "arc_easy", "social_iqa"], data, limit=60), ORDERS)
 
 
 def main():
-    parser, parts = report.parser(__doc__), {part.__name__: part for part in (methods, orders)}
+    parser = report.make_parser(__doc__)
+    parts = {"methods": compare_methods, "orders": compare_orders}
     parser.add_argument("part", choices=parts)
     arguments = parser.parse_args()
-    report.print_setting()
-    print(f"\n{report.timed(parts[arguments.part], str(arguments.data))[1] / 60:.0f} minutes.")
+    report.print_environment()
+    _, seconds = report.timed(parts[arguments.part], str(arguments.data))
+    print(f"\nThe run took {seconds / 60:.0f} minutes.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Default `fill` on a GPU against the plain loop there, and how far its words agree with the CPU's."""
+"""Speed of `fill` on a GPU against the plain loop on that GPU, and how many of its tokens match those from a CPU."""
 
 import random
 import tempfile
@@ -10,37 +10,37 @@ import transformers
 
 import maskwright
 from benchmarks.common import report
-from benchmarks.common.data import masked_samples, texts_of
+from benchmarks.common.data import masked_samples, read_texts
 from benchmarks.speed.fill import MODEL, ROUNDS, SIZES, plain_loop
 from tests import tiny
 
 
-def same_words(results, reference):
+def agreement(results, reference):
     pairs = [pair for a, b in zip(results, reference, strict=True) for pair in zip(a.edits, b.edits, strict=True)]
     return np.mean([a.new == b.new for a, b in pairs])
 
 
 def random_model(folder, layers):
-    """In the shape of roberta-base. Its passes cost what the real one's do, but their number may differ."""
+    """Save a model with roberta-base's shape. A pass costs the same, but `fill` may need another number of passes."""
     shape = {"hidden_size": 768, "num_attention_heads": 12, "intermediate_size": 3072, "vocab_size": 50_265}
     return tiny.save(folder, "roberta", positions=514, spread=0.02, num_hidden_layers=layers, **shape)
 
 
 def random_texts():
-    draw = random.Random(0)
-    return [" ".join(draw.choices(tiny.WORDS, k=max(SIZES))) for _ in range(max(size[0] for size in SIZES.values()))]
+    rng = random.Random(0)
+    return [" ".join(rng.choices(tiny.WORDS, k=max(SIZES))) for _ in range(max(size.texts for size in SIZES.values()))]
 
 
-def compare(name, corpus, device, lengths, most):
+def compare(name, corpus, device, lengths, max_texts):
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForMaskedLM.from_pretrained(name, dtype=torch.float32).eval().to(device)
     on_cpu = maskwright.load(name, device="cpu", precision="fp32")
     writers = {precision: maskwright.load(name, device=device, precision=precision) for precision in ("auto", "fp32")}
     report.print_header(
-        "Tokens", "Precision", "Plain loop, ms", "`fill`, ms", "Speed (range of rounds)", "As on the CPU"
+        "Tokens", "Precision", "Plain loop, ms", "`fill`, ms", "Speed (range of rounds)", "Same tokens as on the CPU"
     )
     for length in lengths:
-        samples = masked_samples(corpus, tokenizer, length, count := min(most, SIZES[length][0]))
+        samples = masked_samples(corpus, tokenizer, length, count := min(max_texts, SIZES[length].texts))
         texts = [sample.masked for sample in samples]
         reference = on_cpu.fill(texts)
         plain_loop(model, samples[0].tokens, tokenizer.mask_token_id, 2)
@@ -56,26 +56,26 @@ def compare(name, corpus, device, lengths, most):
                 f"{1000 * np.mean(plain):.0f}",
                 f"{1000 * np.mean(ours):.1f}",
                 f"{np.mean(plain) / np.mean(ours):.1f}× ({ratios.min():.1f} to {ratios.max():.1f})",
-                f"{same_words(results, reference):.1%}",
+                f"{agreement(results, reference):.1%}",
             )
 
 
 def main():
-    parser = report.parser(__doc__, data=False)
+    parser = report.make_parser(__doc__, data=False)
     parser.add_argument(
-        "data", type=Path, nargs="?", help="without it, random weights and words: nothing is downloaded"
+        "data", type=Path, nargs="?", help=f"{report.DATA_HELP}; without it, weights and texts are random"
     )
     parser.add_argument("--model", default=MODEL)
-    parser.add_argument("--layers", type=int, default=12, help="of the random model")
+    parser.add_argument("--layers", type=int, default=12, help="layers of the random model")
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--lengths", type=int, nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--texts", type=int, default=48, help="at most")
+    parser.add_argument("--texts", type=int, default=48, help="the largest number of texts of each length")
     arguments = parser.parse_args()
-    report.print_setting()
+    report.print_environment()
     print(torch.cuda.get_device_name() if arguments.device == "cuda" else arguments.device)
     with tempfile.TemporaryDirectory() as folder:
         name = arguments.model if arguments.data else random_model(folder, arguments.layers)
-        corpus = texts_of(arguments.data, "mpst/test") if arguments.data else random_texts()
+        corpus = read_texts(arguments.data, "mpst/test") if arguments.data else random_texts()
         compare(name, corpus, arguments.device, arguments.lengths, arguments.texts)
 
 

@@ -1,4 +1,4 @@
-"""Quality against speed, with a panel for each length of text."""
+"""Plot the results of `speed.fill`: quality against speed, with a panel for each text length."""
 
 from typing import NamedTuple
 
@@ -6,27 +6,27 @@ from matplotlib.figure import Figure
 
 from benchmarks.common.quality import MAX_PERPLEXITY_GAP
 
-_OURS, _PEERS = "#0072b2", "#666666"
+_OUR_COLOUR, _PEER_COLOUR = "#0072b2", "#666666"
 
 
 class Point(NamedTuple):
     name: str
-    speed: float  # times the plain loop's
-    perplexity: tuple  # percent above `serial`'s: the figure, and the ends of its interval
+    speed: float  # as a multiple of the plain loop's speed
+    perplexity: tuple  # percent above that of `serial`: the value, and the two ends of its interval
     ours: bool = False
 
 
 def draw(panels, file):
-    """`panels` has the points for each length."""
+    """`panels` maps each text length to its points."""
     figure = Figure(figsize=(4.6 * len(panels), 3.3), layout="constrained")
     all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (length, points) in zip(all_axes, panels.items(), strict=True):
         axes.axhspan(-10, MAX_PERPLEXITY_GAP, color="#009e73", alpha=0.12, linewidth=0)
         for point in [Point("published loop", 1, (0, 0, 0)), *points]:
-            (value, low, high), colour = point.perplexity, _OURS if point.ours else _PEERS
+            (value, low, high), colour = point.perplexity, _OUR_COLOUR if point.ours else _PEER_COLOUR
             axes.errorbar(point.speed, value, [[value - low], [high - value]], fmt="o", color=colour, markersize=5)
-            place = {"xytext": (0, 4), "textcoords": "offset points", "ha": "center", "color": colour, "fontsize": 8}
-            axes.annotate(point.name, (point.speed, high), **place)
+            style = {"xytext": (0, 4), "textcoords": "offset points", "ha": "center", "color": colour, "fontsize": 8}
+            axes.annotate(point.name, (point.speed, high), **style)
         axes.set_xscale("log")
         axes.set_yscale("symlog", linthresh=20, linscale=1.5)
         axes.set_xticks(speeds := [1, 3, 10, 30, 100, 300], [f"{speed}×" for speed in speeds])

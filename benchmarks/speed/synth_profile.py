@@ -1,85 +1,83 @@
-"""Where the time of `synth` goes after loading, and how much of the model's work it does for each token."""
+"""The share of `synth`'s time that each part takes after loading, and how often a token goes through the layers."""
 
 import tempfile
-import time
 from collections import Counter
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 from unittest import mock
 
 import maskwright
 from benchmarks.common import report
-from benchmarks.common.data import sst2_sentences, texts_of, write_rows
+from benchmarks.common.data import read_texts, sst2_sentences, write_rows
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
 from maskwright.model import packed
 
 
-def measured(writer, texts):
-    """Seconds by part, and counts of tokens."""
-    found = Counter()
+def count_computed_tokens(encoder, rows):
+    return {"computed tokens": sum(len(row.computed) for row in rows)}
 
-    def clocked(name, work, counts=lambda *_: {}):
-        def run(*arguments):
-            result, seconds = report.timed(work, *arguments)
-            found.update({name: seconds, **counts(*arguments)})
+
+def count_input_tokens(decoder, tasks):
+    """Count two special tokens for each task, and skip the tasks that only score given tokens."""
+    return {"input tokens": sum(len(task.tokens) + 2 for task in tasks if task.slots and task.slots[0].forced is None)}
+
+
+def profile(writer, texts):
+    """Run `synthesize` with timers around its parts. Return the seconds of each part, and the counts of tokens."""
+    totals = Counter()
+
+    def with_timer(part, function, count_tokens=lambda *_: {}):
+        def wrapper(*arguments):
+            result, seconds = report.timed(function, *arguments)
+            totals.update({part: seconds, **count_tokens(*arguments)})
             return result
 
-        return run
+        return wrapper
 
-    def head(encoder, hidden, real=packed.head_logits):
-        pieces, step = real(encoder, hidden), clocked("head", next)
-        while (logits := step(pieces, None)) is not None:
+    def timed_head_logits(encoder, hidden, head_logits=packed.head_logits):
+        """`head_logits` is a generator, so the time is spent in each `next`."""
+        blocks, timed_next = head_logits(encoder, hidden), with_timer("head", next)
+        while (logits := timed_next(blocks, None)) is not None:
             yield logits
 
-    def computed(encoder, rows):
-        return {"computed": sum(len(row.computed) for row in rows)}
-
-    def tokens(decoder, tasks):
-        return {"tokens": sum(len(task.tokens) + 2 for task in tasks if task.slots and task.slots[0].forced is None)}
-
     patches = (
-        (packed, "encode_rows", clocked("layers", packed.encode_rows, computed)),
-        (packed, "_attend", clocked("attention", packed._attend)),
-        (packed, "head_logits", head),
-        (Picker, "pick", clocked("picking", Picker.pick)),
-        (Decoder, "decode", clocked("decoding", Decoder.decode, tokens)),
+        (packed, "encode_rows", with_timer("layers", packed.encode_rows, count_computed_tokens)),
+        (packed, "_attend", with_timer("attention", packed._attend)),
+        (packed, "head_logits", timed_head_logits),
+        (Picker, "pick", with_timer("picking", Picker.pick)),
+        (Decoder, "decode", with_timer("decoding", Decoder.decode, count_input_tokens)),
     )
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         for patch in patches:
             stack.enter_context(mock.patch.object(*patch))
         write_rows(source := Path(folder, "in.jsonl"), [{"text": text} for text in texts])
-        started = time.perf_counter()
-        maskwright.synthesize(source, Path(folder, "out.jsonl"), writer=writer)
-        return found + Counter(total=time.perf_counter() - started)
+        _, totals["total"] = report.timed(maskwright.synthesize, source, Path(folder, "out.jsonl"), writer=writer)
+    return totals
+
+
+def print_profile(name, totals):
+    total, in_model = totals["total"], totals["layers"] + totals["head"]
+    parts = totals["layers"] - totals["attention"], totals["attention"], totals["head"], totals["picking"]
+    shares = (f"{seconds / total:.1%}" for seconds in (*parts, total - sum(parts), in_model))
+    report.print_row(name, f"{total:.0f}", *shares, f"{totals['computed tokens'] / totals['input tokens']:.1f}")
 
 
 def main():
-    parser = report.parser(__doc__)
-    parser.add_argument("--sentences", type=int, default=2000)
-    parser.add_argument("--notes", type=int, default=20)
-    parser.add_argument("--speed")
+    parser = report.make_parser(__doc__)
+    parser.add_argument("--sentences", type=int, default=2000, help="sentences of SST-2")
+    parser.add_argument("--notes", type=int, default=20, help="clinical notes of MTSamples")
+    parser.add_argument("--speed", help="exact, balanced or fast")
     arguments = parser.parse_args()
-    report.print_setting()
+    report.print_environment()
     writer = maskwright.load(device="cpu", speed=arguments.speed)
-    corpora = {
-        "sentences": [
-            row["text"] for split in ("validation", "train") for row in sst2_sentences(arguments.data, split)
-        ],
-        "notes": texts_of(arguments.data, "mtsamples/train"),
-    }
-    parts = "Layers but attention", "Attention", "Head", "Picking tokens", "All else"
-    report.print_header(f"Corpus ({writer.precision})", "Seconds", *parts, "In the model", "Passes' worth")
-    for name, texts in corpora.items():
-        if texts := list(islice(texts, getattr(arguments, name))):
-            found = measured(writer, texts)
-            model, total = found["layers"] + found["head"], found["total"]
-            seconds = found["layers"] - found["attention"], found["attention"], found["head"], found["picking"]
-            shares = (f"{part / total:.1%}" for part in (*seconds, total - sum(seconds), model))
-            report.print_row(
-                f"{len(texts):,} {name}", f"{total:.0f}", *shares, f"{found['computed'] / found['tokens']:.1f}"
-            )
+    sentences = [row["text"] for split in ("validation", "train") for row in sst2_sentences(arguments.data, split)]
+    notes = read_texts(arguments.data, "mtsamples/train")
+    parts = "Layers, without attention", "Attention", "Output head", "Picking tokens", "Other"
+    report.print_header(f"Corpus ({writer.precision})", "Seconds", *parts, "In the model", "Passes per token")
+    for name, texts in {"sentences": sentences[: arguments.sentences], "notes": notes[: arguments.notes]}.items():
+        if texts:
+            print_profile(f"{len(texts):,} {name}", profile(writer, texts))
 
 
 if __name__ == "__main__":
