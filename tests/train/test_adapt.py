@@ -17,20 +17,20 @@ from safetensors.torch import load_file, save_file
 import maskwright
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import AdaptSettings
-from maskwright.train.examples import Grouped, Stream, hold_out
+from maskwright.train.examples import ExampleStream, LengthGrouped, hold_out
 from maskwright.train.masked import Masked
 from maskwright.train.objective import IGNORED
-from maskwright.train.pace import Pace
+from maskwright.train.schedule import Schedule
 from tests.files import jsonl, labelled_rows
 
 ADAPT = "train adapt", "in.jsonl", "--learning-rate", 0.01, "--device", "cpu", "--precision", "fp32"
-# Dies in the middle of the first checkpoint past step 8: its weights are written, and its seal is not.
+# Dies in the middle of the first checkpoint past step 8: its weights are written, and its complete.json is not.
 KILLED = """
 import os, signal, sys
 from maskwright.cli import main
 from maskwright.train.folder import RunFolder
-seal = RunFolder.seal
-RunFolder.seal = lambda self, step, state: os.kill(os.getpid(), signal.SIGKILL) if step > 8 else seal(self, step, state)
+mark, die = RunFolder.mark_complete, lambda: os.kill(os.getpid(), signal.SIGKILL)
+RunFolder.mark_complete = lambda self, step, state: die() if step > 8 else mark(self, step, state)
 main(sys.argv[1:])
 """
 
@@ -81,8 +81,8 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(command, tmp_path, monkeyp
             re.sub(r"LayerNorm.\w+", lambda m: renamed.get(m[0], m[0]), k): v for k, v in load_file(weights).items()
         }
         save_file(tensors, weights, {"format": "pt"})
-    rate = Pace.rate
-    monkeypatch.setattr(Pace, "rate", lambda self, step: rate(self, step) if step < 10 else 300)
+    rate = Schedule.rate
+    monkeypatch.setattr(Schedule, "rate", lambda self, step: rate(self, step) if step < 10 else 300)
     assert command(*ADAPT, "-o", "model", "--max-steps", 20, "--model", "base")[0] == 0
     state, losses = state_of(tmp_path / "model"), logged(tmp_path / "model", "eval_loss")
     assert state["best_global_step"] <= 10
@@ -141,7 +141,7 @@ def test_the_loss_is_transformers_own_on_half_of_the_tokens(folder_of, family):
     texts = [" ".join(row["text"] for row in labelled_rows(40))]
     items = objective.items(texts)
     assert np.concatenate(items).tolist() == objective.tokenizer(texts[0], add_special_tokens=False).input_ids
-    batch = objective.collate([Stream(items, objective.example, 0, 60)[i] for i in range(60)])
+    batch = objective.collate([ExampleStream(items, objective.example, 0, 60)[i] for i in range(60)])
     chosen = batch["labels"] != IGNORED
     assert chosen.sum() / (batch["attention_mask"].sum() - 2 * 60) == pytest.approx(0.5, abs=0.02)
     assert (batch["input_ids"][chosen] == objective.tokenizer.mask_token_id).float().mean() == pytest.approx(0.8, 0.1)
@@ -158,11 +158,11 @@ def test_no_text_is_both_trained_and_validated_on():
 
 def test_grouping_by_size_saves_padding_and_loses_no_example():
     sizes = np.random.default_rng(0).integers(1, 100, 200).tolist()
-    plain = Stream(sizes, lambda size, draw: (size, draw.random()), 3, 501)
-    grouped = Grouped(plain, int, 4, len(sizes))
+    plain = ExampleStream(sizes, lambda size, draw: (size, draw.random()), 3, 501)
+    grouped = LengthGrouped(plain, int, 4, len(sizes))
     ours, theirs = ([stream[index] for index in range(501)] for stream in (grouped, plain))
     assert sorted(ours) == sorted(theirs)
     longest = [max(ours[start : start + 4])[0] for start in range(0, 500, 4)]
     assert 4 * sum(longest) < 1.1 * sum(size for size, _ in ours)
     assert longest[:25] != sorted(longest[:25])
-    assert Grouped(plain, int, 4, len(sizes))[333] == ours[333]
+    assert LengthGrouped(plain, int, 4, len(sizes))[333] == ours[333]

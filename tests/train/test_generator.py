@@ -85,9 +85,9 @@ def test_empty_and_overlong_rows_are_counted(command, tmp_path):
 @pytest.mark.parametrize("name", ["generator", "prefer"])
 def test_a_stopped_run_resumes_to_the_same_weights(command, generator_of, tmp_path, monkeypatch, name):
     (tmp_path / "in.jsonl").write_text(jsonl(row | {"title": "a", "body": row["source"]} for row in toy_rows(10)))
-    flags, seal = ("in.jsonl", "--max-steps", 10, "--model", generator_of("bert"), *ON_CPU), RunFolder.seal
+    flags, mark = ("in.jsonl", "--max-steps", 10, "--model", generator_of("bert"), *ON_CPU), RunFolder.mark_complete
     with monkeypatch.context() as patch:
-        patch.setattr(RunFolder, "seal", lambda self, step, state: seal(self, step, state) if step < 5 else 1 / 0)
+        patch.setattr(RunFolder, "mark_complete", lambda self, step, run: mark(self, step, run) if step < 5 else 1 / 0)
         assert command(f"train {name}", *flags, "-o", "broken")[0] == 1
     assert "Resumed after step 4" in command(f"train {name}", *flags, "-o", "broken")[2]
     assert command(f"train {name}", *flags, "-o", "whole")[0] == 0

@@ -16,8 +16,8 @@ from safetensors.torch import load_file
 import maskwright
 from maskwright.cli import main
 from maskwright.config.pretraining import OBJECTIVES, PretrainSettings
-from maskwright.train.pace import Pace, Standing
 from maskwright.train.pretraining import tokenizer
+from maskwright.train.schedule import Schedule
 from tests.files import documents, jsonl
 from tests.train.test_adapt import KILLED, logged
 
@@ -136,8 +136,8 @@ def test_the_pack_holds_each_text_on_one_side_with_no_special_token_of_the_user_
 
 
 def test_the_paper_s_schedule():
-    pace = Pace(PretrainSettings.sized({"size": "124m"}), 153_000, 0, None, Standing(), None)
-    rates = [pace.rate(step) for step in (0, 749, 1500, 1500 + 151_500 // 4, 153_000)]
+    schedule = Schedule(PretrainSettings.sized({"size": "124m"}), 153_000)
+    rates = [schedule.rate(step) for step in (0, 749, 1500, 1500 + 151_500 // 4, 153_000)]
     assert rates == pytest.approx([1 / 1500, 0.5, 1, (1 + math.cos(math.pi / 4)) / 2, 0])
 
 

@@ -1,48 +1,83 @@
-"""The small classifier and tagger that show what a corpus is worth as training data."""
+"""The small classifier and tagger that measure how useful a corpus is as training data."""
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.utils.rnn import pad_sequence
 
+from maskwright.config.training import OptimiserSettings, TrainSettings
+from maskwright.errors import require
 from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder, pieces
 from maskwright.result import Span
 from maskwright.text.classes import Label, LabelScheme
+from maskwright.train.examples import Example
+from maskwright.train.objective import IGNORED, Batch, Objective
 
-BATCH_SIZE, LEARNING_RATE, TOKENS = 16, 2e-4, 126
-_IGNORED = -100
-_POOL = 6  # batches that are sorted together
+BATCH_SIZE, LEARNING_RATE, MAX_TOKENS = 16, 2e-4, 126
+_POOL_BATCHES = 6  # batches that are sorted together
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
+    """Seed torch and enable gradients, and restore its generators on every device afterwards."""
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())), torch.enable_grad():
         torch.manual_seed(seed)
         yield
 
 
 def batches(lengths: Sequence[int], steps: int) -> list[list[int]]:
-    """Shuffled passes over the items, for a fixed number of steps. Fewer items are simply seen more often.
-
-    Items of like length share a batch, since padding would double the time.
-    """
+    """The items of each step, from shuffled epochs. Those of similar length share a batch, to save padding."""
     order = torch.cat([torch.randperm(len(lengths)) for _ in range(-(-steps * BATCH_SIZE // len(lengths)))])
     made: list[list[int]] = []
-    for pool in order[: steps * BATCH_SIZE].split(_POOL * BATCH_SIZE):
+    for pool in order[: steps * BATCH_SIZE].split(_POOL_BATCHES * BATCH_SIZE):
         grouped = torch.tensor(sorted(pool.tolist(), key=lengths.__getitem__)).view(-1, BATCH_SIZE)
         made += grouped[torch.randperm(len(grouped))].tolist()
     return made
 
 
+class _TokenScoring(Objective):
+    """A copy of an encoder under a linear head that scores each token. An item has `tokens` and `labels`."""
+
+    size = staticmethod(lambda item: len(item["tokens"]))
+
+    def __init__(self, encoder: Encoder, outputs: int, loss: Callable[[Tensor, Batch], Tensor]) -> None:
+        """`loss` takes the logits [rows, positions, outputs] and the batch."""
+        self._encoder, self._loss = encoder, loss
+        body = copy.deepcopy(encoder.model).requires_grad_(True)
+        body.get_input_embeddings().requires_grad_(False)  # half of a small model, and few rows would barely change it
+        head = torch.nn.Linear(body.config.hidden_size, outputs).to(body.device)
+        self.model = torch.nn.ModuleDict({"body": body, "head": head})
+
+    def example(self, item: Example, rng: np.random.Generator) -> Example:
+        return item
+
+    def collate(self, examples: Sequence[Example]) -> Batch:
+        labels = pad_sequence([torch.tensor(example["labels"]) for example in examples], True, IGNORED)
+        return self._encoder.batch([example["tokens"] for example in examples]) | {"labels": labels}
+
+    def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
+        states = model.body(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).last_hidden_state
+        return {"loss": self._loss(model.head(states), batch)}
+
+    @torch.no_grad()
+    def logits(self, rows: Sequence[list[int]]) -> list[Tensor]:
+        """For each row, [tokens with the special ones, outputs]."""
+        model, chunks = self.model.eval(), (rows[start : start + 512] for start in range(0, len(rows), 512))
+        return [model.head(row).cpu() for chunk in chunks for row in self._encoder.states(chunk, model=model.body)]
+
+
 @dataclass(frozen=True)
 class Learner:
-    """Fine-tunes a copy of an encoder under a linear head."""
+    """Fine-tunes a copy of an encoder for a fixed number of steps, so fewer rows are seen more often."""
 
     encoder: Encoder
     steps: int
@@ -51,123 +86,99 @@ class Learner:
     learning_rate: float = LEARNING_RATE
 
     def classifier(self, rows: Sequence[Record]) -> Callable[[Sequence[str]], list[Label]]:
-        """It reads the opening of each text."""
+        """Train a classifier that reads the first `MAX_TOKENS` tokens of a text."""
         rows = [row for row in rows if row.label]
         scheme = LabelScheme([row.label for row in rows])
-        targets = torch.tensor([scheme.targets(row.label) for row in rows], device=self.encoder.model.device)
 
-        def loss(logits: Tensor, present: Tensor, batch: list[int]) -> Tensor:
+        def tokens(text: str) -> list[int]:
+            return list(self.encoder.encode(text[: 20 * MAX_TOKENS])["input_ids"][: self._max_tokens])
+
+        def loss(logits: Tensor, batch: Batch) -> Tensor:
+            present = batch["attention_mask"]
             pooled = (logits * present[:, :, None]).sum(1) / present.sum(1, keepdim=True)
-            return (binary_cross_entropy_with_logits if scheme.several else cross_entropy)(pooled, targets[batch])
+            return (binary_cross_entropy_with_logits if scheme.several else cross_entropy)(pooled, batch["labels"])
 
-        def openings(texts: Sequence[str]) -> list[list[int]]:
-            return [self.encoder.encode(text[: 20 * TOKENS])["input_ids"][: self._window] for text in texts]
-
-        run = self._fit(openings([row.text for row in rows]), len(scheme.classes), loss)
+        items = [{"tokens": tokens(row.text), "labels": scheme.targets(row.label)} for row in rows]
+        trained = self._train(items, len(scheme.classes), loss)
 
         def predict(texts: Sequence[str]) -> list[Label]:
-            scores = [logits.mean(0) for logits in run(openings(texts))]
+            scores = [logits.mean(0) for logits in trained.logits([tokens(text) for text in texts])]
             chosen = [(row == row.max()) | ((row > 0) & scheme.several) for row in scores]
-            return [
-                tuple(name for name, has in zip(scheme.classes, row.tolist(), strict=True) if has) for row in chosen
-            ]
+            return [tuple(compress(scheme.classes, row.tolist())) for row in chosen]
 
         return predict
 
     def tagger(self, rows: Sequence[Record]) -> Callable[[Sequence[str]], list[list[Span]]]:
-        """It tags the first token of each word, with O, or with B or I of a label. Of nested spans it learns one."""
+        """Train a BIO tagger on the first token of each word. Of spans that overlap, it learns the longest."""
         labels = sorted({span.label for row in rows for span in row.spans})
-        before = len(self.encoder.frame.before)
-        tokens, tags = [], []
+        before, after = len(self.encoder.frame.before), len(self.encoder.frame.after)
+        items = []
         for row in rows:
-            ids, words = self._words(row.text)
-            wanted = [_IGNORED] * len(ids)
-            for position, tag in zip(words, _tags(list(words.values()), row.spans, labels), strict=True):
-                wanted[position] = tag
-            for piece in pieces(len(ids), self._window):
-                tokens.append(ids[piece])
-                tags.append([_IGNORED] * before + wanted[piece])
+            ids, words = self._tokens_and_words(row.text)
+            tag_at = dict(zip(words, _to_tags(list(words.values()), row.spans, labels), strict=True))
+            tags = [tag_at.get(position, IGNORED) for position in range(len(ids))]
+            for chunk in pieces(len(ids), self._max_tokens):
+                items.append({"tokens": ids[chunk], "labels": [IGNORED] * before + tags[chunk] + [IGNORED] * after})
 
-        def loss(logits: Tensor, present: Tensor, batch: list[int]) -> Tensor:
-            wanted = [tags[index] + [_IGNORED] * (logits.shape[1] - len(tags[index])) for index in batch]
-            targets = torch.tensor(wanted, device=logits.device)
-            total = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="sum")
-            return total / (targets != _IGNORED).sum().clamp(min=1)
+        def loss(logits: Tensor, batch: Batch) -> Tensor:
+            total = cross_entropy(logits.flatten(0, 1), batch["labels"].flatten(), reduction="sum")
+            return total / (batch["labels"] != IGNORED).sum().clamp(min=1)  # a batch may have no words
 
-        run = self._fit(tokens, 1 + 2 * len(labels), loss)
+        trained = self._train(items, 1 + 2 * len(labels), loss)
 
         def predict(texts: Sequence[str]) -> list[list[Span]]:
-            encoded = [self._words(text) for text in texts]
-            cut = [[ids[piece] for piece in pieces(len(ids), self._window)] for ids, _ in encoded]
-            logits, found = iter(run([piece for row in cut for piece in row])), []
-            for row, (_, words) in zip(cut, encoded, strict=True):
-                best = [tag for piece in row for tag in next(logits)[before:][: len(piece)].argmax(1).tolist()]
-                found.append(_spans(list(words.values()), [best[position] for position in words], labels))
+            encoded = [self._tokens_and_words(text) for text in texts]
+            chunked = [[ids[chunk] for chunk in pieces(len(ids), self._max_tokens)] for ids, _ in encoded]
+            logits, found = iter(trained.logits([chunk for row in chunked for chunk in row])), []
+            for row, (_, words) in zip(chunked, encoded, strict=True):
+                best = [tag for chunk in row for tag in next(logits)[before:][: len(chunk)].argmax(1).tolist()]
+                found.append(_to_spans(list(words.values()), [best[position] for position in words], labels))
             return found
 
         return predict
 
     @property
-    def _window(self) -> int:
-        return min(TOKENS, self.encoder.frame.window)
+    def _max_tokens(self) -> int:
+        return min(MAX_TOKENS, self.encoder.frame.window)
 
-    def _words(self, text: str) -> tuple[list[int], dict[int, tuple[int, int]]]:
-        """The text's tokens, and the range of each word by the position of its first."""
+    def _tokens_and_words(self, text: str) -> tuple[list[int], dict[int, tuple[int, int]]]:
+        """The text's tokens, and each word's character range, keyed by the position of its first token."""
         encoding = self.encoder.encode(text)
-        ranges, numbers, words = encoding["offset_mapping"], encoding.word_ids(), {}
-        for _, group in groupby(range(len(ranges)), key=numbers.__getitem__):
+        ranges, word_ids, words = encoding["offset_mapping"], encoding.word_ids(), {}
+        for _, group in groupby(range(len(ranges)), key=word_ids.__getitem__):
             positions = list(group)
             start, end = ranges[positions[0]][0], ranges[positions[-1]][1]
             if word := text[start:end].lstrip():
                 words[positions[0]] = end - len(word), end
         return encoding["input_ids"], words
 
-    def _fit(
-        self, rows: Sequence[list[int]], outputs: int, loss: Callable[[Tensor, Tensor, list[int]], Tensor]
-    ) -> Callable[[Sequence[list[int]]], list[Tensor]]:
-        """`loss` takes logits [rows, tokens, outputs], which tokens are present, and the rows' indices."""
-        with seeded(self.seed):
-            model = copy.deepcopy(self.encoder.model).train().requires_grad_(True)
-            head = torch.nn.Linear(model.config.hidden_size, outputs).to(model.device)
-            model.get_input_embeddings().requires_grad_(False)  # half of a small model, and few rows teach it little
-            weights = [weight for weight in (*model.parameters(), *head.parameters()) if weight.requires_grad]
-            optimizer = torch.optim.AdamW(weights, self.learning_rate, fused=True)
-            schedule = torch.optim.lr_scheduler.LambdaLR(
-                optimizer, lambda step: min(10 * (step + 1) / self.steps, (1 - step / self.steps) / 0.9, 1)
-            )
-            for batch in batches([len(row) for row in rows], self.steps):
-                inputs = self.encoder.batch([rows[index] for index in batch])
-                loss(head(model(**inputs).last_hidden_state), inputs["attention_mask"], batch).backward()
-                torch.nn.utils.clip_grad_norm_(weights, 1.0)
-                optimizer.step()
-                schedule.step()
-                optimizer.zero_grad()
-                self.on_step()
-        model.eval()
-        head.requires_grad_(False)
+    def _train(self, items: Sequence[Example], outputs: int, loss: Callable[[Tensor, Batch], Tensor]) -> _TokenScoring:
+        require("accelerate", "Training a learner", "eval")
+        from maskwright.train.fitting import train_in_memory  # Trainer is slow to import, and most reports need none
 
-        def run(rows: Sequence[list[int]]) -> list[Tensor]:
-            parts = (rows[start : start + 512] for start in range(0, len(rows), 512))
-            return [head(states).cpu() for part in parts for states in self.encoder.states(part, model=model)]
-
-        return run
+        seed = self.seed % 2**32  # Trainer takes no larger seed
+        settings = TrainSettings(self.steps, batch_size=BATCH_SIZE, learning_rate=self.learning_rate, seed=seed)
+        with seeded(seed):
+            objective = _TokenScoring(self.encoder, outputs, loss)
+            train_in_memory(objective, items, settings, OptimiserSettings(warmup=0.1), self.on_step)
+        return objective
 
 
-def _tags(words: Sequence[tuple[int, int]], spans: Sequence[Span], labels: list[str]) -> list[int]:
-    """0 is O; 1 + 2k is B of label k, and 2 + 2k its I."""
+def _to_tags(words: Sequence[tuple[int, int]], spans: Sequence[Span], labels: list[str]) -> list[int]:
+    """A tag for each word: 0 is O, 1 + 2k is B of label k, and 2 + 2k is I of label k."""
     tags = [0] * len(words)
     for span in sorted(spans, key=lambda span: span.start - span.end):
         inside = [index for index, (start, end) in enumerate(words) if start < span.end and span.start < end]
         if not any(tags[index] for index in inside):
-            for count, index in enumerate(inside):
-                tags[index] = 1 + 2 * labels.index(span.label) + bool(count)
+            for index in inside:
+                tags[index] = 2 * labels.index(span.label) + (1 if index == inside[0] else 2)
     return tags
 
 
-def _spans(words: Sequence[tuple[int, int]], tags: Sequence[int], labels: list[str]) -> list[Span]:
+def _to_spans(words: Sequence[tuple[int, int]], tags: Sequence[int], labels: list[str]) -> list[Span]:
     spans: list[Span] = []
-    for (start, end), tag, before in zip(words, tags, [0, *tags], strict=False):
-        if tag and tag % 2 == 0 and before in (tag, tag - 1):
+    for (start, end), tag, previous in zip(words, tags, [0, *tags], strict=False):
+        if tag and tag % 2 == 0 and previous in (tag, tag - 1):
             spans[-1] = Span(spans[-1].start, end, spans[-1].label)
         elif tag:
             spans.append(Span(start, end, labels[(tag - 1) // 2]))

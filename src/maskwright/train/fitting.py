@@ -1,180 +1,189 @@
-"""The training that every objective shares, on transformers' Trainer."""
+"""The one training loop, on transformers' Trainer. It runs with checkpoints in a folder, or in memory alone."""
 
 import copy
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from transformers import PrinterCallback, Trainer, TrainerState, TrainingArguments
+from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
 
 from maskwright.config.model import ModelSettings
-from maskwright.config.training import TrainSettings
+from maskwright.config.training import OptimiserSettings, TrainSettings
 from maskwright.errors import OptionError
 from maskwright.jobs.resumable import Progress
 from maskwright.model import hardware
 from maskwright.model.loading import quiet_transformers
 from maskwright.text.seeds import text_key
 from maskwright.train import processes
-from maskwright.train.examples import Grouped, Stream
+from maskwright.train.examples import ExampleStream, LengthGrouped, Split
 from maskwright.train.folder import RunFolder
 from maskwright.train.objective import IGNORED, Batch, Objective
-from maskwright.train.pace import Pace, Standing
+from maskwright.train.schedule import RunMonitor, RunState, Schedule
 
-_ENDLESS = 10**9
+_NO_STEP_LIMIT = 10**9
 
 
 def placement(settings: ModelSettings) -> tuple[torch.device, str]:
-    """Where training runs, and its precision. Weights stay in fp32; in bf16, the products do not."""
+    """The device and precision to train in. With bf16, the weights stay in fp32 and only the products use bf16."""
     device = hardware.choose_device(settings.device)
     native = hardware.has_native_bf16(device)
     if device.index:
-        raise OptionError(f"Training cannot take device {settings.device!r}. Choose the GPU with CUDA_VISIBLE_DEVICES.")
+        raise OptionError(f"Training cannot use device {settings.device!r}. Choose the GPU with CUDA_VISIBLE_DEVICES.")
     if settings.precision == "int8" or (settings.precision == "bf16" and not native):
         raise OptionError(f"This machine's {device.type} cannot train in {settings.precision!r}. Use 'auto' or 'fp32'.")
     return device, hardware.fastest_precision(device) if settings.precision == "auto" else settings.precision
 
 
-def fit(
+def train_with_checkpoints(
     objective: Objective,
-    data: tuple[Sequence[Any], Sequence[Any]],
+    items: Split[Any],
     settings: TrainSettings,
     model_settings: ModelSettings,
     folder: RunFolder,
-    standing: Standing,
+    run: RunState,
     progress: Progress,
 ) -> Any:
-    """Train on the first items from where `standing` is, and validate on the second.
-
-    Leaves the model with the weights to keep, and gives Trainer's state.
-    """
-    items, held_out = data
-    steps = settings.steps(len(items))
-    validation_cost = objective.forward_share * len(held_out) / settings.batch_size
-    pace = Pace(settings, steps, validation_cost, folder, standing, progress)
-
-    def stream(items: Sequence[Any], seed: int, length: int) -> Stream | Grouped:
-        plain = Stream(items, objective.example, seed, length)
-        return Grouped(plain, objective.size, settings.batch_size, len(items)) if objective.size else plain
-
-    with quiet_transformers(), _own_randomness():
+    """Train from `run.step` to the end. Leaves the model with the weights to keep, and returns Trainer's state."""
+    schedule = Schedule(settings.optimiser, settings.steps(len(items.train)), settings.max_minutes, run.seconds)
+    validation_steps = objective.forward_share * len(items.validation) / settings.batch_size  # its cost, in steps
+    # With this gap between validations, they add at most a sixth to the training time.
+    monitor = RunMonitor(settings, schedule, round(6 * validation_steps, 6), folder, run, progress)
+    with _no_side_effects():
         unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
-        trainer = _Trainer(
-            objective,
-            pace,
-            model=objective.model.requires_grad_(True),
-            processing_class=objective.tokenizer,
-            args=_arguments(
-                settings, model_settings, folder, steps, not standing.step, unsharded and _sharding(unsharded)
-            ),
-            train_dataset=stream(items, settings.seed, (steps or _ENDLESS) * settings.batch_size),
-            eval_dataset=stream(held_out, 0, len(held_out)),
-            data_collator=objective.collate,
-            callbacks=[pace],
-        )
-        trainer.remove_callback(PrinterCallback)
-        if standing.progress < 1:
-            trainer.train(str(folder.checkpoint(standing.step)) if standing.step else None)
-        kept = folder.checkpoint(standing.best[0])
+        options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": not run.step}
+        options |= _fsdp_options(unsharded) if unsharded else {}
+        arguments = _arguments(settings, schedule, *placement(model_settings), **options)
+        objective.model.requires_grad_(True)
+        trainer = _Trainer(objective, items.train, settings, schedule, arguments, monitor)
+        trainer.eval_dataset = _dataset(objective, items.validation, settings.batch_size, 0, len(items.validation))
+        trainer.processing_class = objective.tokenizer
+        if run.progress < 1:
+            trainer.train(str(folder.checkpoint(run.step)) if run.step else None)
         if unsharded is None:
-            trainer._load_from_checkpoint(str(kept))
+            trainer._load_from_checkpoint(str(folder.checkpoint(run.best_step)))
         else:
             objective.model = unsharded
-            unsharded.load_state_dict(load_file(kept / "model.safetensors"))
-    state = TrainerState.load_from_json(str(folder.checkpoint(standing.step) / "trainer_state.json"))
-    state.best_global_step, state.best_metric = standing.best
-    # To Trainer the whole stream is one epoch.
-    state.max_steps, state.epoch = state.global_step, state.global_step * settings.batch_size / len(items)
+            unsharded.load_state_dict(load_file(folder.checkpoint(run.best_step) / "model.safetensors"))
+    state = TrainerState.load_from_json(str(folder.checkpoint(run.step) / "trainer_state.json"))
+    state.best_global_step, state.best_metric = run.best_step, run.best_loss
+    # Trainer sees the whole stream as one epoch, so its counts of epochs need correcting.
+    state.max_steps, state.epoch = state.global_step, state.global_step * settings.batch_size / len(items.train)
     state.num_train_epochs = math.ceil(state.epoch)
     for entry in state.log_history:
-        entry["epoch"] = entry["step"] * settings.batch_size / len(items)
+        entry["epoch"] = entry["step"] * settings.batch_size / len(items.train)
     return state
 
 
+def train_in_memory(
+    objective: Objective,
+    items: Sequence[Any],
+    settings: TrainSettings,
+    optimiser: OptimiserSettings,
+    on_step: Callable[[], None],
+) -> None:
+    """Train the model's unfrozen weights on their own device, in fp32, with no validation, checkpoints or output."""
+    schedule, device = Schedule(optimiser, settings.steps(len(items))), next(objective.model.parameters()).device
+    callback = TrainerCallback()
+    callback.on_step_end = lambda *_, **__: on_step()
+    with _no_side_effects(), TemporaryDirectory() as unused:  # Trainer always creates its output folder
+        arguments = _arguments(settings, schedule, device, "fp32", output_dir=unused)
+        arguments._setup_devices = arguments.distributed_state.device = device  # or it would take the first GPU
+        trainer = _Trainer(objective, items, settings, schedule, arguments)
+        trainer.add_callback(callback)
+        trainer.train()
+
+
 class _Trainer(Trainer):  # type: ignore[misc]
-    def __init__(self, objective: Objective, pace: Pace, **arguments: Any) -> None:
-        self._objective, self._pace, self._step_is_new = objective, pace, False
-        self._parts: dict[str, list[float]] = defaultdict(list)
-        super().__init__(**arguments)
-        self.model_accepts_loss_kwargs = False  # the objective gives a mean
+    def __init__(
+        self,
+        objective: Objective,
+        items: Sequence[Any],
+        settings: TrainSettings,
+        schedule: Schedule,
+        arguments: Any,
+        monitor: RunMonitor | None = None,
+    ) -> None:
+        self._objective, self._schedule, self._monitor, self._step_is_new = objective, schedule, monitor, False
+        self._loss_terms: dict[str, list[float]] = defaultdict(list)
+        examples = _dataset(
+            objective, items, settings.batch_size, settings.seed, arguments.max_steps * settings.batch_size
+        )
+        super().__init__(objective.model, arguments, objective.collate, examples, callbacks=monitor and [monitor])
+        self.remove_callback(PrinterCallback)
+        self.model_accepts_loss_kwargs = False  # an objective's loss is already a mean
 
     def get_batch_samples(self, *arguments: Any) -> tuple[list[Batch], None]:
-        """The pieces of a step's batch. Trainer takes the mean of their losses, so each weighs as its labels count."""
-        with self._pace.waiting():
-            pieces: list[Batch] = super().get_batch_samples(*arguments)[0]
-        if len(pieces) * processes.count() > 1:
-            counts = torch.stack([(piece["labels"] != IGNORED).sum() for piece in pieces]).float()
-            for piece, weight in zip(pieces, counts / self.accelerator.gather(counts).mean(), strict=True):
-                piece["weight"] = weight
+        """Weight each micro-batch by its number of labels, since Trainer takes the plain mean of their losses."""
+        with self._monitor.waiting_for_batch() if self._monitor else nullcontext():
+            batches: list[Batch] = super().get_batch_samples(*arguments)[0]
+        if len(batches) * processes.count() > 1:
+            counts = torch.stack([(batch["labels"] != IGNORED).sum() for batch in batches]).float()
+            for batch, weight in zip(batches, counts / self.accelerator.gather(counts).mean(), strict=True):
+                batch["weight"] = weight
         self._step_is_new = True
-        return pieces, None
+        return batches, None
 
     def compute_loss(self, model: Any, inputs: Batch, return_outputs: bool = False, **_: Any) -> Any:
-        if self._step_is_new:  # dropout then depends on the step alone
+        if self._step_is_new:  # seed dropout by the step, so that a resumed run needs no saved random state
             torch.manual_seed(text_key(self.args.seed, str(self.args.process_index), self.state.global_step))
             self._step_is_new = False
         weight = inputs.pop("weight", 1)
-        parts = self._objective.loss(model, inputs)
-        loss = parts.pop("loss") * weight
-        self._pace.check(loss.item(), model.training)
-        for name, part in parts.items():
-            self._parts[f"{'' if model.training else 'eval_'}{name}_loss"].append(part.item())
+        terms = self._objective.loss(model, inputs)
+        loss = terms.pop("loss") * weight
+        if self._monitor:
+            self._monitor.check_finite(loss.item(), model.training)
+        for name, term in terms.items():
+            self._loss_terms[f"{'' if model.training else 'eval_'}{name}_loss"].append(term.item())
         return (loss, {}) if return_outputs else loss
 
     def _save(self, output_dir: str, state_dict: Any = None) -> None:
-        """Trainer would save weights under old names, such as the `gamma` of BERT, and silently not load those."""
+        """Trainer would save weights under legacy names, such as BERT's `gamma`, and then silently not load them."""
         if self.args.should_save:
             self.model.save_pretrained(output_dir, state_dict=state_dict, save_original_format=False)
             self.processing_class.save_pretrained(output_dir)
 
     def log(self, logs: dict[str, float], *arguments: Any) -> None:
-        """With the mean of each part of the loss since the last time."""
-        parts, self._parts = self._parts, defaultdict(list)
-        super().log(logs | {name: fmean(values) for name, values in parts.items()}, *arguments)
+        """Also log the mean of each term of the loss since the last entry."""
+        terms, self._loss_terms = self._loss_terms, defaultdict(list)
+        super().log(logs | {name: fmean(values) for name, values in terms.items()}, *arguments)
 
     def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
-        self.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(
-            optimizer or self.optimizer, lambda step: self._pace.rate(step)
-        )
+        schedule = self._schedule  # LambdaLR leaves a lambda out of its checkpoint, unlike a method
+        self.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer or self.optimizer, lambda n: schedule.rate(n))
         return self.lr_scheduler
 
 
-def _arguments(
-    settings: TrainSettings,
-    model: ModelSettings,
-    folder: RunFolder,
-    steps: int | None,
-    fresh: bool,
-    sharding: dict[str, Any] | None,
-) -> Any:
-    (device, precision), optimiser = placement(model), settings.optimiser
-    rows, pieces = settings.micro_batches(processes.count())
+def _dataset(objective: Objective, items: Sequence[Any], batch_size: int, seed: int, length: int) -> Any:
+    stream = ExampleStream(items, objective.example, seed, length)
+    return LengthGrouped(stream, objective.size, batch_size, len(items)) if objective.size else stream
+
+
+def _arguments(settings: TrainSettings, schedule: Schedule, device: torch.device, precision: str, **more: Any) -> Any:
+    micro_batch_size, micro_batches = settings.micro_batches(processes.count())
     arguments = TrainingArguments(
-        output_dir=str(folder.path),
-        max_steps=steps or _ENDLESS,
-        per_device_train_batch_size=rows,
-        per_device_eval_batch_size=rows,
-        gradient_accumulation_steps=pieces,
+        max_steps=schedule.steps or _NO_STEP_LIMIT,
+        per_device_train_batch_size=micro_batch_size,
+        per_device_eval_batch_size=micro_batch_size,
+        gradient_accumulation_steps=micro_batches,
         learning_rate=settings.learning_rate,
-        weight_decay=optimiser.weight_decay,
-        adam_beta1=optimiser.adam_beta1,
-        adam_beta2=optimiser.adam_beta2,
-        max_grad_norm=optimiser.clip,
-        fsdp=bool(sharding) or None,
-        fsdp_config=sharding,
-        ddp_find_unused_parameters=False,  # it would take a head beside the stock model's for unused
+        weight_decay=schedule.optimiser.weight_decay,
+        adam_beta1=schedule.optimiser.adam_beta1,
+        adam_beta2=schedule.optimiser.adam_beta2,
+        max_grad_norm=schedule.optimiser.clip,
+        ddp_find_unused_parameters=False,  # it would mistake an objective's extra head for an unused one
         seed=settings.seed,
         use_cpu=device.type == "cpu",
         bf16=precision == "bf16",
         train_sampling_strategy="sequential",
-        eval_on_start=fresh,
-        logging_strategy="no",  # `Pace` says when to log, validate and save
+        logging_strategy="no",  # `RunMonitor` decides when to log, validate and save
         save_strategy="no",
         prediction_loss_only=True,
         label_names=["labels"],
@@ -183,27 +192,26 @@ def _arguments(
         disable_tqdm=True,
         log_level="critical",
         report_to=[],
+        **more,
     )
-    arguments._n_gpu = min(arguments.n_gpu, 1)  # more would multiply the batch
+    arguments._n_gpu = min(arguments.n_gpu, 1)  # Trainer would multiply the batch size by the number of GPUs
     return arguments
 
 
-def _sharding(model: Any) -> dict[str, Any]:
-    """A unit for each layer. The table of tokens stays in the root's, with the head that is tied to it."""
+def _fsdp_options(model: Any) -> dict[str, Any]:
+    """Shard by layer. The embeddings stay in the root unit, with the output head that is tied to them."""
     layers = next(module for module in model.base_model.modules() if isinstance(module, torch.nn.ModuleList))
-    return {
-        "version": 2,
-        "state_dict_type": "FULL_STATE_DICT",
-        "transformer_layer_cls_to_wrap": type(layers[0]).__name__,
-    }
+    wrapped = {"transformer_layer_cls_to_wrap": type(layers[0]).__name__}
+    return {"fsdp": True, "fsdp_config": {"version": 2, "state_dict_type": "FULL_STATE_DICT", **wrapped}}
 
 
 @contextmanager
-def _own_randomness() -> Iterator[None]:
-    """Trainer seeds the global generators. `unobtrusive` puts torch's back."""
+def _no_side_effects() -> Iterator[None]:
+    """Print nothing, and restore the generators that Trainer seeds. `quiet_transformers` restores torch's CPU one."""
     python, numpy = random.getstate(), np.random.get_state()
     try:
-        yield
+        with quiet_transformers():
+            yield
     finally:
         random.setstate(python)
         np.random.set_state(numpy)

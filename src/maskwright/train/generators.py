@@ -8,7 +8,7 @@ from maskwright.config.training import GeneratorSettings, PreferSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
-from maskwright.train.examples import Pair, hold_out
+from maskwright.train.examples import Pair, Split, hold_out
 from maskwright.train.outcome import Outcome, Recipe
 from maskwright.train.runs import TrainingJob
 
@@ -55,9 +55,7 @@ def prefer(job: TrainingJob, sources: Sequence[str], target: str | None, setting
     return job.train(replace(recipe, notes=notes), pairs, settings)
 
 
-def _pairs(
-    job: TrainingJob, sources: Sequence[str], target: str | None
-) -> tuple[tuple[list[Pair], list[Pair]], list[str]]:
+def _pairs(job: TrainingJob, sources: Sequence[str], target: str | None) -> tuple[Split[Pair], list[str]]:
     job.progress("checking", 0, 0)
     read = [read_pairs(name, job.reading, sources, target or "target") for name in (job.data, job.validation) if name]
     whole = [[pair for pair in pairs if pair[-1].strip() and "".join(pair[:-1]).strip()] for pairs in read]

@@ -14,7 +14,7 @@ from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_masked_model
 from maskwright.model.stock import logits_at
 from maskwright.model.vocabulary import Vocabulary
-from maskwright.train.examples import Example, even_pieces
+from maskwright.train.examples import Example, equal_chunks
 from maskwright.train.objective import IGNORED, Batch, Objective, labelled
 
 
@@ -27,7 +27,7 @@ class Masked(Objective):
         forget_layout(self.model.config)
 
     def items(self, texts: Sequence[str]) -> list[np.ndarray]:
-        return even_pieces(map(self._vocabulary.encode, texts), self._length)
+        return equal_chunks(map(self._vocabulary.encode, texts), self._length)
 
     def example(self, item: np.ndarray, draw: np.random.Generator) -> Example:
         return self._masking.example(self._frame, item, draw)

@@ -1,4 +1,4 @@
-"""What a way of training must provide."""
+"""The interface between a training objective and the loop."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -18,29 +18,31 @@ Batch = dict[str, Tensor]
 
 
 class Objective(ABC):
+    """Turns rows into items once, an item into an example in every epoch, and a batch of examples into a loss."""
+
     model: Any
     tokenizer: Any
-    size: Callable[[Any], int] | None = None  # of an item, if sizes differ enough to batch by them
-    forward_share = 1 / 3  # of a training step's time; a validation batch takes that long
-    keeps_best = True  # the weights of lowest validation loss, or else the last
+    size: Callable[[Any], int] | None = None  # an item's length; if set, batches group similar lengths
+    forward_share = 1 / 3  # the time of a validation batch, as a share of a training step's
+    keeps_best = True  # keep the weights with the lowest validation loss; if false, keep the last ones
 
     def items(self, texts: Sequence[Any]) -> Sequence[Any]:
-        """What is the same in every epoch, such as a text's tokens."""
+        """Prepare what is the same in every epoch, such as a text's tokens."""
         return texts
 
     @abstractmethod
-    def example(self, item: Any, draw: np.random.Generator) -> Example:
-        """`input_ids`, `labels` and any other values for each token. All that is random must come from `draw`."""
+    def example(self, item: Any, rng: np.random.Generator) -> Example:
+        """`input_ids`, `labels` and any other values for each token. All randomness must come from `rng`."""
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         return padded(examples, self.tokenizer.pad_token_id or 0)
 
     @abstractmethod
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
-        """The `loss`, a mean over the batch's labels, and any parts of it that are to be logged."""
+        """The `loss`, a mean over the batch's labels, and any of its terms to log."""
 
     def notes(self) -> list[str]:
-        """What `items` left out or cut."""
+        """Messages about what `items` skipped or truncated."""
         return []
 
     def save(self, folder: Path) -> None:
@@ -49,7 +51,7 @@ class Objective(ABC):
 
 
 def padded(rows: Sequence[Mapping[str, Any]], padding: int) -> Batch:
-    """Rows of values for each token as [rows, positions], with their `attention_mask`."""
+    """Pad each field of the rows to [rows, positions], and add an `attention_mask`."""
 
     def column(name: str, value: int) -> Tensor:
         values = [torch.as_tensor(row[name], dtype=torch.long) for row in rows]
@@ -57,7 +59,7 @@ def padded(rows: Sequence[Mapping[str, Any]], padding: int) -> Batch:
 
     tokens = column("input_ids", -1)
     present = tokens >= 0
-    others = {name: column(name, IGNORED * (name == "labels")) for name in rows[0] if name != "input_ids"}
+    others = {name: column(name, IGNORED if name == "labels" else 0) for name in rows[0] if name != "input_ids"}
     return {"input_ids": tokens.masked_fill(~present, padding), "attention_mask": present.long(), **others}
 
 

@@ -1,4 +1,4 @@
-"""What a run is to do, and what came of it."""
+"""What a run trains, and its results."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,23 +10,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scores:
-    """How the trained model did on rows that it was not trained on."""
+    """The trained model's scores on held-out rows."""
 
     header: Sequence[str]
     table: Sequence[Sequence[str]]
     note: str
-    figures: dict[str, Any]  # the table's, for JSON
-    items: Any  # a result for each row. These may hold users' text, so the model's folder never does.
+    figures: dict[str, Any]  # the table's numbers, for JSON
+    items: Any  # a result for each row. It may contain users' text, so it is not saved with the model.
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to build an objective, and how to describe and evaluate the model that it trains."""
+
     name: str
-    summary: str  # for the model card: "It is BASE, ..."
-    pipeline: str | None  # the hub's name for what the model does
+    summary: str  # for the model card: "This is BASE, ..."
+    pipeline: str | None  # the hub's pipeline tag
     build: Callable[[], "Objective"]
-    notes: Sequence[str] = ()  # on rows that were left out
-    judge: Callable[[Any], Scores] | None = None  # is given the trained objective
+    notes: Sequence[str] = ()  # about rows that were left out
+    evaluate: Callable[[Any], Scores] | None = None  # takes the trained objective
     from_scratch: bool = False
 
 
@@ -34,15 +36,16 @@ class Recipe:
 class Outcome:
     steps: int
     resumed: int  # steps that an earlier run had done
-    best_step: int  # whose weights are kept
+    best_step: int  # the step whose weights are kept
     loss_before: float
     best_loss: float
     minutes: float
-    rows_a_second: float  # without the time of validation and checkpoints
-    waiting: float  # the share of that time in which a step waited for its batch
+    rows_a_second: float  # not counting the time for validation and checkpoints
+    waiting: float  # the share of that time spent waiting for batches
     notes: list[str]
     scores: Scores | None
 
     def record(self) -> dict[str, Any]:
+        """The `outcome` of training.json."""
         facts = {name: value for name, value in vars(self).items() if name != "scores"}
         return facts | ({"figures": self.scores.figures} if self.scores else {})

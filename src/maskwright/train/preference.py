@@ -13,7 +13,7 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.training import PreferSettings
 from maskwright.model.conditional import conditional_forward
 from maskwright.train.conditional import Conditional, Item
-from maskwright.train.examples import Example, even_pieces
+from maskwright.train.examples import Example, equal_chunks
 from maskwright.train.objective import IGNORED, labelled
 
 _PATHS = ("first_path", "second_path")
@@ -37,7 +37,7 @@ class Preference(Conditional):
     def items(self, texts: Sequence[Any]) -> list[Item]:
         if self.layout:
             return super().items(texts)
-        pieces = even_pieces(map(self.vocabulary.encode, texts), self._length)
+        pieces = equal_chunks(map(self.vocabulary.encode, texts), self._length)
         return [(self.frame.before.numpy(), piece) for piece in pieces]
 
     def example(self, item: Item, draw: np.random.Generator) -> Example:

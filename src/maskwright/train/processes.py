@@ -1,4 +1,4 @@
-"""A run under `torchrun`. Accelerate joins the processes; the first alone writes the folder and speaks."""
+"""A run under `torchrun`. Accelerate joins the processes; only the first writes the folder and prints."""
 
 import os
 from contextlib import AbstractContextManager, nullcontext
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_PATIENCE = timedelta(hours=48)  # the others wait while the first packs a corpus
+_TIMEOUT = timedelta(hours=48)  # the others wait while the first packs a corpus
 
 
 def count() -> int:
@@ -19,16 +19,16 @@ def is_first() -> bool:
 
 
 def can_shard(device: str) -> bool:
-    """Accelerate ignores FSDP anywhere else."""
+    """Accelerate ignores FSDP except on several GPUs."""
     return device == "cuda" and count() > 1
 
 
-def join(on_cpu: bool) -> None:
+def join_group(on_cpu: bool) -> None:
     if count() > 1:
-        _state(cpu=on_cpu, timeout=_PATIENCE)
+        _state(cpu=on_cpu, timeout=_TIMEOUT)
 
 
-def first_goes_first() -> AbstractContextManager[Any]:
+def first_before_others() -> AbstractContextManager[Any]:
     return _state().main_process_first() if count() > 1 else nullcontext()
 
 
@@ -37,7 +37,7 @@ def wait() -> None:
         _state().wait_for_everyone()
 
 
-def agreed(value: T) -> T:
+def broadcast(value: T) -> T:
     """The first process's value."""
     if count() == 1:
         return value
@@ -47,7 +47,7 @@ def agreed(value: T) -> T:
     return first
 
 
-def leave() -> None:
+def leave_group() -> None:
     if count() > 1:
         _state().destroy_process_group()
 

@@ -1,4 +1,4 @@
-"""A training run from start to end: checks, resuming, and the folder that it leaves. Refusals come before torch."""
+"""A training run from start to end. It validates the input before importing torch, so that errors are fast."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -16,41 +16,41 @@ from maskwright.io.paths import explain_os_errors
 from maskwright.io.records import read_texts
 from maskwright.jobs.resumable import Progress
 from maskwright.train import processes
-from maskwright.train.card import model_card
-from maskwright.train.examples import hold_out
+from maskwright.train.examples import Split, hold_out
 from maskwright.train.folder import RunFolder
+from maskwright.train.model_card import model_card
 from maskwright.train.outcome import Outcome, Recipe
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
-Split = tuple[Sequence[Any], Sequence[Any]]  # to train on, and to validate on
+Rows = tuple[Sequence[Any], Sequence[Any]]  # a `Split`, or any pair of training and validation rows
 
 
-class Material(Protocol):
-    def describe(self) -> dict[str, Any]:
-        """What tells it from any other input."""
+class TrainingData(Protocol):
+    def fingerprint(self) -> dict[str, Any]:
+        """Identifies the data, so that a run does not resume on other data."""
 
-    def items(self, objective: "Objective") -> Split: ...
+    def items(self, objective: "Objective") -> Split[Any]: ...
 
 
 @dataclass(frozen=True)
-class _InMemory:
-    texts: Split
+class _RowsInMemory:
+    rows: Rows
 
-    def describe(self) -> dict[str, Any]:
-        return {"sha256": hash_of([list(part) for part in self.texts]), "rows": [len(part) for part in self.texts]}
+    def fingerprint(self) -> dict[str, Any]:
+        return {"sha256": hash_of([list(part) for part in self.rows]), "rows": [len(part) for part in self.rows]}
 
-    def items(self, objective: "Objective") -> Split:
-        items, held_out = map(objective.items, self.texts)
-        if not items or not held_out:
+    def items(self, objective: "Objective") -> Split[Any]:
+        items = Split(*map(objective.items, self.rows))
+        if not items.train or not items.validation:
             raise InputError("The texts have no tokens that the model knows: too few rows to train on.")
-        return items, held_out
+        return items
 
 
 @dataclass(frozen=True)
 class TrainingJob:
-    """What every `train` command is given."""
+    """The arguments that every `train` command takes."""
 
     data: str
     validation: str | None
@@ -60,11 +60,14 @@ class TrainingJob:
     progress: Progress
     force: bool
 
-    def train(self, recipe: Recipe, texts: Split | Material, settings: TrainSettings) -> Outcome | None:
-        inputs = [name for name in (self.data, self.validation) if name]
-        return train(recipe, texts, self.output, self.model, settings, self.progress, inputs, self.force)
+    @property
+    def inputs(self) -> list[str]:
+        return [name for name in (self.data, self.validation) if name]
 
-    def plain_texts(self) -> tuple[list[str], list[str]]:
+    def train(self, recipe: Recipe, data: Rows | TrainingData, settings: TrainSettings) -> Outcome | None:
+        return train(recipe, data, self.output, self.model, settings, self.progress, self.inputs, self.force)
+
+    def plain_texts(self) -> Split[str]:
         self.progress("checking", 0, 0)
         texts = read_texts(self.data, self.reading)
         return hold_out(texts, read_texts(self.validation, self.reading) if self.validation else None, self.data)
@@ -72,7 +75,7 @@ class TrainingJob:
 
 def train(
     recipe: Recipe,
-    texts: Split | Material,
+    data: Rows | TrainingData,
     output: str,
     model: ModelSettings,
     settings: TrainSettings,
@@ -80,56 +83,56 @@ def train(
     inputs: Collection[str] = (),
     force: bool = False,
 ) -> Outcome | None:
-    """`inputs` are paths that the output must not touch. Of several processes, the first alone has an outcome."""
-    material, first = _InMemory(texts) if isinstance(texts, tuple) else texts, processes.is_first()
+    """`inputs` are paths that the output must not overwrite. Only the first process returns an outcome."""
+    data, is_first = _RowsInMemory(data) if isinstance(data, tuple) else data, processes.is_first()
     base = None if recipe.from_scratch else model.model
-    settings.micro_batches(processes.count())
+    settings.micro_batches(processes.count())  # raises if the processes cannot share a batch equally
     header: dict[str, Any] = {
         "package_version": __version__,
-        "input": material.describe(),
+        "input": data.fingerprint(),
         "settings": {"objective": recipe.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
-    folder, guarded = RunFolder(output, settings), [*inputs, *filter(os.path.isabs, [base or ""])]
-    with explain_os_errors(output), folder.claimed(header, guarded, force) if first else nullcontext():
+    folder, protected = RunFolder(output, settings), [*inputs, base] if base and os.path.isabs(base) else inputs
+    with explain_os_errors(output), folder.locked(header, protected, force) if is_first else nullcontext():
         progress("loading" if base else "Starting", 0, 0)
         require("accelerate", "Training", "train")
         from maskwright.model.loading import quiet_transformers, revision
-        from maskwright.train.fitting import fit, placement
-        from maskwright.train.pace import Standing
+        from maskwright.train.fitting import placement, train_with_checkpoints
+        from maskwright.train.schedule import RunState
 
         device, precision = placement(model)
         if settings.optimiser.fsdp and not processes.can_shard(device.type):
             raise OptionError("--fsdp shards a model over GPUs, so it needs several of them, under torchrun.")
-        processes.join(on_cpu=device.type == "cpu")
-        with processes.first_goes_first():
+        processes.join_group(on_cpu=device.type == "cpu")
+        with processes.first_before_others():
             objective = recipe.build()
-            data = material.items(objective)
+            items = data.items(objective)
         header["model"] = {"revision": base and revision(base), "precision": precision}
-        seal = processes.agreed(folder.begin(header, force) if first else None)
-        standing = Standing(**seal or {"keeps_best": objective.keeps_best})
-        resumed = standing.step
-        progress("Training: validating" if not resumed else f"Training: going on from step {resumed:,}", 0, 0)
-        state = fit(objective, data, settings, model, folder, standing, progress)
+        saved = processes.broadcast(folder.begin(header, force) if is_first else None)
+        run = RunState(**saved) if saved else RunState(keeps_best=objective.keeps_best)
+        resumed = run.step
+        progress(f"Training: resuming from step {resumed:,}" if resumed else "Training: validating", 0, 0)
+        trainer_state = train_with_checkpoints(objective, items, settings, model, folder, run, progress)
         processes.wait()
-        processes.leave()
-        if not first:
+        processes.leave_group()
+        if not is_first:
             return None
-        busy = standing.working_seconds + standing.waiting_seconds
+        step_seconds = run.working_seconds + run.waiting_seconds
         outcome = Outcome(
-            steps=standing.step,
+            steps=run.step,
             resumed=resumed,
-            best_step=standing.best[0],
-            loss_before=standing.losses[0][1],
-            best_loss=standing.best[1],
-            minutes=standing.seconds / 60,
-            rows_a_second=standing.step * settings.batch_size / busy,
-            waiting=standing.waiting_seconds / busy,
+            best_step=run.best_step,
+            loss_before=run.losses[0][1],
+            best_loss=run.best_loss,
+            minutes=run.seconds / 60,
+            rows_a_second=run.step * settings.batch_size / step_seconds,
+            waiting=run.waiting_seconds / step_seconds,
             notes=[*recipe.notes, *objective.notes()],
-            scores=recipe.judge(objective) if recipe.judge else None,
+            scores=recipe.evaluate(objective) if recipe.evaluate else None,
         )
         with folder.publishing(header | {"outcome": outcome.record()}) as draft, quiet_transformers():
             objective.save(draft)
-            state.save_to_json(str(draft / "trainer_state.json"))
-            rows = header["input"].get("rows") or [len(part) for part in data]
-            (draft / "README.md").write_text(model_card(recipe, header, rows, outcome), encoding="utf-8")
+            trainer_state.save_to_json(str(draft / "trainer_state.json"))
+            counts = header["input"].get("rows") or [len(part) for part in items]
+            (draft / "README.md").write_text(model_card(recipe, header, counts, outcome), encoding="utf-8")
         return outcome

@@ -11,7 +11,7 @@ from maskwright.train.examples import hold_out
 from maskwright.train.fewshot.eval_tasks import EvalTask, named, read_eval_tasks, read_instructions
 from maskwright.train.fewshot.training_tasks import passages_of
 from maskwright.train.outcome import Outcome, Recipe, Scores
-from maskwright.train.runs import Split, TrainingJob
+from maskwright.train.runs import Rows, TrainingJob
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
@@ -42,7 +42,7 @@ def fewshot(
     return job.train(recipe, texts, settings)
 
 
-def _texts(job: TrainingJob) -> Split:
+def _texts(job: TrainingJob) -> Rows:
     split = job.plain_texts()
     for name, texts in zip((job.data, job.validation or f"What is held out of {job.data}"), split, strict=True):
         if len({passage.document for passage in passages_of(texts)}) < 2:
@@ -50,7 +50,7 @@ def _texts(job: TrainingJob) -> Split:
     return split
 
 
-def _instances(job: TrainingJob, names: Sequence[str]) -> tuple[list[str], Split]:
+def _instances(job: TrainingJob, names: Sequence[str]) -> tuple[list[str], Rows]:
     if job.validation:
         raise OptionError("--cross-task holds out instances of its own tasks, and takes no --validation.")
     exams = named(read_instructions(Path(job.data).expanduser()), names)

@@ -18,6 +18,7 @@ from maskwright.errors import InputError, ModelError, OutputError
 from maskwright.io.paths import write_atomically
 from maskwright.jobs.resumable import Progress
 from maskwright.text.batches import batched
+from maskwright.train.examples import Split
 from maskwright.train.pretraining.documents import Documents
 
 FORMAT_VERSION = 1
@@ -49,7 +50,7 @@ class Pack:
         self._settings, self._trust, self._progress = settings, trust, progress
         self._source, self._used = documents.describe(), False
 
-    def describe(self) -> dict[str, Any]:
+    def fingerprint(self) -> dict[str, Any]:
         return self._source
 
     @cached_property
@@ -72,7 +73,7 @@ class Pack:
                 write_atomically(self.path / _RECORD, json.dumps(header | {"type": self._write(given)}))
         return given or load_tokenizer(str(self.path / "tokenizer"))
 
-    def items(self, objective: Any) -> tuple[Rows, Rows]:
+    def items(self, objective: Any) -> Split[np.ndarray]:
         kind, length = np.dtype(self._record()["type"]), objective.length
         train, held_out = (
             np.memmap(path, kind, "r") if path.stat().st_size else np.zeros(0, kind)
@@ -87,7 +88,7 @@ class Pack:
                 f"{self._documents.name} is too small for one batch: it has {len(train):,} tokens to train on, and a "
                 f"batch takes {needed:,}. Give more text, or a lower --batch-size or --sequence-length."
             )
-        return Rows(train, length, objective.extra), Rows(held_out, length, objective.extra)
+        return Split(Rows(train, length, objective.extra), Rows(held_out, length, objective.extra))
 
     def discard(self) -> None:
         if self._used and not self._kept:

@@ -1,6 +1,6 @@
 """`train task`, from its files to a run."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -44,7 +44,7 @@ def task(
     return job.train(recipe, (trained, held), settings)
 
 
-def _split(job: TrainingJob, columns: TaskColumns, kind: str) -> tuple[list[TaskRow], list[TaskRow], list[str]]:
+def _split(job: TrainingJob, columns: TaskColumns, kind: str) -> tuple[Sequence[TaskRow], Sequence[TaskRow], list[str]]:
     """All questions on one passage are on one side."""
 
     def read(name: str, limit: int | None, classes: Collection[str] | None = None) -> tuple[list[TaskRow], int]:

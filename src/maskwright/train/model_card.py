@@ -1,4 +1,4 @@
-"""A trained model's card. It may be published, so it has no text or path of the user's."""
+"""The model card. It may be published, so it contains none of the user's texts or paths."""
 
 import json
 import os
@@ -10,11 +10,11 @@ from maskwright.train.outcome import Outcome, Recipe
 
 
 def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outcome: Outcome) -> str:
-    """`rows` are the numbers trained on and validated on."""
+    """`rows` has the numbers of training and validation rows."""
     settings = dict(header["settings"])
     base = settings.pop("model")
-    on_hub, name = base and not os.path.isabs(base), _public(base or "A new model")
-    facts = [(key, _public(value)) for key, value in (settings | header["model"]).items() if value is not None]
+    on_hub, name = base and not os.path.isabs(base), _without_path(base or "A new model")
+    facts = [(key, _without_path(value)) for key, value in (settings | header["model"]).items() if value is not None]
     lines = [
         "---",
         "library_name: transformers",
@@ -39,5 +39,5 @@ def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outc
     return "\n".join(lines) + "\n"
 
 
-def _public(value: object) -> str:
+def _without_path(value: object) -> str:
     return os.path.basename(value) if isinstance(value, str) and os.path.isabs(value) else str(value)
