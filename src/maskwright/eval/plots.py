@@ -1,6 +1,7 @@
-"""Plots, as PNG. They use no global state of matplotlib, and read no text as mathematics."""
+"""Plots as PNG bytes. They use none of matplotlib's global state, and parse no label as mathematics."""
 
 import io
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,25 +11,25 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from maskwright.eval.metrics.intervals import Estimate
-from maskwright.eval.study.plan import FLOOR, REAL, Plan
 
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")  # Okabe and Ito's, for colour blindness
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")  # Okabe-Ito, colour-blind safe
 _GREY = "#8a8a8a"
 
 
-def histogram(values: Sequence[float], label: str, whole: bool = False) -> bytes:
+def histogram(values: Sequence[float], label: str, integers: bool = False) -> bytes:
+    """A histogram of integers, or else of values from 0 to 1."""
     figure, axes = _panels(1)
     width = max(1, int(max(values)) // 30)
-    bins = np.arange(-0.5, max(values) + width, width) if whole else np.linspace(0, 1, 26)
+    bins = np.arange(-0.5, max(values) + width, width) if integers else np.linspace(0, 1, 26)
     axes[0].hist(values, bins, color=_COLOURS[0], edgecolor="white")
     axes[0].set(xlabel=label, ylabel="Rows")
     axes[0].yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes[0].xaxis.set_major_locator(MaxNLocator(6, integer=whole))
+    axes[0].xaxis.set_major_locator(MaxNLocator(6, integer=integers))
     return _png(figure)
 
 
 def bars(figures: Mapping[str, Estimate], label: str, scale: float = 1) -> bytes:
-    """With their intervals, on an axis from 0 to 100."""
+    """A bar chart with confidence intervals, on an axis from 0 to 100."""
     figure, axes = _panels(1)
     values, errors = _with_errors(list(figures.values()))
     axes[0].barh(range(len(values)), scale * values, xerr=scale * errors, color=_COLOURS[0], height=0.6, capsize=3)
@@ -38,24 +39,24 @@ def bars(figures: Mapping[str, Estimate], label: str, scale: float = 1) -> bytes
     return _png(figure)
 
 
-def study_figure(plan: Plan, corpus: str, summary: dict[str, Any]) -> bytes:
-    """A panel for each measure, with the modes side by side and a colour for each model."""
+def study_figure(title: str, summary: dict[str, Any], modes: list[str], models: list[str]) -> bytes:
+    """A panel for each measure, with a colour for each model. The last of `models` is the baseline, in grey."""
     figure, axes = _panels(len(summary["measures"]))
-    modes, models = [mode.name for mode in plan.modes], [*(entry.name for entry in plan.models), FLOOR]
     for panel, measure in zip(axes, summary["measures"], strict=True):
         for index, model in enumerate(models):
             if cells := [cell for cell in summary["cells"] if cell["model"] == model]:
                 places = [modes.index(cell["mode"]) + 0.5 * (index + 0.5) / len(models) - 0.25 for cell in cells]
                 values, errors = _with_errors([cell["figures"][measure] for cell in cells])
-                colour = _GREY if model == FLOOR else _COLOURS[index % len(_COLOURS)]
+                colour = _GREY if model == models[-1] else _COLOURS[index % len(_COLOURS)]
                 panel.errorbar(places, values, errors, fmt="o", markersize=4, color=colour, label=model)
         if check := summary["judge"].get(measure):
-            panel.axhline(summary["cells"][0]["figures"][measure].value, color="black", linewidth=0.8, label=REAL)
-        panel.set_title(measure + " (no verdict)" * bool(check and not check["valid"]), fontsize=11)
+            real = summary["cells"][0]
+            panel.axhline(real["figures"][measure].value, color="black", linewidth=0.8, label=real["model"])
+        panel.set_title(f"{measure} (unreliable)" if check and not check["valid"] else measure, fontsize=11)
         ticks = [mode.replace("-", "\n", 1).replace("+", "\n+") for mode in modes]
         panel.set_xticks(range(len(modes)), ticks, fontsize=7)
     figure.legend(*axes[-1].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
-    figure.suptitle(corpus)
+    figure.suptitle(title)
     return _png(figure)
 
 
@@ -66,7 +67,7 @@ def _with_errors(figures: Sequence[Estimate]) -> tuple[np.ndarray, np.ndarray]:
 
 def _panels(count: int) -> tuple[Any, list[Any]]:
     columns = min(count, 3)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(4.4 * columns, 2.9 * rows), layout="constrained")
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
     for panel in axes:

@@ -1,19 +1,21 @@
-"""A table of evaluations on the same items, with intervals."""
+"""The table that compares models on the same items, with confidence intervals."""
 
 import os
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import binomtest
 
 from maskwright.eval.harness.run import Evaluation
 from maskwright.eval.harness.tasks import GEBERT, GROUP
-from maskwright.eval.metrics.intervals import Estimate, mean_of_means, share
+from maskwright.eval.metrics.intervals import Estimate, mean_of_means
 
-NOTE = "Intervals are 95%. Accuracies are in %. A gap is the first model less the other, paired by item."
+NOTE = "Intervals are 95%. Accuracies are in %. A gap is the first model minus the other, paired by item."
+_CONFIDENCE = 0.9500042  # z = 1.96, as in the intervals from lm-eval's standard errors
 
 
 def compare(evaluations: Sequence[Evaluation], names: Sequence[str]) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows. The paper's group shows only the paper's metrics, and then their mean."""
+    """The table's header and rows. The group `gebert` shows one metric for each task, and then their mean."""
     first, *others = evaluations
     labels = [os.path.basename(evaluation.model) for evaluation in evaluations]
     header = ["Task", "Metric", "Items", *labels, *(f"Gap to {label}" for label in labels[1:])]
@@ -26,9 +28,8 @@ def compare(evaluations: Sequence[Evaluation], names: Sequence[str]) -> tuple[li
     if grouped:
         means = [mean_of_means([100 * np.array(each.items[key]) for key in grouped]).show(1) for each in evaluations]
         count = sum(len(first.items[key]) for key in grouped)
-        rows.insert(
-            len(grouped), [GROUP, "mean", f"{count:,}", *means, *(paired_gap(first, o, grouped) for o in others)]
-        )
+        gaps = [paired_gap(first, other, grouped) for other in others]
+        rows.insert(len(grouped), [GROUP, "mean", f"{count:,}", *means, *gaps])
     return header, rows
 
 
@@ -38,16 +39,18 @@ def _is_accuracy(values: Sequence[object]) -> bool:
 
 def _figure(evaluation: Evaluation, key: tuple[str, str]) -> str:
     values, figures = evaluation.items[key], evaluation.results["results"][key[0]]
-    if _is_accuracy(values):
-        return Estimate(*(100 * number for number in share(int(sum(values)), len(values)))).show(1)
+    if _is_accuracy(values):  # Wilson's interval, since a bootstrap interval has no width when all items agree
+        test = binomtest(int(sum(values)), len(values))
+        return Estimate(test.statistic, *test.proportion_ci(_CONFIDENCE, "wilson")).percent().show(1)
     value, error = figures.get(key[1]), figures.get(key[1].replace(",", "_stderr,", 1))
     if isinstance(value, float) and isinstance(error, float):
         return Estimate(value, value - 1.96 * error, value + 1.96 * error).show()
     return f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
-def paired_gap(ours: Evaluation, theirs: Evaluation, keys: Sequence[tuple[str, str]]) -> str:
-    if not all(_is_accuracy(each.items[key]) for each in (ours, theirs) for key in keys):
+def paired_gap(first: Evaluation, second: Evaluation, keys: Sequence[tuple[str, str]]) -> str:
+    """The mean difference in accuracy over the tasks in `keys`, or "" if a metric is not an accuracy."""
+    if not all(_is_accuracy(each.items[key]) for each in (first, second) for key in keys):
         return ""
-    differences = [100 * np.subtract(ours.items[key], theirs.items[key], dtype=float) for key in keys]
+    differences = [100 * np.subtract(first.items[key], second.items[key], dtype=float) for key in keys]
     return mean_of_means(differences).show(1, signed=True)

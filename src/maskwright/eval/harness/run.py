@@ -1,4 +1,4 @@
-"""`harness`: lm-eval's tasks, on masked and causal models alike, with the same items for each."""
+"""`harness`: lm-eval's tasks, run on the same items for each masked or causal model."""
 
 import json
 import logging
@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 from unittest.mock import patch
@@ -22,8 +22,9 @@ from maskwright._version import __version__
 from maskwright.config.decoding import ScoreSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import OptionError
-from maskwright.eval.harness import answers, tasks
-from maskwright.integrations.lm_eval import MaskwrightLM
+from maskwright.eval.harness import tasks
+from maskwright.eval.harness.cache import CachedModel, open_cache
+from maskwright.eval.harness.model import MaskwrightLM
 from maskwright.jobs.resumable import Progress
 from maskwright.model import hardware, loading
 from maskwright.tasks.score import cuts_note
@@ -34,7 +35,7 @@ _CAUSAL_BATCH = 4
 @dataclass(frozen=True)
 class Evaluation:
     model: str
-    results: dict[str, Any]  # lm-eval's, without its samples
+    results: dict[str, Any]  # lm-eval's results, without their samples
     items: dict[tuple[str, str], list[Any]]  # by task and "metric,filter": each item's value, in the sample's order
     notes: list[str]
 
@@ -51,35 +52,38 @@ class Harness:
     cache: str | None = None
 
     def run(self, models: Sequence[ModelSettings], options: Mapping[str, Any], progress: Progress) -> list[Evaluation]:
-        """`options` are those of `score`, for the masked models."""
-        with _hushed(), answers.opened(self.cache) as store:
+        """Evaluate each model. `options` are those of `score`, and apply to the masked models."""
+        with _quiet_lm_eval(), open_cache(self.cache) as store:
             progress("Reading the tasks", 0, 0)
             manager = TaskManager()
             loaded = tasks.load_tasks(manager, self.names, self.data)
             leaves = tasks.leaves(loaded)
             for name, task in leaves.items():
                 if getattr(task, "UNSAFE_CODE", False) or getattr(task, "MULTIMODAL", False):
-                    raise OptionError(f"The task {name} runs what a model writes, or is not text. Use lm-eval itself.")
+                    raise OptionError(f"The task {name} runs generated code, or is not text. Use lm-eval itself.")
             samples = {n: tasks.sample(n, len(task.eval_docs), self.offset, self.limit) for n, task in leaves.items()}
-            builders = [_masked if _is_masked(model) else _causal for model in models]  # a bad name fails here
+            # Read every model's config first, so that a wrong name fails before any evaluation.
+            loaders = [_load_masked if _is_masked(model) else _load_causal for model in models]
 
-            def evaluate(model: ModelSettings, build: Callable[..., "_Contestant"]) -> Evaluation:
+            def evaluate(model: ModelSettings, load: Callable[..., "_LoadedLM"]) -> Evaluation:
                 progress("loading", 0, 0)
-                contestant = build(model, options)
-                identity = {"model": model.model, "revision": loading.revision(model.model), **contestant.settings}
-                kept = answers.Kept(contestant.model, identity | {"maskwright": __version__}, store, progress)
+                lm = load(model, options)
+                identity = {"model": model.model, "revision": loading.revision(model.model), **lm.settings}
+                cached = CachedModel(lm.model, identity | {"maskwright": __version__}, store, progress)
                 results = lm_eval.simple_evaluate(
-                    kept, tasks=loaded, samples=samples, task_manager=manager, bootstrap_iters=1000
+                    cached, tasks=loaded, samples=samples, task_manager=manager, bootstrap_iters=1000
                 )
-                asked = (r for task in leaves.values() for r in task.instances if r.request_type == "loglikelihood")
-                notes = [cuts_note(sum(contestant.is_cut(*request.args) for request in asked), contestant.window)]
-                notes += [f"Requests answered by an earlier run: {kept.resumed:,}."] * bool(kept.resumed)
-                return Evaluation(model.model, results, self._items(results), list(filter(None, notes)))
+                scored = (r for task in leaves.values() for r in task.instances if r.request_type == "loglikelihood")
+                truncated = sum(lm.is_truncated(*request.args) for request in scored)
+                notes = [cuts_note(truncated, lm.window)] if truncated else []
+                if cached.resumed:
+                    notes.append(f"Requests answered by an earlier run: {cached.resumed:,}.")
+                return Evaluation(model.model, results, self._items(results), notes)
 
-            return list(map(evaluate, models, builders))
+            return list(map(evaluate, models, loaders))
 
     def _items(self, results: dict[str, Any]) -> dict[tuple[str, str], list[Any]]:
-        """Takes the samples out of the results, and puts the group's mean in."""
+        """Move each item's values out of `results` and return them. Adds the mean of the group `gebert`."""
         items: dict[tuple[str, str], list[Any]] = {}
         for task, samples in results.pop("samples").items():
             for sample in samples:
@@ -92,11 +96,11 @@ class Harness:
 
 
 @dataclass(frozen=True)
-class _Contestant:
+class _LoadedLM:
     model: Any
-    settings: dict[str, Any]  # all else that its answers depend on
+    settings: dict[str, Any]  # what its answers depend on, apart from the weights
     window: int
-    is_cut: Callable[[str, str], bool]
+    is_truncated: Callable[[str, str], bool]  # takes a context and its continuation
 
 
 def _is_masked(model: ModelSettings) -> bool:
@@ -104,30 +108,28 @@ def _is_masked(model: ModelSettings) -> bool:
     return loading.is_masked(config) or "AutoModelForMaskedLM" in getattr(config, "auto_map", ())
 
 
-def _masked(model: ModelSettings, options: Mapping[str, Any]) -> _Contestant:
+def _load_masked(model: ModelSettings, options: Mapping[str, Any]) -> _LoadedLM:
     loading_options = {name: value for name, value in asdict(model).items() if name not in ("speed", "pinned")}
-    ours = MaskwrightLM(**loading_options, **options)
-    settings = {"precision": ours._model.precision, **asdict(ScoreSettings(**options))}
-    return _Contestant(ours, settings, ours._model.backbone.window, lambda *pair: ours._scorer.prepare(*pair).cut)
+    lm = MaskwrightLM(**loading_options, **options)
+    settings = {"precision": lm.precision, **asdict(ScoreSettings(**options))}
+    return _LoadedLM(lm, settings, lm.window, lm.is_truncated)
 
 
-def _causal(model: ModelSettings, options: Mapping[str, Any]) -> _Contestant:
-    """In fp32 unless bf16 is asked for."""
+def _load_causal(model: ModelSettings, options: Mapping[str, Any]) -> _LoadedLM:
+    """The model runs in fp32 unless bf16 is asked for."""
     from lm_eval.models.huggingface import HFLM
 
-    model = replace(model, precision="bf16" if model.precision == "bf16" else "fp32")
+    precision, dtype = ("bf16", torch.bfloat16) if model.precision == "bf16" else ("fp32", torch.float32)
     weights, tokenizer = loading.load_causal_model(model.model, model.trust_remote_code)
-    weights.to(hardware.choose_device(model.device), torch.bfloat16 if model.precision == "bf16" else torch.float32)
-    theirs = HFLM(weights, tokenizer=tokenizer, backend="causal", batch_size=_CAUSAL_BATCH)
-    window = theirs.max_length
-    return _Contestant(
-        theirs, {"precision": model.precision}, window, lambda *pair: len(theirs.tok_encode("".join(pair))) > window + 1
-    )
+    weights.to(hardware.choose_device(model.device), dtype)
+    lm = HFLM(weights, tokenizer=tokenizer, backend="causal", batch_size=_CAUSAL_BATCH)
+    window = lm.max_length
+    return _LoadedLM(lm, {"precision": precision}, window, lambda *pair: len(lm.tok_encode("".join(pair))) > window + 1)
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
-    """No logs or bars of lm-eval's, and no reports of use. Cuts are counted once, at the end."""
+def _quiet_lm_eval() -> Iterator[None]:
+    """Turn off logs, progress bars and download counting. `Harness.run` reports truncation once, at the end."""
     import datasets
 
     logger, had_bars = logging.getLogger("lm_eval"), datasets.is_progress_bar_enabled()

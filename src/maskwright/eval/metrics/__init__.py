@@ -1,1 +1,1 @@
-"""Figures from texts, with intervals."""
+"""Metrics of texts and predictions, with confidence intervals."""

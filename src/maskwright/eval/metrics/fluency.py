@@ -26,24 +26,25 @@ class Surprise:
 
     @torch.inference_mode()
     def counts(self, text: str) -> tuple[float, int]:
-        """The text's negative log-likelihood, and its number of tokens. A long text is read in pieces."""
+        """The text's negative log-likelihood, and its number of tokens. A long text is scored window by window."""
         tokenizer = self._tokenizer
         row = tokenise(tokenizer, text).input_ids
         start = next((token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None), 0)
         total = 0.0
         for piece in pieces(len(row), self._window) if row else ():
-            read = torch.tensor([start, *row[piece]], device=self._model.device)
-            logits = self._model(read[None, :-1]).logits[0]
-            total += float(torch.nn.functional.cross_entropy(logits, read[1:], reduction="sum"))
+            ids = torch.tensor([start, *row[piece]], device=self._model.device)
+            logits = self._model(ids[None, :-1]).logits[0]
+            total += float(torch.nn.functional.cross_entropy(logits, ids[1:], reduction="sum"))
         return total, len(row)
 
 
 def perplexity(counts: np.ndarray) -> float:
+    """From rows of [negative log-likelihood, tokens]."""
     return math.exp(ratio(counts))
 
 
 def doubled_words(text: str) -> tuple[int, int]:
-    """How many words repeat the one just before them, and how many words there are."""
+    """The number of words that repeat the previous word, and the total number of words."""
     found = tokens(text)
     doubled = sum(a == b and a.isalpha() and not is_unspaced(a) for a, b in pairwise(found))
     return doubled, sum(token[0].isalnum() for token in found)

@@ -1,4 +1,4 @@
-"""Bootstrap intervals."""
+"""Bootstrap confidence intervals. A statistic is a function of a table, and the table's rows are resampled."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,31 +20,35 @@ class Estimate(NamedTuple):
         value, low, high = (f"{number:{'+' if signed else ''}.{digits}f}" for number in self)
         return f"{value} ({low} to {high})"
 
+    def percent(self) -> "Estimate":
+        return Estimate(100 * self.value, 100 * self.low, 100 * self.high)
+
 
 def estimate(statistic: Statistic, rows: np.ndarray) -> Estimate:
     """A statistic of independent rows, and its 95% interval."""
-    draw = np.random.default_rng(0)
-    values = [statistic(rows[draw.integers(len(rows), size=len(rows))]) for _ in range(DRAWS)]
+    rng = np.random.default_rng(0)
+    values = [statistic(rows[rng.integers(len(rows), size=len(rows))]) for _ in range(DRAWS)]
     return around(statistic(rows), values)
 
 
 def around(value: float, resampled: Sequence[float]) -> Estimate:
+    """The value, with the 95% interval of its finite resampled values."""
     low, high = np.percentile([number for number in resampled if np.isfinite(number)] or [value], [2.5, 97.5])
     return Estimate(float(value), float(low), float(high))
 
 
-def gap(statistic: Statistic, ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> Estimate:
-    """The mean difference between tables that have a row for each of the same items, which are resampled together."""
+def gap(statistic: Statistic, first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Estimate:
+    """The paired difference `first` − `second`, each averaged over its tables. Row i of every table is one item."""
 
     def difference(items: np.ndarray) -> float:
-        ahead, behind = (np.mean([statistic(table[items]) for table in side]) for side in (ours, theirs))
-        return float(ahead - behind)
+        means = [np.mean([statistic(table[items]) for table in tables]) for tables in (first, second)]
+        return float(means[0] - means[1])
 
-    return estimate(difference, np.arange(len(ours[0])))
+    return estimate(difference, np.arange(len(first[0])))
 
 
 def by_group(counts: np.ndarray, groups: Sequence[int]) -> np.ndarray:
-    """Counts added up within each group. The variants of one text are not independent, so they are drawn as one."""
+    """Sum the rows of each group. The variants of one text are not independent, so they are resampled together."""
     names, index = np.unique(groups, return_inverse=True)
     totals = np.zeros((len(names), counts.shape[1]))
     np.add.at(totals, index, counts)
@@ -52,13 +56,13 @@ def by_group(counts: np.ndarray, groups: Sequence[int]) -> np.ndarray:
 
 
 def ratio(counts: np.ndarray) -> float:
-    """For rows of [part, whole]: 0 if there is no whole."""
+    """For rows of [part, whole]: the sum of the parts over the sum of the wholes, or 0 if that is 0."""
     part, whole = counts.sum(0)
     return float(part / whole) if whole else 0.0
 
 
 def as_json(value: Any) -> Any:
-    """The figures with each estimate as an object."""
+    """Nested figures, with each `Estimate` turned into a dict."""
     if isinstance(value, Estimate):
         return value._asdict()
     if isinstance(value, dict):
@@ -66,15 +70,8 @@ def as_json(value: Any) -> Any:
     return [as_json(inner) for inner in value] if isinstance(value, list) else value
 
 
-def share(hits: int, count: int) -> Estimate:
-    """Wilson's 95% interval, which unlike the bootstrap's has a width when all rows agree."""
-    z = 1.96
-    middle, reach = hits + z**2 / 2, z * (hits * (count - hits) / count + z**2 / 4) ** 0.5
-    return Estimate(hits / count, (middle - reach) / (count + z**2), (middle + reach) / (count + z**2))
-
-
 def mean_of_means(groups: Sequence[np.ndarray]) -> Estimate:
-    """Each group counts alike, and its rows are resampled within it."""
-    draw = np.random.default_rng(0)
-    resampled = [[draw.choice(rows, len(rows)).mean() for rows in groups] for _ in range(DRAWS)]
+    """The unweighted mean of the groups' means. Rows are resampled within their group."""
+    rng = np.random.default_rng(0)
+    resampled = [[rng.choice(rows, len(rows)).mean() for rows in groups] for _ in range(DRAWS)]
     return around(float(np.mean([rows.mean() for rows in groups])), np.mean(resampled, 1).tolist())

@@ -1,4 +1,4 @@
-"""What is left of an original in a synthetic text."""
+"""Leakage: the parts of an original that survive in a synthetic text."""
 
 import difflib
 from collections import Counter
@@ -32,9 +32,9 @@ _MID_SENTENCE = regex.compile(r"(?<=[\w,;] [(\"“]?|\b(?:Dr|Mrs?|Ms|Prof|\p{Lu}
 
 
 class Leak(NamedTuple):
-    run: list[str]  # the longest run of words that the two share
+    run: list[str]  # the longest run of words that the text shares with its original
     counts: dict[str, tuple[int, int]]  # for each kind: how many survive, and how many the original has
-    survivors: list[str]  # the addresses, names and numbers among those
+    survivors: list[str]  # the addresses, names and numbers that survive
 
 
 class Originals:
@@ -43,15 +43,15 @@ class Originals:
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
         self._rows = rows
         self._rows_with = Counter(word for row in set(map(tuple, rows)) for word in set(words(" ".join(row))))
-        # A capital that only opens a sentence makes no name.
+        # A word counts as a name only if it is capitalised somewhere in mid-sentence.
         texts = (text for row in rows for text in row)
         self._names = {m[0] for text in texts for m in _NAME.finditer(text) if _MID_SENTENCE.match(text, m.start())}
 
     def leak(self, source: int, row: Sequence[str]) -> Leak:
-        old, new = self._marks(self._rows[source]), self._marks(row)
+        old, new = self._traces(self._rows[source]), self._traces(row)
         counts = {kind: (len(old[kind] & new[kind]), len(old[kind])) for kind in KINDS}
-        survivors = [str(mark) for kind in ("addresses", "names", "numbers") for mark in sorted(old[kind] & new[kind])]
-        first, second = (
+        survivors = [str(item) for kind in ("addresses", "names", "numbers") for item in sorted(old[kind] & new[kind])]
+        first, second = (  # the two end markers differ, so that no run crosses the end of a text
             [word for text in texts for word in [*words(text), end]]
             for texts, end in ((self._rows[source], "\0"), (row, "\1"))
         )
@@ -59,7 +59,7 @@ class Originals:
         return Leak(first[match.a : match.a + match.size], counts, survivors)
 
     def nearest(self, sources: Sequence[int], rows: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-        """For each row: its cosine with the nearest original but its source, and with its source."""
+        """For each row: its cosine with the nearest original other than its source, and its cosine with its source."""
         other, own = np.zeros(len(rows)), np.zeros(len(rows))
         if self._rows_with:
             vectorizer = TfidfVectorizer(analyzer=lambda row: words(" ".join(row)), sublinear_tf=True)
@@ -72,12 +72,14 @@ class Originals:
                 other[part] = cosines.max(1)
         return other, own
 
-    def _marks(self, row: Sequence[str]) -> dict[str, set[str] | set[tuple[str, ...]]]:
-        whole, each = "\n".join(row), [words(text) for text in row]
+    def _traces(self, row: Sequence[str]) -> dict[str, set[str] | set[tuple[str, ...]]]:
+        joined, word_lists = "\n".join(row), [words(text) for text in row]
         return {
-            "ngrams": {gram for found in each for gram in ngrams(found, NGRAM)},
-            "rare_words": {word for found in each for word in found if self._rows_with[word] == 1 and word.isalpha()},
-            "numbers": set(_NUMBER.findall(whole)),
-            "addresses": set(_ADDRESS.findall(whole)),
-            "names": {name for name in _NAME.findall(whole) if name in self._names and not is_stopword(fold(name))},
+            "ngrams": {gram for each in word_lists for gram in ngrams(each, NGRAM)},
+            "rare_words": {
+                word for each in word_lists for word in each if self._rows_with[word] == 1 and word.isalpha()
+            },
+            "numbers": set(_NUMBER.findall(joined)),
+            "addresses": set(_ADDRESS.findall(joined)),
+            "names": {name for name in _NAME.findall(joined) if name in self._names and not is_stopword(fold(name))},
         }

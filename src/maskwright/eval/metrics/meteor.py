@@ -44,7 +44,7 @@ class _PlainWordNet(WordNetCorpusReader):  # type: ignore[misc]
 
 @cache
 def _wordnet(folder: str) -> Any:
-    """nltk's copy, or else the system's, or None. Nothing is downloaded."""
+    """WordNet from nltk's data, or else from `folder`, or None. Nothing is downloaded."""
     try:
         nltk.corpus.wordnet.ensure_loaded()
     except LookupError:

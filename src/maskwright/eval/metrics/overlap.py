@@ -1,15 +1,21 @@
-"""BLEU and ROUGE. Each gives a row of counts for a pair of texts, and a figure for any sum of such rows."""
+"""BLEU and ROUGE."""
 
-from collections import Counter
 from collections.abc import Sequence
+from types import SimpleNamespace
 
 import numpy as np
-from sacrebleu.metrics import BLEU
 
-from maskwright.eval.metrics.words import ngrams, words
+from maskwright.errors import require
+from maskwright.eval.metrics.words import words
 from maskwright.text.characters import is_unspaced
 
+BLEU = require("sacrebleu", "BLEU", "eval").BLEU
+RougeScorer = require("rouge_score.rouge_scorer", "ROUGE", "eval").RougeScorer
+LCSseq = require("rapidfuzz.distance", "ROUGE", "eval").LCSseq
+
 ROUGE_SIGNATURE = "F1|mean of texts|case:no|stem:no|tok:Unicode words"
+# rouge-score's default tokenizer drops every letter that is not ASCII.
+_ROUGE_N = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=words))
 
 
 class Bleu:
@@ -18,6 +24,7 @@ class Bleu:
         self._metric = BLEU(tokenize="zh" if sum(map(is_unspaced, sample)) > len(sample) / 4 else "13a", force=True)
 
     def counts(self, references: Sequence[str], texts: Sequence[str]) -> np.ndarray:
+        """A row of n-gram counts and lengths for each pair. `bleu` scores any set of these rows."""
         scores = (self._metric.corpus_score([new], [[old]]) for old, new in zip(references, texts, strict=True))
         return np.array([[*score.counts, *score.totals, score.sys_len, score.ref_len] for score in scores], dtype=float)
 
@@ -32,26 +39,7 @@ def bleu(counts: np.ndarray) -> float:
 
 
 def rouge(reference: str, text: str) -> tuple[float, float, float]:
-    """ROUGE-1, ROUGE-2 and ROUGE-L (Lin 2004).
-
-    The rouge-score package drops every letter that is not ASCII, and takes minutes for one long text.
-    """
-    old, new = words(reference), words(text)
-
-    def f1(shared: int, size: int) -> float:
-        return 2 * shared / (len(old) + len(new) - 2 * (size - 1)) if shared else 0.0
-
-    one, two = (f1((Counter(ngrams(old, n)) & Counter(ngrams(new, n))).total(), n) for n in (1, 2))
-    return one, two, f1(_common_subsequence(old, new), 1)
-
-
-def _common_subsequence(first: Sequence[str], second: Sequence[str]) -> int:
-    """Its length, with a row of the usual table held as the bits of one integer (Crochemore et al. 2001)."""
-    places: dict[str, int] = {}
-    for index, word in enumerate(first):
-        places[word] = places.get(word, 0) | 1 << index
-    row = whole = (1 << len(first)) - 1
-    for word in second:
-        matches = row & places.get(word, 0)
-        row = ((row + matches) | (row - matches)) & whole
-    return len(first) - row.bit_count()
+    """The F1 of ROUGE-1, ROUGE-2 and ROUGE-L (Lin 2004), from 0 to 1."""
+    scores, old, new = _ROUGE_N.score(reference, text), words(reference), words(text)
+    common = LCSseq.similarity(old, new)  # rouge-score's ROUGE-L is plain Python, and takes minutes for a long text
+    return scores["rouge1"].fmeasure, scores["rouge2"].fmeasure, 2 * common / (len(old) + len(new)) if common else 0.0

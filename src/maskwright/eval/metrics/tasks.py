@@ -1,4 +1,7 @@
-"""The usual figures of GLUE and SQuAD, from 0 to 100. Each statistic takes rows of [predicted, true]."""
+"""The standard metrics of GLUE and SQuAD, from 0 to 100. Each statistic takes rows of [predicted, true].
+
+Accuracy, F1 and Matthews do not call scikit-learn: its input checks make a bootstrap tens of times slower.
+"""
 
 import re
 import string
@@ -7,6 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from maskwright.errors import require
+
+scipy = require("scipy", "train task", "train")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -15,12 +21,12 @@ def accuracy(rows: np.ndarray) -> float:
 
 
 def class_f1(rows: np.ndarray, label: int) -> float:
-    is_it = rows == label
-    return float(200 * is_it.all(1).sum() / max(is_it.sum(), 1))
+    is_label = rows == label
+    return float(200 * is_label.all(1).sum() / max(is_label.sum(), 1))
 
 
 def matthews(rows: np.ndarray) -> float:
-    """For any number of classes (Gorodkin 2004)."""
+    """Matthews correlation, for any number of classes (Gorodkin 2004)."""
     count, right = float(len(rows)), np.sum(rows[:, 0] == rows[:, 1])
     predicted, true = (np.bincount(column, minlength=rows.max() + 1).astype(float) for column in rows.T)
     scale = (count**2 - predicted @ predicted) * (count**2 - true @ true)
@@ -32,24 +38,17 @@ def pearson(rows: np.ndarray) -> float:
 
 
 def spearman(rows: np.ndarray) -> float:
-    return pearson(np.stack([_ranks(column) for column in rows.T], 1))
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """Equal values share the mean of their ranks."""
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: np.ndarray = (np.cumsum(counts) - (counts - 1) / 2)[which]
-    return ranks
+    return pearson(scipy.stats.rankdata(rows, axis=0))
 
 
 def answer_scores(answer: str, accepted: Sequence[str]) -> tuple[float, float]:
-    """Exact match and F1 against the nearest accepted answer (Rajpurkar et al. 2016). With none, "" is right."""
-    ours, all_theirs = _answer_words(answer), [words for text in accepted if (words := _answer_words(text))] or [[]]
+    """Exact match and F1 against the best accepted answer (Rajpurkar et al. 2016). If there is none, "" is right."""
+    given, targets = _answer_words(answer), [words for text in accepted if (words := _answer_words(text))] or [[]]
 
-    def f1(theirs: list[str]) -> float:
-        return 2 * (Counter(ours) & Counter(theirs)).total() / (len(ours) + len(theirs)) if ours or theirs else 1.0
+    def f1(target: list[str]) -> float:
+        return 2 * (Counter(given) & Counter(target)).total() / (len(given) + len(target)) if given or target else 1.0
 
-    return 100.0 * (ours in all_theirs), 100 * max(map(f1, all_theirs))
+    return 100.0 if given in targets else 0.0, 100 * max(map(f1, targets))
 
 
 def _answer_words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Words as the metrics count them."""
+"""How the metrics split a text into words."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,12 +11,12 @@ _TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
 
 
 def words(text: str) -> list[str]:
-    """Without case or punctuation. In a script without spaces, each character is one."""
+    """The case-folded words, without punctuation. In a script without spaces, each character is a word."""
     return WORD.findall(fold(text))
 
 
 def tokens(text: str) -> list[str]:
-    """The words, and each other character but spaces."""
+    """Like `words`, with each punctuation mark or symbol as a token too."""
     return _TOKEN.findall(fold(text))
 
 

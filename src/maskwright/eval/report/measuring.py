@@ -1,4 +1,4 @@
-"""A report's figures."""
+"""Compute a report's figures."""
 
 import random
 from collections import Counter, defaultdict
@@ -16,8 +16,8 @@ from maskwright.eval.metrics import intervals, leakage
 from maskwright.eval.metrics.bertscore import BertScore
 from maskwright.eval.metrics.fluency import Surprise, doubled_words, perplexity
 from maskwright.eval.metrics.intervals import Estimate, Statistic, by_group, estimate, ratio
-from maskwright.eval.metrics.likeness import STATISTICS, Likeness
 from maskwright.eval.metrics.overlap import Bleu, bleu
+from maskwright.eval.metrics.references import STATISTICS, Similarity
 from maskwright.eval.metrics.words import ngrams, words
 from maskwright.eval.report import leaks
 from maskwright.eval.report.pairs import Pairs
@@ -27,44 +27,44 @@ from maskwright.model.encoder import Encoder
 from maskwright.text.batches import batched
 
 FORMAT_VERSION = 1
-_SAMPLE_WORDS, _SAMPLE_ROWS = 15_000, (20, 500)
+_SAMPLE_WORDS, _MIN_SAMPLE_ROWS, _MAX_SAMPLE_ROWS = 15_000, 20, 500
 _BATCH_CHARACTERS = 8000
 
 
 @dataclass(frozen=True)
 class Report:
     figures: dict[str, Any]  # what `--json` prints
-    names: dict[str, str]  # of the likeness metrics
-    rouge_l: list[float]  # of each row that has text
+    names: dict[str, str]  # the display name of each similarity metric
+    rouge_l: list[float]  # the score of each row that has text
     runs: list[int]  # each row's longest shared run
 
 
 def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progress: Progress) -> Report:
-    progress("Looking for what is left of the originals", 0, 0)
-    left, row_leaks = leaks.leakage(pairs)
+    progress("Measuring leakage", 0, 0)
+    leakage_figures, row_leaks = leaks.leakage(pairs)
     progress("loading", 0, 0)
-    machine = model.device, model.trust_remote_code
-    encoder, surprise = Encoder(model.model, *machine), Surprise(settings.fluency_model, *machine)
-    learner = Encoder(settings.learner, *machine) if pairs.test else None
+    loading = model.device, model.trust_remote_code
+    encoder, causal = Encoder(model.model, *loading), Surprise(settings.fluency_model, *loading)
+    learner = Encoder(settings.learner, *loading) if pairs.test else None
 
     paired = zip(pairs.sources, pairs.synthetic.rows, strict=True)
-    kept = [(source, row.text) for source, row in paired if pairs.original.rows[source].text.strip()]
-    sources, new = [source for source, _ in kept], [text for _, text in kept]
+    with_text = [(source, row.text) for source, row in paired if pairs.original.rows[source].text.strip()]
+    sources, new = [source for source, _ in with_text], [text for _, text in with_text]
     old = [pairs.original.rows[source].text for source in sources]
     progress("Comparing words", 0, 0)
-    likeness = Likeness(old, BertScore(encoder))
-    tables = likeness.by_words(old, new)
-    found = {name: estimate(STATISTICS[name], by_group(table, sources)) for name, table in tables.items()}
+    similarity = Similarity(old, BertScore(encoder))
+    tables = similarity.word_tables(old, new)
+    estimates = {name: estimate(STATISTICS[name], by_group(table, sources)) for name, table in tables.items()}
 
-    sample, scores, surprises = _sample(sources, new, settings.sample), list[float](), dict[str, tuple[float, int]]()
+    sample, scores, losses = _sample(sources, new, settings.sample), list[float](), dict[str, tuple[float, int]]()
     for batch in batched(sample, lambda index: len(new[index]), _BATCH_CHARACTERS):
         progress("Running the models", len(scores), len(sample))
-        scores += likeness.by_model([old[i] for i in batch], [new[i] for i in batch])["bertscore"].tolist()
-        unseen = {texts[i] for texts in (old, new) for i in batch} - set(surprises)
-        surprises |= {text: surprise.counts(text) for text in unseen}
+        scores += similarity.bertscore_table([old[i] for i in batch], [new[i] for i in batch]).tolist()
+        unseen = {texts[i] for texts in (old, new) for i in batch} - set(losses)
+        losses |= {text: causal.counts(text) for text in unseen}
     sampled = [sources[index] for index in sample]
-    found["bertscore"] = estimate(ratio, by_group(np.array(scores), sampled))
-    both = [[*surprises[old[index]], *surprises[new[index]]] for index in sample]
+    estimates["bertscore"] = estimate(ratio, by_group(np.array(scores), sampled))
+    paired_losses = [[*losses[old[index]], *losses[new[index]]] for index in sample]
     doubled = [[*doubled_words(a), *doubled_words(b)] for a, b in zip(old, new, strict=True)]
 
     figures: dict[str, Any] = {
@@ -72,36 +72,33 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
         "package_version": __version__,
         "rows": {"original": len(pairs.original.rows), "synthetic": len(pairs.sources), "sampled": len(sample)},
         "paired_by": pairs.by,
-        **{name: figure.value for name, figure in found.items()},
-        "intervals": {name: [figure.low, figure.high] for name, figure in found.items()},
+        **{name: figure.value for name, figure in estimates.items()},
+        "intervals": {name: [figure.low, figure.high] for name, figure in estimates.items()},
         "fluency": {
-            "perplexity": _before_and_after(perplexity, both, sampled),
-            "doubled_per_1000": _before_and_after(lambda rows: 1000 * ratio(rows), doubled, sources),
+            "perplexity": _original_and_synthetic(perplexity, paired_losses, sampled),
+            "doubled_per_1000": _original_and_synthetic(lambda rows: 1000 * ratio(rows), doubled, sources),
         },
         "diversity": _diversity(sources, old, new),
-        "leakage": left,
-        "signatures": likeness.signatures
-        | {"perplexity": surprise.signature, "leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
+        "leakage": leakage_figures,
+        "signatures": similarity.signatures
+        | {"perplexity": causal.signature, "leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
     }
     if learner:
-        rows = pairs.original.rows, pairs.synthetic.rows, pairs.test
-        figures["test"] = usefulness(learner, pairs.tagging, rows, settings.max_steps, settings.seeds, progress)
+        figures["test"] = usefulness(learner, pairs, settings, progress)
         figures["signatures"]["test"] = figures["test"].pop("signature")
-        seen = {row.text for row in pairs.original.rows}
-        figures["test"]["also_in_original"] = sum(row.text in seen for row in pairs.test)
-    return Report(figures, likeness.names, tables["rouge_l"][:, 0].tolist(), [len(leak.run) for leak in row_leaks])
+    return Report(figures, similarity.names, tables["rouge_l"][:, 0].tolist(), [len(leak.run) for leak in row_leaks])
 
 
 def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None) -> list[int]:
-    """The rows that the models read. By default, as many as a CPU reads in about two minutes."""
+    """The rows for BERTScore and perplexity. By default, as many as a CPU scores in about two minutes."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
     if size is None:
-        lengths = accumulate(len(words(texts[index])) for index in order[: _SAMPLE_ROWS[1]])
-        size = max(_SAMPLE_ROWS[0], sum(length <= _SAMPLE_WORDS for length in lengths))
+        lengths = accumulate(len(words(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])
+        size = max(_MIN_SAMPLE_ROWS, sum(length <= _SAMPLE_WORDS for length in lengths))
     return sorted(order[:size], key=sources.__getitem__)
 
 
-def _before_and_after(
+def _original_and_synthetic(
     statistic: Statistic, counts: Sequence[Sequence[float]], sources: Sequence[int]
 ) -> dict[str, Estimate]:
     grouped = by_group(np.array(counts), sources)
@@ -109,21 +106,21 @@ def _before_and_after(
 
 
 def _diversity(sources: Sequence[int], old: Sequence[str], new: Sequence[str]) -> dict[str, Any]:
-    """Self-BLEU holds each variant against the next of its source; lower is more varied."""
+    """Self-BLEU compares each variant with the previous one of the same source. Lower means more varied."""
     variants = defaultdict(list)
     for source, text in zip(sources, new, strict=True):
         variants[source].append(text)
     several = {source: texts for source, texts in variants.items() if len(texts) > 1}
-    ring = [(s, texts[index - 1], text) for s, texts in several.items() for index, text in enumerate(texts)]
+    neighbours = [(source, texts[i - 1], text) for source, texts in several.items() for i, text in enumerate(texts)]
     self_bleu = None
-    if ring:
-        groups, references, texts = zip(*ring, strict=True)
+    if neighbours:
+        groups, references, texts = zip(*neighbours, strict=True)
         self_bleu = estimate(bleu, by_group(Bleu(references).counts(references, texts), groups))
     known = {gram for text in set(old) for gram in ngrams(words(text), 2)}
-    fresh = (Counter(gram not in known for gram in ngrams(words(text), 2)) for text in new)
+    is_new = (Counter(gram not in known for gram in ngrams(words(text), 2)) for text in new)
     return {
         "self_bleu": self_bleu,
-        "new_bigrams": estimate(ratio, by_group(np.array([[found[True], found.total()] for found in fresh]), sources)),
+        "new_bigrams": estimate(ratio, by_group(np.array([[row[True], row.total()] for row in is_new]), sources)),
         "repeated_variants": sum(len(texts) - len(set(texts)) for texts in variants.values()),
         "unchanged_rows": sum(a == b for a, b in zip(old, new, strict=True)),
     }

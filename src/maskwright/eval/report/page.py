@@ -1,9 +1,10 @@
-"""A report as one HTML page, with its plots inside it, no script, and every value escaped."""
+"""A report as one HTML page, with embedded plots, no script, and every value escaped."""
 
 import base64
 import difflib
 import random
 from importlib import resources
+from typing import NamedTuple
 
 import jinja2
 import regex
@@ -12,36 +13,38 @@ from maskwright.eval import plots
 from maskwright.eval.metrics.words import WORD
 from maskwright.eval.report.measuring import Report
 from maskwright.eval.report.pairs import Pairs
-from maskwright.eval.report.sections import likeness_of, sections
+from maskwright.eval.report.sections import sections, similarity_scores
 
 _EXAMPLES, _EXAMPLE_CHARACTERS = 8, 1200
 _PIECE = regex.compile(rf"(?s){WORD.pattern}|.", regex.V1)
 
-Marked = list[tuple[str, bool]]  # stretches of a text, and whether each differs
+
+class _Segment(NamedTuple):
+    text: str
+    differs: bool
 
 
 def page(report: Report, pairs: Pairs) -> str:
     figures = report.figures
     leakage, test = figures["leakage"], figures.get("test")
-    scores = {report.names[key]: found for key, found in likeness_of(figures, report.names).items() if key != "bleu"}
+    scores = {name: score for name, score in similarity_scores(figures, report.names).items() if name != "BLEU"}
     shares = {key.replace("_", " "): leakage[key]["share"] for key in ("rare_words", "numbers", "addresses", "names")}
+    runs = plots.histogram(report.runs, "Longest shared run, words", integers=True)
     images = {
-        "likeness": [
+        "similarity": [
             ("Scores", plots.bars(scores, "Score × 100", 100)),
             ("ROUGE-L of each row", plots.histogram(report.rouge_l, "ROUGE-L to the original")),
         ],
-        "leakage": [
-            ("Longest shared run of each row", plots.histogram(report.runs, "Longest shared run, words", True))
-        ],
+        "leakage": [("Longest shared run of each row", runs)],
     }
     if known := {name: share for name, share in shares.items() if share}:
         images["leakage"].append(("Shares that survive", plots.bars(known, "Surviving, %", 100)))
     if test:
-        arms = {name: test[name] for name in ("trivial", "real", "synthetic", "both")}
-        images["test"] = [("Scores on the test rows", plots.bars(arms, f"{test['metric']}, %"))]
-    drawn = sorted(random.Random(0).sample(range(len(pairs.sources)), min(_EXAMPLES, len(pairs.sources))))
+        results = {name: test[name] for name in ("trivial", "real", "synthetic", "both")}
+        images["test"] = [("Scores on the test rows", plots.bars(results, f"{test['metric']}, %"))]
+    chosen = sorted(random.Random(0).sample(range(len(pairs.sources)), min(_EXAMPLES, len(pairs.sources))))
     examples = []
-    for index in drawn:
+    for index in chosen:
         old, new = pairs.original.rows[pairs.sources[index]], pairs.synthetic.rows[index]
         examples.append((new.number, *_side_by_side(old.text, new.text)))
     source = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
@@ -56,10 +59,9 @@ def page(report: Report, pairs: Pairs) -> str:
     )
 
 
-def _side_by_side(old: str, new: str) -> tuple[Marked, Marked]:
-    first, second = (
-        _PIECE.findall(text[:_EXAMPLE_CHARACTERS] + " …" * (len(text) > _EXAMPLE_CHARACTERS)) for text in (old, new)
-    )
+def _side_by_side(old: str, new: str) -> tuple[list[_Segment], list[_Segment]]:
+    shortened = (f"{text[:_EXAMPLE_CHARACTERS]} …" if len(text) > _EXAMPLE_CHARACTERS else text for text in (old, new))
+    first, second = map(_PIECE.findall, shortened)
     changes = difflib.SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
-    left = [("".join(first[a:b]), kind != "equal") for kind, a, b, _, _ in changes if b > a]
-    return left, [("".join(second[a:b]), kind != "equal") for kind, _, _, a, b in changes if b > a]
+    left = [_Segment("".join(first[a:b]), kind != "equal") for kind, a, b, _, _ in changes if b > a]
+    return left, [_Segment("".join(second[a:b]), kind != "equal") for kind, _, _, a, b in changes if b > a]

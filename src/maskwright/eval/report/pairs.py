@@ -1,4 +1,4 @@
-"""A report's files, read and paired row by row."""
+"""Read a report's files, and pair each synthetic row with its original."""
 
 import json
 from contextlib import suppress
@@ -12,7 +12,7 @@ from maskwright.io.records import Record, Records, read_records
 from maskwright.io.rows import match_column
 from maskwright.text.classes import LabelScheme, check_learnable
 
-MIN_ROWS = 10  # to train on
+_MIN_ROWS = 10  # in each file, for --test
 _COLUMNS = ("text_column", "spans_column", "tokens_column", "tags_column", "outside_tag")
 _LAYOUT = ("input_format", "encoding", "delimiter", "header_row", "sheet")
 _DETAILS = ("source_row", "variant", "changed", "score")
@@ -23,8 +23,8 @@ class Pairs:
     original: Records
     synthetic: Records  # without the originals that `--include-original` put there
     sources: list[int]  # for each synthetic row, the index of its original
-    by: str
-    details: set[str]  # columns that `synth` added, and that hold nothing of the original
+    by: str  # the column that pairs the rows, or "order"
+    details: set[str]  # columns that `synth` added, which contain nothing from the original
     test: list[Record]
 
     @property
@@ -32,78 +32,79 @@ class Pairs:
         return not any(row.label for row in self.test)
 
 
-def read_pairs(original: str, synthetic: str, test: str | None, flags: dict[str, Any]) -> Pairs:
-    """Where a flag is not given, the synthetic file's meta file may say how the original was read."""
-    made_with = _meta(synthetic)
-    known = {name: made_with[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if made_with.get(name)}
+def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dict[str, Any]) -> Pairs:
+    """A reading flag that is not given defaults to its value in the synthetic file's meta file."""
+    meta = _meta_settings(synthetic_file)
+    known = {name: meta[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if meta.get(name)}
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
-    plain = replace(settings, limit=None, **dict.fromkeys(_LAYOUT))  # type: ignore[arg-type]
     if not test:
-        settings, plain = (replace(each, spans_column=(), label_column=None) for each in (settings, plain))
-    real = read_records(original, settings)
+        settings = replace(settings, spans_column=(), label_column=None)
+    real = read_records(real_file, settings)
     if test and not settings.label_column and not real.has_spans:
-        label = match_column(made_with.get("label_column") or "label", real.rows[0].values)
+        label = match_column(meta.get("label_column") or "label", real.rows[0].values)
         if not label:
-            raise OptionError(
-                f"--test needs labels, and {real.name} shows none. Pass --label-column or --spans-column."
-            )
-        settings, plain = (replace(each, label_column=label) for each in (settings, plain))
-        real = read_records(original, settings)
-    made = read_records(synthetic, plain)
-    names = (name for name in made.rows[0].values if name.endswith("source_row"))
-    column = next((name for name in reversed(list(names)) if name not in real.rows[0].values), None)
+            raise OptionError(f"--test needs labels, and {real.name} has none. Pass --label-column or --spans-column.")
+        settings = replace(settings, label_column=label)
+        real = read_records(real_file, settings)
+    # The limit and the layout describe the original file only.
+    other_settings = replace(settings, limit=None, **dict.fromkeys(_LAYOUT))  # type: ignore[arg-type]
+    synthetic = read_records(synthetic_file, other_settings)
+    added = (name for name in reversed(synthetic.rows[0].values) if name not in real.rows[0].values)
+    column = next((name for name in added if name.endswith("source_row")), None)
     if column:
         prefix = column.removesuffix("source_row")
-        made = made._replace(rows=[row for row in made.rows if row.values.get(prefix + "variant", 0) not in (None, "")])
-        sources, details = _by_number(real, made, column), {prefix + name for name in _DETAILS}
+        rewritten = [row for row in synthetic.rows if row.values.get(prefix + "variant", 0) not in (None, "")]
+        synthetic = synthetic._replace(rows=rewritten)
+        sources, details = _by_number(real, synthetic, column), {prefix + name for name in _DETAILS}
     else:
-        sources, details = _by_order(real, made), set()
-        if made_with.get("include_original"):
+        sources, details = _by_order(real, synthetic), set()
+        if meta.get("include_original"):  # the first row of each source is the original
             later = [index for index in range(1, len(sources)) if sources[index] == sources[index - 1]]
-            made, sources = made._replace(rows=[made.rows[i] for i in later]), [sources[i] for i in later]
+            synthetic = synthetic._replace(rows=[synthetic.rows[index] for index in later])
+            sources = [sources[index] for index in later]
     if not any(real.rows[source].text.strip() for source in sources):
-        raise InputError(f"{real.name} and {made.name} have no pair of rows with text to compare.")
-    held_out = _test_rows(real, made, read_records(test, plain), settings) if test else []
-    return Pairs(real, made, sources, column or "order", details, held_out)
+        raise InputError(f"{real.name} and {synthetic.name} have no pair of rows with text to compare.")
+    held_out = _test_rows(real, synthetic, read_records(test, other_settings), settings) if test else []
+    return Pairs(real, synthetic, sources, column or "order", details, held_out)
 
 
-def _meta(synthetic: str) -> dict[str, Any]:
+def _meta_settings(synthetic: str) -> dict[str, Any]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return dict(json.loads(Path(f"{Path(synthetic).expanduser()}.meta.json").read_bytes())["settings"])
     return {}
 
 
-def _by_number(real: Records, made: Records, column: str) -> list[int]:
+def _by_number(real: Records, synthetic: Records, column: str) -> list[int]:
     places = {str(row.number): index for index, row in enumerate(real.rows)}
     sources = []
-    for row in made.rows:
+    for row in synthetic.rows:
         if (place := places.get(str(row.values.get(column)).strip().removesuffix(".0"))) is None:
             raise InputError(
-                f"The files do not pair: row {row.number + 1} of {made.name} has the {column} "
+                f"The files do not pair: row {row.number + 1} of {synthetic.name} has the {column} "
                 f"{quote(row.values.get(column))}, and {real.name} has no such row among its {len(real.rows):,}."
             )
         sources.append(place)
     return sources
 
 
-def _by_order(real: Records, made: Records) -> list[int]:
-    each, rest = divmod(len(made.rows), len(real.rows))
+def _by_order(real: Records, synthetic: Records) -> list[int]:
+    each, rest = divmod(len(synthetic.rows), len(real.rows))
     if rest:
         raise InputError(
-            f"The files do not pair: {real.name} has {len(real.rows):,} rows, and {made.name} has {len(made.rows):,} "
-            "and no column source_row. Give the original first, or run synth with --details."
+            f"The files do not pair: {real.name} has {len(real.rows):,} rows, and {synthetic.name} has "
+            f"{len(synthetic.rows):,} and no column source_row. Give the original first, or run synth with --details."
         )
-    return [index // each for index in range(len(made.rows))]
+    return [index // each for index in range(len(synthetic.rows))]
 
 
-def _test_rows(real: Records, made: Records, test: Records, settings: CorpusSettings) -> list[Record]:
-    for part in (real, made, test):
+def _test_rows(real: Records, synthetic: Records, test: Records, settings: CorpusSettings) -> list[Record]:
+    for part in (real, synthetic, test):
         if settings.label_column:
             check_learnable([row.label for row in part.rows], f"column {quote(settings.label_column)} of {part.name}")
         elif not any(row.spans for row in part.rows):
             raise InputError(f"{part.name} has no labelled spans to learn from or to test on.")
-        if len(part.rows) < MIN_ROWS:
-            raise InputError(f"{part.name} has {len(part.rows)} rows: too few for --test, which needs {MIN_ROWS}.")
+        if len(part.rows) < _MIN_ROWS:
+            raise InputError(f"{part.name} has {len(part.rows)} rows: too few for --test, which needs {_MIN_ROWS}.")
     if settings.label_column and LabelScheme([row.label for row in real.rows]).quantity:
         raise InputError(f"Column {quote(settings.label_column)} is a quantity, and --test needs classes or spans.")
     if not _labels(real) & _labels(test):

@@ -1,4 +1,4 @@
-"""`report`, from its files to its figures and page. What can be wrong with the input shows before torch is imported."""
+"""Run `report`. The input is validated before torch is imported, so that errors are fast."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from maskwright.jobs.resumable import Progress
 if TYPE_CHECKING:
     from maskwright.eval.report.measuring import Report
 
-EVAL_MODULES = ("jinja2", "matplotlib", "nltk", "sacrebleu", "sklearn")
+EVAL_MODULES = ("jinja2", "matplotlib", "nltk", "rapidfuzz", "rouge_score", "sacrebleu", "scipy", "sklearn")
 
 
 def run_report(
@@ -24,10 +24,10 @@ def run_report(
     settings: ReportSettings,
     progress: Progress,
 ) -> "Report":
-    """`files` are the original, the synthetic and the test file, and `reading` has the flags that say how."""
+    """`files` are the original, the synthetic and the test file. `reading` has the flags for reading them."""
     progress("checking", 0, 0)
     if output:
-        if not output.lower().endswith((".html", ".htm")):  # so that a slip of the hand overwrites no corpus
+        if not output.lower().endswith((".html", ".htm")):  # so that a typo cannot overwrite a corpus
             raise OptionError(f"The page's name must end in .html; got {quote(output, 200)}. For JSON, pass --json.")
         for name in filter(None, files):
             Output(output).check(Path(name).expanduser())

@@ -13,11 +13,11 @@ _SHARES = {
     "names": "Names",
     "nearest_is_source": "Rows nearest to their source",
 }
-_VERDICTS = {
+_CONCLUSIONS = {
     "helps": "The synthetic rows help.",
-    "harms": "The synthetic rows do harm.",
-    "tie": "It is a tie: the interval of the gain holds 0.",
-    "none": "There is no verdict: on the real rows, the learner does not beat the trivial baseline.",
+    "harms": "The synthetic rows lower the score.",
+    "tie": "There is no clear difference: the interval of the gain includes 0.",
+    "none": "No conclusion is possible: trained on the real rows, the learner does not beat the trivial baseline.",
 }
 
 
@@ -28,19 +28,23 @@ class Section(NamedTuple):
     note: str = ""
 
 
-def likeness_of(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Estimate]:
-    return {key: Estimate(figures[key], *figures["intervals"][key]) for key in names}
+def similarity_scores(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Estimate]:
+    return {name: Estimate(figures[key], *figures["intervals"][key]) for key, name in names.items()}
 
 
 def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Section]:
     rows, leakage, diversity = figures["rows"], figures["leakage"], figures["diversity"]
-    sampled = f"a sample of {rows['sampled']:,} rows." if rows["sampled"] < rows["synthetic"] else ""
-    made = {
-        "likeness": Section(
-            "Likeness to the original",
+    similarity_note, fluency_note = "Words that were never masked raise all of these.", ""
+    if rows["sampled"] < rows["synthetic"]:
+        similarity_note += f" BERTScore is from a sample of {rows['sampled']:,} rows."
+        fluency_note = f"Perplexity is from a sample of {rows['sampled']:,} rows."
+    scores = similarity_scores(figures, names)
+    tables = {
+        "similarity": Section(
+            "Similarity to the original",
             ["Metric", "Score (95% interval)"],
-            [[names[k], found.show(1 if k == "bleu" else 3)] for k, found in likeness_of(figures, names).items()],
-            "Words that were never masked raise all of these." + (sampled and f" BERTScore is from {sampled}"),
+            [[name, score.show(1 if name == "BLEU" else 3)] for name, score in scores.items()],
+            similarity_note,
         ),
         "fluency": Section(
             "Fluency",
@@ -49,7 +53,7 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
                 [name, *(figures["fluency"][key][side].show(1) for side in ("original", "synthetic"))]
                 for key, name in (("perplexity", "Perplexity"), ("doubled_per_1000", "Doubled words per 1,000"))
             ],
-            sampled and f"Perplexity is from {sampled}",
+            fluency_note,
         ),
         "diversity": Section(
             "Diversity",
@@ -68,8 +72,8 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
                 [name, _percent(leakage[k]["share"]), f"{leakage[k]['count']:,} of {leakage[k]['of']:,}"]
                 for k, name in _SHARES.items()
             ],
-            f"The longest shared run has {leakage['longest_run']:,} words; a row's has "
-            f"{leakage['mean_longest_run']:.1f} on average. "
+            f"The longest shared run has {leakage['longest_run']:,} words, and the mean over rows is "
+            f"{leakage['mean_longest_run']:.1f}. "
             "Low figures do not make a corpus anonymous: rewriting is not de-identification.",
         ),
         "columns": Section(
@@ -81,38 +85,32 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
             ],
         ),
         "worst": Section(
-            "Rows that keep the most",
+            "Rows that leak the most",
             ["Row", "Source", "Words", "Longest shared run", "Surviving addresses, names and numbers"],
             [
-                [
-                    str(row["row"]),
-                    str(row["source_row"]),
-                    str(row["longest_run"]),
-                    row["run"],
-                    ", ".join(row["surviving"]),
-                ]
+                [*(str(row[key]) for key in ("row", "source_row", "longest_run", "run")), ", ".join(row["surviving"])]
                 for row in leakage["worst_rows"]
             ],
-            "Rows count from 0.",
+            "Rows are numbered from 0.",
         ),
     }
     if test := figures.get("test"):
-        arms = {"trivial": "Trivial baseline", "real": "Real", "synthetic": "Synthetic", "both": "Both"}
-        table = [[name, test[key].show(1)] for key, name in arms.items()] + [
-            ["Both − real", test["gain"].show(1, True)]
-        ]
-        shared = test["also_in_original"]
-        made["test"] = Section(
-            f"Use for {test['task']}, on {test['test_rows']:,} test rows",
-            ["Trained for equal steps on", f"{test['metric']}, %"],
-            table,
-            _VERDICTS[test["verdict"]]
-            + f" {shared:,} test rows are in the original too, which flatters it." * bool(shared),
-        )
-    return made
+        tables["test"] = _usefulness(test)
+    return tables
+
+
+def _usefulness(test: dict[str, Any]) -> Section:
+    names = {"trivial": "Trivial baseline", "real": "Real", "synthetic": "Synthetic", "both": "Both"}
+    rows = [[name, test[key].show(1)] for key, name in names.items()]
+    rows.append(["Both − real", test["gain"].show(1, signed=True)])
+    note = _CONCLUSIONS[test["verdict"]]
+    if shared := test["also_in_original"]:
+        note += f" {shared:,} test rows are also in the original, which inflates the real rows' score."
+    title = f"Usefulness for {test['task']}, on {test['test_rows']:,} test rows"
+    return Section(title, ["Trained for equal steps on", f"{test['metric']}, %"], rows, note)
 
 
 def _percent(share: Estimate | None, interval: bool = True) -> str:
     if share is None:
         return "none"
-    return Estimate(*(100 * number for number in share)).show(1) if interval else f"{100 * share.value:.0f}"
+    return share.percent().show(1) if interval else f"{100 * share.value:.0f}"

@@ -1,4 +1,4 @@
-"""Whether synthetic rows help: one learner trained on real rows, on synthetic ones and on both, for the same steps."""
+"""Whether synthetic rows help: train a learner on real rows, on synthetic ones and on both, for equal steps."""
 
 from collections.abc import Callable, Sequence
 from itertools import count
@@ -6,76 +6,71 @@ from typing import Any
 
 import numpy as np
 
-from maskwright.eval.baselines import constant_label, look_up
+from maskwright.config.evaluation import ReportSettings
 from maskwright.eval.learners import BATCH_SIZE, Learner
 from maskwright.eval.metrics.intervals import DRAWS, Estimate, around, estimate
-from maskwright.eval.metrics.predictions import f1, matches
+from maskwright.eval.metrics.predictions import constant_label, dictionary_tags, f1, matches
+from maskwright.eval.report.pairs import Pairs
 from maskwright.io.records import Record
 from maskwright.jobs.resumable import Progress
 from maskwright.model.encoder import Encoder
 from maskwright.text.classes import LabelScheme
 
-_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 3, 300, 2000
+_EPOCHS, _MIN_STEPS, _MAX_STEPS = 3, 300, 2000
 
 
 def trial(learner: Learner, tagging: bool, rows: Sequence[Record], test: Sequence[Record]) -> np.ndarray:
-    """Train on the rows. Gives counts for each test row."""
+    """Train on `rows`, and return the `matches` of the test rows."""
     texts = [row.text for row in test]
     if tagging:
         return matches(learner.tagger(rows)(texts), [row.spans for row in test])
     return matches(learner.classifier(rows)(texts), [row.label for row in test])
 
 
-def over_seeds(ours: np.ndarray, theirs: np.ndarray | None = None) -> Estimate:
-    """Mean F1 of counts [seeds, test rows, 3], or its gap to another's. Both seeds and rows are resampled."""
+def over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
+    """The mean F1 of `matches` [seeds, test rows, 3], minus the baseline's. Both seeds and rows are resampled."""
 
     def score(seeds: np.ndarray, rows: np.ndarray) -> float:
-        gaps = [f1(ours[seed, rows]) - (0 if theirs is None else f1(theirs[seed, rows])) for seed in seeds]
+        gaps = [f1(counts[seed, rows]) - (0 if baseline is None else f1(baseline[seed, rows])) for seed in seeds]
         return float(np.mean(gaps))
 
-    sizes, draw = ours.shape[:2], np.random.default_rng(0)
-    resampled = [score(*(draw.choice(size, (size,)) for size in sizes)) for _ in range(DRAWS)]
+    sizes, rng = counts.shape[:2], np.random.default_rng(0)
+    resampled = [score(*(rng.choice(size, (size,)) for size in sizes)) for _ in range(DRAWS)]
     return around(score(*(np.arange(size) for size in sizes)), resampled)
 
 
-def usefulness(
-    encoder: Encoder,
-    tagging: bool,
-    rows: tuple[Sequence[Record], Sequence[Record], Sequence[Record]],
-    steps: int | None,
-    seeds: int,
-    progress: Progress,
-) -> dict[str, Any]:
-    """`rows` are the real, the synthetic and the test ones."""
-    real, synthetic, test = (part if tagging else [row for row in part if row.label] for part in rows)
-    arms = {"real": real, "synthetic": synthetic, "both": [*real, *synthetic]}
-    steps = steps or min(max(_EPOCHS * len(arms["both"]) // BATCH_SIZE, _FEWEST_STEPS), _MOST_STEPS)
-    done, total = count(1), len(arms) * seeds * steps
+def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progress: Progress) -> dict[str, Any]:
+    """The report's `test` figures."""
+    tagging, seeds, parts = pairs.tagging, settings.seeds, (pairs.original.rows, pairs.synthetic.rows, pairs.test)
+    real, synthetic, test = (part if tagging else [row for row in part if row.label] for part in parts)
+    training_sets = {"real": real, "synthetic": synthetic, "both": [*real, *synthetic]}
+    steps = settings.max_steps or min(max(_EPOCHS * len(training_sets["both"]) // BATCH_SIZE, _MIN_STEPS), _MAX_STEPS)
+    done, total = count(1), len(training_sets) * seeds * steps
 
-    def ticker(name: str) -> Callable[[], None]:
+    def on_step(name: str) -> Callable[[], None]:
         return lambda: progress(f"Training the learner: on {name}", next(done), total)
 
-    counts = {
-        name: np.array(
-            [trial(Learner(encoder, steps, seed, ticker(name)), tagging, arm, test) for seed in range(seeds)]
-        )
-        for name, arm in arms.items()
-    }
+    counts = {}
+    for name, rows in training_sets.items():
+        learners = (Learner(encoder, steps, seed, on_step(name)) for seed in range(seeds))
+        counts[name] = np.array([trial(learner, tagging, rows, test) for learner in learners])
     if tagging:
-        trivial = matches(look_up(real, [row.text for row in test]), [row.spans for row in test])
+        trivial = matches(dictionary_tags(real, [row.text for row in test]), [row.spans for row in test])
     else:
         trivial = matches([constant_label([row.label for row in real])] * len(test), [row.label for row in test])
     margin = over_seeds(counts["real"], np.array([trivial] * seeds))
     gain = over_seeds(counts["both"], counts["real"])
-    verdict = "helps" if gain.low > 0 else "harms" if gain.high < 0 else "tie"
-    several = not tagging and LabelScheme([row.label for row in real]).several
+    conclusion = "helps" if gain.low > 0 else "harms" if gain.high < 0 else "tie"
+    multi_label = not tagging and LabelScheme([row.label for row in real]).several
+    original_texts = {row.text for row in pairs.original.rows}
     return {
         "task": "tagging" if tagging else "classification",
-        "metric": "F1" if tagging else "micro F1" if several else "accuracy",
+        "metric": "F1" if tagging else "micro F1" if multi_label else "accuracy",
         "trivial": estimate(f1, trivial),
         **{name: over_seeds(table) for name, table in counts.items()},
         "gain": gain,
-        "verdict": verdict if margin.low > 0 else "none",
+        "verdict": conclusion if margin.low > 0 else "none",
         "test_rows": len(test),
+        "also_in_original": sum(row.text in original_texts for row in pairs.test),
         "signature": f"learner:{encoder.name}|steps:{steps}|batch:{BATCH_SIZE}|seeds:{seeds}",
     }

@@ -1,4 +1,4 @@
-"""A study's corpus: the texts to rewrite, and the rows that train its models and judges."""
+"""A study's corpus: the texts to rewrite, and the rows for training and testing."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,9 +13,9 @@ from maskwright.text.classes import check_learnable
 from maskwright.text.seeds import text_key
 from maskwright.train.examples import hold_out
 
-TAGS = 6  # the commonest, for the use "multi-label"
+_LABELS = 6  # use = "multi-label" learns this many of the most frequent labels
 _TEST_TEXTS = 500
-_MARGIN = 20  # tokens; a word that is cut short is tokenised otherwise
+_MARGIN = 20  # tokens to read past the end, since a truncated word is tokenised differently
 
 TokenRanges = Callable[[str], Sequence[tuple[int, int]]]
 
@@ -23,14 +23,14 @@ TokenRanges = Callable[[str], Sequence[tuple[int, int]]]
 @dataclass(frozen=True)
 class StudyCorpus:
     entry: CorpusEntry
-    sample: list[Record]  # what is rewritten. No writer is trained on these.
-    rest: list[Record]
+    sample: list[Record]  # the texts to rewrite, which no rewriting model is trained on
+    rest: list[Record]  # the other rows of the training file
     test: list[Record]
-    teacher: list[Record]
+    teacher: list[Record]  # the rows with spans that train the teacher of use = "tagging"
 
     @classmethod
     def read(cls, entry: CorpusEntry, plan: Plan, data: Path) -> "StudyCorpus":
-        """With whole texts. All that can be wrong with the files shows here, before a model is loaded."""
+        """Read and validate the files, without loading a model. The texts are not truncated."""
         labelled = entry.use in ("multi-label", "authorship")
         settings = CorpusSettings(
             text_column=(entry.text_column,), label_column=entry.label_column if labelled else None
@@ -38,9 +38,9 @@ class StudyCorpus:
         train, test = (_rows(data, name, settings, plan.seed) for name in (entry.train, entry.test))
         usable = {row.text for row in train}
         if entry.use == "multi-label":
-            tags = {name for name, _ in Counter(name for row in train for name in row.label).most_common(TAGS)}
+            frequent = {name for name, _ in Counter(name for row in train for name in row.label).most_common(_LABELS)}
             train, test = (
-                [row._replace(label=tuple(name for name in row.label if name in tags)) for row in rows]
+                [row._replace(label=tuple(name for name in row.label if name in frequent)) for row in rows]
                 for rows in (train, test)
             )
         if labelled:
@@ -59,23 +59,23 @@ class StudyCorpus:
         taken = {row.text for row in sample}
         rest = [row for row in train if row.text not in taken]
         if entry.use == "authorship" or any(model.train is not None for model in plan.models):
-            hold_out([row.text for row in rest], None, f"Beside the texts to rewrite, {entry.train}")
-        return cls(
-            entry, sample, rest, test if entry.use == "authorship" else test[:_TEST_TEXTS], _teacher(entry, data)
-        )
+            hold_out([row.text for row in rest], None, f"Without the texts to rewrite, {entry.train}")  # validates
+        if entry.use != "authorship":
+            test = test[:_TEST_TEXTS]
+        return cls(entry, sample, rest, test, _teacher(entry, data))
 
-    def cut(self, tokens: int, token_ranges: TokenRanges) -> "StudyCorpus":
-        """With the sample and the test rows cut to their openings."""
+    def truncated(self, tokens: int, token_ranges: TokenRanges) -> "StudyCorpus":
+        """A copy whose sample and test texts have at most `tokens` tokens."""
         sample, test = (
-            [row._replace(text=opening(row.text, tokens, token_ranges)) for row in rows]
+            [row._replace(text=truncate(row.text, tokens, token_ranges)) for row in rows]
             for rows in (self.sample, self.test)
         )
         return replace(self, sample=sample, test=test)
 
 
-def opening(text: str, tokens: int, token_ranges: TokenRanges) -> str:
-    """Up to so many tokens, to the end of a word."""
-    for characters in (7 * tokens, 30 * tokens):  # the first is nearly always enough
+def truncate(text: str, tokens: int, token_ranges: TokenRanges) -> str:
+    """The start of the text: at most `tokens` tokens, ending at a word boundary where possible."""
+    for characters in (7 * tokens, 30 * tokens):  # tokenise only the start; the first size nearly always suffices
         if len(ranges := token_ranges(text[:characters])) > tokens + _MARGIN:
             break
     if len(ranges) <= tokens:
@@ -86,7 +86,7 @@ def opening(text: str, tokens: int, token_ranges: TokenRanges) -> str:
 
 
 def _rows(data: Path, name: str | None, settings: CorpusSettings, seed: int) -> list[Record]:
-    """The distinct texts in a seeded order, with single spaces, which is all that some tokenizers can write."""
+    """The distinct texts in a seeded order, with single spaces, since some tokenizers write no other whitespace."""
     rows = read_records(str(data / Path(name).expanduser()), settings).rows if name else []
     spaced = {text: Record(text, (), row.label) for row in rows if (text := " ".join(row.text.split()))}
     return sorted(spaced.values(), key=lambda row: text_key(seed, row.text, 0))

@@ -1,9 +1,9 @@
-"""A study file, read and checked."""
+"""Read and validate a study file."""
 
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,10 +15,10 @@ from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.textfile import TextFile
 
 FORMAT_VERSION = 1
-FLOOR, REAL = "corrupted", "real"
+# Every study has these two baselines: the texts with their masked tokens deleted, and the real texts.
+CORRUPTED, REAL = "corrupted", "real"
 USES = ("tagging", "multi-label", "authorship")
-# Micheletti et al.'s way of masking and filling.
-_PUBLISHED = {"unit": "token", "novelty": 0, "temperature": 0, "auto_protect": False}
+_PAPER_OPTIONS = {"unit": "token", "novelty": 0, "temperature": 0, "auto_protect": False}  # as in Micheletti et al.
 
 T = TypeVar("T")
 
@@ -37,13 +37,13 @@ class CorpusEntry:
     text_column: str = "text"
     use: str | None = None
     label_column: str = "label"
-    teacher: str | None = None  # a corpus with spans, to train the teacher of the use "tagging" on
-    spans_column: str | None = None  # of that corpus
+    teacher: str | None = None  # for use = "tagging": a corpus with spans, which trains the teacher
+    spans_column: str | None = None  # in the teacher's corpus
 
     def __post_init__(self) -> None:
         if self.use is not None:
             choice(USES)("use", self.use)
-            for key in ("test", "teacher")[: 1 + (self.use == "tagging")]:
+            for key in ("test", "teacher") if self.use == "tagging" else ("test",):
                 if not getattr(self, key):
                     raise OptionError(f"use {self.use!r} needs the key {key!r}.")
 
@@ -57,13 +57,11 @@ class ModelEntry:
 
     def __post_init__(self) -> None:
         choice(["masked", "causal"])("kind", self.kind)
-        if self.name in (FLOOR, REAL):
-            raise OptionError(f"The name {self.name!r} is taken by a row that every study has.")
+        if self.name in (CORRUPTED, REAL):
+            raise OptionError(f"The name {self.name!r} is reserved for a baseline that every study has.")
         if self.kind == "causal" and self.train is None:
-            raise OptionError(
-                "A causal model must be trained for its task. Give it a key such as train = {epochs = 3}."
-            )
-        self.training(0)
+            raise OptionError("A causal model must be trained first. Give it a key such as train = {epochs = 3}.")
+        self.training(0)  # validates the table
 
     def training(self, seed: int) -> TrainSettings:
         kind = AdaptSettings if self.kind == "masked" else TrainSettings
@@ -102,7 +100,7 @@ class Plan:
         if not self.corpora or not any(entry.kind == "masked" for entry in self.models):
             raise OptionError("A study needs at least one of [[corpora]], and one of [[models]] that is masked.")
         for mode in self.modes:
-            self.settings(mode)
+            self.settings(mode)  # validates the options
 
     @property
     def modes(self) -> list[Mode]:
@@ -111,12 +109,12 @@ class Plan:
         return [Mode(f"random-{rate:g}", rate, "none") for rate in rates] + kept
 
     @property
-    def masker(self) -> str:
-        """The model whose tokens are counted, and are masked for the floor and the causal models."""
+    def mask_model(self) -> str:
+        """The first masked model. Its tokenizer measures length, and masks the corrupted and the causal texts."""
         return next(entry.model for entry in self.models if entry.kind == "masked")
 
     def options(self, mode: Mode) -> dict[str, Any]:
-        return {**_PUBLISHED, **self.rewrite, "rate": mode.rate, "keep": mode.keep, "seed": self.seed}
+        return {**_PAPER_OPTIONS, **self.rewrite, "rate": mode.rate, "keep": mode.keep, "seed": self.seed}
 
     def settings(self, mode: Mode) -> RewriteSettings:
         return RewriteSettings.from_options(self.options(mode))
@@ -156,6 +154,6 @@ def _build(kind: type[T], table: Mapping[str, Any], where: str) -> T:
         if known[key].type in (str, str | None) and not isinstance(value, str):
             raise OptionError(f"{key} in {where} must be a string; got {quote(value)}.")
     for key, entry in known.items():
-        if key not in table and entry.default is entry.default_factory:
+        if key not in table and entry.default is MISSING and entry.default_factory is MISSING:
             raise OptionError(f"The key {key!r} is missing in {where}.")
     return kind(**table)

@@ -1,4 +1,4 @@
-"""`study`, from its file to its tables. What can be wrong with the input shows before torch is imported."""
+"""Run `study`. The input is validated before torch is imported, so that errors are fast."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,12 @@ from maskwright.config.model import ModelSettings
 from maskwright.errors import OptionError, OutputError, quote, require
 from maskwright.eval.report.run import EVAL_MODULES
 from maskwright.eval.study.corpora import StudyCorpus
-from maskwright.eval.study.plan import FLOOR, Plan, read_plan
+from maskwright.eval.study.plan import CORRUPTED, Plan, read_plan
 from maskwright.io.paths import explain_os_errors
 from maskwright.jobs.resumable import Progress
 
 
-class Outcome(NamedTuple):
+class StudyOutcome(NamedTuple):
     cells: int
     measured: int
     failures: dict[str, str]
@@ -31,8 +31,8 @@ def run_study(
     machine: ModelSettings,
     debug: bool,
     progress: Progress,
-) -> Outcome:
-    """`model` takes the place of every masked model of the file."""
+) -> StudyOutcome:
+    """`model`, if given, replaces every masked model in the file. `machine` gives the device and precision."""
     progress("checking", 0, 0)
     plan, folder = read_plan(file), Path(output).expanduser()
     if model:
@@ -53,15 +53,15 @@ def run_study(
     with explain_os_errors(output):
         (folder / "cells").mkdir(parents=True, exist_ok=True)
         cells = grid.run(corpora, only, measure)
-        measured = [cell for cell in cells if "tables" in cell.held]
-        progress("Drawing up the results", 0, 0)
+        measured = [cell for cell in cells if "tables" in cell.data]
+        progress("Writing the results", 0, 0)
         results = write_results(plan, measured, folder) if measure and measured else ""
-    return Outcome(len(cells), len(measured), grid.failures, results)
+    return StudyOutcome(len(cells), len(measured), grid.failures, results)
 
 
 def _check_names(plan: Plan, only: Sequence[str]) -> None:
-    models = [FLOOR, *(entry.name for entry in plan.models)]
+    models = [CORRUPTED, *(entry.name for entry in plan.models)]
     names = [f"{corpus.name}/{model}/{mode.name}" for corpus in plan.corpora for model in models for mode in plan.modes]
     for part in only:
         if not any(part in name for name in names):
-            raise OptionError(f"--only {quote(part)} is in no cell's name. The names are like {names[-1]!r}.")
+            raise OptionError(f"--only {quote(part)} matches no cell. Cell names look like {names[-1]!r}.")

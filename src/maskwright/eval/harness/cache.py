@@ -1,4 +1,4 @@
-"""Finished requests, kept so that a stopped run goes on. lm-eval's own cache is not used, as it unpickles."""
+"""A cache of answered requests, so that a stopped run resumes. lm-eval's cache is not used, since it unpickles."""
 
 import json
 import os
@@ -21,14 +21,14 @@ _CHUNK_CHARACTERS = 4000
 
 
 @contextmanager
-def opened(folder: str | None) -> Iterator[sqlite3.Connection]:
+def open_cache(folder: str | None) -> Iterator[sqlite3.Connection]:
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "maskwright")
     path = Path(folder or home).expanduser() / "answers.sqlite"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         connection = sqlite3.connect(path, timeout=60)
     except (OSError, sqlite3.Error) as error:
-        raise OutputError(f"Cannot keep answers in {path}: {error}. Give another --cache.") from error
+        raise OutputError(f"Cannot cache answers in {path}: {error}. Give another --cache.") from error
     with closing(connection):
         try:
             if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
@@ -37,13 +37,11 @@ def opened(folder: str | None) -> Iterator[sqlite3.Connection]:
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield connection
         except sqlite3.Error as error:
-            raise OutputError(
-                f"Cannot keep answers in {path}: {error}. Mend or delete it, or give another --cache."
-            ) from error
+            raise OutputError(f"Cannot use {path}: {error}. Fix or delete it, or give another --cache.") from error
 
 
-class Kept(LM):  # type: ignore[misc]
-    """Asks a model only what it has not answered before. `identity` is all that its answers depend on."""
+class CachedModel(LM):  # type: ignore[misc]
+    """Passes only uncached requests to a model. `identity` holds everything else that its answers depend on."""
 
     def __init__(self, model: Any, identity: dict[str, Any], store: sqlite3.Connection, progress: Progress) -> None:
         super().__init__()
@@ -64,20 +62,20 @@ class Kept(LM):  # type: ignore[misc]
         return self._answers("generate_until", requests)
 
     def _answers(self, kind: str, requests: Sequence[Any]) -> list[Any]:
-        keyed, seen = {}, Counter[str]()  # a repeat is a request of its own, since it may be a new draw
+        by_key, seen = {}, Counter[str]()  # a repeat is a request of its own, since it may ask for a new sample
         for request in requests:
             key = hash_of([self._identity, kind, request.args])
             seen[key] += 1
-            keyed[f"{key} {seen[key]}"] = request
+            by_key[f"{key} {seen[key]}"] = request
         query = "SELECT request, answer FROM answers WHERE request = ?"
-        answers = {key: json.loads(text) for name in keyed for key, text in self._store.execute(query, [name])}
+        answers = {key: json.loads(text) for name in by_key for key, text in self._store.execute(query, [name])}
         self.resumed += len(answers)
-        missing = [key for key in keyed if key not in answers]
-        for chunk in batched(missing, lambda key: len(str(keyed[key].args)), _CHUNK_CHARACTERS):
-            self._progress(f"Asking {self._identity['model']}", len(answers), len(keyed))
-            new = getattr(self._model, kind)([keyed[key] for key in chunk], disable_tqdm=True)
+        missing = [key for key in by_key if key not in answers]
+        for chunk in batched(missing, lambda key: len(str(by_key[key].args)), _CHUNK_CHARACTERS):
+            self._progress(f"Asking {self._identity['model']}", len(answers), len(by_key))
+            new = getattr(self._model, kind)([by_key[key] for key in chunk], disable_tqdm=True)
             answers.update(zip(chunk, new, strict=True))
             with self._store:
                 rows = [(key, json.dumps(answers[key])) for key in chunk]
                 self._store.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)
-        return [answers[key] for key in keyed]
+        return [answers[key] for key in by_key]
