@@ -94,6 +94,7 @@ class Output:
                 return
             with self._partial.open("wb") as file:
                 if self.name.lower().endswith(".gz"):
+                    # xopen compresses with whichever zlib the platform has, so its bytes are not the same everywhere.
                     with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
                         yield zipped
                 else:

@@ -1,17 +1,17 @@
 """Text files as they are really saved: gzipped or not, in any usual encoding, with any line ending."""
 
 import codecs
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from xopen import xopen
+
 from maskwright.config.limits import MAX_ROW_BYTES
-from maskwright.errors import InputError
+from maskwright.errors import InputError, MaskwrightError
 from maskwright.io.rows import ROW_TOO_LARGE, BadRow
 
 _BLOCK = 1 << 20
@@ -23,16 +23,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_BINARY_STARTS = (
-    b"PK\3\4",
-    b"PAR1\x15",
-    b"%PDF-",
-    b"\xd0\xcf\x11\xe0",
-    b"\x89PNG",
-    b"\xfd7zXZ",
-    b"BZh9",
-    b"\x28\xb5\x2f\xfd",
-)
+_BINARY_STARTS = (b"PK\3\4", b"PAR1\x15", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x89PNG")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 # What other legacy encodings look like when read as Windows-1252: long runs of accents, or odd signs in a word.
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f]{6}|[a-z][ŽŠŸŒˆ˜‡ƒ‰‹›³¹¿¤][a-z]|[a-z]Ž|[\ud800-\udfff]")
@@ -91,6 +82,7 @@ class TextFile:
             return text.read(size)
 
     def _detect(self, start: bytes) -> str:
+        # charset-normalizer and chardet take damaged UTF-8 for a legacy encoding, which would garble it silently.
         if wide := _wide(start):
             return wide
         controls = len(re.findall(rb"[\0-\x08\x0e-\x1a]", start))
@@ -118,14 +110,21 @@ class TextFile:
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
         try:
-            with self.path.open("rb") as file:
-                zipped = file.read(2) == b"\x1f\x8b"
-                file.seek(0)
-                yield gzip.GzipFile(fileobj=file) if zipped else file  # type: ignore[misc]
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise InputError(f"{self.name} is a damaged or cut-off gzip file ({error}). Get it again.") from error
-        except OSError as error:
-            raise InputError(f"{self.name} cannot be read: {error.strerror}.") from error
+            # Given no name, xopen goes by the content. Browsers may unpack a download and leave its .gz extension.
+            with (
+                self.path.open("rb") as file,
+                open(file.fileno(), "rb", closefd=False) as unnamed,
+                xopen(unnamed, "rb", threads=0) as stream,
+            ):
+                yield stream
+        except MaskwrightError:
+            raise
+        except Exception as error:  # each of xopen's decompressors has its own error class
+            if isinstance(error, OSError) and error.strerror:
+                raise InputError(f"{self.name} cannot be read: {error.strerror}.") from error
+            raise InputError(
+                f"{self.name} is a damaged or cut-off gzip or other compressed file ({error}). Get a new copy."
+            ) from error
 
 
 def _wide(start: bytes) -> str | None:

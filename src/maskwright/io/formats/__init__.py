@@ -28,6 +28,7 @@ _EXTENSIONS = {
     **{".tab": "tsv", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".pq": "parquet", ".xlsm": "xlsx", ".txt": "text"},
 }
 _KNOWN = ".csv, .tsv, .jsonl, .json, .parquet, .xlsx, .conll or .txt"
+_ONLY_READ = (".xlsm", ".bz2", ".xz", ".zst")  # an output with such a name would not be what its name says
 BINARY = ("parquet", "xlsx", "folder")
 
 
@@ -90,9 +91,9 @@ def output_format(output: str, input_name: str, source_format: str, settings: Co
                 f"The output {quote(output, 200)} needs an extension ({_KNOWN}), or a closing / for a folder."
             )
         name = "folder"
-    elif extension(output) == extension(input_name) and extension(output) != ".xlsm":
+    elif extension(output) == extension(input_name) and extension(output) not in _ONLY_READ:
         name = source_format
-    elif not (name := _EXTENSIONS.get(extension(output), "")) or extension(output) == ".xlsm":
+    elif not (name := _EXTENSIONS.get(extension(output), "")) or extension(output) in _ONLY_READ:
         raise OptionError(
             f"The format of {quote(output, 200)} is not known. Name it {_KNOWN}, or pass --output-format."
         )

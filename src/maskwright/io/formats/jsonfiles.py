@@ -41,7 +41,10 @@ class JsonReader(Reader):
 
 
 class _Stream:
-    """The values of an array, or values that each take several lines, with little more than one in memory."""
+    """The values of an array, or values that each take several lines, with little more than one in memory.
+
+    ijson cannot replace this: it gives no line numbers, respells numbers (1e5 as 1E+5), and refuses NaN.
+    """
 
     def __init__(self, file: TextFile, text: IO[str]) -> None:
         self._file, self._text = file, text
