@@ -1,1 +1,1 @@
-"""File formats and label shapes. No torch."""
+"""Reading and writing corpora: file formats, and the ways rows hold labels. Nothing here imports torch."""

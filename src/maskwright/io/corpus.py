@@ -1,4 +1,4 @@
-"""An input with its columns chosen: the rows that can be rewritten, and the rows that come of them."""
+"""An input with its columns chosen: parses its rows, and builds the output rows from their edits."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,11 +14,13 @@ from maskwright.result import Edit
 from maskwright.text.classes import Label, read_label
 from maskwright.text.words import count_words
 
-_SAMPLE_ROWS = 100
+SAMPLE_ROWS = 100
 
 
 class Item(NamedTuple):
-    number: int  # from 0, among all the input's rows, bad ones too
+    """A row with its texts, spans and class label parsed."""
+
+    number: int  # the row's index in the input, counting bad rows too
     row: Row
     passages: list[Passage]  # one for each field
     label: Label = ()
@@ -29,32 +31,33 @@ class Variant:
     """A new row, as the edits to each field."""
 
     edits: Sequence[Sequence[Edit]]
-    score: float | None = None  # None for a row that is written as it is
+    score: float | None = None  # None for a row that is written unchanged
 
 
 class Corpus:
     def __init__(self, reader: Reader, sink: type[Sink], flags: Sequence[str] = ()) -> None:
-        """`flags` are those that named the text columns, one for each, if not --text-column."""
+        """`flags` has, for error messages, the flag that named each text column, if that is not --text-column."""
         self.reader, self.settings = reader, reader.settings
-        sample = self._sample()
+        sample = self._sample_values()
         self.columns = Columns(reader, reader.columns or list(sample))
         for name, flag in zip(self.settings.text_column, flags, strict=False):
             self.columns.need(name, flag)
         self.fields = choose_fields(reader, self.columns, sample)
         self.rewritten = [field.column for field in self.fields]
-        self.label_column = self.settings.label_column and self.columns.need(
-            self.settings.label_column, "--label-column"
-        )
+        label_column = self.settings.label_column
+        self.label_column = label_column and self.columns.need(label_column, "--label-column")
         if any(self.label_column in field.columns for field in self.fields):
             raise OptionError(f"Column {quote(self.label_column)} is rewritten, so it cannot be the --label-column.")
-        self._refused: dict[int, BadRow] = {}
+        self._skipped: dict[int, BadRow] = {}
         self._plan_output(sink)
 
     def _plan_output(self, sink: type[Sink]) -> None:
         self.sink = sink(self.reader, self.settings, self.rewritten)
-        names = ["source_row", "variant", "changed", "score"] * self.settings.details + ["edits"] * self.settings.edits
+        names = ["source_row", "variant", "changed", "score"] if self.settings.details else []
+        if self.settings.edits:
+            names.append("edits")
         self.added = {name: self.settings.column_prefix + name for name in names}
-        self.chosen = self.columns.listed(self.settings.columns)
+        self.chosen = self.columns.listed(self.settings.columns)  # empty means all
         if self.chosen and (missing := [column for column in self.rewritten if column not in self.chosen]):
             raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
 
@@ -62,26 +65,21 @@ class Corpus:
         return not self.chosen or column in self.chosen
 
     def items(self) -> Iterator[Item | BadRow]:
-        """The rows in order. A bad one is an error, unless such rows are to be skipped."""
+        """The rows in order. A bad row raises `InputError`, unless `skip_bad` is set."""
         for index, row in enumerate(islice(self.reader.rows(), self.settings.limit)):
-            item = self._refused.get(index) or (row if isinstance(row, BadRow) else self._item(index, row))
+            item = self._skipped.get(index) or (row if isinstance(row, BadRow) else self._parse_row(index, row))
             if isinstance(item, BadRow):
-                self.refuse(item)
+                refuse_row(self.reader, item)
             yield item
 
-    def refuse(self, bad: BadRow, index: int | None = None) -> None:
-        """Fail on a bad row or, with `skip_bad`, leave the row with this index out of later readings."""
-        refuse_row(self.reader, bad)
-        if index is not None:
-            self._refused[index] = bad
-
     def tried(self, item: Item, row: Row) -> Item | BadRow:
-        """Show the writer an item's row as it would go out."""
+        """Check that the output format can hold `row`, made from `item`. If not, the item is bad from now on."""
         try:
             self.sink.check(row)
         except InputError as error:
             bad = BadRow(item.row.place, str(error))
-            self.refuse(bad, item.number)
+            refuse_row(self.reader, bad)
+            self._skipped[item.number] = bad
             return bad
         return item
 
@@ -98,16 +96,16 @@ class Corpus:
         if self.settings.include_original:
             numbered.insert(0, (None, Variant([[] for _ in self.fields])))
         return [
-            replace(item.row, values=self._values(item, number, variant), copy=copy)
-            for copy, (number, variant) in enumerate(numbered)
+            replace(item.row, values=self._output_values(item, number, variant), copy_index=index)
+            for index, (number, variant) in enumerate(numbered)
         ]
 
-    def _values(self, item: Item, number: int | None, variant: Variant) -> dict[str, Any]:
+    def _output_values(self, item: Item, number: int | None, variant: Variant) -> dict[str, Any]:
         values, described = dict(item.row.values), []
         for field, passage, edits in zip(self.fields, item.passages, variant.edits, strict=True):
             if self.settings.edits:
                 where = {"column": field.column} if len(self.fields) > 1 else {}
-                described += [{**where, **edit} for edit in field.describe(values, edits)]
+                described += [{**where, **edit} for edit in field.describe_edits(values, edits)]
             escapes = self.settings.escape_formulas and self.sink.holds_formulas and isinstance(field, TextField)
             if escapes and is_formula(passage.text):  # as an edit, so that offsets move with it
                 edits = [Edit(0, 0, "", "'"), *edits]
@@ -122,33 +120,33 @@ class Corpus:
             extra |= {"changed": round(changed / max(words, 1), 4), "score": score}
         return values | {column: extra[name] for name, column in self.added.items()}
 
-    def _item(self, index: int, row: Row) -> Item | BadRow:
+    def _parse_row(self, index: int, row: Row) -> Item | BadRow:
         for column in (column for field in self.fields for column in field.columns):
             if column not in row.values:
-                there = ", ".join(quote(name, 30) for name in islice(row.values, 30)) or "none"
-                return BadRow(row.place, f"The row has no column {quote(column)}. Its columns are: {there}.")
+                shown = ", ".join(quote(name, 30) for name in islice(row.values, 30)) or "none"
+                return BadRow(row.place, f"The row has no column {quote(column)}. Its columns are: {shown}.")
         try:
-            return Item(index, row, [field.read(row.values) for field in self.fields], self._label(row))
+            return Item(index, row, [field.read(row.values) for field in self.fields], self._read_label(row))
         except InputError as error:
             return BadRow(row.place, str(error))
 
-    def _label(self, row: Row) -> Label:
+    def _read_label(self, row: Row) -> Label:
         value = row.values.get(self.label_column) if self.label_column else None
         with located(f"column {quote(self.label_column)}"):
             is_list = isinstance(value, str) and value.startswith(("['", '["', "[]"))
             return read_label(unpack(value)[0] if is_list else value)
 
-    def _sample(self) -> dict[str, Any]:
+    def _sample_values(self) -> dict[str, Any]:
         """A value of each column, from the first rows."""
         sample: dict[str, Any] = {}
         skipped = []
-        for row in islice(self.reader.rows(), min(_SAMPLE_ROWS, self.settings.limit or _SAMPLE_ROWS)):
+        for row in islice(self.reader.rows(), min(SAMPLE_ROWS, self.settings.limit or SAMPLE_ROWS)):
             if isinstance(row, Row):
                 sample |= {name: value for name, value in row.values.items() if sample.get(name) is None}
             elif self.reader.columns or (sample and not self.settings.skip_bad):
                 break  # a missing column is the likelier cause, and is reported first
             else:
-                self.refuse(row)
+                refuse_row(self.reader, row)
                 skipped.append(row)
         if not sample and not self.reader.columns:
             raise no_rows(self.reader, skipped)
@@ -156,8 +154,9 @@ class Corpus:
 
 
 def refuse_row(reader: Reader, bad: BadRow) -> None:
+    """Raise the row's error, unless `skip_bad` is set."""
     if not reader.settings.skip_bad:
-        raise InputError(f"{reader.name}, {bad.place}: {bad.cause} To go on without such rows, pass --skip-bad.")
+        raise InputError(f"{reader.name}, {bad.place}: {bad.cause} To leave out such rows, pass --skip-bad.")
 
 
 def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
@@ -166,5 +165,6 @@ def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
 
 
 def words_changed(item: Item, variant: Variant) -> tuple[int, int]:
+    """The number of words changed, and the number of words in all."""
     counts = [count_words(passage.text, edits) for passage, edits in zip(item.passages, variant.edits, strict=True)]
     return sum(changed for changed, _ in counts), sum(words for _, words in counts)

@@ -1,4 +1,4 @@
-"""The columns that are rewritten, each with the labels that follow it."""
+"""Fields: a column that is rewritten, together with the span or tag columns that must be updated with it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -16,7 +16,7 @@ _TAG_COLUMNS = ("ner_tags", "tags", "ner", "labels")
 
 
 class Passage(NamedTuple):
-    """A field of one row, as `rewrite` takes it. Spans with a label are mentions; the others only stay."""
+    """One row's value of a field. Every span is protected; those with a label are also entity mentions."""
 
     text: str
     spans: tuple[Span, ...]
@@ -25,29 +25,29 @@ class Passage(NamedTuple):
 @dataclass(frozen=True)
 class TextField:
     column: str
-    labels: tuple[SpanList | SpanPair, ...]
+    span_columns: tuple[SpanList | SpanPair, ...]
     nulls_are_empty: bool
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.column, *(column for label in self.labels for column in label.columns)
+        return self.column, *(column for offsets in self.span_columns for column in offsets.columns)
 
     def read(self, values: Mapping[str, Any]) -> Passage:
         with located(f"column {quote(self.column)}"):
             text = "" if values[self.column] is None and self.nulls_are_empty else check_text(values[self.column])
         spans: tuple[Span, ...] = ()
-        for label in self.labels:
-            with located(f"column {quote(label.columns[0])}"):
-                spans += label.read(values, text)
+        for offsets in self.span_columns:
+            with located(f"column {quote(offsets.columns[0])}"):
+                spans += offsets.read(values, text)
         return Passage(text, spans)
 
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
         text = values[self.column]
         values[self.column] = apply_edits(text, edits)
-        for label in self.labels:
-            label.write(values, move_spans(label.read(values, text), edits), values[self.column])
+        for offsets in self.span_columns:
+            offsets.write(values, move_spans(offsets.read(values, text), edits), values[self.column])
 
-    def describe(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
+    def describe_edits(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
         return [asdict(edit) for edit in edits]
 
 
@@ -55,10 +55,10 @@ class TextField:
 class TokenField:
     column: str
     tags: tuple[str, ...]
-    outside: str | int | None
-    # For `replace`. The reading of the whole input settles these.
-    same_length: bool = False  # other columns have an entry for each token, so their number must stay
-    middle: str = "I"
+    outside: str | int | None  # the tag of unlabelled tokens
+    # These two are for `replace`, and are set once the whole input has been checked.
+    same_length: bool = False  # other columns have an entry for each token, so the token count must not change
+    middle: str = "I"  # the tag prefix of the tokens inside a mention
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -79,11 +79,11 @@ class TokenField:
             tags, pack = unpack(values[column])
             values[column] = pack(retag(tags, resized, self.middle))
         values[self.column] = unpack(values[self.column])[1](tokens)
-        for column, value in values.items():  # a column that is just the tokens, joined, stays so
+        for column, value in values.items():  # keep a column of the joined tokens in step with them
             if isinstance(value, str) and value == sentence.text and column.lower() in ("text", "sentence"):
                 values[column] = apply_edits(value, edits)
 
-    def describe(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
+    def describe_edits(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
         sentence = self._sentence(values)
         return [{**asdict(edit), "token": sentence.token_at(edit.start)} for edit in edits]
 
@@ -96,7 +96,7 @@ Field = TextField | TokenField
 
 
 class Columns:
-    """Finds the columns that flags name among those that a file has."""
+    """Looks up the column names that the user gave among the columns of a file."""
 
     def __init__(self, reader: Reader, names: Sequence[str]) -> None:
         self._reader, self.names = reader, list(names)
@@ -106,11 +106,12 @@ class Columns:
             return match_column(name, self.names)
 
     def listed(self, given: Sequence[str]) -> list[str]:
-        """The columns of `--columns`."""
+        """The columns that `--columns` names. Each value is one name, or several with commas between."""
         lists = ([name] if self.get(name) else name.split(",") for name in given)
         return list(dict.fromkeys(self.need(name, "--columns") for names in lists for name in names))
 
     def need(self, name: str, flag: str) -> str:
+        """Like `get`, but a missing column is an error that suggests `flag`."""
         if (column := self.get(name)) is None:
             shown = ", ".join(quote(column, 30) for column in self.names[:30]) or "none"
             header = ", or the header's line with --header-row" if hasattr(self._reader, "header") else ""
@@ -127,28 +128,28 @@ def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -
     if isinstance(reader, ConllReader):
         if settings.spans_column or settings.text_column not in ((), ("tokens",)):
             raise OptionError("CoNLL has tokens and tags. Number their columns with --tokens-column and --tags-column.")
-        return [TokenField("tokens", tuple(reader.columns[i] for i in reader.layout.tags), settings.outside_tag)]
+        return [TokenField("tokens", tuple(reader.columns[i] for i in reader.layout.tag_columns), settings.outside_tag)]
 
     texts = [columns.need(name, "--text-column") for name in settings.text_column]
     tags = [columns.need(name, "--tags-column") for name in settings.tags_column]
-    usual_tags = [column for name in _TAG_COLUMNS if (column := columns.get(name)) and _is_list(sample.get(column))][:1]
+    known_tags = [column for name in _TAG_COLUMNS if (column := columns.get(name))]
+    default_tags = [column for column in known_tags if _is_list(sample.get(column))][:1]
     tokens = settings.tokens_column
-    if not tokens and len(texts) == 1 and isinstance(sample.get(texts[0]), list) and (tags or usual_tags):
+    if not tokens and len(texts) == 1 and isinstance(sample.get(texts[0]), list) and (tags or default_tags):
         tokens = texts.pop()
-    if not tokens and not texts and (tags or (columns.get("tokens") and usual_tags and not settings.spans_column)):
+    if not tokens and not texts and (tags or (columns.get("tokens") and default_tags and not settings.spans_column)):
         tokens = "tokens"
     if tags and not tokens:
         raise OptionError(f"--tags-column {quote(tags[0])} goes with tokens. Name their column with --tokens-column.")
 
     fields: list[Field] = []
     if tokens:
-        fields.append(
-            TokenField(columns.need(tokens, "--tokens-column"), tuple(tags or usual_tags), settings.outside_tag)
-        )
+        tokens = columns.need(tokens, "--tokens-column")
+        fields.append(TokenField(tokens, tuple(tags or default_tags), settings.outside_tag))
     elif not texts:
         texts = [columns.need("text", "--text-column")]
-    labels = _assign_labels(settings.spans_column, texts, columns)
-    fields += [TextField(text, tuple(labels[text]), reader.nulls_are_empty) for text in texts]
+    spans = _assign_span_columns(settings.spans_column, texts, columns)
+    fields += [TextField(text, tuple(spans[text]), reader.nulls_are_empty) for text in texts]
     used = [column for field in fields for column in field.columns]
     for column in used:
         if used.count(column) > 1:
@@ -158,11 +159,11 @@ def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -
     return fields
 
 
-def _assign_labels(
+def _assign_span_columns(
     specs: Sequence[str], texts: Sequence[str], columns: Columns
 ) -> dict[str, list[SpanList | SpanPair]]:
-    """Read each `--spans-column`: COLUMN or START:END, with =TEXT where the text's column is in doubt."""
-    labels: dict[str, list[SpanList | SpanPair]] = {text: [] for text in texts}
+    """The span columns of each text. A spec is COLUMN or START:END, with =TEXT where the text is ambiguous."""
+    spans: dict[str, list[SpanList | SpanPair]] = {text: [] for text in texts}
     for index, spec in enumerate(specs):
         names, _, target = (spec, "", "") if columns.get(spec) else spec.partition("=")
         parts = [names] if columns.get(names) else names.split(":", 1)
@@ -173,12 +174,10 @@ def _assign_labels(
             text = texts[index % len(texts)]
         else:
             text = next((text for text in texts if text.lower() == "context"), "")
-        if text not in labels:
-            raise OptionError(
-                f"Say which rewritten text {quote(names)} points into: --spans-column {names}=TEXT_COLUMN."
-            )
-        labels[text].append(SpanList(*found) if len(found) == 1 else SpanPair(*found))
-    return labels
+        if text not in spans:
+            raise OptionError(f"Say which rewritten text {quote(names)} refers to: --spans-column {names}=TEXT_COLUMN.")
+        spans[text].append(SpanList(*found) if len(found) == 1 else SpanPair(*found))
+    return spans
 
 
 def _is_list(value: Any) -> bool:

@@ -1,9 +1,8 @@
-"""JSON that comes back as it was: every number keeps its digits, and nothing is dropped or overflows the stack."""
+"""Lossless JSON: numbers keep their digits, and duplicate keys and very deep nesting are refused."""
 
 import base64
 import datetime
 import json
-import re
 from collections import Counter
 from decimal import Decimal
 from typing import Any
@@ -12,11 +11,10 @@ from maskwright.config.limits import MAX_JSON_DEPTH
 from maskwright.errors import InputError, quote
 
 _TOO_DEEP = f"Its JSON is nested past the limit of {MAX_JSON_DEPTH} levels. Flatten it."
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Number(float):
-    """A number with the spelling that it had, such as 1e5, 1.10, or more digits than a float holds."""
+    """A float that remembers how it was written, such as 1e5, 1.10, or more digits than a float holds."""
 
     spelling: str
 
@@ -26,7 +24,7 @@ class Number(float):
         return number
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -35,16 +33,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_object,
+    object_pairs_hook=_object_without_duplicates,
     parse_float=Number,
+    # `int` refuses more than 4,300 digits, and drops the sign of -0.
     parse_int=lambda digits: int(digits) if len(digits) < 4000 and digits != "-0" else Number(digits),
-    strict=False,
+    strict=False,  # allows raw tabs and line breaks in strings
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def parse_at(text: str, start: int) -> tuple[Any, int]:
-    """The value that starts here, and its end. Bad syntax raises `json.JSONDecodeError`."""
+    """The value at `start`, and the offset after it. Bad syntax raises `json.JSONDecodeError`."""
     try:
         value, end = _DECODER.raw_decode(text, start)
     except RecursionError:
@@ -68,7 +67,7 @@ def parse(text: str) -> Any:
 
 def dump(value: Any) -> str:
     """One line of JSON. Dates, times and bytes, which JSON lacks, become strings."""
-    value = plain(value)
+    value = from_arrow(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{dump(str(key))}: {dump(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -77,12 +76,12 @@ def dump(value: Any) -> str:
         return as_text(value)
     if value is None or isinstance(value, int | float):
         return _ENCODER.encode(value)
-    return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", _ENCODER.encode(as_text(value)))
+    return _ENCODER.encode(as_text(value)).encode(errors="backslashreplace").decode()  # escapes lone surrogates
 
 
 def as_text(value: Any) -> str:
-    """A value as a cell of a format that has only text."""
-    match plain(value):
+    """The value as a string, for formats such as CSV whose cells have no types."""
+    match from_arrow(value):
         case None:
             return ""
         case str() as text:
@@ -99,11 +98,11 @@ def as_text(value: Any) -> str:
             return str(other)
 
 
-def plain(value: Any) -> Any:
-    """The Python value of a scalar that the Parquet reader left in Arrow's form; any other value as it is."""
+def from_arrow(value: Any) -> Any:
+    """Convert an Arrow scalar from the Parquet reader to a Python value. Other values are returned unchanged."""
     if not hasattr(value, "as_py"):
         return value
     try:
         return value.as_py()
-    except (ValueError, OverflowError):  # nanoseconds, or a year that Python lacks
+    except (ValueError, OverflowError):  # nanoseconds, or a year outside Python's range
         return value.cast("string").as_py()

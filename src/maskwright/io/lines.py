@@ -1,4 +1,4 @@
-"""Texts that stand one on each line, in a file or on standard input."""
+"""Reading one text per line, from a file or from standard input."""
 
 import sys
 from collections.abc import Iterator

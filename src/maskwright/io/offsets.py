@@ -1,4 +1,4 @@
-"""The ways in which a row holds offsets into its text: reading them, moving them, and noticing them."""
+"""Columns that hold character offsets into a text: reading them, updating them, and detecting them."""
 
 import ast
 import json
@@ -13,23 +13,23 @@ from maskwright.io import jsontext
 from maskwright.result import Span
 from maskwright.text.splice import check_spans
 
-_KEYS = (
+_OFFSET_KEYS = (
     ("start", "end"),
     ("start_offset", "end_offset"),
     ("start_char", "end_char"),
     ("begin", "end"),
     ("startOffset", "endOffset"),
 )
-_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _MENTION_KEYS = ("text", "mention")
 _LABEL_KEYS = ("label", "type", "entity", "entity_type", "entity_group", "tag", "labels")
 _START_COLUMN = re.compile(r"(?i)(.*[_ ]|)(start|begin)(_\w+|\d*)")
 
 
 def unpack(value: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """The list or object in a cell, and the way to put a new one back in the same notation.
+    """The list or object in a cell, and a function that serialises a new one in the same notation.
 
-    A table holds these as text: as JSON, or as the Python that pandas writes.
+    A table stores these as strings: either JSON, or the Python literals that pandas writes.
     """
     if not isinstance(value, str):
         return value, lambda new: new
@@ -39,8 +39,8 @@ def unpack(value: Any) -> tuple[Any, Callable[[Any], Any]]:
         return jsontext.parse(value), jsontext.dump
     except json.JSONDecodeError:
         pass
-    # NumPy prints lists without commas, and Python would read their strings as one.
-    if len(value) < 1 << 20 and not re.search(r"\0\s*\0", _STRING.sub("\0", value)):
+    # NumPy prints lists without commas, and Python would concatenate their strings.
+    if len(value) < 1 << 20 and not re.search(r"\0\s*\0", _STRING_LITERAL.sub("\0", value)):
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
             return ast.literal_eval(value.strip()), repr
     raise InputError(f"{quote(value)} is not a list in JSON. Save the column as JSON.")
@@ -57,21 +57,25 @@ class SpanList:
         return (self.column,)
 
     def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        held = unpack(values[self.column])[0]
-        if _is_answer_table(held):
-            if len(held["text"]) != len(held["answer_start"]):
-                raise InputError("The answers have unlike numbers of texts and starts. Give one start for each text.")
-            held = [{"text": t, "answer_start": s} for t, s in zip(held["text"], held["answer_start"], strict=True)]
-        return check_spans([_as_span(item) for item in held] if isinstance(held, list | tuple) else held, text)
+        stored = unpack(values[self.column])[0]
+        if _is_squad_answers(stored):
+            if len(stored["text"]) != len(stored["answer_start"]):
+                raise InputError(
+                    "The answers have different numbers of texts and starts. Give one start for each text."
+                )
+            stored = [
+                {"text": t, "answer_start": s} for t, s in zip(stored["text"], stored["answer_start"], strict=True)
+            ]
+        return check_spans([_as_span(item) for item in stored] if isinstance(stored, list | tuple) else stored, text)
 
     def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
-        held, pack = unpack(values[self.column])
-        if _is_answer_table(held):
+        stored, pack = unpack(values[self.column])
+        if _is_squad_answers(stored):
             mentions = [text[span.start : span.end] for span in spans]
-            moved: Any = {**held, "text": mentions, "answer_start": [span.start for span in spans]}
+            moved: Any = {**stored, "text": mentions, "answer_start": [span.start for span in spans]}
         else:
-            moved = [_moved(item, span, text) for item, span in zip(held or (), spans, strict=True)]
-        if spans and moved != held:
+            moved = [_move_entry(item, span, text) for item, span in zip(stored or (), spans, strict=True)]
+        if spans and moved != stored:
             values[self.column] = pack(moved)
 
 
@@ -87,20 +91,22 @@ class SpanPair:
         return self.start, self.other
 
     def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        start, other = _integer(values[self.start]), values[self.other]
+        start, other = _parse_integer(values[self.start]), values[self.other]
         if start in (None, "", -1):
             return ()
         if self._has_end():
-            return check_spans([{"start": start, "end": _integer(other)}], text)
+            return check_spans([{"start": start, "end": _parse_integer(other)}], text)
         return check_spans([_as_span({"answer_start": start, "text": jsontext.as_text(other)})], text)
 
     def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
         for span in spans:
-            if not self._has_end() and jsontext.as_text(values[self.other]) != text[span.start : span.end]:
-                mention = text[span.start : span.end]
-                values[self.other] = _integer(mention) if type(values[self.other]) is int else mention
-            for column, offset in [(self.start, span.start), (self.other, span.end)][: 1 + self._has_end()]:
-                if offset != _integer(values[column]):
+            offsets, mention = {self.start: span.start}, text[span.start : span.end]
+            if self._has_end():
+                offsets[self.other] = span.end
+            elif jsontext.as_text(values[self.other]) != mention:
+                values[self.other] = _parse_integer(mention) if type(values[self.other]) is int else mention
+            for column, offset in offsets.items():
+                if offset != _parse_integer(values[column]):
                     values[column] = str(offset) if isinstance(values[column], str) else offset
 
     def _has_end(self) -> bool:
@@ -108,7 +114,7 @@ class SpanPair:
 
 
 def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[SpanList | SpanPair]:
-    """What looks like offsets among these columns of a row."""
+    """The columns of a row, among `columns`, that look like offsets."""
     for column in columns:
         value = values.get(column)
         if isinstance(value, str) and re.match(r"\s*(?:\[\s*[\[({]|\{)", value):
@@ -116,9 +122,9 @@ def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[
                 value = unpack(value)[0]
             except InputError:
                 continue
-        if _is_answer_table(value) or (isinstance(value, list) and value and _is_span(value[0])):
+        if _is_squad_answers(value) or (isinstance(value, list) and value and _is_span(value[0])):
             yield SpanList(column)
-        elif isinstance(_integer(value), int) and (name := _START_COLUMN.fullmatch(column)):
+        elif isinstance(_parse_integer(value), int) and (name := _START_COLUMN.fullmatch(column)):
             partners = [f"{name[1]}end{name[3]}".lower(), name[1].rstrip("_ ").lower(), f"{name[1]}text".lower()]
             for other in (known for partner in partners for known in columns if known.lower() == partner):
                 if other in values:
@@ -126,50 +132,50 @@ def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[
                     break
 
 
-def _is_answer_table(value: Any) -> bool:
+def _is_squad_answers(value: Any) -> bool:
     return isinstance(value, dict) and all(isinstance(value.get(key), list) for key in ("text", "answer_start"))
 
 
 def _is_span(item: Any) -> bool:
     if isinstance(item, dict):
-        return any(type(item.get(start)) is int for start in ("answer_start", *(start for start, _ in _KEYS)))
+        return any(type(item.get(start)) is int for start in ("answer_start", *(start for start, _ in _OFFSET_KEYS)))
     return isinstance(item, list | tuple) and len(item) == 3 and [type(part) for part in item[:2]] == [int, int]
 
 
 def _as_span(item: Any) -> Any:
-    """An entry in the form that `check_spans` takes. Only the label of a mention counts, so an answer gets none."""
+    """Convert an entry to the form that `check_spans` takes. An answer is not an entity mention, so it has no label."""
     if isinstance(item, list | tuple) and len(item) >= 2:
-        return [item[0], item[1], _label(item[2:3])]
+        return [item[0], item[1], _first_label(item[2:3])]
     if not isinstance(item, dict):
         return item
     mention = next((item[key] for key in _MENTION_KEYS if isinstance(item.get(key), str)), None)
-    for start, end in _KEYS:
+    for start, end in _OFFSET_KEYS:
         if start in item and end in item:
-            label = _label([item[key] for key in _LABEL_KEYS if key in item])
+            label = _first_label([item[key] for key in _LABEL_KEYS if key in item])
             return {"start": item[start], "end": item[end], "text": mention, "label": label}
     if type(offset := item.get("answer_start")) is int and mention is not None:
         return {"start": offset, "end": offset + len(mention), "text": mention}
     return item
 
 
-def _label(values: Sequence[Any]) -> Any:
+def _first_label(values: Sequence[Any]) -> Any:
     """The first of the values that is a label, or True for a mention that has none."""
-    plain = (value[0] if isinstance(value, list) and value else value for value in values)
-    return next((value for value in plain if isinstance(value, str | int)), True)
+    candidates = (value[0] if isinstance(value, list) and value else value for value in values)
+    return next((value for value in candidates if isinstance(value, str | int)), True)
 
 
-def _moved(item: Any, span: Span, text: str) -> Any:
+def _move_entry(item: Any, span: Span, text: str) -> Any:
     if not isinstance(item, dict):
         return type(item)([span.start, span.end, *item[2:]])
     keys = [key for key in _MENTION_KEYS if isinstance(item.get(key), str)]
     moved = item | {key: text[span.start : span.end] for key in keys if item[key] == item[keys[0]]}
-    for start, end in _KEYS:
+    for start, end in _OFFSET_KEYS:
         if start in item and end in item:
             return moved | {start: span.start, end: span.end}
-    if "answer_end" in item:  # which some files make inclusive
+    if "answer_end" in item:  # inclusive in some files, so shift it instead of setting it
         moved["answer_end"] += span.end - _as_span(item)["end"]
     return moved | {"answer_start": span.start}
 
 
-def _integer(value: Any) -> Any:
+def _parse_integer(value: Any) -> Any:
     return int(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,9}", value.strip()) else value

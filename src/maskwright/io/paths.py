@@ -1,4 +1,4 @@
-"""Where a run reads and writes: standard streams, the files beside the output, and replacing it in one step."""
+"""Where a run reads and writes: standard input, and an output that is replaced atomically."""
 
 import errno
 import gzip
@@ -28,15 +28,15 @@ def open_input(name: str) -> Iterator[Location]:
         return
     with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
         copy = Path(folder) / "input"
-        with (
-            copy.open("wb") as target,
-            open(sys.stdin.fileno() if name == "-" else path, "rb", closefd=name != "-") as source,
-        ):
+        stream = sys.stdin.fileno() if name == "-" else path
+        with copy.open("wb") as target, open(stream, "rb", closefd=name != "-") as source:
             shutil.copyfileobj(source, target)
         yield Location(copy, "standard input" if name == "-" else name)
 
 
 class Output:
+    """The output's path, and the files that a run keeps beside it."""
+
     def __init__(self, name: str) -> None:
         self.name, self.path = name, Path(os.path.realpath(Path(name).expanduser()))
         self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced = (
@@ -45,27 +45,23 @@ class Output:
         )
 
     def check(self, source: Path) -> None:
-        """Refuse an output whose writing could harm the input, whatever the flags."""
-        source = source.resolve()
-        would_be_read = not self.path.suffix or is_text_file(self.path.name)  # from an input folder, the next time
+        """Refuse an output that could harm the input or cannot be written, even with --force."""
+        source, shown = source.resolve(), quote(self.name, 200)
+        would_be_read = not self.path.suffix or is_text_file(self.path.name)  # by a later run on an input folder
         for path in (self.path, self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced):
             same = path.exists() and source.exists() and path.samefile(source)
             if same or path in source.parents or (source in path.parents and would_be_read):
-                raise OutputError(
-                    f"The output {quote(self.name, 200)} would overwrite or mix with the input. Choose another."
-                )
+                raise OutputError(f"The output {shown} would overwrite or mix with the input. Choose another.")
         if not self.path.parent.is_dir():
-            raise OutputError(f"The folder of the output {quote(self.name, 200)} does not exist. Make it first.")
+            raise OutputError(f"The folder of the output {shown} does not exist. Make it first.")
         if self.path.exists() and not (self.path.is_file() or self.path.is_dir()):
-            raise OutputError(f"The output {quote(self.name, 200)} is not a file. For standard output, pass -o -.")
+            raise OutputError(f"The output {shown} is not a file. For standard output, pass -o -.")
 
     def check_replaceable(self, folder: bool, force: bool) -> None:
         if not self.path.exists() or (folder and self.path.is_dir() and not any(self.path.iterdir())):
             return
         if self.path.is_dir() and not (folder and self.meta.exists()):
-            raise OutputError(
-                f"{self.name} is a folder that maskwright did not write, so it stays. Choose another output."
-            )
+            raise OutputError(f"{self.name} is a folder that maskwright did not write. Choose another output.")
         if not force:
             raise OutputError(f"{self.name} exists. Pass --force to replace it, or choose another output.")
 
@@ -85,7 +81,7 @@ class Output:
 
     @contextmanager
     def draft(self, folder: bool) -> Iterator[Any]:
-        """A stream or folder beside the output, for `publish`. It is removed if writing fails."""
+        """A temporary stream or folder, which `publish` moves into place. It is removed if writing fails."""
         _remove(self._partial)
         try:
             if folder:
@@ -106,7 +102,7 @@ class Output:
             raise
 
     def publish(self) -> None:
-        if self._partial.is_dir() and self.path.exists():  # a folder cannot take another's place in one step
+        if self._partial.is_dir() and self.path.exists():  # a rename cannot replace a folder
             _remove(self._replaced)
             self.path.rename(self._replaced)
         self._partial.replace(self.path)
@@ -114,8 +110,8 @@ class Output:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Write a small file whole or not at all."""
-    draft = Path(f"{path}.{os.getpid()}.partial")  # parts of a study may run side by side
+    """Write a small file completely or not at all."""
+    draft = Path(f"{path}.{os.getpid()}.partial")  # parts of a study may run in parallel
     try:
         draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
         draft.replace(path)
@@ -125,16 +121,16 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 @contextmanager
 def explain_os_errors(name: str) -> Iterator[None]:
-    """Turn the system's errors into ours."""
+    """Turn an `OSError` into an `OutputError` that says how to resume."""
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        way_out = "Free some space" if full else "Mend that"
+        way_out = "Free some space" if full else "Fix that"
         cause = f"{error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
-        raise OutputError(f"Cannot finish {name}: {cause}. {way_out}, and run the same command to go on.") from error
+        raise OutputError(f"Cannot finish {name}: {cause}. {way_out}, and run the same command to resume.") from error
 
 
 def _remove(path: Path) -> None:

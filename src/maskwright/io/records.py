@@ -1,4 +1,4 @@
-"""The texts of a corpus, for training and measuring."""
+"""Reading a corpus for training and evaluation, where nothing is written back."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,10 +17,12 @@ from maskwright.text.classes import Label
 
 
 class Record(NamedTuple):
-    text: str  # several text columns are joined, a line each
-    spans: tuple[Span, ...] = ()  # the labelled ones
+    """A row as one text with its labels."""
+
+    text: str  # several text columns are joined with line breaks
+    spans: tuple[Span, ...] = ()  # only those that have a label
     label: Label = ()
-    number: int = 0  # the row's, from 0
+    number: int = 0  # the row's index in the file
     values: dict[str, Any] = {}  # noqa: RUF012
 
 
@@ -33,10 +35,10 @@ class Records(NamedTuple):
 
 def read_records(name: str, settings: CorpusSettings) -> Records:
     with opened(name, settings) as corpus:
-        rows = [_record(item) for item in corpus.items() if isinstance(item, Item)]
+        rows = [_to_record(item) for item in corpus.items() if isinstance(item, Item)]
         if not rows:
             raise no_rows(corpus.reader, [])
-        has_spans = any(field.tags if isinstance(field, TokenField) else field.labels for field in corpus.fields)
+        has_spans = any(field.tags if isinstance(field, TokenField) else field.span_columns for field in corpus.fields)
         return Records(corpus.reader.name, rows, corpus.rewritten, has_spans)
 
 
@@ -51,8 +53,8 @@ def texts_of(corpus: Corpus) -> Iterator[str]:
 
 
 def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
-    """Each row's sources, and then its target."""
-    flags = [*["--source-column"] * len(sources), "--target-column"]
+    """For each row, its source texts followed by its target text."""
+    flags = ["--source-column" for _ in sources] + ["--target-column"]
     with opened(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
         return [tuple(text for text, _ in item.passages) for item in corpus.items() if isinstance(item, Item)]
 
@@ -72,7 +74,7 @@ def reader_of(name: str, settings: CorpusSettings) -> Iterator[Reader]:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 
 
-def _record(item: Item) -> Record:
+def _to_record(item: Item) -> Record:
     spans, shift = [], 0
     for text, found in item.passages:
         spans += [Span(s.start + shift, s.end + shift, str(s.label)) for s in found if s.label is not None]

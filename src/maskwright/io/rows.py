@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar
+from typing import Any, ClassVar
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
@@ -15,10 +15,12 @@ ROW_TOO_LARGE = f"The row is past the limit of {MAX_ROW_BYTES >> 20} MB. Split i
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a file, as a value for each column."""
+
     place: str  # such as "line 7"
     values: dict[str, Any]
-    style: Any = None  # how the file laid the row out, for a writer of the same format
-    copy: int = 0  # on the way out: how many rows came from the same input row before this one
+    style: Any = None  # how the row was saved, such as its quoted cells, for a writer of the same format
+    copy_index: int = 0  # in the output: its position among the rows made from the same input row
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,18 @@ class BadRow:
 @dataclass(frozen=True)
 class Location:
     path: Path
-    name: str  # as messages show it
+    name: str  # as shown in messages
 
 
 class Reader(ABC):
-    """A corpus that can be read any number of times."""
+    """Reads one format. `rows` starts from the top on each call."""
 
-    nulls_are_empty: ClassVar[bool] = False  # the format has no other way to hold an empty text
+    nulls_are_empty: ClassVar[bool] = False  # whether a null in the text column means an empty text
 
     def __init__(self, location: Location, settings: CorpusSettings) -> None:
         self.path, self.name, self.settings = location.path, location.name, settings
         self.columns: list[str] = []  # from the header, in a format that has one
-        self.notes: list[str] = []  # what the closing summary should say about the file
+        self.notes: list[str] = []  # remarks on the file, for the summary at the end of the run
 
     @abstractmethod
     def rows(self) -> Iterator[Row | BadRow]: ...
@@ -55,10 +57,10 @@ class Reader(ABC):
 
 
 class Sink(ABC):
-    """A format's writer. It is shown every row before the model loads, so that it never refuses one late."""
+    """Writes one format. `check` sees every row before the model loads, so that `write` never has to refuse one."""
 
-    longest_text: ClassVar[int | None] = None
-    holds_formulas: ClassVar[bool] = False  # a spreadsheet would run a text that looks like one
+    longest_text: ClassVar[int | None] = None  # in characters, if the format has a limit
+    holds_formulas: ClassVar[bool] = False  # whether a spreadsheet would run a text that looks like a formula
 
     def __init__(self, reader: Reader, settings: CorpusSettings, rewritten: Sequence[str]) -> None:
         self.reader, self.settings, self.rewritten = reader, settings, rewritten
@@ -67,29 +69,16 @@ class Sink(ABC):
         """Raise `InputError` if this format cannot hold a row like this one."""
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
-        """Take the columns and the number of rows to come, after all checks. This may still refuse."""
+        """Set the columns and number of rows, after the last `check`. Raises if the format cannot hold them."""
         self.columns = list(columns)
 
     @abstractmethod
     def write(self, rows: Iterable[Row], target: Any) -> None:
-        """Write to a binary stream or, for a folder, under a path."""
-
-
-def write_text(stream: BinaryIO, pieces: Iterable[str], encoding: str = "utf-8") -> None:
-    for piece in pieces:
-        stream.write(piece.encode(encoding))
-
-
-def check_encodable(text: str, format_name: str) -> None:
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        bad = quote(text[error.start])
-        raise InputError(f"{format_name} cannot hold the half character {bad}. Write JSON Lines.") from None
+        """`target` is a binary stream or, for the folder format, a path."""
 
 
 def match_column(name: str, columns: Iterable[str]) -> str | None:
-    """The column of this name or, failing that, the one that differs only in case and outer spaces."""
+    """The column with this name or, failing that, the one that differs only in case and surrounding spaces."""
     columns = list(columns)
     if name in columns:
         return name
@@ -106,22 +95,20 @@ def is_header(cells: Iterable[object], settings: CorpusSettings) -> bool:
     return any(isinstance(cell, str) and cell.strip().casefold() in wanted for cell in cells)
 
 
-@dataclass
 class Header:
-    """A table's header. Names that repeat, as empty ones do, get a number so that no column hides another."""
+    """A table's header. Repeated names, including empty ones, get a number so that no column hides another."""
 
-    cells: list[str]
-    columns: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        taken = set(self.cells)
-        seen: dict[str, int] = {}
-        for cell in self.cells:
+    def __init__(self, cells: list[str]) -> None:
+        self.cells = cells  # as the file has them
+        self.columns: list[str] = []  # unique
+        taken = set(cells)
+        repeats: dict[str, int] = {}
+        for cell in cells:
             name = cell
-            while cell in seen and name in taken:
-                seen[cell] += 1
-                name = f"{cell}.{seen[cell]}"
-            seen.setdefault(cell, 0)
+            while cell in repeats and name in taken:
+                repeats[cell] += 1
+                name = f"{cell}.{repeats[cell]}"
+            repeats.setdefault(cell, 0)
             taken.add(name)
             self.columns.append(name)
 

@@ -1,4 +1,4 @@
-"""A file whose rows are not texts to rewrite, such as questions and their answers."""
+"""Reading a file with a custom parser for its rows, such as questions and their answers."""
 
 from collections.abc import Callable, Mapping
 from itertools import islice
@@ -6,38 +6,40 @@ from typing import Any, NamedTuple, TypeVar
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, located, quote
-from maskwright.io.corpus import no_rows, refuse_row
+from maskwright.io.corpus import SAMPLE_ROWS, no_rows, refuse_row
 from maskwright.io.fields import Columns
 from maskwright.io.records import reader_of
 from maskwright.io.rows import BadRow, Reader, Row
 
 T = TypeVar("T")
-_SAMPLE_ROWS = 100
 
 
 class Cells(NamedTuple):
+    """The values of a row, read so that an error names its column."""
+
     values: Mapping[str, Any]
 
-    def read(self, column: str, reading: Callable[[Any], T]) -> T:
+    def read(self, column: str, convert: Callable[[Any], T]) -> T:
         if column not in self.values:
             raise InputError(f"The row has no column {quote(column)}.")
         with located(f"column {quote(column)}"):
-            return reading(self.values[column])
+            return convert(self.values[column])
 
 
 def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
-    """The columns, and the good ones among the first rows."""
-    sample = [row for row in islice(reader.rows(), _SAMPLE_ROWS) if isinstance(row, Row)]
+    """The column names, and the first rows that can be read."""
+    sample = [row for row in islice(reader.rows(), SAMPLE_ROWS) if isinstance(row, Row)]
     return reader.columns or list(dict.fromkeys(column for row in sample for column in row.values)), sample
 
 
 def read_table(
     name: str, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[Cells], T]]
 ) -> tuple[list[T], int]:
-    """Each row as its parser makes it, and the number of bad rows that `skip_bad` left out."""
+    """The parsed rows, and the number of bad rows that `skip_bad` left out."""
     with reader_of(name, settings) as reader:
         names = first_rows(reader)[0]
-        parse, good, bad = parser_for(Columns(reader, names)) if names else None, [], []
+        parse = parser_for(Columns(reader, names)) if names else None
+        good, bad = [], []
         for row in islice(reader.rows(), settings.limit):
             try:
                 if isinstance(row, BadRow) or not parse:

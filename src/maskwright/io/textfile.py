@@ -1,30 +1,31 @@
-"""Text files as they are really saved: gzipped or not, in any usual encoding, with any line ending."""
+"""Reading and writing text files: compressed or not, in any common encoding, with any line ending."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, BinaryIO
 
 from xopen import xopen
 
+from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
-from maskwright.errors import InputError, MaskwrightError
-from maskwright.io.rows import ROW_TOO_LARGE, BadRow
+from maskwright.errors import InputError, MaskwrightError, quote
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Location, Reader
 
-_BLOCK = 1 << 20
-_SNIFFED_BLOCKS = 128
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_BINARY_STARTS = (b"PK\3\4", b"PAR1\x15", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x89PNG")
-_UNDECODED = re.compile("[\ud800-\udfff]")
+_BLOCK_BYTES = 1 << 20
+_MAX_SNIFFED_BLOCKS = 128
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",  # before UTF-16, whose mark is a prefix of this one
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_BINARY_SIGNATURES = (b"PK\3\4", b"PAR1\x15", b"%PDF-", b"\xd0\xcf\x11\xe0", b"\x89PNG")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 # What other legacy encodings look like when read as Windows-1252: long runs of accents, or odd signs in a word.
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f]{6}|[a-z][ŽŠŸŒˆ˜‡ƒ‰‹›³¹¿¤][a-z]|[a-z]Ž|[\ud800-\udfff]")
 
@@ -32,24 +33,24 @@ _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f]{6}|[a-z][ŽŠŸŒˆ˜‡ƒ‰�
 class TextFile:
     def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
         self.path, self.name = path, name
-        with self._bytes() as stream:
+        with self._open_bytes() as stream:
             start = stream.read(4096)
-        mark, marked = next(((mark, name) for mark, name in _MARKS if start.startswith(mark)), (b"", None))
-        self.mark = mark
+        self.bom = next((bom for bom in _BOMS if start.startswith(bom)), b"")
         self.notes: list[str] = []
-        self.encoding = marked or (codecs.lookup(encoding).name if encoding else self._detect(start))
-        if self.encoding in ("utf-16", "utf-32", "utf-8-sig"):  # named, but the file has no mark
-            self.encoding = "utf-8" if self.encoding == "utf-8-sig" else _wide(start) or f"{self.encoding}-le"
+        known = _BOMS.get(self.bom) or encoding
+        self.encoding = codecs.lookup(known).name if known else self._detect_encoding(start)
+        if self.encoding in ("utf-16", "utf-32", "utf-8-sig"):  # these need a byte-order mark, and there is none
+            self.encoding = "utf-8" if self.encoding == "utf-8-sig" else _detect_utf16(start) or f"{self.encoding}-le"
         with self.open() as text:
             ending = re.search(r"\r\n|\n|\r", text.read(1 << 16))
         self.newline = ending[0] if ending else "\n"
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
-        """The text, after any byte-order mark. Bytes that do not decode are left as surrogates for `fault` to find."""
+        """The text, after any byte-order mark. Undecodable bytes become surrogates, for `find_problem`."""
         errors = "surrogatepass" if self.encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-        with self._bytes() as stream:
-            stream.read(len(self.mark))
+        with self._open_bytes() as stream:
+            stream.read(len(self.bom))
             try:
                 yield io.TextIOWrapper(stream, self.encoding, errors, newline="")
             except UnicodeError as error:
@@ -63,17 +64,18 @@ class TextFile:
             number = 0
             while line := text.readline(MAX_ROW_BYTES + 2):
                 number += 1
-                cause = self.fault(line)
-                if number > 1:  # files that were joined end to end keep their marks
-                    line = line.removeprefix("\ufeff") if self.mark else line
+                cause = self.find_problem(line)
+                if number > 1 and self.bom:  # concatenated files keep their byte-order marks
+                    line = line.removeprefix("\ufeff")
                 yield number, BadRow(f"line {number}", cause) if cause else line
-                while len(line) == MAX_ROW_BYTES + 2 and line[-1] not in "\r\n":
+                while len(line) == MAX_ROW_BYTES + 2 and line[-1] not in "\r\n":  # skip the rest of a huge line
                     line = text.readline(MAX_ROW_BYTES + 2)
 
-    def fault(self, row: str) -> str | None:
+    def find_problem(self, row: str) -> str | None:
+        """A message if the row is too large or did not decode."""
         if len(row) > MAX_ROW_BYTES // 4 and len(row.encode(errors="replace")) > MAX_ROW_BYTES:
             return ROW_TOO_LARGE
-        if not row.isascii() and _UNDECODED.search(row):
+        if not row.isascii() and _SURROGATE.search(row):
             return f"It has bytes that are not {self.encoding}. Name the file's encoding with --encoding."
         return None
 
@@ -81,42 +83,38 @@ class TextFile:
         with self.open() as text:
             return text.read(size)
 
-    def _detect(self, start: bytes) -> str:
+    def _detect_encoding(self, start: bytes) -> str:
         # charset-normalizer and chardet take damaged UTF-8 for a legacy encoding, which would garble it silently.
-        if wide := _wide(start):
-            return wide
+        if utf16 := _detect_utf16(start):
+            return utf16
         controls = len(re.findall(rb"[\0-\x08\x0e-\x1a]", start))
-        if start.startswith(_BINARY_STARTS) or controls > max(len(start) // 50, 1):
+        if start.startswith(_BINARY_SIGNATURES) or controls > max(len(start) // 50, 1):
             raise InputError(
                 f"{self.name} is a binary file, not text. Give it the extension of its format (.xlsx, .parquet), "
                 "or save it as CSV or JSON Lines."
             )
-        with self._bytes() as stream:
-            blocks = (stream.read(_BLOCK) for _ in range(_SNIFFED_BLOCKS))
+        with self._open_bytes() as stream:
+            blocks = (stream.read(_BLOCK_BYTES) for _ in range(_MAX_SNIFFED_BLOCKS))
             sample = next((block for block in blocks if not block.isascii()), b"") + stream.read(4096)
         text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
-        invalid = len(_UNDECODED.findall(text))
+        invalid = len(_SURROGATE.findall(text))
         valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-        if valid * 10 >= invalid:  # UTF-8, with any damage reported at its line
+        if valid * 10 >= invalid:  # mostly valid, so `lines` reports any damage with its line number
             return "utf-8"
         if _NOT_WESTERN.search(sample.decode("cp1252", "surrogateescape")):
             raise InputError(
-                f"{self.name} is not UTF-8, and does not read well as Windows-1252. Name its encoding with "
+                f"{self.name} is not UTF-8, and does not look like Windows-1252. Name its encoding with "
                 "--encoding, such as cp1252, mac-roman, cp1250, cp1251 or gb18030."
             )
         self.notes.append("The input was read as Windows-1252; if that is wrong, pass --encoding. The output is UTF-8.")
         return "cp1252"
 
     @contextmanager
-    def _bytes(self) -> Iterator[IO[bytes]]:
+    def _open_bytes(self) -> Iterator[IO[bytes]]:
         try:
             # Given no name, xopen goes by the content. Browsers may unpack a download and leave its .gz extension.
-            with (
-                self.path.open("rb") as file,
-                open(file.fileno(), "rb", closefd=False) as unnamed,
-                xopen(unnamed, "rb", threads=0) as stream,
-            ):
-                yield stream
+            with self.path.open("rb") as file, open(file.fileno(), "rb", closefd=False) as unnamed:
+                yield xopen(unnamed, "rb", threads=0)
         except MaskwrightError:
             raise
         except Exception as error:  # each of xopen's decompressors has its own error class
@@ -127,8 +125,26 @@ class TextFile:
             ) from error
 
 
-def _wide(start: bytes) -> str | None:
-    """UTF-16 without a mark, known by the zero in every other byte of Latin text."""
+class TextReader(Reader):
+    """Base of the readers whose input is one text file."""
+
+    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+        super().__init__(location, settings)
+        self.file = TextFile(location.path, location.name, settings.encoding)
+        self.notes += self.file.notes
+
+
+def write_text(stream: BinaryIO, pieces: Iterable[str], encoding: str = "utf-8") -> None:
+    stream.writelines(piece.encode(encoding) for piece in pieces)
+
+
+def check_encodable(text: str, format_name: str) -> None:
+    if surrogate := _SURROGATE.search(text):
+        raise InputError(f"{format_name} cannot hold the lone surrogate {quote(surrogate[0])}. Write JSON Lines.")
+
+
+def _detect_utf16(start: bytes) -> str | None:
+    """Recognise UTF-16 without a byte-order mark: in Latin text, every other byte is zero."""
     even, odd = start[0::2].count(0), start[1::2].count(0)
     if max(even, odd) > len(start) / 5 and min(even, odd) <= len(start) / 100:
         return "utf-16-le" if odd > even else "utf-16-be"

@@ -1,4 +1,4 @@
-"""Which format a file is in, and its reader and writer."""
+"""Choosing a file's format, and the reader and writer for it."""
 
 import re
 from importlib import import_module
@@ -10,7 +10,7 @@ from maskwright.io.formats.conll import looks_like_conll
 from maskwright.io.rows import Location, Reader, Sink, is_header
 from maskwright.io.textfile import TextFile
 
-# Each is imported when it is needed, since some need an extra.
+# Each format's module, reader and writer. Modules are imported on demand, since some need an extra.
 _CLASSES = {
     "csv": ("delimited", "DelimitedReader", "DelimitedSink"),
     "tsv": ("delimited", "TabReader", "TabSink"),
@@ -28,8 +28,8 @@ _EXTENSIONS = {
     **{".tab": "tsv", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".pq": "parquet", ".xlsm": "xlsx", ".txt": "text"},
 }
 _KNOWN = ".csv, .tsv, .jsonl, .json, .parquet, .xlsx, .conll or .txt"
-_ONLY_READ = (".xlsm", ".bz2", ".xz", ".zst")  # an output with such a name would not be what its name says
-BINARY = ("parquet", "xlsx", "folder")
+_ONLY_READ = (".xlsm", ".bz2", ".xz", ".zst")  # extensions that are read but never written
+_NOT_TEXT = ("parquet", "xlsx", "folder")
 
 
 def extension(name: str) -> str:
@@ -37,7 +37,7 @@ def extension(name: str) -> str:
 
 
 def input_format(location: Location, settings: CorpusSettings) -> str:
-    """By the flag, or else the extension. The content decides where that is missing or is used for several formats."""
+    """The flag decides, or else the extension. If the extension is unknown or ambiguous, the content decides."""
     if not location.path.exists():
         raise InputError(f"There is no file or folder {quote(location.name, 200)}. Check the path.")
     if location.path.is_dir() or settings.input_format == "folder":
@@ -52,9 +52,8 @@ def input_format(location: Location, settings: CorpusSettings) -> str:
     lines = [line for line in re.split(r"[\r\n]", head) if line.strip()][:30]
     if re.match(r'\s*\[\s*\{\s*"', head):
         return "json"
-    if re.match(r'\s*\{\s*"', head) or (
-        named is None and any(re.match(r'\[?\{"[^"]*" ?:', line) for line in lines[:5])
-    ):
+    has_json_line = any(re.match(r'\[?\{"[^"]*" ?:', line) for line in lines[:5])
+    if re.match(r'\s*\{\s*"', head) or (named is None and has_json_line):
         return "jsonl"
     if not settings.text_column and looks_like_conll(head):
         return "conll"
@@ -65,40 +64,37 @@ def input_format(location: Location, settings: CorpusSettings) -> str:
     return named or ("csv" if settings.delimiter or settings.header_row else "text")
 
 
-def _table_format(lines: list[str], settings: CorpusSettings, unnamed: bool) -> str | None:
+def _table_format(lines: list[str], settings: CorpusSettings, unknown_extension: bool) -> str | None:
     """CSV or TSV, if a line near the top is a header. Read as plain text, a table would have its labels rewritten."""
     for index, line in enumerate(lines):
         for delimiter in "\t,;|":
             cells = line.replace('"', "").split(delimiter)
             if len(cells) < 2 or any(len(cell.split()) > 3 for cell in cells):
                 continue
-            followed = all(delimiter in later for later in lines[index + 1 : index + 2])
-            bare_names = unnamed and not index and all(cell.isidentifier() for cell in cells)
-            if followed and (is_header(cells, settings) or bare_names):
+            next_line_agrees = all(delimiter in later for later in lines[index + 1 : index + 2])
+            bare_names = unknown_extension and index == 0 and all(cell.isidentifier() for cell in cells)
+            if next_line_agrees and (is_header(cells, settings) or bare_names):
                 return "tsv" if delimiter == "\t" else "csv"
     return None
 
 
 def output_format(output: str, input_name: str, source_format: str, settings: CorpusSettings) -> str:
-    """By the flag, or else the extension. Standard output, and the input's own extension, mean the input's format."""
+    """The flag decides, or else the extension. Standard output and the input's extension keep the input's format."""
+    shown = quote(output, 200)
     if settings.output_format:
         name = settings.output_format
     elif output == "-":
         name = "jsonl" if source_format == "folder" else source_format
     elif not extension(output) and not output.lower().endswith(".gz"):
         if source_format != "folder" and not output.endswith(("/", "\\")):
-            raise OptionError(
-                f"The output {quote(output, 200)} needs an extension ({_KNOWN}), or a closing / for a folder."
-            )
+            raise OptionError(f"The output {shown} needs an extension ({_KNOWN}), or a closing / for a folder.")
         name = "folder"
     elif extension(output) == extension(input_name) and extension(output) not in _ONLY_READ:
         name = source_format
     elif not (name := _EXTENSIONS.get(extension(output), "")) or extension(output) in _ONLY_READ:
-        raise OptionError(
-            f"The format of {quote(output, 200)} is not known. Name it {_KNOWN}, or pass --output-format."
-        )
-    if (name in BINARY and output.lower().endswith(".gz")) or (name == "folder" and output == "-"):
-        raise OptionError(f"The output {quote(output, 200)} cannot be in the format {name!r}. Give it a plain name.")
+        raise OptionError(f"The format of {shown} is not known. Name it {_KNOWN}, or pass --output-format.")
+    if (name in _NOT_TEXT and output.lower().endswith(".gz")) or (name == "folder" and output == "-"):
+        raise OptionError(f"The output {shown} cannot be in the format {name!r}. Choose another name.")
     return name
 
 

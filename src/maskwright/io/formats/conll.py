@@ -1,69 +1,70 @@
-"""CoNLL: a token on each line, and an empty line after each sentence. All but the changed tokens is written back."""
+"""CoNLL: a token on each line, and an empty line after each sentence. Only changed tokens differ on output."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import multimode
 from typing import BinaryIO
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.jsontext import as_text, dump
-from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Location, Reader, Row, Sink, check_encodable, write_text
-from maskwright.io.textfile import TextFile
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Location, Row, Sink
+from maskwright.io.textfile import TextReader, check_encodable, write_text
 
 _TAG = re.compile(r"O|[BIESLUM](?:-.+)?")
 _CHUNK_TAG = re.compile(r"O|[BIES]-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 _TEXT_COMMENT = re.compile(r"(#\s*text\s*=\s*).*")
-_DOCUMENT = "-DOCSTART-"
+_DOCUMENT_MARKER = "-DOCSTART-"
 
 
 @dataclass
-class _Block:
+class _Sentence:
     """A sentence's lines, without their endings."""
 
     before: list[str] = field(default_factory=list)  # document markers and empty lines, written once
     lines: list[str] = field(default_factory=list)  # comments and tokens
     after: list[str] = field(default_factory=list)  # what follows the last sentence
-    first_line: int = 0
-    size: int = 0
-    fault: BadRow | None = None
+    first_line: int = 0  # of the first token; 0 until there is one
+    size: int = 0  # in characters
+    error: BadRow | None = None
 
 
 @dataclass(frozen=True)
-class Layout:
-    tabs: bool
-    width: int
-    token: int
-    tags: tuple[int, ...]
+class ConllLayout:
+    tabs: bool  # whether tabs separate the columns, and not spaces
+    width: int  # the number of columns
+    token_column: int  # from 0
+    tag_columns: tuple[int, ...]
 
     @classmethod
-    def sniff(cls, head: str) -> "Layout":
+    def sniff(cls, head: str) -> "ConllLayout":
         lines = [line.strip(" \t") for line in re.split(r"\r\n|\n|\r", head)]
-        lines = lines[:-1] if len(head) >= 1 << 16 else lines
-        lines = [line for line in lines if line and not line.startswith(_DOCUMENT)]
+        lines = lines[:-1] if len(head) >= 1 << 16 else lines  # the last line may be cut off
+        lines = [line for line in lines if line and not line.startswith(_DOCUMENT_MARKER)]
         lines = [line for line in lines if not line.startswith("#")] or lines or [""]
         tabs = sum("\t" in line for line in lines) > len(lines) / 2
         table = [_split(line, tabs) for line in lines]
-        widths = [len(cells) for cells in table]
-        width = max(sorted(set(widths), reverse=True), key=widths.count)
+        width = max(multimode(len(cells) for cells in table))
         columns = list(zip(*(cells for cells in table if len(cells) == width), strict=True))
-        token = int(width > 2 and all(re.fullmatch(r"\d+(?:[-.]\d+)?", cell) for cell in columns[0]))
+        starts_with_ids = width > 2 and all(re.fullmatch(r"\d+(?:[-.]\d+)?", cell) for cell in columns[0])
+        token = 1 if starts_with_ids else 0
         tags = [i for i in range(token + 1, width) if _are_tags(columns[i])]
-        # Chunks cover nearly every word, so they are not labels to keep, unless the file has no others.
+        # Chunk tags (B-NP) cover nearly every word, so they are protected only if the file has no other tags.
         entities = [i for i in tags if not all(map(_CHUNK_TAG.fullmatch, columns[i])) or set(columns[i]) == {"O"}]
         return cls(tabs, width, token, tuple(entities or tags))
 
     def cells(self, line: str) -> list[str] | None:
         """The cells of a token's line, or None for a comment."""
         cells = _split(line, self.tabs)
-        if line.startswith("#"):
-            shaped = len(cells) == self.width and self.token == 0
-            if not shaped or not (
-                self.tabs or all(_TAG.fullmatch(cells[i]) or cells[i].isdecimal() for i in self.tags)
-            ):
-                return None
-        return cells
+        if not line.startswith("#"):
+            return cells
+        # A token may start with # too. Its line then has the same shape as the others.
+        if len(cells) != self.width or self.token_column != 0:
+            return None
+        has_tags = all(_TAG.fullmatch(cells[i]) or cells[i].isdecimal() for i in self.tag_columns)
+        return cells if self.tabs or has_tags else None
 
 
 def _split(line: str, tabs: bool) -> list[str]:
@@ -71,86 +72,83 @@ def _split(line: str, tabs: bool) -> list[str]:
 
 
 def _are_tags(column: Sequence[str]) -> bool:
-    return (
-        sum(bool(_TAG.fullmatch(cell)) for cell in column) >= 0.9 * len(column) > 0
-        or column.count("O") > len(column) / 2
-    )
+    matches = sum(1 for cell in column if _TAG.fullmatch(cell))
+    return matches >= 0.9 * len(column) > 0 or column.count("O") > len(column) / 2
 
 
 def looks_like_conll(head: str) -> bool:
-    """For files named .txt or .tsv, as most CoNLL files are."""
-    layout = Layout.sniff(head)
-    lines = [line for line in head.splitlines()[:200] if line.strip() and not line.startswith(("#", _DOCUMENT))]
+    """Recognise CoNLL by its content, since most such files are named .txt or .tsv."""
+    layout = ConllLayout.sniff(head)
+    lines = [line for line in head.splitlines()[:200] if line.strip() and not line.startswith(("#", _DOCUMENT_MARKER))]
     table = [cells for line in lines if len(cells := _split(line, layout.tabs)) == layout.width]
-    words = sum(" " not in cells[layout.token] for cells in table if cells)
-    tagged = any(cells[i] == "O" or "-" in cells[i] for cells in table for i in layout.tags)
+    words = sum(" " not in cells[layout.token_column] for cells in table if cells)
+    tagged = any(cells[i] == "O" or "-" in cells[i] for cells in table for i in layout.tag_columns)
     return tagged and words >= max(2, 0.8 * len(lines))
 
 
-class ConllReader(Reader):
+class ConllReader(TextReader):
     def __init__(self, location: Location, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
-        self.file = TextFile(location.path, location.name, settings.encoding)
-        self.notes += self.file.notes
-        guess = Layout.sniff(self.file.head())
-        token = self._numbered([settings.tokens_column], guess.width) or (guess.token,)
-        self.layout = Layout(
-            guess.tabs, guess.width, token[0], self._numbered(settings.tags_column, guess.width) or guess.tags
-        )
-        if not self.layout.tags and guess.width > 1:
+        guess = ConllLayout.sniff(self.file.head())
+        tokens = self._column_indices([settings.tokens_column], guess.width) or (guess.token_column,)
+        tags = self._column_indices(settings.tags_column, guess.width) or guess.tag_columns
+        self.layout = ConllLayout(guess.tabs, guess.width, tokens[0], tags)
+        if not self.layout.tag_columns and guess.width > 1:
             raise InputError(f"No column of {self.name} looks like tags. Give its number, from 1, with --tags-column.")
         self.columns = [f"column_{index + 1}" for index in range(max(guess.width, 1))]
-        self.columns[self.layout.token] = "tokens"
-        for count, index in enumerate(self.layout.tags, 1):
+        self.columns[self.layout.token_column] = "tokens"
+        for count, index in enumerate(self.layout.tag_columns, 1):
             self.columns[index] = "ner_tags" if count == 1 else f"ner_tags_{count}"
 
     def rows(self) -> Iterator[Row | BadRow]:
-        held: _Block | None = None  # one sentence late, so that the last can take what follows it
-        block = _Block()
+        previous: _Sentence | None = None  # yielded one sentence late, so that the last one gets the trailing lines
+        sentence = _Sentence()
         for number, line in self.file.lines():
             if isinstance(line, BadRow):
-                block.fault = block.fault or line
-            elif (line := line.rstrip("\r\n")).strip(" \t\x1a") and not line.startswith(_DOCUMENT):
-                self._add(block, number, line)
-            elif block.first_line or block.fault:
-                yield from [self._row(held)] if held else []
-                held, block = block, _Block([line] if line.startswith(_DOCUMENT) else [])
-            elif len(block.before) < 1000:
-                block.before += [*block.lines, line]
-                block.lines = []
-            if block.fault and block.fault.cause == ROW_TOO_LARGE and not self.settings.skip_bad:
+                sentence.error = sentence.error or line
+            elif (line := line.rstrip("\r\n")).strip(" \t\x1a") and not line.startswith(_DOCUMENT_MARKER):
+                self._add_line(sentence, number, line)
+            elif sentence.first_line or sentence.error:
+                if previous:
+                    yield self._row(previous)
+                previous, sentence = sentence, _Sentence([line] if line.startswith(_DOCUMENT_MARKER) else [])
+            elif len(sentence.before) < 1000:  # bounds the memory that a run of empty lines takes
+                sentence.before += [*sentence.lines, line]
+                sentence.lines = []
+            if sentence.error and sentence.error.cause == ROW_TOO_LARGE and not self.settings.skip_bad:
                 break
-        if block.first_line or block.fault:
-            yield from [self._row(held)] if held else []
-            yield self._row(block)
-        elif held:
-            held.after = block.before + block.lines
-            yield self._row(held)
+        if sentence.first_line or sentence.error:
+            if previous:
+                yield self._row(previous)
+            yield self._row(sentence)
+        elif previous:
+            previous.after = sentence.before + sentence.lines
+            yield self._row(previous)
 
     def comments(self, row: Row) -> list[str]:
         lines = [*row.style.before, *row.style.lines, *row.style.after]
         return [line for line in lines if line and self.layout.cells(line) is None and not _TEXT_COMMENT.match(line)]
 
-    def _add(self, block: _Block, number: int, line: str) -> None:
+    def _add_line(self, sentence: _Sentence, number: int, line: str) -> None:
         cells, width = self.layout.cells(line), self.layout.width
-        block.size += len(line) + 1
-        if block.size > MAX_ROW_BYTES:
-            block.fault = BadRow(f"line {block.first_line or number}", ROW_TOO_LARGE)
+        sentence.size += len(line) + 1
+        if sentence.size > MAX_ROW_BYTES:
+            sentence.error = BadRow(f"line {sentence.first_line or number}", ROW_TOO_LARGE)
             return
-        if cells is not None and len(cells) != width and not block.fault:
-            cause = f"{quote(line)} has {len(cells)} columns, but the other lines have {width}. Mend the line."
-            block.fault = BadRow(f"line {number}", cause)
-        block.first_line = block.first_line or (0 if cells is None else number)
-        block.lines.append(line)
+        if cells is not None and len(cells) != width and not sentence.error:
+            cause = f"{quote(line)} has {len(cells)} columns, but the other lines have {width}. Fix the line."
+            sentence.error = BadRow(f"line {number}", cause)
+        sentence.first_line = sentence.first_line or (0 if cells is None else number)
+        sentence.lines.append(line)
 
-    def _row(self, block: _Block) -> Row | BadRow:
-        if block.fault:
-            return block.fault
-        table = [cells for cells in map(self.layout.cells, block.lines) if cells is not None]
+    def _row(self, sentence: _Sentence) -> Row | BadRow:
+        if sentence.error:
+            return sentence.error
+        table = [cells for cells in map(self.layout.cells, sentence.lines) if cells is not None]
         values = {name: list(column) for name, column in zip(self.columns, zip(*table, strict=True), strict=True)}
-        return Row(f"line {block.first_line}", values, block)
+        return Row(f"line {sentence.first_line}", values, sentence)
 
-    def _numbered(self, names: Iterable[str | None], width: int) -> tuple[int, ...]:
+    def _column_indices(self, names: Iterable[str | None], width: int) -> tuple[int, ...]:
         numbers = [name for name in names if name and name not in ("tokens", "ner_tags")]
         for name in numbers:
             if not name.isdecimal() or not 1 <= int(name) <= width:
@@ -169,9 +167,7 @@ class ConllSink(Sink):
             cells = [as_text(cell) for column in self._columns(row).values() for cell in column]
             check_encodable(" ".join(cells), "CoNLL")
             if not tokens or not all(cell.strip() and not re.search(r"[\t\r\n]", cell) for cell in cells):
-                raise InputError(
-                    "CoNLL cannot hold an empty sentence or token, or a tab or line break. Write JSON Lines."
-                )
+                raise InputError("CoNLL cannot hold an empty sentence or token, a tab or a newline. Write JSON Lines.")
 
     def write(self, rows: Iterable[Row], target: BinaryIO) -> None:
         reader = self.reader
@@ -180,7 +176,8 @@ class ConllSink(Sink):
             return
         after: list[str] = []
         for row in rows:
-            lines = [*(() if row.copy else row.style.before), *self._comments(row), *self._edited(row, reader), ""]
+            before = row.style.before if row.copy_index == 0 else []
+            lines = [*before, *self._comments(row), *self._edited_lines(row, reader), ""]
             write_text(target, (line + reader.file.newline for line in lines))
             after = row.style.after
         write_text(target, (line + reader.file.newline for line in after))
@@ -188,41 +185,39 @@ class ConllSink(Sink):
     def _columns(self, row: Row) -> dict[str, list[object]]:
         tokens, added = self.rewritten[0], self.settings.column_prefix + "edits"
         lists = {name: value for name, value in row.values.items() if isinstance(value, list) and name != added}
-        return {tokens: lists[tokens]} | {
-            name: value for name, value in lists.items() if len(value) == len(lists[tokens])
-        }
+        per_token = {name: value for name, value in lists.items() if len(value) == len(lists[tokens])}
+        return {tokens: lists[tokens]} | per_token
 
     def _comments(self, row: Row) -> list[str]:
         columns = self._columns(row)
-        return [
-            f"# {' '.join(name.split())} = {dump(value)}" for name, value in row.values.items() if name not in columns
-        ]
+        others = {name: value for name, value in row.values.items() if name not in columns}
+        return [f"# {' '.join(name.split())} = {dump(value)}" for name, value in others.items()]
 
     def _table(self, row: Row) -> list[str]:
         return ["\t".join(map(as_text, cells)) for cells in zip(*self._columns(row).values(), strict=True)]
 
-    def _edited(self, row: Row, reader: ConllReader) -> list[str]:
+    def _edited_lines(self, row: Row, reader: ConllReader) -> list[str]:
         layout, tokens = reader.layout, row.values["tokens"]
         if not set(reader.columns) <= set(row.values):
             return self._table(row)
         old = [line for line in row.style.lines if layout.cells(line) is not None]
-        tags = [[layout.cells(line)[i] for line in old] for i in layout.tags]  # type: ignore[index]
-        if tags != [row.values[reader.columns[i]] for i in layout.tags]:
-            # `replace` does this only where the lines hold nothing but tokens and tags
+        tags = [[layout.cells(line)[i] for line in old] for i in layout.tag_columns]  # type: ignore[index]
+        if tags != [row.values[reader.columns[i]] for i in layout.tag_columns]:
+            # `replace` changed the token count, which it does only if the lines hold nothing but tokens and tags.
             table = zip(*(row.values[column] for column in reader.columns), strict=True)
             comments = [line for line in row.style.lines if layout.cells(line) is None]
-            return _retold([*comments, *map(("\t" if layout.tabs else " ").join, table)], tokens)
+            return _update_text_comment([*comments, *map(("\t" if layout.tabs else " ").join, table)], tokens)
         cell, padding = (r"[^\t]*\t", " *") if layout.tabs else (r"[ \t]*[^ \t]+[ \t]+", r"[ \t]*")
-        lead = re.compile(f"(?:{cell}){{{layout.token}}}{padding}")
+        before_token = re.compile(f"(?:{cell}){{{layout.token_column}}}{padding}")
         new, lines = iter(tokens), []
         for line in row.style.lines:
             if (cells := layout.cells(line)) is not None:
-                start = lead.match(line).end()  # type: ignore[union-attr]
-                line = line[:start] + next(new) + line[start + len(cells[layout.token]) :]
+                start = before_token.match(line).end()  # type: ignore[union-attr]
+                line = line[:start] + next(new) + line[start + len(cells[layout.token_column]) :]
             lines.append(line)
-        return lines if lines == row.style.lines else _retold(lines, tokens)
+        return lines if lines == row.style.lines else _update_text_comment(lines, tokens)
 
 
-def _retold(lines: list[str], tokens: list[str]) -> list[str]:
-    """A "# text = ..." comment would hold the original."""
+def _update_text_comment(lines: list[str], tokens: list[str]) -> list[str]:
+    """Put the new tokens in any "# text = ..." comment, which would otherwise keep the original sentence."""
     return [found[1] + " ".join(tokens) if (found := _TEXT_COMMENT.match(line)) else line for line in lines]

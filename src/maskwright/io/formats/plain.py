@@ -7,8 +7,8 @@ from typing import BinaryIO
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.rows import BadRow, Location, Reader, Row, Sink, check_encodable, write_text
-from maskwright.io.textfile import TextFile
+from maskwright.io.rows import BadRow, Location, Reader, Row, Sink
+from maskwright.io.textfile import TextFile, TextReader, check_encodable, write_text
 
 _SUFFIXES = (".txt", ".text", ".md")
 
@@ -17,12 +17,10 @@ def is_text_file(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith(_SUFFIXES)
 
 
-class LinesReader(Reader):
+class LinesReader(TextReader):
     def __init__(self, location: Location, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
-        self.file = TextFile(location.path, location.name, settings.encoding)
         self.columns = ["text"]
-        self.notes += self.file.notes
 
     def rows(self) -> Iterator[Row | BadRow]:
         for number, line in self.file.lines():
@@ -34,12 +32,11 @@ class FolderReader(Reader):
         super().__init__(location, settings)
         self.columns = ["file", "text"]
         names = sorted(path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
-        names = [name for name in names if "/." not in f"/{name}"]
+        names = [name for name in names if "/." not in f"/{name}"]  # leave out hidden files and folders
         self._names = [name for name in names if is_text_file(name)]
         if not self._names:
-            raise InputError(
-                f"The folder {self.name} has no {', '.join(_SUFFIXES)} files. Name one file in it instead."
-            )
+            suffixes = ", ".join(_SUFFIXES)
+            raise InputError(f"The folder {self.name} has no {suffixes} files. Name one file in it instead.")
         if others := sorted(set(names) - set(self._names)):
             self.notes.append(f"Files that are not text are not copied: {len(others)}, such as {quote(others[0])}.")
 
@@ -49,21 +46,21 @@ class FolderReader(Reader):
     def rows(self) -> Iterator[Row | BadRow]:
         for name in self._names:
             try:
-                file = TextFile(self.path / name, "It", self.settings.encoding)
+                file = TextFile(self.path / name, "It", self.settings.encoding)  # the row's place has the name
                 text = file.head(MAX_ROW_BYTES + 1)
-                cause = file.fault(text)
+                cause = file.find_problem(text)
             except InputError as error:
                 cause = str(error)
             yield BadRow(f"file {name}", cause) if cause else Row(f"file {name}", {"file": name, "text": text}, name)
 
 
 class _TextSink(Sink):
-    """These formats hold one text for each row, and no label may be dropped without being asked for."""
+    """Plain text holds one column. Any other is refused, so that no label is dropped silently."""
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
         self._count = count
-        in_name = ["file"] if isinstance(self, FolderSink) and isinstance(self.reader, FolderReader) else []
-        others = [column for column in columns if column not in (self.rewritten[0], *in_name)]
+        in_file_name = ["file"] if isinstance(self, FolderSink) and isinstance(self.reader, FolderReader) else []
+        others = [column for column in columns if column not in (self.rewritten[0], *in_file_name)]
         if others:
             raise OptionError(
                 f"Plain text holds one column, so {', '.join(map(quote, others))} would be lost. Write CSV or JSON "
@@ -91,12 +88,12 @@ class LinesSink(_TextSink):
 
 class FolderSink(_TextSink):
     def write(self, rows: Iterable[Row], target: Path) -> None:
-        several = self.settings.n > 1 or self.settings.include_original
+        numbered = self.settings.n > 1 or self.settings.include_original
         for index, row in enumerate(rows):
             if isinstance(self.reader, FolderReader):
                 path = target / row.style
                 path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-                path = path.with_stem(f"{path.stem}.{row.copy}") if several else path
+                path = path.with_stem(f"{path.stem}.{row.copy_index}") if numbered else path
             else:
                 path = target / f"{index:0{len(str(self._count))}}.txt"
             path.parent.mkdir(parents=True, exist_ok=True)
