@@ -9,10 +9,10 @@ from typing import Any
 
 from maskwright.config.model import ModelSettings
 from maskwright.errors import ModelError
+from maskwright.model.origin import LENGTH_HEAD as LENGTH_HEAD
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_generator"
-LENGTH_HEAD = "length_head.safetensors"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What `train pretrain` notes in a model's config: the objective, which decides how the model may be read."""
+"""What training adds to a checkpoint that loading must know: the pretraining objective and the length head."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,7 +7,8 @@ from maskwright.errors import ModelError
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_pretraining"
-WITHOUT_MASKS = ("unidir", "bidir", "permutation", "electra")  # their models never read a mask in a text
+LENGTH_HEAD = "length_head.safetensors"  # the file that `train generator` adds
+WITHOUT_MASKS = ("unidir", "bidir", "permutation", "electra")  # objectives whose models cannot fill masks
 
 
 def note_objective(config: Any, objective: str) -> None:
