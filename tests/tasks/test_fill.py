@@ -59,7 +59,7 @@ def test_a_result_does_not_depend_on_its_batch(writer_of, family, policy):
 
 
 @pytest.mark.parametrize(
-    ("text", "forms"),
+    ("text", "candidates"),
     [
         ("a [MASK] <mask> b", [(1,), (1,)]),
         ("[MASK:3][MASK: 2 - 4 ]", [(3,), (2, 3, 4)]),
@@ -68,8 +68,8 @@ def test_a_result_does_not_depend_on_its_batch(writer_of, family, policy):
         (r"\[MASK] \<mask> \[MASK:oops [MASKED] [mask]", []),
     ],
 )
-def test_blank_forms(text, forms):
-    assert [blank.forms for blank in find_blanks(text, "<mask>")[0]] == forms
+def test_a_blank_has_lengths_or_options(text, candidates):
+    assert [blank.candidates for blank in find_blanks(text, "<mask>")[0]] == candidates
 
 
 @pytest.mark.parametrize(

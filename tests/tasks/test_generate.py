@@ -18,7 +18,7 @@ from maskwright.jobs import generate as generating
 from maskwright.jobs.journal import Journal
 from maskwright.model.conditional import StockConditional, conditional_forward
 from maskwright.model.layout import Layout
-from maskwright.text.stutter import doubled, often_doubled, without_stutter
+from maskwright.text.stutter import drop_repeats, often_doubled, repeated_tokens
 from tests.files import TEXTS, jsonl, read_jsonl, read_table, table
 
 FAMILIES = ["bert", "roberta", "modernbert", "distilbert"]
@@ -103,11 +103,11 @@ def test_lengths_are_held_to_their_bounds(generator, length):
 
 @given(st.lists(st.integers(0, 3)), st.integers(1, 9))
 def test_stutter_goes_and_nothing_else(tokens, shortest):
-    kept = without_stutter(tokens, {0}, shortest)
+    kept = drop_repeats(tokens, {0}, shortest)
     assert [token for token, _ in groupby(kept)] == [token for token, _ in groupby(tokens)]
     assert kept.count(0) == tokens.count(0)
     assert len(kept) >= min(shortest, len(tokens))
-    assert len(kept) <= shortest or set(doubled(kept)) <= {0}
+    assert len(kept) <= shortest or set(repeated_tokens(kept)) <= {0}
 
 
 def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, monkeypatch):

@@ -22,7 +22,7 @@ def best_drafts(
     passes = 0
     # Among slots that do not affect each other, the k-th best is at most log2(k) swaps from the best.
     for _ in range(count.bit_length() if count > 1 else 0):
-        floor = best[-1].merit if len(best) == count else float("-inf")
+        floor = best[-1].weighted_score if len(best) == count else float("-inf")
         branches = list(islice(_branches(best, floor, tried), 2 * count))
         rest = decoder.first_drafts([draft.task.settle(settled) for draft, settled in branches])
         found = [draft.resumed(settled, new) for (draft, settled), new in zip(branches, rest, strict=True)]
@@ -33,7 +33,7 @@ def best_drafts(
 
 def _distinct(drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable]) -> list[Draft]:
     by_text: dict[Hashable, Draft] = {}
-    for draft in sorted(drafts, key=lambda draft: -draft.merit):
+    for draft in sorted(drafts, key=lambda draft: -draft.weighted_score):
         by_text.setdefault(text_of(draft), draft)
         if len(by_text) == count:
             break
@@ -46,10 +46,10 @@ def _branches(
     """Untried swaps that promise more than `floor`, the most promising first, each as the slots that stay settled."""
     swaps = []
     for draft in drafts:
-        merit = draft.merit
+        weighted_score = draft.weighted_score
         for index, (slot, entry) in enumerate(zip(draft.task.slots, draft.written, strict=True)):
             for token, log_prob in entry.runners_up:
-                promise = merit + slot.weight * (log_prob - entry.log_prob)
+                promise = weighted_score + slot.weight * (log_prob - entry.log_prob)
                 if promise > floor:
                     swaps.append((promise, draft, index, token, log_prob))
     swaps.sort(key=lambda swap: -swap[0])

@@ -48,7 +48,7 @@ def run(backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picke
         for row in (~unfinished).nonzero()[:, 0].tolist():
             origin = int(state.origin[row])
             draft = Draft(tasks[origin], state.read(row), number, state.traces[row] or ())
-            if origin not in drafts or draft.merit > drafts[origin].merit:
+            if origin not in drafts or draft.weighted_score > drafts[origin].weighted_score:
                 drafts[origin] = draft
         state = state.take(unfinished.nonzero()[:, 0])
         if not unfinished.any():

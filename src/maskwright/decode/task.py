@@ -19,7 +19,7 @@ class Slot:
     exceptions: Sequence[tuple[list[int], bool]] = ()  # tokens, and whether they are allowed after all; the last wins
     old: int = -1  # the word that stood here, as `Picker.words` numbers it
     forced: int | None = None  # reveal this token and record its probability, in place of predicting one
-    weight: float = 1.0  # this token's part in the merit of a draft
+    weight: float = 1.0  # this token's part in the weighted_score of a draft
     aim: Any = None  # for `Picker.steer`
 
 
@@ -65,7 +65,7 @@ class Draft:
         return fmean(entry.log_prob for entry in self.written) if self.written else 0.0
 
     @property
-    def merit(self) -> float:
+    def weighted_score(self) -> float:
         """What drafts of one text are ranked by."""
         return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=True))
 

@@ -1,34 +1,33 @@
-"""`generate`: from a source to a task for each likely length, and back to text."""
+"""`generate`: from a source to a gap with its likely lengths, and back to text."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import torch
 
 from maskwright.config.decoding import GenerateSettings
-from maskwright.decode.alternatives import best_drafts
 from maskwright.decode.decoder import Decoder
-from maskwright.decode.task import Draft, Slot, Task
+from maskwright.decode.lengths import Filling, Gap, GappedTask, fill_gaps
+from maskwright.decode.task import Slot
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.model.backbones import Generator
 from maskwright.model.conditional import EncodedSource
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.result import Result
-from maskwright.tasks.trace import spelt, traced
+from maskwright.tasks.trace import token_pieces, trace_texts
 from maskwright.text.batches import batched
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
-from maskwright.text.stutter import doubled, without_stutter
+from maskwright.text.stutter import drop_repeats, repeated_tokens
 
-_UNLIKELY = math.log(50)  # a length so much less likely than the median is not tried: a fragment may score well
+_UNLIKELY = math.log(50)  # skip lengths 50 times less likely than the median, since a fragment may score well
 
 
 class Prompt(NamedTuple):
-    tokens: list[int]  # none for an empty source
-    cut: bool
+    tokens: list[int]  # empty for an empty source
+    cut: bool  # whether the source was truncated
     key: int
 
 
@@ -55,41 +54,37 @@ class TargetWriter:
 
     def note_on_cuts(self, count: int) -> str:
         longest = self._generator.layout.source_length
-        return f"Sources that lost their ends, being past this model's {longest} tokens: {count:,}." * bool(count)
+        return f"Sources that lost their ends, being past this model's {longest} tokens: {count:,}." if count else ""
 
     def generate(self, prompts: Sequence[Prompt]) -> list[Result]:
-        backbone, results = self._generator.backbone, []
-        for batch in batched([p for p in prompts if p.tokens], lambda p: len(p.tokens), backbone.source_tokens):
-            sources = backbone.sources([torch.tensor(prompt.tokens) for prompt in batch])
-            tasks = [self._tasks(source, prompt.key) for source, prompt in zip(sources, batch, strict=True)]
-            drafts = iter(self._decoder.decode([task for rivals in tasks for task in rivals]))
-            results += [self._choose(list(islice(drafts, len(rivals)))) for rivals in tasks]
-        written, nothing = iter(results), Result("", alternatives=(Result(""),) * bool(self._settings.top))
-        return [next(written) if prompt.tokens else nothing for prompt in prompts]
+        budget = self._generator.backbone.source_tokens
+        batches = batched([prompt for prompt in prompts if prompt.tokens], lambda prompt: len(prompt.tokens), budget)
+        results = (result for batch in batches for result in self._generate_batch(batch))
+        empty = Result("", alternatives=(Result(""),) if self._settings.top else ())
+        return [next(results) if prompt.tokens else empty for prompt in prompts]
 
-    def _tasks(self, source: EncodedSource, key: int) -> list[Task]:
-        """The median length and those next to it, compared by their tokens' mean log-probability."""
+    def _generate_batch(self, prompts: Sequence[Prompt]) -> list[Result]:
+        sources = self._generator.backbone.sources([torch.tensor(prompt.tokens) for prompt in prompts])
+        tasks = [self._task(source, prompt.key) for source, prompt in zip(sources, prompts, strict=True)]
+        may_repeat = [{*self._generator.layout.repeats, *repeated_tokens(prompt.tokens)} for prompt in prompts]
+
+        def text_of(index: int, filling: Filling) -> str:
+            tokens = [entry.token for entry in filling.draft.written]
+            return self._vocabulary.decode(drop_repeats(tokens, may_repeat[index], self._settings.min_length))
+
+        def result(index: int, filling: Filling) -> Result:
+            trace = trace_texts(filling.draft, lambda tokens: token_pieces(self._vocabulary, tokens))
+            return Result(text_of(index, filling), score=filling.draft.score, passes=filling.draft.passes, trace=trace)
+
+        found = fill_gaps(self._decoder, tasks, text_of, self._settings.top or 1)
+        ranked = [tuple(result(index, filling) for filling in fillings) for index, fillings in enumerate(found)]
+        return [replace(results[0], alternatives=results) if self._settings.top else results[0] for results in ranked]
+
+    def _task(self, source: EncodedSource, key: int) -> GappedTask:
+        """One gap, whose candidates are the median of the predicted lengths and those next to it."""
         logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)[self._lengths]
         median = (logits.softmax(0).cumsum(0) < 0.5).sum()
         nearest = (torch.arange(len(logits)) - median).abs().argsort(stable=True)[: self._settings.length_beam]
-        nearest = nearest[logits[nearest] >= logits[median] - _UNLIKELY]
-        allowed, mask = self._vocabulary.ordinary, self._vocabulary.mask_id
-        return [
-            Task([mask] * n, [Slot(i, allowed, weight=1 / n) for i in range(n)], key, source, self._settings.trace)
-            for n in (nearest + self._settings.min_length).tolist()
-        ]
-
-    def _choose(self, drafts: Sequence[Draft]) -> Result:
-        may_repeat = {*self._generator.layout.repeats, *doubled(drafts[0].task.source.tokens.tolist())}
-
-        def text(draft: Draft) -> str:
-            tokens = [entry.token for entry in draft.written]
-            return self._vocabulary.decode(without_stutter(tokens, may_repeat, self._settings.min_length))
-
-        best, searched = best_drafts(self._decoder, drafts, self._settings.top or 1, text)
-        count = max(draft.passes for draft in drafts) + searched
-        results = tuple(
-            Result(text(d), score=d.score, passes=count, trace=traced(d, lambda t: spelt(self._vocabulary, t)))
-            for d in best
-        )
-        return replace(results[0], alternatives=results) if self._settings.top else results[0]
+        lengths = nearest[logits[nearest] >= logits[median] - _UNLIKELY] + self._settings.min_length
+        candidates = [[Slot(0, self._vocabulary.ordinary)] * length for length in lengths.tolist()]
+        return GappedTask([], [Gap(0, candidates)], key, source, self._settings.trace)

@@ -18,7 +18,7 @@ _LENGTHS = regex.compile(r" *([0-9]{1,9})(?: *- *([0-9]{1,9}))? *")
 class Blank:
     start: int
     end: int
-    forms: tuple[int, ...] | tuple[str, ...]  # the lengths that it may take, or its options
+    candidates: tuple[int, ...] | tuple[str, ...]  # the lengths that it may take, or its options
 
 
 def find_blanks(text: str, mask_token: str = "[MASK]") -> tuple[list[Blank], list[Edit]]:
@@ -34,13 +34,13 @@ def find_blanks(text: str, mask_token: str = "[MASK]") -> tuple[list[Blank], lis
             blanks.append(Blank(start, cursor, (1,)))
         elif blank := _BLANK.match(text, start):
             cursor = blank.end()
-            blanks.append(Blank(start, cursor, _forms(blank["spec"], blank[0])))
+            blanks.append(Blank(start, cursor, _candidates(blank["spec"], blank[0])))
         else:
             raise _malformed(text[start : start + 30], "it is not closed")
     return blanks, escapes
 
 
-def _forms(spec: str | None, source: str) -> tuple[int, ...] | tuple[str, ...]:
+def _candidates(spec: str | None, source: str) -> tuple[int, ...] | tuple[str, ...]:
     if spec is None:
         return (1,)
     if lengths := _LENGTHS.fullmatch(spec):

@@ -4,22 +4,22 @@ from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from itertools import pairwise
 
-_OFTEN = 0.01  # of a token's uses; "the the" as a slip of the pen is rarer
+_REPEAT_SHARE = 0.01  # of a token's uses; "the the" as a slip of the pen is rarer
 
 
-def doubled(tokens: Sequence[int]) -> list[int]:
+def repeated_tokens(tokens: Sequence[int]) -> list[int]:
     return [token for token, following in pairwise(tokens) if token == following]
 
 
 def often_doubled(texts: Iterable[Sequence[int]]) -> list[int]:
-    uses, doubles = Counter[int](), Counter[int]()
+    uses, repeats = Counter[int](), Counter[int]()
     for tokens in texts:
         uses.update(tokens)
-        doubles.update(doubled(tokens))
-    return sorted(token for token, count in doubles.items() if count >= _OFTEN * uses[token])
+        repeats.update(repeated_tokens(tokens))
+    return sorted(token for token, count in repeats.items() if count >= _REPEAT_SHARE * uses[token])
 
 
-def without_stutter(tokens: Sequence[int], may_repeat: Container[int], shortest: int) -> list[int]:
+def drop_repeats(tokens: Sequence[int], may_repeat: Container[int], shortest: int) -> list[int]:
     """Drop each token that repeats the one before it, for as long as `shortest` are left."""
     repeats = [i for i in range(1, len(tokens)) if tokens[i] == tokens[i - 1] and tokens[i] not in may_repeat]
     dropped = set(repeats[: max(0, len(tokens) - shortest)])
