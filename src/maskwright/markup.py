@@ -1,4 +1,4 @@
-"""Texts and tables as markup. In HTML, for a notebook or the playground, all of a user's text is escaped."""
+"""Texts and tables as HTML, for a notebook or the playground, and as Markdown. Users' text is escaped in HTML."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ _LABEL = "font-size:.7em;color:#3b82f6;margin-left:.2em"
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
-def plain(text: str) -> str:
+def escaped(text: str) -> str:
     return escape(_UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n")))
 
 
@@ -25,20 +25,20 @@ def block(content: str) -> str:
 
 
 def highlighted(text: str, new: Iterable[tuple[int, int, str]], spans: Iterable[tuple[int, int, object]] = ()) -> str:
-    """`new` has each new range of the text, with what stood there. `spans` have a label or None, and may overlap."""
+    """`new` has (start, end, replaced text). `spans` have (start, end, label or None), and may overlap."""
     before: dict[int, str] = defaultdict(str)
     depths: dict[str, Counter[int]] = {_NEW: Counter(), _SPAN: Counter()}
     for start, end, label in spans:
         depths[_SPAN][start] += 1
         depths[_SPAN][end] -= 1
-        before[end] += "" if label is None else f'<sup style="{_LABEL}">{plain(str(label))}</sup>'
+        before[end] += "" if label is None else f'<sup style="{_LABEL}">{escaped(str(label))}</sup>'
     for start, end, old in new:
         depths[_NEW][start] += 1
         depths[_NEW][end] -= 1
-        before[start] += f'<del style="{_OLD}">{plain(old)}</del>' * bool(old)
+        before[start] += f'<del style="{_OLD}">{escaped(old)}</del>' if old else ""
     pieces, in_new, in_span = [], 0, 0
     for start, end in pairwise([*sorted({0, *depths[_NEW], *depths[_SPAN]}), len(text)]):
-        in_new, in_span, piece = in_new + depths[_NEW][start], in_span + depths[_SPAN][start], plain(text[start:end])
+        in_new, in_span, piece = in_new + depths[_NEW][start], in_span + depths[_SPAN][start], escaped(text[start:end])
         piece = f'<ins style="{_NEW}">{piece}</ins>' if in_new else piece
         pieces += [before[start], f'<span style="{_SPAN}">{piece}</span>' if in_span else piece]
     return block("".join(pieces))
@@ -46,11 +46,11 @@ def highlighted(text: str, new: Iterable[tuple[int, int, str]], spans: Iterable[
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are HTML already."""
-    head = "".join(f'<th style="text-align:start">{plain(name)}</th>' for name in header)
+    head = "".join(f'<th style="text-align:start">{escaped(name)}</th>' for name in header)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     return f"<table><tr>{head}</tr>{body}</table>"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """Its lines, after an empty one. The cells are not users' text."""
+    """The lines of a table, after an empty line. The cells are not escaped."""
     return ["", *(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))]

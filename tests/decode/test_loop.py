@@ -17,7 +17,7 @@ from maskwright.decode.picker import Picker
 from maskwright.decode.policies import make_policy
 from maskwright.decode.shortlist import shortlist
 from maskwright.decode.task import Slot
-from maskwright.text.windows import plan_windows
+from maskwright.text.batches import plan_windows
 from tests.scripted import MASK, Scripted, task
 
 CONFIDENCE = [0.5, 0.9, 0.3, 0.7, 0.6, 0.8]

@@ -14,10 +14,9 @@ import maskwright
 from maskwright import MaskwrightWarning, ModelError, OptionError
 from maskwright.config.model import SPEEDS, ModelSettings
 from maskwright.model import backbones, hardware, precision
-from maskwright.model.blocked import attend_in_blocks
-from maskwright.model.cache import Reuse, RowCache
-from maskwright.model.packed import PackedBackbone
-from maskwright.model.quantised import Int8Linear, int8_runs
+from maskwright.model.cache import CacheSettings, RowCache
+from maskwright.model.linear import Int8Linear, int8_runs
+from maskwright.model.packed import PackedBackbone, attend_in_blocks
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Place
 from maskwright.train.fitting import placement
@@ -65,21 +64,24 @@ def test_the_cache_is_exact_where_it_recomputes_enough(family, writer_of):
     exact = writer_of(family)._loaded().backbone
     changed = [row.index_fill(0, torch.tensor([0]), 9) for row in ROWS]
 
-    def second_pass(rows, reuse):
-        cached, memories = PackedBackbone(exact.encoder, exact._frame, exact.mask_id, reuse), [{} for _ in ROWS]
+    def second_pass(rows, cache_settings):
+        cached, memories = (
+            PackedBackbone(exact.encoder, exact._frame, exact.mask_id, cache_settings),
+            [{} for _ in ROWS],
+        )
         logits(cached, memories=memories)
         return logits(cached, rows, memories=memories)
 
-    torch.testing.assert_close(second_pass(ROWS, Reuse(0, 1)), logits(exact), atol=2e-4, rtol=0)
-    torch.testing.assert_close(second_pass(changed, Reuse(100, 1)), logits(exact, changed), atol=2e-4, rtol=0)
-    torch.testing.assert_close(second_pass(changed, Reuse(0, 0)), logits(exact, changed), atol=2e-4, rtol=0)
-    approximate, truth = second_pass(changed, Reuse(1, 1)), logits(exact, changed)
+    torch.testing.assert_close(second_pass(ROWS, CacheSettings(0, 1)), logits(exact), atol=2e-4, rtol=0)
+    torch.testing.assert_close(second_pass(changed, CacheSettings(100, 1)), logits(exact, changed), atol=2e-4, rtol=0)
+    torch.testing.assert_close(second_pass(changed, CacheSettings(0, 0)), logits(exact, changed), atol=2e-4, rtol=0)
+    approximate, truth = second_pass(changed, CacheSettings(1, 1)), logits(exact, changed)
     assert 0 < (approximate - truth).abs().mean() < (logits(exact) - truth).abs().mean()
 
 
 @pytest.mark.parametrize(("length", "most"), [(100, 15), (500, 32)])
 def test_a_row_is_recomputed_whole_after_a_share_or_a_count_of_changes(length, most):
-    cache, read = RowCache(Reuse()), torch.tensor([length - 1])
+    cache, read = RowCache(CacheSettings()), torch.tensor([length - 1])
     rows = [torch.arange(length) < changed for changed in (0, most, most + 1, most + 2)]
     assert [len(cache.positions_to_compute(row, read)) for row in rows] == [length, most + 5, length, 10]
 
@@ -94,7 +96,9 @@ def test_a_row_is_recomputed_whole_after_a_share_or_a_count_of_changes(length, m
     ],
 )
 def test_the_cache_is_off_when_exact_and_in_fp32_without_a_speed(options, cached, folder_of):
-    assert bool(maskwright.load(folder_of("roberta"), device="cpu", **options)._loaded().backbone.reuse) == cached
+    assert (
+        bool(maskwright.load(folder_of("roberta"), device="cpu", **options)._loaded().backbone.cache_settings) == cached
+    )
 
 
 def test_fast_takes_fewer_passes_unless_it_is_given_a_radius(folder_of, command):
@@ -121,7 +125,7 @@ def test_auto_falls_back_from_int8_and_says_so(tolerance, expected, folder_of, m
     monkeypatch.setattr(backbones, "_INT8_WIDTH", 1)
     monkeypatch.setattr(precision, "MAX_DIVERGENCE", tolerance)
     assert maskwright.load(folder_of("roberta"), device="cpu", speed="fast").precision == expected
-    assert any("In int8 this model strays" in str(warning.message) for warning in recwarn) == (expected == "fp32")
+    assert any("In int8 this model diverges" in str(warning.message) for warning in recwarn) == (expected == "fp32")
 
 
 @needs_int8
@@ -186,7 +190,7 @@ def test_auto_takes_bf16_only_if_it_is_native_and_agrees(family, native, toleran
 @pytest.mark.parametrize(
     ("name", "amx", "expected"), [("Intel Xeon", False, "fp32"), ("Intel Xeon", True, "bf16"), ("AMD", False, "bf16")]
 )
-def test_auto_passes_over_bf16_that_is_native_but_slow(name, amx, expected, folder_of, monkeypatch):
+def test_auto_skips_bf16_that_is_native_but_slow(name, amx, expected, folder_of, monkeypatch):
     flags = {"cpu_name": name, "avx512_fp16": True, "amx_bf16": amx}
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags, raising=False)
     monkeypatch.setattr(hardware, "has_native_bf16", lambda device: True)
@@ -197,9 +201,9 @@ def test_auto_passes_over_bf16_that_is_native_but_slow(name, amx, expected, fold
 
 
 @needs_int8
-def test_int8_is_near_fp32_and_warns_if_it_strays(folder_of, monkeypatch):
+def test_int8_is_near_fp32_and_warns_if_it_diverges(folder_of, monkeypatch):
     monkeypatch.setattr(precision, "MAX_DIVERGENCE", 0)
-    with pytest.warns(MaskwrightWarning, match="strays from fp32"):
+    with pytest.warns(MaskwrightWarning, match="diverges from fp32"):
         writer = maskwright.load(folder_of("roberta"), device="cpu", precision="int8")
     truth = stock_logits(folder_of("roberta"))
     assert 0 < (logits(writer._loaded().backbone) - truth).abs().mean() < truth.std() / 8
@@ -247,7 +251,7 @@ def test_a_damaged_folder_is_refused(damage, cause, folder_of, tmp_path):
         maskwright.load(tmp_path / "model")
 
 
-def test_a_model_s_own_code_does_not_run_unasked(tmp_path):
+def test_remote_code_does_not_run_unless_it_is_trusted(tmp_path):
     (tmp_path / "custom.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     (tmp_path / "config.json").write_text(
         json.dumps({"model_type": "custom", "auto_map": {"AutoConfig": "custom.Config"}})

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import maskwright
 from maskwright.config.decoding import METHODS, REVEAL_POLICIES, ScoreSettings
 from maskwright.config.model import ModelSettings
-from maskwright.decode.scoring import Known, score
-from maskwright.model.quantised import int8_runs
+from maskwright.decode.scoring import ScoreInput, score
+from maskwright.model.linear import int8_runs
 from maskwright.tasks.score import Scorer
 from tests.scripted import MASK, Scripted
 
@@ -46,13 +46,13 @@ def joint_model(length=4, size=4):
 def test_every_reveal_order_gives_the_joint_probability(options):
     backbone, joint = joint_model()
     texts = list(joint)[::9]
-    scored = score(backbone, [Known(list(text), 0, key=7) for text in texts], ScoreSettings(**options))
+    scored = score(backbone, [ScoreInput(list(text), 0, key=7) for text in texts], ScoreSettings(**options))
     assert [each.total for each in scored] == pytest.approx([math.log(joint[text]) for text in texts], abs=1e-5)
 
 
 def test_pseudo_log_likelihood_is_not_the_joint_probability():
     backbone, joint = joint_model()
-    (scored,) = score(backbone, [Known([1, 2, 3, 1], 0)], ScoreSettings(method="pll"))
+    (scored,) = score(backbone, [ScoreInput([1, 2, 3, 1], 0)], ScoreSettings(method="pll"))
     assert abs(scored.total - math.log(joint[1, 2, 3, 1])) > 0.1
 
 
@@ -72,13 +72,15 @@ def test_pseudo_log_likelihood_is_not_the_joint_probability():
 )
 def test_what_each_method_shows_the_model(options, rows):
     backbone = Scripted(lambda row, position: {})
-    score(backbone, [Known([1, 2, 3, 4], 1, words=[0, 1, 1, 2])], ScoreSettings(**options))
+    score(backbone, [ScoreInput([1, 2, 3, 4], 1, words=[0, 1, 1, 2])], ScoreSettings(**options))
     assert ["".join(map(str, row)) for step in backbone.passes for row in step] == rows.split()
 
 
 def test_greedy_means_that_every_token_was_the_first_choice():
     backbone = Scripted(lambda row, position: {position + 1: 0.6})
-    scored = score(backbone, [Known([1, 2, 3], 0), Known([1, 5, 3], 0), Known([5, 2, 3], 1)], ScoreSettings())
+    scored = score(
+        backbone, [ScoreInput([1, 2, 3], 0), ScoreInput([1, 5, 3], 0), ScoreInput([5, 2, 3], 1)], ScoreSettings()
+    )
     assert [each.greedy for each in scored] == [True, False, True]
 
 
@@ -116,7 +118,7 @@ def test_neither_the_cache_nor_what_auto_chose_touches_a_score(writer, chosen):
     cached = maskwright.Writer(ModelSettings(writer.model, "cpu", pinned=chosen))
     context = " ".join([CONTEXT] * 8)
     assert cached.precision == chosen
-    assert cached._loaded().backbone.reuse
+    assert cached._loaded().backbone.cache_settings
     assert cached.score(TEXT, context=context, method="serial") == writer.score(TEXT, context=context, method="serial")
 
 

@@ -1,4 +1,4 @@
-"""The one decode loop, its state and its policies. It knows tokens and tensors, and no text or model family.
+"""The decode loop, its policies and its searches. They work on tokens and tensors, for any model family.
 
 `Step` and `Choice` are what a policy of your own needs. They are provisional.
 """

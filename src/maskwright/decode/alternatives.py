@@ -7,7 +7,7 @@ from itertools import islice
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.task import Draft, Written
 
-_REACH = 64  # tokens further than this from a swap stay as they are
+_MAX_DISTANCE = 64  # tokens further than this from a swap stay as they are
 
 
 def best_drafts(
@@ -15,17 +15,17 @@ def best_drafts(
 ) -> tuple[list[Draft], int]:
     """Up to `count` drafts with distinct texts, best first, and the passes that the search took.
 
-    `drafts` are rival fills of one text, such as the lengths of a blank.
+    `drafts` all fill the same text, for example with different lengths.
     """
     best = _distinct(drafts, count, text_of)
     tried: set[Hashable] = set()
     passes = 0
     # Among slots that do not affect each other, the k-th best is at most log2(k) swaps from the best.
     for _ in range(count.bit_length() if count > 1 else 0):
-        floor = best[-1].weighted_score if len(best) == count else float("-inf")
-        branches = list(islice(_branches(best, floor, tried), 2 * count))
-        rest = decoder.first_drafts([draft.task.settle(settled) for draft, settled in branches])
-        found = [draft.resumed(settled, new) for (draft, settled), new in zip(branches, rest, strict=True)]
+        threshold = best[-1].weighted_score if len(best) == count else float("-inf")
+        swaps = list(islice(_untried_swaps(best, threshold, tried), 2 * count))
+        rest = decoder.decode_once([draft.task.with_written(kept) for draft, kept in swaps])
+        found = [draft.merged(kept, new) for (draft, kept), new in zip(swaps, rest, strict=True)]
         best = _distinct([*best, *found], count, text_of)
         passes += max((draft.passes for draft in rest), default=0)
     return best, passes
@@ -40,28 +40,28 @@ def _distinct(drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Ha
     return list(by_text.values())
 
 
-def _branches(
-    drafts: Sequence[Draft], floor: float, tried: set[Hashable]
+def _untried_swaps(
+    drafts: Sequence[Draft], threshold: float, tried: set[Hashable]
 ) -> Iterator[tuple[Draft, dict[int, Written]]]:
-    """Untried swaps that promise more than `floor`, the most promising first, each as the slots that stay settled."""
+    """Swaps whose estimated score beats `threshold`, best first, each as a draft and the slots to keep of it."""
     swaps = []
     for draft in drafts:
-        weighted_score = draft.weighted_score
+        score = draft.weighted_score
         for index, (slot, entry) in enumerate(zip(draft.task.slots, draft.written, strict=True)):
             for token, log_prob in entry.runners_up:
-                promise = weighted_score + slot.weight * (log_prob - entry.log_prob)
-                if promise > floor:
-                    swaps.append((promise, draft, index, token, log_prob))
+                estimate = score + slot.weight * (log_prob - entry.log_prob)
+                if estimate > threshold:
+                    swaps.append((estimate, draft, index, token, log_prob))
     swaps.sort(key=lambda swap: -swap[0])
     for _, draft, index, token, log_prob in swaps:
         slots, swapped = draft.task.slots, draft.written[index]
-        settled = {
+        kept = {
             i: entry
             for i, entry in enumerate(draft.written)
-            if entry.order <= swapped.order or abs(slots[i].position - slots[index].position) > _REACH
+            if entry.order <= swapped.order or abs(slots[i].position - slots[index].position) > _MAX_DISTANCE
         }
-        settled[index] = replace(swapped, token=token, log_prob=log_prob, runners_up=())
-        signature = (draft.task, tuple((i, entry.token) for i, entry in settled.items()))
+        kept[index] = replace(swapped, token=token, log_prob=log_prob, runners_up=())
+        signature = (draft.task, tuple((i, entry.token) for i, entry in kept.items()))
         if signature not in tried:
             tried.add(signature)
-            yield draft, settled
+            yield draft, kept

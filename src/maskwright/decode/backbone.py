@@ -1,4 +1,4 @@
-"""All that decoding knows of a model."""
+"""The interface that decoding needs from a model."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
@@ -16,6 +16,6 @@ class Backbone(Protocol):
     ) -> Iterator[Tensor]:
         """One pass. Yields the logits at positions `read[i]` of each `rows[i]`, in order, in pieces of [n, vocabulary].
 
-        `memories[i]` has the task's `source`. It comes back with its row in every pass, for the backbone's caches.
+        `memories[i]` has the task's `source`. It persists between passes, so the backbone can keep caches in it.
         """
         ...

@@ -11,20 +11,20 @@ import torch
 
 from maskwright.decode.step import Choice, Step
 
-_IMPOSSIBLE = -1e9  # for a log-probability of minus infinity, so that sums still rank
+_IMPOSSIBLE = -1e9  # replaces a log-probability of minus infinity, so that sums can still be ranked
 
-Remasks = Callable[[Sequence[float], int], Iterator[Sequence[int]]]
+MaskSets = Callable[[Sequence[float], int], Iterator[Sequence[int]]]
 
 
 class _Proposal(NamedTuple):
-    total: float  # of the tokens that are kept
+    total: float  # log-probability of the tokens that are kept
     row: int
     masked: list[int]
     runner_up: int | None  # the slot that takes its second token
 
 
 def by_swaps(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
-    """Of ascending values, the first `count` indices, and then those with one exchanged, cheapest first."""
+    """Indices into ascending values: the first `count`, then each set one swap away from it, lowest total first."""
     yield range(count)
 
     def swaps(leaving: int) -> Iterator[tuple[float, int, int]]:
@@ -35,7 +35,7 @@ def by_swaps(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
 
 
 def by_total(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
-    """Of ascending values, every set of `count` indices, lowest total first. Each set leads to the next ones."""
+    """Every set of `count` indices into ascending values, lowest total first, by best-first search."""
     heap = [(0.0, tuple(range(count)))]
     seen = {heap[0][1]}
     while heap:
@@ -49,32 +49,32 @@ def by_total(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
 
 @dataclass(frozen=True)
 class Beams:
-    """Each beam proposes `beams` next states. The best distinct ones of a text, by their kept tokens, go on.
+    """Each beam proposes `beams` next states. For each text, the `beams` best distinct ones are kept.
 
-    In path selection the proposals differ in which slots are masked again, as `remasks` lists them. Without
-    `remasks` it is the token beam: all mask what Mask-Predict does, and differ by a runner-up at one newly kept slot.
-    With `commits`, a kept token stays for good: a pass adds that many, or as many as it takes to end in `steps`.
+    In path selection the proposals differ in which slots are masked again, as `mask_sets` lists them. Without
+    `mask_sets` it is the token beam: all mask what Mask-Predict does, and differ by a runner-up at one newly kept slot.
+    With `commits`, a kept token is never masked again: a pass adds that many, or as many as it takes to end in `steps`.
     """
 
     steps: int | None
     beams: int
-    remasks: Remasks | None
+    mask_sets: MaskSets | None
     commits: int | None = None
 
     def __call__(self, step: Step) -> Choice:
-        slots, tokens, seconds = step.open | step.written, step.token.tolist(), step.runner_up.tolist()
+        slots, tokens, runners_up = step.open | step.written, step.token.tolist(), step.runner_up.tolist()
         proposals: dict[int, list[_Proposal]] = defaultdict(list)
         for row, origin in enumerate(step.origin.tolist()):
             proposals[origin] += islice(self._proposals(step, row, int(slots[row].sum())), self.beams)
         chosen: list[_Proposal] = []
-        for rivals in proposals.values():
+        for competing in proposals.values():
             by_state: dict[tuple[int, ...], _Proposal] = {}
-            for proposal in sorted(rivals, key=lambda proposal: -proposal.total):
+            for proposal in sorted(competing, key=lambda proposal: -proposal.total):
                 state = list(tokens[proposal.row])
                 for slot in proposal.masked:
                     state[slot] = -1
                 if proposal.runner_up is not None:
-                    state[proposal.runner_up] = seconds[proposal.row][proposal.runner_up]
+                    state[proposal.runner_up] = runners_up[proposal.row][proposal.runner_up]
                 by_state.setdefault(tuple(state), proposal)
             chosen += islice(by_state.values(), self.beams)
         parents = torch.tensor([proposal.row for proposal in chosen])
@@ -88,21 +88,22 @@ class Beams:
     def _proposals(self, step: Step, row: int, size: int) -> Iterator[_Proposal]:
         log_probs = step.log_prob[row, :size].clamp(min=_IMPOSSIBLE).tolist()
         movable = step.open[row].nonzero()[:, 0].tolist() if self.commits else range(size)
-        order, count = sorted(movable, key=log_probs.__getitem__), self._to_mask(len(movable), step.number)
+        order, count = sorted(movable, key=log_probs.__getitem__), self._count_to_mask(len(movable), step.number)
         values = [log_probs[slot] for slot in order]
-        if self.remasks:
-            for indices in self.remasks(values, count):
+        if self.mask_sets:
+            for indices in self.mask_sets(values, count):
                 kept = sum(log_probs) - sum(values[i] for i in indices)
                 yield _Proposal(kept, row, [order[i] for i in indices], None)
             return
-        total, seconds = sum(values[count:]), step.runner_up_log_prob[row].tolist()
+        total, runners_up = sum(values[count:]), step.runner_up_log_prob[row].tolist()
         yield _Proposal(total, row, order[:count], None)
-        fresh = (slot for slot in order[count:] if step.open[row, slot])  # others have had their context built on them
-        for slot in sorted(fresh, key=lambda slot: log_probs[slot] - seconds[slot]):
-            if seconds[slot] > _IMPOSSIBLE:
-                yield _Proposal(total - log_probs[slot] + seconds[slot], row, order[:count], slot)
+        # Only new tokens may change, since later predictions depend on the older ones.
+        new = (slot for slot in order[count:] if step.open[row, slot])
+        for slot in sorted(new, key=lambda slot: log_probs[slot] - runners_up[slot]):
+            if runners_up[slot] > _IMPOSSIBLE:
+                yield _Proposal(total - log_probs[slot] + runners_up[slot], row, order[:count], slot)
 
-    def _to_mask(self, movable: int, number: int) -> int:
+    def _count_to_mask(self, movable: int, number: int) -> int:
         if not self.steps:
             return max(0, movable - (self.commits or 1))
         left = self.steps - number

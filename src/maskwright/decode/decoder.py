@@ -1,4 +1,4 @@
-"""Any number of tasks of any length, fed to the loop as windows in batches."""
+"""Decodes tasks of any number and length, by giving the loop batches of windows."""
 
 import math
 from collections import defaultdict
@@ -13,9 +13,9 @@ from maskwright.decode.picker import Picker
 from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Policy
 from maskwright.decode.task import Draft, Task, Written
-from maskwright.text.windows import Window, plan_windows
+from maskwright.text.batches import Window, plan_windows
 
-REFINE_SHARE = 0.25
+_REFINE_SHARE = 0.25  # of the tokens, to decode again in each round
 
 
 @dataclass(frozen=True)
@@ -24,32 +24,32 @@ class Decoder:
     policy: Policy
     picker: Picker
     refine: int = 0
-    run: loop.Run = loop.run  # a resumable run wraps this
+    run: loop.Run = loop.run  # a resumable job wraps this to save each batch
 
     @classmethod
     def of(cls, backbone: Backbone, settings: DecodeSettings, count: int = 1, **picking: Any) -> "Decoder":
-        """`count` is the number of alternatives to be found, and `picking` has more of the picker's fields."""
+        """`count` is the number of alternatives to be found, and `picking` goes to the `Picker`."""
         depth = 2 * count if count > 1 or settings.policy == "token-beam" else 1  # two tokens may spell one text
         picker = Picker(settings.temperature, settings.top_p, depth=depth, **picking)
         return cls(backbone, make_policy(settings), picker, settings.refine)
 
     def decode(self, tasks: Sequence[Task]) -> list[Draft]:
-        drafts = self.first_drafts(tasks)
+        drafts = self.decode_once(tasks)
         for round_ in range(1, self.refine + 1):
-            settled = [_strongest(draft) for draft in drafts]
+            strong = [_without_weakest(draft) for draft in drafts]
             rest = [
-                replace(draft.task.settle(kept), key=draft.task.key + (round_ << 32))
-                for draft, kept in zip(drafts, settled, strict=True)
+                replace(draft.task.with_written(kept), key=draft.task.key + (round_ << 32))
+                for draft, kept in zip(drafts, strong, strict=True)
             ]
-            redone = self.first_drafts(rest)
-            drafts = [draft.resumed(kept, new) for draft, kept, new in zip(drafts, settled, redone, strict=True)]
+            redone = self.decode_once(rest)
+            drafts = [draft.merged(kept, new) for draft, kept, new in zip(drafts, strong, redone, strict=True)]
         return drafts
 
-    def first_drafts(self, tasks: Sequence[Task]) -> list[Draft]:
+    def decode_once(self, tasks: Sequence[Task]) -> list[Draft]:
         """Fill every slot once.
 
         A long text's even windows are filled first, and then the odd ones, which see those words in their margins.
-        So words on the two sides of a cut are never written blind to each other.
+        So two words on either side of a boundary are never written independently.
         """
         plans = [
             plan_windows(len(task.tokens), [slot.position for slot in task.slots], self.backbone.window)
@@ -59,14 +59,14 @@ class Decoder:
         passes = [0] * len(tasks)
         traces: list[dict[int, dict[int, int | None]]] = [defaultdict(dict) for _ in tasks]
         for phase in (0, 1):
-            places, crops = [], []
+            owners, crops = [], []
             for index, (task, plan) in enumerate(zip(tasks, plans, strict=True)):
                 if windows := plan[phase::2]:
-                    tokens = task.settle(written[index]).tokens
-                    places += [(index, window, passes[index]) for window in windows]
+                    tokens = task.with_written(written[index]).tokens
+                    owners += [(index, window, passes[index]) for window in windows]
                     crops += [_crop(task, tokens, window) for window in windows]
             drafts = loop.in_batches(self.run, self.backbone, crops, self.policy, self.picker)
-            for (index, window, before), draft in zip(places, drafts, strict=True):
+            for (index, window, before), draft in zip(owners, drafts, strict=True):
                 entries = (replace(entry, order=entry.order + before) for entry in draft.written)
                 written[index].update(zip(window.slots, entries, strict=True))
                 passes[index] = max(passes[index], before + draft.passes)
@@ -83,9 +83,9 @@ def _crop(task: Task, tokens: Sequence[int], window: Window) -> Task:
     return replace(task, tokens=tokens[window.start : window.end], slots=slots, key=task.key + window.slots.start)
 
 
-def _strongest(draft: Draft) -> dict[int, Written]:
-    """All but the weakest of the tokens that the model chose."""
+def _without_weakest(draft: Draft) -> dict[int, Written]:
+    """The slots to keep: all but the least probable of those that the model chose."""
     chosen = [i for i, slot in enumerate(draft.task.slots) if slot.forced is None]
     chosen.sort(key=lambda i: draft.written[i].log_prob)
-    weakest = set(chosen[: math.ceil(len(chosen) * REFINE_SHARE)])
+    weakest = set(chosen[: math.ceil(len(chosen) * _REFINE_SHARE)])
     return {i: entry for i, entry in enumerate(draft.written) if i not in weakest}

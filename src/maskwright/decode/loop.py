@@ -8,8 +8,7 @@ from torch import Tensor
 
 from maskwright.config.limits import MAX_STEPS
 from maskwright.decode.backbone import Backbone
-from maskwright.decode.noise import mix
-from maskwright.decode.picker import Picker
+from maskwright.decode.picker import Picker, mix
 from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
 from maskwright.decode.task import Draft, Task
@@ -22,11 +21,11 @@ Run = Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]]
 def in_batches(
     run: Run, backbone: Backbone, tasks: Iterable[Task], policy: Policy, picker: Picker, copies: int = 1
 ) -> Iterator[Draft]:
-    """Any number of tasks, each `copies` rows at most. A device that runs out of memory gets fewer from then on."""
+    """Decode tasks that take up to `copies` rows each. Running out of memory halves the batch from then on."""
     for batch in batched(tasks, lambda task: len(task.tokens) * copies, backbone.batch_tokens):
         size = sum(len(task.tokens) for task in batch) * copies
         if size <= backbone.batch_tokens or len(batch) == 1:
-            with suppress(torch.OutOfMemoryError):  # outside the handler, its tensors are freed
+            with suppress(torch.OutOfMemoryError):  # retry outside the handler, which holds on to the tensors
                 yield from run(backbone, batch, policy, picker)
                 continue
             if len(batch) == 1:
@@ -65,9 +64,9 @@ def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: S
     positions = state.position[rows, columns]
     slots = [tasks[task].slots[i] for task, i in zip(state.origin[rows].tolist(), columns.tolist(), strict=True)]
     keys = mix(state.key[rows, columns], number)
-    # At either end of a row the "neighbour" is the slot's own mask, which bars nothing.
-    beside = torch.stack([(positions - 1).clamp(min=0), torch.minimum(positions + 1, state.length[rows] - 1)], 1)
-    neighbours = tokens[rows[:, None], beside]
+    # At either end of a row the "neighbour" is the slot's own mask, which rules nothing out.
+    adjacent = torch.stack([(positions - 1).clamp(min=0), torch.minimum(positions + 1, state.length[rows] - 1)], 1)
+    neighbours = tokens[rows[:, None], adjacent]
 
     unpadded = [row[:length] for row, length in zip(tokens, state.length.tolist(), strict=True)]
     done = 0
@@ -85,15 +84,15 @@ def _apply(choice: Tensor | Choice, state: State) -> State:
         choice = Choice(choice)
     if choice.parents is not None:
         state = state.take(choice.parents)
-    remask, second = (torch.zeros_like(state.open) if x is None else x for x in (choice.remask, choice.runner_up))
-    for marks in (choice.commit, remask, second):
+    remask, swapped = (torch.zeros_like(state.open) if x is None else x for x in (choice.remask, choice.runner_up))
+    for marks in (choice.commit, remask, swapped):
         if not isinstance(marks, Tensor) or marks.dtype != torch.bool or marks.shape != state.open.shape:
             got = f"{marks.dtype} of shape {list(marks.shape)}" if isinstance(marks, Tensor) else quote(marks)
             raise OptionError(f"The policy must return a bool tensor of shape {list(state.open.shape)}; got {got}.")
-    moved = (choice.commit & state.open) | (remask & state.written)
-    state.open, state.written = state.open ^ moved, state.written ^ moved
-    if second.any() and state.picks.shape[2] > 1:
+    changed = (choice.commit & state.open) | (remask & state.written)
+    state.open, state.written = state.open ^ changed, state.written ^ changed
+    if swapped.any() and state.picks.shape[2] > 1:
         for table in (state.picks, state.log_probs):
-            table[..., :2][second] = table[..., :2][second].flip(1)
-    state.record(moved | second)
+            table[..., :2][swapped] = table[..., :2][swapped].flip(1)
+    state.record(changed | swapped)
     return state

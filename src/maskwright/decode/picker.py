@@ -1,20 +1,23 @@
-"""From logits to tokens: what a slot allows, novelty, and sampling."""
+"""From logits to tokens: what a slot allows, novelty, and sampling.
+
+A random number is a hash of what it is drawn for, so that no draw depends on the batch or on global state.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from maskwright.decode.noise import mix, uniform
 from maskwright.decode.shortlist import shortlist
 from maskwright.decode.task import Slot
 from maskwright.errors import ModelError
 
 SHORTLIST = 256  # draws come from this many of the likeliest allowed tokens
-_SPARE = 16  # room in a greedy shortlist for the spellings of the old word and its neighbours
+_SPARE = 16  # extra tokens in a greedy shortlist, since the old word and its neighbours may be ruled out
 
 
 class Picks(NamedTuple):
@@ -28,9 +31,9 @@ class Picker:
     temperature: float = 0.0
     top_p: float = 1.0
     novelty: float = 0.0  # the old word's probability is multiplied by 1 - novelty
-    words: Tensor | None = None  # [vocabulary]: tokens that spell one word share a number. Bars doubled words.
-    depth: int = 1
-    # From the shortlist's scores [n, k], its tokens, the slots, and which tokens are the old word, to new scores.
+    words: Tensor | None = None  # [vocabulary] word ids. If given, a word may not repeat its neighbour.
+    depth: int = 1  # tokens to return for each slot
+    # Rescores the shortlist, given its scores [n, k], its tokens, the slots, and which tokens are the old word.
     steer: Callable[[Tensor, Tensor, Sequence[Slot], Tensor], Tensor] | None = None
 
     def pick(self, logits: Tensor, slots: Sequence[Slot], keys: Tensor, neighbours: Tensor) -> Picks:
@@ -38,22 +41,20 @@ class Picker:
         log_probs = log_probabilities(logits)
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         log_probs, tokens = shortlist(log_probs, slots, size)
-        scores = self._discourage(log_probs, tokens, slots, neighbours)
+        scores = self._rescore(log_probs, tokens, slots, neighbours)
         log_probs = log_probs.masked_fill(scores == -math.inf, -math.inf)
         # Confidence is taken before the draw. If it were the drawn token's, a policy would favour the
         # slots that happened to draw their likeliest token, and sampling would slide towards greedy.
         confidence = scores.amax(-1)
         if self.temperature:
-            scores = self._perturb(scores, tokens, keys)
+            scores = self._add_gumbel_noise(scores, tokens, keys)
         best = scores.argsort(dim=-1, descending=True, stable=True)[:, : self.depth]
-        short = (0, self.depth - best.shape[1])
-        return Picks(
-            torch.nn.functional.pad(tokens.gather(1, best), short),
-            torch.nn.functional.pad(log_probs.gather(1, best), short, value=-math.inf),
-            confidence,
-        )
+        padding = (0, self.depth - best.shape[1])
+        tokens = torch.nn.functional.pad(tokens.gather(1, best), padding)
+        log_probs = torch.nn.functional.pad(log_probs.gather(1, best), padding, value=-math.inf)
+        return Picks(tokens, log_probs, confidence)
 
-    def _discourage(self, log_probs: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours: Tensor) -> Tensor:
+    def _rescore(self, log_probs: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours: Tensor) -> Tensor:
         if self.words is None:
             return log_probs
         words = self.words[tokens]
@@ -63,15 +64,13 @@ class Picker:
         scores = torch.where(is_old, log_probs + penalty, log_probs).masked_fill(doubled, -math.inf)
         return self.steer(scores, tokens, slots, is_old) if self.steer else scores
 
-    def _perturb(self, scores: Tensor, tokens: Tensor, keys: Tensor) -> Tensor:
-        """Gumbel noise on the nucleus. Keyed by token, a draw survives rounding that reorders the shortlist."""
+    def _add_gumbel_noise(self, scores: Tensor, tokens: Tensor, keys: Tensor) -> Tensor:
+        """For nucleus sampling. The noise is keyed by token, so the order of the shortlist cannot change a draw."""
         scores = scores.double() / self.temperature
         if self.top_p < 1:
             probs, order = scores.softmax(-1).sort(dim=-1, descending=True, stable=True)
-            outside = torch.zeros_like(order, dtype=torch.bool).scatter(
-                1, order, probs.cumsum(-1) - probs >= self.top_p
-            )
-            scores = scores.masked_fill(outside, -math.inf)
+            outside = probs.cumsum(-1) - probs >= self.top_p
+            scores = scores.masked_fill(torch.zeros_like(outside).scatter(1, order, outside), -math.inf)
         return scores - (-uniform(mix(keys[:, None], tokens)).log()).log()
 
 
@@ -80,3 +79,17 @@ def log_probabilities(logits: Tensor) -> Tensor:
     if log_probs[:, 0].isnan().any():
         raise ModelError("The model gave logits that are not numbers. Try precision fp32, or check its weights.")
     return log_probs
+
+
+def mix(keys: Tensor, values: Tensor | int) -> Tensor:
+    """New int64 keys from keys and values, broadcast together. This is the SplitMix64 finaliser."""
+    counter = torch.as_tensor(values).expand(torch.broadcast_shapes(keys.shape, torch.as_tensor(values).shape))
+    x = keys.numpy().astype(np.uint64) + (counter.numpy().astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
+    return torch.from_numpy((x ^ (x >> 31)).astype(np.int64))
+
+
+def uniform(keys: Tensor) -> Tensor:
+    """A float64 strictly between 0 and 1 for each mixed key."""
+    return ((keys & (2**52 - 1)).double() + 0.5) / 2**52

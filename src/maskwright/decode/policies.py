@@ -54,7 +54,7 @@ class MaskPredict:
 
 _PRIORITIES: dict[str, Callable[[Step], Tensor]] = {
     "serial": lambda step: step.confidence,
-    "mask-predict": lambda step: step.confidence,  # when it may not mask again
+    "mask-predict": lambda step: step.confidence,  # with `final`, which forbids remasking
     "hard-first": lambda step: -step.confidence,
     "left-to-right": lambda step: -step.position,
     "right-to-left": lambda step: step.position,
@@ -69,14 +69,14 @@ def make_policy(settings: OrderSettings, final: bool = False) -> Policy:
     if settings.radius is not None:
         return Spaced(settings.radius)
     if settings.beams:
-        remasks = {"swap": by_swaps, "exact": by_total}.get(settings.search or "")
-        return Beams(settings.steps, settings.beams, remasks, (settings.per_step or 1) if final else None)
+        mask_sets = {"swap": by_swaps, "exact": by_total}.get(settings.search or "")
+        return Beams(settings.steps, settings.beams, mask_sets, (settings.per_step or 1) if final else None)
     if settings.policy == "mask-predict" and settings.steps and not final:
         return MaskPredict(settings.steps)
     return Ordered(_PRIORITIES[settings.policy], settings.per_step or 1, settings.steps)
 
 
 def _rank(priority: Tensor, among: Tensor) -> Tensor:
-    """Each slot's place in its row, from 0: highest priority first, ties to the left, those not `among` last."""
+    """Each slot's rank in its row, from 0: highest priority first, ties to the left, those not `among` last."""
     priority = priority.double().nan_to_num().masked_fill(~among, -math.inf)
     return priority.argsort(dim=1, descending=True, stable=True).argsort(dim=1)

@@ -1,4 +1,4 @@
-"""Scoring: the loop with true tokens in place of predictions. A method is the masked copies that it makes."""
+"""Scoring runs the decode loop with the true tokens forced. The methods differ in how they mask copies of a text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,11 +16,11 @@ from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Step
 from maskwright.decode.task import Slot, Task
 
-_UNREAD = torch.zeros(0, dtype=torch.bool)  # what a slot allows is not asked when its token is known
+_UNUSED = torch.zeros(0, dtype=torch.bool)  # `Slot.allowed` is ignored when the token is forced
 
 
-class Known(NamedTuple):
-    """With the method's extra masks, it should fit the backbone's window. Masks that do not fit are left off."""
+class ScoreInput(NamedTuple):
+    """Tokens that fit the backbone's window. Any of the method's extra masks that do not fit are left off."""
 
     tokens: list[int]
     start: int  # the tokens from here on are scored
@@ -28,9 +28,9 @@ class Known(NamedTuple):
     key: int = 0
 
 
-class Scored(NamedTuple):
+class ScoreOutput(NamedTuple):
     log_probs: list[float]  # of the tokens from `start` on
-    greedy: bool  # each was the model's first choice when it was read
+    greedy: bool  # whether every token was the model's first choice
 
     @property
     def total(self) -> float:
@@ -38,7 +38,7 @@ class Scored(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Revealer(Picker):
+class _TrueTokenPicker(Picker):
     """Gives each slot's true token, with the model's first choice as its runner-up."""
 
     depth: int = 2
@@ -51,16 +51,16 @@ class Revealer(Picker):
         return Picks(tokens.cpu(), values, values[:, 0])
 
 
-def score(backbone: Backbone, texts: Sequence[Known], settings: ScoreSettings) -> list[Scored]:
+def score(backbone: Backbone, texts: Sequence[ScoreInput], settings: ScoreSettings) -> list[ScoreOutput]:
     """The copies are made as they are needed, so memory is that of one batch."""
     policy = make_policy(settings, final=True) if settings.method == "reveal" else _all_at_once
-    copies = chain.from_iterable(_copies(text, settings, backbone) for text in texts)
-    drafts = loop.in_batches(loop.run, backbone, copies, policy, Revealer(), settings.beams or 1)
+    copies = chain.from_iterable(_masked_copies(text, settings, backbone) for text in texts)
+    drafts = loop.in_batches(loop.run, backbone, copies, policy, _TrueTokenPicker(), settings.beams or 1)
     written, results = chain.from_iterable(draft.written for draft in drafts), []
     for text in texts:
         entries = [next(written) for _ in text.tokens[text.start :]]
         greedy = all(entry.log_prob >= entry.runners_up[0][1] for entry in entries)
-        results.append(Scored([entry.log_prob for entry in entries], greedy))
+        results.append(ScoreOutput([entry.log_prob for entry in entries], greedy))
     return results
 
 
@@ -68,8 +68,8 @@ def _all_at_once(step: Step) -> Tensor:
     return step.open
 
 
-def _copies(text: Known, settings: ScoreSettings, backbone: Backbone) -> Iterator[Task]:
-    """Each reads the next tokens, hides those and perhaps more, and shows the rest."""
+def _masked_copies(text: ScoreInput, settings: ScoreSettings, backbone: Backbone) -> Iterator[Task]:
+    """Each copy scores the next tokens. It masks those, and as many after them as the method says."""
     tokens, method, size = text.tokens, settings.method, len(text.tokens)
     stride = size if method == "reveal" else settings.per_step or 1
     for first in range(text.start, size, stride or 1):
@@ -78,5 +78,5 @@ def _copies(text: Known, settings: ScoreSettings, backbone: Backbone) -> Iterato
         while method == "pll-word" and hidden < size and text.words[hidden] == text.words[first]:
             hidden += 1
         shown = [] if method == "left-to-right" else tokens[hidden:]
-        slots = [Slot(i, _UNREAD, forced=tokens[i]) for i in range(first, last)]
+        slots = [Slot(i, _UNUSED, forced=tokens[i]) for i in range(first, last)]
         yield Task(tokens[:first] + [backbone.mask_id] * (hidden - first) + shown, slots, text.key)

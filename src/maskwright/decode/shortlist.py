@@ -10,28 +10,28 @@ from torch import Tensor
 
 from maskwright.decode.task import Slot
 
-_GROUP = 16
+_GROUP = 16  # columns in each group of `_grouped_topk`
 
 
 def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tensor, Tensor]:
     """Log-probabilities and tokens, both [n, size] on the CPU and best first. `log_probs` is overwritten."""
     flat, device = log_probs.view(-1), log_probs.device
-    excepted = [(places, flat[places] + added) for places, added in _exceptions(slots, log_probs.shape[1], device)]
+    overrides = [(indices, flat[indices] + added) for indices, added in _exceptions(slots, log_probs.shape[1], device)]
     _add_penalties(log_probs, slots)
-    for places, own in excepted:
-        flat[places] = own
-    values, tokens = _largest(log_probs, size)
+    for indices, values in overrides:
+        flat[indices] = values
+    values, tokens = _grouped_topk(log_probs, size)
     return values.cpu(), tokens.cpu()
 
 
 def _add_penalties(log_probs: Tensor, slots: Sequence[Slot]) -> None:
-    """Adding is several times as fast as masking on a CPU. Slots share a few tables, so only those go to the device."""
+    """Add minus infinity where a token is not allowed. On a CPU, adding is several times as fast as masking."""
     device = log_probs.device
-    tables = {id(slot.allowed): slot.allowed for slot in slots}
+    tables = {id(slot.allowed): slot.allowed for slot in slots}  # slots share a few, so little goes to the device
     numbers = {key: number for number, key in enumerate(tables, 1)}
     table = _as_penalties(torch.stack([torch.zeros_like(slots[0].allowed), *tables.values()]).to(device))
     chosen = [numbers[id(slot.allowed)] if slot.forced is None else 0 for slot in slots]
-    if device.type != "cpu":  # there, many small sums cost more than one large temporary
+    if device.type != "cpu":  # on a GPU, many small additions cost more than one large temporary
         log_probs += table.index_select(0, torch.tensor(chosen, device=device))
         return
     runs = [list(run) for _, run in groupby(chosen)]
@@ -40,22 +40,22 @@ def _add_penalties(log_probs: Tensor, slots: Sequence[Slot]) -> None:
 
 
 def _exceptions(slots: Sequence[Slot], width: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
-    """Places in a flat [n, width], and their penalties. A later turn overrules an earlier one."""
+    """For all slots' first exceptions, then their second and so on: indices into a flat [n, width], and penalties."""
     exceptions = [slot.exceptions if slot.forced is None else [([slot.forced], True)] for slot in slots]
-    for turn in zip_longest(*exceptions, fillvalue=((), False)):
-        counts = [len(tokens) for tokens, _ in turn]
+    for layer in zip_longest(*exceptions, fillvalue=((), False)):
+        counts = [len(tokens) for tokens, _ in layer]
         rows = np.repeat(np.arange(len(slots)), counts)
-        tokens = np.fromiter(chain.from_iterable(tokens for tokens, _ in turn), np.int64, len(rows))
-        verdicts = torch.as_tensor(np.repeat([allowed for _, allowed in turn], counts), device=device)
-        yield torch.as_tensor(rows * width + tokens, device=device), _as_penalties(verdicts)
+        tokens = np.fromiter(chain.from_iterable(tokens for tokens, _ in layer), np.int64, len(rows))
+        allowed = torch.as_tensor(np.repeat([allowed for _, allowed in layer], counts), device=device)
+        yield torch.as_tensor(rows * width + tokens, device=device), _as_penalties(allowed)
 
 
 def _as_penalties(allowed: Tensor) -> Tensor:
     return torch.zeros_like(allowed, dtype=torch.float32).masked_fill_(~allowed, -math.inf)
 
 
-def _largest(values: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """As `topk`, but it looks only into the groups of columns whose best are the best."""
+def _grouped_topk(values: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """A faster `topk`: it searches only the `size` groups of columns with the highest maxima."""
     groups, device = values.shape[1] // _GROUP, values.device
     if groups < 4 * size:
         return values.topk(size)
@@ -63,5 +63,5 @@ def _largest(values: Tensor, size: int) -> tuple[Tensor, Tensor]:
     best = values[:, :whole].unflatten(1, (_GROUP, groups)).amax(1).topk(size, sorted=False).indices
     members = (best[:, :, None] + torch.arange(0, whole, groups, device=device)).flatten(1)
     columns = torch.cat([members, torch.arange(whole, values.shape[1], device=device).expand(len(values), -1)], 1)
-    largest, places = values.gather(1, columns).topk(size)
-    return largest, columns.gather(1, places)
+    largest, indices = values.gather(1, columns).topk(size)
+    return largest, columns.gather(1, indices)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from maskwright.decode.noise import mix, uniform
+from maskwright.decode.picker import mix, uniform
 from maskwright.decode.step import Step
 from maskwright.decode.task import Task, Trace, Written
 
@@ -18,7 +18,7 @@ from maskwright.decode.task import Task, Trace, Written
 class State:
     """Every tensor has one row for each hypothesis, so that `take` can drop, reorder and fork rows.
 
-    Lengths and options of one blank are separate tasks in the batch; beams are rows with the same `origin`.
+    The candidates for one gap are separate tasks in the batch; beams are rows with the same `origin`.
     """
 
     origin: Tensor  # [rows] index of the row's task
@@ -33,7 +33,7 @@ class State:
     picks: Tensor  # [rows, slots, depth]
     log_probs: Tensor  # [rows, slots, depth]
     memories: list[dict[str, Any]]  # the backbone's caches
-    traces: list[Trace | None]  # None for a task that wants none
+    traces: list[Trace | None]  # None for a task that is not traced
 
     @classmethod
     def start(cls, tasks: Sequence[Task], depth: int) -> "State":
@@ -56,7 +56,7 @@ class State:
         )
 
     def take(self, rows: Tensor) -> "State":
-        """These rows alone. A row named twice is forked; caches are written in place, so only one fork keeps them."""
+        """Select rows. A row listed twice is forked; caches are updated in place, so only the first fork keeps them."""
         unclaimed, listed = dict(enumerate(self.memories)), rows.tolist()
         tensors = {name: value[rows] for name, value in vars(self).items() if isinstance(value, Tensor)}
         memories = [unclaimed.pop(row, {}) or {"source": self.memories[row]["source"]} for row in listed]
@@ -78,7 +78,7 @@ class State:
         return tokens
 
     def step(self, number: int) -> Step:
-        """A copy for the policy, which may be anyone's code."""
+        """A copy for the policy, since a user's policy might change the tensors."""
         second = min(1, self.picks.shape[2] - 1)
         return Step(
             number=number,
@@ -96,9 +96,8 @@ class State:
 
     def read(self, row: int) -> tuple[Written, ...]:
         """The written slots of a row."""
-        picks, log_probs, orders = (
-            x[row, self.written[row]].tolist() for x in (self.picks, self.log_probs, self.order)
-        )
+        written = self.written[row]
+        picks, log_probs, orders = (x[row, written].tolist() for x in (self.picks, self.log_probs, self.order))
         entries = []
         for tokens, values, order in zip(picks, log_probs, orders, strict=True):
             runners_up = tuple(pair for pair in zip(tokens[1:], values[1:], strict=True) if pair[1] > -math.inf)

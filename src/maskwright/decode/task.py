@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-Trace = tuple[dict[int, int | None], ...]  # for each pass, the slots that changed: to a token, or back to a mask
+Trace = tuple[dict[int, int | None], ...]  # for each pass, the new token of each slot that changed; None for a mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +16,11 @@ class Slot:
 
     position: int
     allowed: Tensor  # [vocabulary] bool, shared between slots
-    exceptions: Sequence[tuple[list[int], bool]] = ()  # tokens, and whether they are allowed after all; the last wins
-    old: int = -1  # the word that stood here, as `Picker.words` numbers it
-    forced: int | None = None  # reveal this token and record its probability, in place of predicting one
-    weight: float = 1.0  # this token's part in the weighted_score of a draft
-    aim: Any = None  # for `Picker.steer`
+    exceptions: Sequence[tuple[list[int], bool]] = ()  # (tokens, allowed) overrides `allowed`; the last wins
+    old: int = -1  # the original word, as its id in `Picker.words`
+    forced: int | None = None  # write this token and record its probability, instead of predicting one
+    weight: float = 1.0  # of this token in `Draft.weighted_score`
+    aim: Any = None  # any data that `Picker.steer` needs for this slot
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Task:
 
     tokens: Sequence[int]
     slots: Sequence[Slot]  # in order of position
-    key: int  # the source of all this task's random draws
-    source: Any = None  # what the backbone reads before the tokens
+    key: int  # seeds all of this task's random draws
+    source: Any = None  # for a generator, the encoded source that comes before the tokens
     traced: bool = False
 
-    def settle(self, written: Mapping[int, Written]) -> "Task":
+    def with_written(self, written: Mapping[int, Written]) -> "Task":
         """The task that is left once the slots with these indices hold their tokens."""
         tokens = list(self.tokens)
         for index, entry in written.items():
@@ -53,7 +53,7 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A task with every slot filled."""
+    """A hypothesis: one way to fill every slot of a task."""
 
     task: Task
     written: tuple[Written, ...]
@@ -69,14 +69,14 @@ class Draft:
         """What drafts of one text are ranked by."""
         return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=True))
 
-    def resumed(self, settled: Mapping[int, Written], rest: "Draft") -> "Draft":
-        """This draft with `settled` in place, and the other slots from `rest`, which decoded `task.settle(settled)`."""
-        latest = max((entry.order for entry in settled.values()), default=0)
+    def merged(self, kept: Mapping[int, Written], rest: "Draft") -> "Draft":
+        """A draft with the `kept` slots, and the others from `rest`, a draft of `task.with_written(kept)`."""
+        latest = max((entry.order for entry in kept.values()), default=0)
         others = (replace(entry, order=entry.order + latest) for entry in rest.written)
-        written = tuple(settled[i] if i in settled else next(others) for i in range(len(self.written)))
+        written = tuple(kept[i] if i in kept else next(others) for i in range(len(self.written)))
         trace = self.trace
-        if trace:  # its last pass also masks what is decoded again
-            redone = [i for i in range(len(written)) if i not in settled]
-            last = trace[-1] | {i: entry.token for i, entry in settled.items()} | dict.fromkeys(redone)
+        if trace:  # show the slots that were decoded again as masked in the last pass
+            redone = [i for i in range(len(written)) if i not in kept]
+            last = trace[-1] | {i: entry.token for i, entry in kept.items()} | dict.fromkeys(redone)
             trace = (*trace[:-1], last, *({redone[i]: token for i, token in new.items()} for new in rest.trace))
         return Draft(self.task, written, self.passes + rest.passes, trace)

@@ -1,4 +1,4 @@
-"""Who may see whom, in the form that a stock model takes."""
+"""Custom attention masks, in the form that a transformers model takes."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def attention_inputs(model: Any, visible: Tensor, positions: Tensor | None = Non
 
 
 def one_way(present: Tensor, backward: bool = False) -> Tensor:
-    """[rows, queries, keys]: each token sees itself and those before it, or itself and those after it."""
+    """A causal mask [rows, queries, keys]: each token sees itself and those before it, or itself and those after it."""
     places = torch.arange(present.shape[1], device=present.device)
     distance = places[:, None] - places
     return (present.bool()[:, None, :] & (distance <= 0 if backward else distance >= 0)) | (distance == 0)

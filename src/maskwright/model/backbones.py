@@ -1,4 +1,4 @@
-"""From settings to a backbone: the path, the device, the precision and the cache."""
+"""Loads a model for decoding, and chooses its backbone, device, precision and cache."""
 
 import copy
 import math
@@ -12,22 +12,26 @@ from torch import Tensor
 from maskwright.config.model import ModelSettings
 from maskwright.errors import OptionError
 from maskwright.model import hardware
-from maskwright.model.cache import Reuse
+from maskwright.model.cache import CacheSettings
 from maskwright.model.conditional import PackedConditional, StockConditional
 from maskwright.model.families import arrange, is_known_family
 from maskwright.model.frame import MAX_WINDOW, Frame
 from maskwright.model.layout import Layout
+from maskwright.model.linear import int8_runs
 from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.packed import PackedBackbone
 from maskwright.model.precision import first_that_agrees
-from maskwright.model.quantised import int8_runs
 from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Vocabulary
 
 AnyBackbone = PackedBackbone | StockBackbone
 
-_REUSE = {"exact": None, "balanced": Reuse(), "fast": Reuse(neighbours=2, drift=1, most=math.inf)}
-_INT8_WIDTH = 384  # in a narrower model, rounding the inputs costs about what the products gain
+_CACHE_SETTINGS = {
+    "exact": None,
+    "balanced": CacheSettings(),
+    "fast": CacheSettings(neighbours=2, max_changed_share=1, max_changed=math.inf),
+}
+_INT8_WIDTH = 384  # in a narrower model, quantising the inputs costs about as much time as int8 saves
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Generator:
     backbone: PackedConditional | StockConditional
     frame: Frame
     layout: Layout
-    length_head: tuple[Tensor, Tensor]  # weight and bias, from a source's summary to the lengths from 1 on
+    length_head: tuple[Tensor, Tensor]  # weight and bias; maps a source's summary to logits of lengths 1, 2, ...
 
 
 @dataclass(frozen=True)
@@ -66,15 +70,14 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     def build(precision: str) -> AnyBackbone:
         if packed:
             encoder = arrange(model, precision, MAX_WINDOW)
-            return PackedBackbone(encoder, frame, vocabulary.mask_id, _REUSE[settings.speed])
+            return PackedBackbone(encoder, frame, vocabulary.mask_id, _CACHE_SETTINGS[settings.speed])
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
 
     suits_int8 = packed and not layout and model.config.hidden_size >= _INT8_WIDTH
     reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
-    precision, backbone = first_that_agrees(
-        _precisions(settings, device, suits_int8), build, reference, vocabulary.encode
-    )
+    candidates = _precisions(settings, device, suits_int8)
+    precision, backbone = first_that_agrees(candidates, build, reference, vocabulary.encode)
 
     def for_scores() -> AnyBackbone:
         return (backbone if precision in (settings.precision, "fp32") else build("fp32")).exact()
@@ -86,7 +89,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
 
 
 def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool) -> list[str]:
-    """Those to try, fastest first."""
+    """The precisions to try, fastest first."""
     if settings.precision != "auto":
         return [settings.precision]
     if settings.pinned or settings.speed == "exact":
@@ -94,7 +97,7 @@ def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool)
     floating = hardware.fastest_precision(device)
     # Native bf16 has most of int8's gain with less rounding, and the texts that calibrate and check int8 are English.
     wanted = settings.speed == "fast" or (floating == "fp32" and settings.language == "en")
-    int8 = ["int8"] * (wanted and suits_int8 and hardware.has_native_int8() and int8_runs())
+    int8 = ["int8"] if wanted and suits_int8 and hardware.has_native_int8() and int8_runs() else []
     return list(dict.fromkeys([*int8, floating, "fp32"]))
 
 

@@ -11,27 +11,27 @@ from torch import Tensor
 
 
 @dataclass(frozen=True)
-class Reuse:
+class CacheSettings:
     neighbours: int = 4  # positions on each side of a new token that are recomputed with it
-    drift: float = 0.15  # the share of a row that may change before it is recomputed whole
-    most: float = 32  # and the most tokens: in a long row, a share alone leaves many passes on stale values
+    max_changed_share: float = 0.15  # the share of a row that may change before it is recomputed whole
+    max_changed: float = 32  # the same in tokens, since a share alone would leave a long row stale for many passes
 
 
 @dataclass
 class RowCache:
-    reuse: Reuse
+    settings: CacheSettings
     tokens: Tensor | None = None  # the row in the last pass
     changes: int = 0  # tokens changed since the last whole pass
     layers: dict[int, Tensor] = field(default_factory=dict)  # keys and values, [positions, 2, heads, head size]
 
     def positions_to_compute(self, tokens: Tensor, read: Tensor) -> Tensor:
-        """Take in the row of the next pass, and say which positions that pass must compute."""
+        """Store the tokens of the next pass, and return the positions that it must compute."""
         previous, self.tokens = self.tokens, tokens
         if previous is not None:
             changed = (tokens != previous).nonzero()
             self.changes += len(changed)
-            if self.changes <= min(self.reuse.drift * len(tokens), self.reuse.most):
-                near = changed + torch.arange(-self.reuse.neighbours, self.reuse.neighbours + 1)
+            if self.changes <= min(self.settings.max_changed_share * len(tokens), self.settings.max_changed):
+                near = changed + torch.arange(-self.settings.neighbours, self.settings.neighbours + 1)
                 positions: Tensor = torch.cat([near.flatten().clamp(0, len(tokens) - 1), read]).unique()
                 return positions
         self.changes = 0

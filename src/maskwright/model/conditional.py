@@ -1,4 +1,4 @@
-"""A target that is written after a source, which cannot see it.
+"""Backbones for generators. The target attends to the source, but the source does not attend to the target.
 
 A row is the source between special tokens, and then the target and the closing special tokens. Since the source's
 states ignore the target, they are the same in every pass, beam and length.
@@ -15,11 +15,11 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.model.attention import attention_inputs
-from maskwright.model.cache import Reuse, RowCache
-from maskwright.model.families import Encoder
+from maskwright.model.cache import CacheSettings, RowCache
+from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import Frame
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows, head_logits
-from maskwright.model.stock import logits_at
+from maskwright.model.stock import flat_indices, logits_at
 from maskwright.text.batches import batched
 
 
@@ -40,8 +40,8 @@ def conditional_forward(
 ) -> tuple[Tensor, Tensor]:
     """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden + 1].
 
-    `twin` marks a second target of the same length after the first. It has the first's positions, and neither sees
-    the other, so the two share the work of reading the source.
+    `twin` marks a second target of the same length after the first. The two have the same positions and cannot
+    see each other, so they share the work of encoding the source.
     """
     stock, in_source = getattr(model, "module", model), in_source.bool()
     twin = torch.zeros_like(tokens) if twin is None else twin
@@ -56,12 +56,12 @@ def conditional_forward(
 
 
 def _summary(total: Tensor, size: Tensor) -> Tensor:
-    """What the length head reads: the mean of a source's last states, and the log of its size."""
+    """What the length head reads: the mean of a source's last states, and the log of its length."""
     return torch.cat([total / size, size.float().log()], -1)
 
 
 class StockConditional:
-    """The plain way, and a GPU's: every pass reads the source again."""
+    """The generic path, which GPUs use: every pass encodes the source again."""
 
     batch_tokens, source_tokens, _CALL_TOKENS = 8192, 16384, 16384
 
@@ -86,31 +86,26 @@ class StockConditional:
     ) -> tuple[Tensor, Tensor]:
         rows, device = [torch.cat(pair) for pair in zip(sources, targets, strict=True)], self._model.device
         tokens = pad_sequence(rows, batch_first=True, padding_value=self._model.config.pad_token_id or 0)
-        present, in_source = (
-            torch.arange(tokens.shape[1]) < torch.tensor([len(row) for row in part])[:, None]
-            for part in (rows, sources)
-        )
-        where = (
-            torch.repeat_interleave(torch.tensor([len(positions) for positions in read])).to(device),
-            torch.cat([positions + len(source) for positions, source in zip(read, sources, strict=True)]).to(device),
-        )
+        present = torch.arange(tokens.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
+        in_source = torch.arange(tokens.shape[1]) < torch.tensor([len(source) for source in sources])[:, None]
+        where = flat_indices([positions + len(source) for positions, source in zip(read, sources, strict=True)], device)
         with self._lock:
             return conditional_forward(self._model, tokens.to(device), present.to(device), in_source.to(device), where)
 
 
 class PackedConditional:
-    """The exact source cache. A pass computes only targets, and all those of one source read its one copy of it."""
+    """The fast path: a pass computes only targets, which share their source's cached keys and values. It is exact."""
 
     batch_tokens, source_tokens = 4096, 2048  # the latter bounds the cache: about 150 MB for a base model in fp32
 
-    def __init__(self, encoder: Encoder, frame: Frame, mask_id: int) -> None:
+    def __init__(self, encoder: PackedEncoder, frame: Frame, mask_id: int) -> None:
         self.mask_id, self.window, self._encoder, self._frame = mask_id, frame.window, encoder, frame
 
     @torch.inference_mode()
     def sources(self, rows: Sequence[Tensor]) -> list[EncodedSource]:
         made = []
         for group in batched(rows, len, GROUP_TOKENS):
-            caches, everywhere = [RowCache(Reuse()) for _ in group], [torch.arange(len(row)) for row in group]
+            caches, everywhere = [RowCache(CacheSettings()) for _ in group], [torch.arange(len(row)) for row in group]
             states = encode_rows(self._encoder, list(map(PackedRow, group, everywhere, everywhere, caches)))
             for tokens, own, cache in zip(group, states.split([len(row) for row in group]), caches, strict=True):
                 layers = [layer.permute(1, 2, 0, 3).contiguous() for layer in cache.layers.values()]
@@ -135,27 +130,28 @@ class PackedConditional:
         runs = [(source, sum(len(row) for _, row, _ in run)) for source, run in groupby(targets, lambda t: t[0])]
         x = self._encoder.embed(torch.cat([row for _, row, _ in targets]), positions)
         for depth, layer in enumerate(self._encoder.layers):
-            asking = is_read if depth == len(self._encoder.layers) - 1 else torch.ones_like(is_read)
+            querying = is_read if depth == len(self._encoder.layers) - 1 else torch.ones_like(is_read)
             qkv, attended, start = layer.project(x, positions), [], 0
             for source, size in runs:
                 part, start = slice(start, start + size), start + size
-                hidden = _hidden(positions[part], owners[part], len(source.tokens), layer.reach)[asking[part]]
-                attended.append(_attend(qkv[part][asking[part], 0], qkv[part, 1:], source.layers[depth], hidden))
-            x = layer.finish(x[asking], torch.cat(attended))
+                invisible = _invisible(positions[part], owners[part], len(source.tokens), layer.max_distance)
+                kept = querying[part]
+                attended.append(_attend(qkv[part][kept, 0], qkv[part, 1:], source.layers[depth], invisible[kept]))
+            x = layer.finish(x[querying], torch.cat(attended))
         return self._encoder.final_norm(x)
 
 
-def _hidden(positions: Tensor, owners: Tensor, source_size: int, reach: int | None) -> Tensor:
-    """[n, source + n]: what each target token may not see. That is the other targets, and all beyond its reach."""
-    hidden = torch.nn.functional.pad(owners[:, None] != owners, (source_size, 0))
-    if reach is not None:
-        hidden |= (positions[:, None] - torch.cat([torch.arange(source_size), positions])).abs() > reach
-    return hidden
+def _invisible(positions: Tensor, owners: Tensor, source_size: int, max_distance: int | None) -> Tensor:
+    """[n, source + n]: what each target token may not attend to: other targets, and tokens past `max_distance`."""
+    invisible = torch.nn.functional.pad(owners[:, None] != owners, (source_size, 0))
+    if max_distance is not None:
+        invisible |= (positions[:, None] - torch.cat([torch.arange(source_size), positions])).abs() > max_distance
+    return invisible
 
 
-def _attend(queries: Tensor, own: Tensor, source: Tensor, hidden: Tensor) -> Tensor:
-    """Queries [n, heads, size] over the source and over their own keys and values [m, 2, heads, size], apart."""
+def _attend(queries: Tensor, own: Tensor, source: Tensor, invisible: Tensor) -> Tensor:
+    """Queries [n, heads, size] attend to the source and the targets [m, 2, heads, size], without copying either."""
     queries, own = queries.transpose(0, 1) * queries.shape[-1] ** -0.5, own.permute(1, 2, 0, 3)
-    scores = torch.cat([queries @ source[0].mT, queries @ own[0].mT], -1).masked_fill_(hidden, -torch.inf)
+    scores = torch.cat([queries @ source[0].mT, queries @ own[0].mT], -1).masked_fill_(invisible, -torch.inf)
     to_source, to_own = scores.softmax(-1).split([source.shape[2], own.shape[2]], -1)
     return torch.baddbmm(to_source @ source[1], to_own, own[1]).transpose(0, 1).flatten(1)

@@ -1,4 +1,4 @@
-"""Any encoder's hidden states, for measuring and for the small models that judge a corpus."""
+"""Any encoder's hidden states, for metrics and for the small models that evaluate a corpus."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -38,18 +38,18 @@ class Encoder:
 
     @torch.no_grad()
     def states(self, rows: Sequence[Sequence[int]], layer: int = -1, model: Any = None) -> list[Tensor]:
-        """For each row, [tokens with the special ones, width]. `model` is a trained copy of this one's."""
+        """For each row, [tokens with the special ones, width]. `model` may be a fine-tuned copy."""
         states: dict[int, Tensor] = {}
-        framing = len(self.frame.before) + len(self.frame.after)
+        special = len(self.frame.before) + len(self.frame.after)
         by_length = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-        for batch in batched(by_length, lambda index: len(rows[index]) + framing, _BATCH_TOKENS):
+        for batch in batched(by_length, lambda index: len(rows[index]) + special, _BATCH_TOKENS):
             output = (model or self.model)(**self.batch([rows[i] for i in batch]), output_hidden_states=layer != -1)
             hidden = output.last_hidden_state if layer == -1 else output.hidden_states[layer]
-            states.update((i, row[: len(rows[i]) + framing]) for i, row in zip(batch, hidden, strict=True))
+            states.update((i, row[: len(rows[i]) + special]) for i, row in zip(batch, hidden, strict=True))
         return [states[index] for index in range(len(rows))]
 
 
 def pieces(count: int, longest: int) -> list[slice]:
-    """As few equal pieces as hold this many tokens: at least one."""
+    """Split `count` tokens into the fewest equal pieces of at most `longest`. There is always at least one."""
     number = max(1, -(-count // longest))
     return [slice(count * index // number, count * (index + 1) // number) for index in range(number)]

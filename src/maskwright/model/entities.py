@@ -7,7 +7,7 @@ from maskwright.model.frame import Frame
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_tagger
 from maskwright.model.vocabulary import tokenise
-from maskwright.text.windows import plan_windows
+from maskwright.text.batches import plan_windows
 
 
 class EntityFinder:

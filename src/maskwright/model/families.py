@@ -1,4 +1,4 @@
-"""Each known family's stock modules, arranged as the steps that the packed backbone runs."""
+"""Adapters from each known family's transformers modules to the steps that the packed backbone runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,8 +15,8 @@ Transform = Callable[[Tensor], Tensor]
 
 class Layer(Protocol):
     @property
-    def reach(self) -> int | None:
-        """How far attention looks, if not over the whole row."""
+    def max_distance(self) -> int | None:
+        """How far sliding-window attention looks; None for attention over the whole row."""
 
     def project(self, x: Tensor, positions: Tensor) -> Tensor:
         """From [n, hidden] to queries, keys and values: [n, 3, heads, head size]."""
@@ -26,22 +26,22 @@ class Layer(Protocol):
 
 
 @dataclass(frozen=True)
-class Encoder:
+class PackedEncoder:
     embed: Callable[[Tensor, Tensor], Tensor]  # from tokens and positions, both [n], to [n, hidden]
     layers: list[Layer]
     head: list[Transform]  # in turn, from [n, hidden] to [n, vocabulary]
     final_norm: Transform = lambda x: x  # between the last layer and the head
-    blocked: bool = False  # whether attention may run as plain products in bf16
+    attends_in_blocks: bool = False  # whether `attend_in_blocks` is the faster way on this CPU
 
 
 def is_known_family(model: Any) -> bool:
-    """Whether this is exactly a stock class that is arranged here, not remote code that borrows its name."""
+    """Whether the model has an adapter here. Remote code that reuses the name of a known family does not."""
     stock = type(model).__module__.startswith("transformers.models.")
     absolute = getattr(model.config, "position_embedding_type", "absolute") == "absolute"
     return stock and absolute and model.config.model_type in _FAMILIES
 
 
-def arrange(model: Any, precision: str, length: int) -> Encoder:
+def arrange(model: Any, precision: str, length: int) -> PackedEncoder:
     """The encoder of a model of a known family, for rows of up to `length` tokens."""
 
     def linear(*modules: Any) -> Linear:
@@ -51,7 +51,7 @@ def arrange(model: Any, precision: str, length: int) -> Encoder:
         return make_linear(weight, bias, precision)
 
     encoder = _FAMILIES[model.config.model_type](model, linear, length)
-    return replace(encoder, blocked=precision != "fp32" and has_bf16_vectors_only())
+    return replace(encoder, attends_in_blocks=precision != "fp32" and has_bf16_vectors_only())
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class _PostNormLayer:
     activation: Transform
     down: Linear
     output_norm: Transform
-    reach: None = None
+    max_distance: None = None
 
     def project(self, x: Tensor, positions: Tensor) -> Tensor:
         return self.qkv(x).view(len(x), 3, self.heads, -1)
@@ -85,7 +85,7 @@ class _RotaryLayer:
     up: Linear
     activation: Transform
     down: Linear
-    reach: int | None
+    max_distance: int | None
 
     def project(self, x: Tensor, positions: Tensor) -> Tensor:
         qkv = self.qkv(self.attention_norm(x)).view(len(x), 3, self.heads, -1)
@@ -123,19 +123,19 @@ def _bert_layers(model: Any, linear: Callable[..., Linear]) -> list[Layer]:
     ]
 
 
-def _bert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+def _bert(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
     transform, decoder = model.cls.predictions.transform, model.cls.predictions.decoder
     head = [linear(transform.dense), Tensor.float, transform.transform_act_fn, transform.LayerNorm, linear(decoder)]
-    return Encoder(_absolute_embedding(model.base_model.embeddings), _bert_layers(model, linear), head)
+    return PackedEncoder(_absolute_embedding(model.base_model.embeddings), _bert_layers(model, linear), head)
 
 
-def _roberta(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+def _roberta(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
     embeddings, lm = model.base_model.embeddings, model.lm_head
     head: list[Transform] = [linear(lm.dense), Tensor.float, torch.nn.GELU(), lm.layer_norm, linear(lm.decoder)]
-    return Encoder(_absolute_embedding(embeddings, embeddings.padding_idx + 1), _bert_layers(model, linear), head)
+    return PackedEncoder(_absolute_embedding(embeddings, embeddings.padding_idx + 1), _bert_layers(model, linear), head)
 
 
-def _distilbert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+def _distilbert(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
     layers: list[Layer] = [
         _PostNormLayer(
             model.config.n_heads,
@@ -151,10 +151,10 @@ def _distilbert(model: Any, linear: Callable[..., Linear], length: int) -> Encod
     ]
     dense, decoder = linear(model.vocab_transform), linear(model.vocab_projector)
     head = [dense, Tensor.float, model.activation, model.vocab_layer_norm, decoder]
-    return Encoder(_absolute_embedding(model.base_model.embeddings), layers, head)
+    return PackedEncoder(_absolute_embedding(model.base_model.embeddings), layers, head)
 
 
-def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> Encoder:
+def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
     base, config = model.base_model, model.config
     embeddings, rotations = base.embeddings, {}
     for kind in set(config.layer_types):
@@ -177,7 +177,9 @@ def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> Encod
     ]
     lm = model.head
     head: list[Transform] = [linear(lm.dense), Tensor.float, lm.act, lm.norm, linear(model.decoder)]
-    return Encoder(lambda tokens, _: embeddings.norm(embeddings.tok_embeddings(tokens)), layers, head, base.final_norm)
+    return PackedEncoder(
+        lambda tokens, _: embeddings.norm(embeddings.tok_embeddings(tokens)), layers, head, base.final_norm
+    )
 
 
 _FAMILIES = {

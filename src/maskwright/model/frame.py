@@ -8,7 +8,7 @@ from torch import Tensor
 
 from maskwright.errors import OptionError
 
-MAX_WINDOW = 512  # a longer window costs more a token, even where the model allows it
+MAX_WINDOW = 512  # even if the model allows more, since a longer window costs more per token
 
 
 def first_position(model: Any) -> int:
@@ -22,7 +22,7 @@ def first_position(model: Any) -> int:
 class Frame:
     before: Tensor
     after: Tensor
-    window: int  # the most tokens between the two
+    window: int  # the most tokens between `before` and `after`
 
     @classmethod
     def of(cls, model: Any, tokenizer: Any, longest: int = MAX_WINDOW) -> "Frame":
@@ -35,14 +35,14 @@ class Frame:
         return cls(before, after, min(positions, tokenizer.model_max_length, longest) - len(before) - len(after))
 
     def limit(self, asked: int | None) -> int:
-        """The tokens of a training sequence, special ones included."""
+        """The length of a training sequence with its special tokens: `asked`, or by default the longest."""
         longest = self.window + len(self.before) + len(self.after)
         if asked and asked > longest:
             raise OptionError(f"sequence_length must be at most {longest} for this model; got {asked}.")
         return asked or longest
 
     def room(self, asked: int | None) -> int:
-        """The same without the special ones."""
+        """As `limit`, without the special tokens."""
         return self.limit(asked) - len(self.before) - len(self.after)
 
     def wrap(self, tokens: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ _IMPORTED_IN = os.getpid()
 
 
 def survive_fork() -> None:
-    """A forked worker has none of its parent's OpenMP threads, and would wait for them for ever."""
+    """Use one thread in a forked worker, which would otherwise wait for ever for its parent's OpenMP threads."""
     if os.getpid() != _IMPORTED_IN:
         torch.set_num_threads(1)
 
@@ -28,7 +28,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def has_native_bf16(device: torch.device) -> bool:
-    """torch accepts bf16 on any CPU, but emulates it many times slower than fp32."""
+    """torch accepts bf16 on any CPU, but its emulation is many times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
@@ -40,10 +40,8 @@ def has_native_int8() -> bool:
 
 
 def fastest_precision(device: torch.device) -> str:
-    """Of bf16 and fp32.
-
-    Recent Xeons leave bf16 to AMX. Where a virtual machine hides that, their bf16 products take twice as long.
-    """
+    """Whichever of bf16 and fp32 is faster on this device."""
+    # Recent Xeons rely on AMX for bf16. Where a virtual machine hides AMX, bf16 takes twice as long.
     flags: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     slowed = "Intel" in flags.get("cpu_name", "") and flags.get("avx512_fp16") and not flags.get("amx_bf16")
     return "bf16" if has_native_bf16(device) and not slowed else "fp32"

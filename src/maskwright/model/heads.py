@@ -12,14 +12,14 @@ from maskwright.model.loading import quiet_transformers
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """New weights that are made inside follow from the seed."""
+    """Seed the weights that are initialised inside the block."""
     with quiet_transformers():
         torch.manual_seed(seed)
         yield
 
 
 def with_head(source: Any, auto_class: Any, keep_weights: bool = True, **changes: Any) -> Any:
-    """A new model with these changes to the source's config. What it has of the source's encoder is copied."""
+    """A new model with these changes to the source's config. `keep_weights` copies the encoder's weights."""
     stale = ("id2label", "label2id", "problem_type", "architectures", "_name_or_path")
     config = {name: value for name, value in source.config.to_dict().items() if name not in stale} | changes
     if type(source.config) not in auto_class._model_mapping:

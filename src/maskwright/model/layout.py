@@ -1,4 +1,4 @@
-"""What `train generator` adds to a model's config, and how it lays a source out. No torch is needed to read it."""
+"""What `train generator` adds to a model's config, and how it lays a source out. Reading it needs no torch."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ CONFIG_KEY = "maskwright_generator"
 @dataclass(frozen=True)
 class Layout:
     columns: Sequence[str]  # of the source, in their order
-    source_length: int  # the most tokens of all those together, special ones aside
+    source_length: int  # the most tokens in all columns together, without special tokens
     max_length: int  # of a target
     repeats: Sequence[int] = ()  # tokens that targets often have twice in a row
 
@@ -37,7 +37,7 @@ class Layout:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     def source(self, parts: Sequence[list[int]], before: list[int], after: list[int]) -> tuple[list[int], bool]:
-        """The columns' tokens between special ones, and whether any were cut. The longest lose their ends first."""
+        """The columns' tokens between special ones, and whether any were cut. The longest are truncated first."""
         left, kept = self.source_length, {}
         for done, index in enumerate(sorted(range(len(parts)), key=lambda index: len(parts[index]))):
             kept[index] = parts[index][: left // (len(parts) - done)]
@@ -47,6 +47,7 @@ class Layout:
 
 
 def read_layout(model: ModelSettings) -> Layout | None:
+    """None unless the model is a generator. For a local folder this avoids importing torch, so errors are fast."""
     try:
         config = dict(json.loads(Path(model.model, "config.json").read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -57,7 +58,7 @@ def read_layout(model: ModelSettings) -> Layout | None:
 
 
 def forget_layout(config: Any) -> None:
-    """A generator that is trained in another way is one no more."""
+    """Remove the layout, since a generator that is trained for another task is no longer a generator."""
     vars(config).pop(CONFIG_KEY, None)
 
 

@@ -5,7 +5,7 @@ import logging
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,64 +28,63 @@ def load_masked_model(name: str, trust_remote_code: bool = False, any_objective:
     """The model in fp32, and its tokenizer."""
     if not any_objective and (objective := objective_of(name, load_config(name, trust_remote_code))) in WITHOUT_MASKS:
         raise ModelError(
-            f"{name!r} was pretrained with {objective!r}, so it cannot fill masks. Use it with `train task`, or go on "
-            "with `train pretrain --objective gemlm`."
+            f"{name!r} was pretrained with {objective!r}, so it cannot fill masks. Use it with `train task`, or "
+            "continue with `train pretrain --objective gemlm`."
         )
-    refusal = (
+    unsuitable = (
         f"{name!r} is not a masked language model: it has no trained head for masked tokens. "
         f"Use one that has, such as {DEFAULT_MODELS['en']}."
     )
-    model, tokenizer = _load(name, transformers.AutoModelForMaskedLM, refusal, trust_remote_code)
-    if getattr(model.config, "is_encoder_decoder", False):
-        raise ModelError(refusal)
-    if tokenizer.mask_token_id is None or getattr(model.config, "is_decoder", False):
-        raise ModelError(refusal)
+    model, tokenizer = _load(name, transformers.AutoModelForMaskedLM, unsuitable, trust_remote_code)
+    has_decoder = getattr(model.config, "is_encoder_decoder", False) or getattr(model.config, "is_decoder", False)
+    if has_decoder or tokenizer.mask_token_id is None:
+        raise ModelError(unsuitable)
     return model, tokenizer
 
 
 def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """A token-classification model in fp32, and its tokenizer."""
-    refusal = (
+    unsuitable = (
         f"{name!r} cannot find entities: it is not a token-classification model with an 'O' label. "
         f"Use one that is, such as {DEFAULT_ENTITY_MODEL}."
     )
-    model, tokenizer = _load(name, transformers.AutoModelForTokenClassification, refusal, trust_remote_code)
+    model, tokenizer = _load(name, transformers.AutoModelForTokenClassification, unsuitable, trust_remote_code)
     if "O" not in model.config.id2label.values():
-        raise ModelError(refusal)
+        raise ModelError(unsuitable)
     return model, tokenizer
 
 
 def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """The encoder under any head, in fp32, and its tokenizer."""
-    refusal = f"{name!r} is not a BERT-family encoder. Use one that is, such as {DEFAULT_MODELS['en']}."
-    model, tokenizer = _load(name, transformers.AutoModel, refusal, trust_remote_code)
+    unsuitable = f"{name!r} is not a BERT-family encoder. Use one that is, such as {DEFAULT_MODELS['en']}."
+    model, tokenizer = _load(name, transformers.AutoModel, unsuitable, trust_remote_code)
     if getattr(model.config, "is_encoder_decoder", False) or tokenizer.mask_token is None:
-        raise ModelError(refusal)
+        raise ModelError(unsuitable)
     return model, tokenizer
 
 
 def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """A model that predicts each token from those before it, in fp32, and its tokenizer."""
-    refusal = f"{name!r} is not a causal language model. Use one that is, such as openai-community/gpt2."
-    model, tokenizer = _load(name, transformers.AutoModelForCausalLM, refusal, trust_remote_code)
+    unsuitable = f"{name!r} is not a causal language model. Use one that is, such as openai-community/gpt2."
+    model, tokenizer = _load(name, transformers.AutoModelForCausalLM, unsuitable, trust_remote_code)
     if is_masked(model.config):  # an encoder loads as one too, and would see the token that it is to predict
-        raise ModelError(refusal)
+        raise ModelError(unsuitable)
     return model, tokenizer
 
 
 def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """An encoder with a decoder, in fp32, and its tokenizer."""
-    refusal = f"{name!r} is not a sequence-to-sequence model. Use one that is, such as google-t5/t5-small."
-    return _load(name, transformers.AutoModelForSeq2SeqLM, refusal, trust_remote_code)
+    unsuitable = f"{name!r} is not a sequence-to-sequence model. Use one that is, such as google-t5/t5-small."
+    return _load(name, transformers.AutoModelForSeq2SeqLM, unsuitable, trust_remote_code)
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
-    with _explained(name, "tokenizer_config.json", "tokenizer.json"):
+    with _load_errors(name, "tokenizer_config.json", "tokenizer.json"):
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
 
 
 def load_config(name: str, trust_remote_code: bool = False) -> Any:
-    with _explained(name):
+    with _load_errors(name):
         return transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
 
 
@@ -94,13 +93,13 @@ def is_masked(config: Any) -> bool:
 
 
 def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:
-    with _explained(name):
+    with _load_errors(name):
         tensors = load_file(transformers.utils.cached_file(name, LENGTH_HEAD))
         return tensors["weight"], tensors["bias"]
 
 
 def revision(name: str) -> str | None:
-    """What tells one state of a loaded model from another: its hub commit, or a hash of its folder's files."""
+    """The version of a model that has been loaded: its hub commit, or a hash of its folder's files."""
     if not os.path.isdir(name):
         config = try_to_load_from_cache(name, "config.json")
         return Path(config).parent.name if isinstance(config, str) else None
@@ -112,26 +111,26 @@ def revision(name: str) -> str | None:
     return f"sha256:{digest.hexdigest()}"
 
 
-def _load(name: str, auto_class: Any, refusal: str, trust_remote_code: bool) -> tuple[Any, Any]:
+def _load(name: str, auto_class: Any, unsuitable: str, trust_remote_code: bool) -> tuple[Any, Any]:
     config = load_config(name, trust_remote_code)
     if type(config) not in auto_class._model_mapping and not trust_remote_code:
-        raise ModelError(refusal)
-    with _explained(name):
+        raise ModelError(unsuitable)
+    with _load_errors(name):
         model, info = auto_class.from_pretrained(
             name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=trust_remote_code
         )
     tokenizer = load_tokenizer(name, trust_remote_code)
     # transformers would fill missing weights with random numbers
     if any(not key.startswith("pooler.") for key in info["missing_keys"]):
-        raise ModelError(refusal)
+        raise ModelError(unsuitable)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError(f"{name!r} has no tokenizer files. Save the tokenizer into the same folder as the model.")
     return model.eval().requires_grad_(False), tokenizer
 
 
 @contextmanager
-def _explained(name: str, *other_files: str) -> Iterator[None]:
-    """A folder must have a config.json, or one of the other files."""
+def _load_errors(name: str, *other_files: str) -> Iterator[None]:
+    """Turn any failure to load into a `ModelError`. A folder must have a config.json, or one of `other_files`."""
     is_path = os.path.isabs(name) or name.startswith(".")
     if is_path and not any(os.path.isfile(os.path.join(name, file)) for file in ("config.json", *other_files)):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
@@ -170,22 +169,17 @@ def _explain(name: str, error: BaseException) -> str:
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
     """Keep the libraries from printing or drawing random numbers, and put their settings back afterwards."""
-    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
-    levels = [logger.level for logger in loggers]
-    had_bars, had_hub_bars = transformers.logging.is_progress_bar_enabled(), not hub_utils.are_progress_bars_disabled()
-    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
-        for logger in loggers:
+    had_hub_bars = not hub_utils.are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]), ExitStack() as restore:
+        for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
+            restore.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
+        restore.callback(hub_utils.enable_progress_bars if had_hub_bars else hub_utils.disable_progress_bars)
+        if transformers.logging.is_progress_bar_enabled():
+            restore.callback(transformers.logging.enable_progress_bar)
         transformers.logging.disable_progress_bar()
         # For a checkpoint without safetensors, transformers would ask a service on the hub to convert it.
-        conversion = os.environ.setdefault(_NO_CONVERSION, "true") if _NO_CONVERSION not in os.environ else None
-        try:
-            yield
-        finally:
-            if conversion:
-                os.environ.pop(_NO_CONVERSION, None)
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)
-            if had_bars:
-                transformers.logging.enable_progress_bar()
-            (hub_utils.enable_progress_bars if had_hub_bars else hub_utils.disable_progress_bars)()
+        if _NO_CONVERSION not in os.environ:
+            os.environ[_NO_CONVERSION] = "true"
+            restore.callback(os.environ.pop, _NO_CONVERSION, None)
+        yield

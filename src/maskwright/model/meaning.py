@@ -1,4 +1,4 @@
-"""What a model's input embeddings say of words: which are alike, and which lean towards a corpus's labels."""
+"""Word similarity and label scores, from a model's input embeddings."""
 
 import math
 import warnings
@@ -12,28 +12,28 @@ from torch import Tensor
 from maskwright.errors import MaskwrightWarning
 from maskwright.text.classes import Label, LabelScheme
 
-_RIDGES = 10 ** torch.arange(1, 5.1, 0.5, dtype=torch.float64)
+_PENALTIES = 10 ** torch.arange(1, 5.1, 0.5, dtype=torch.float64)
 
 
 class WordVectors:
     def __init__(self, embeddings: Tensor) -> None:
         self.table, self.centre = embeddings, embeddings.mean(0)  # [vocabulary, width], [width]
-        self._lengths = torch.cat([(part - self.centre).norm(dim=1) for part in embeddings.split(4096)]).clamp(min=1e-9)
+        self._norms = torch.cat([(part - self.centre).norm(dim=1) for part in embeddings.split(4096)]).clamp(min=1e-9)
 
     def mean(self, tokens: Sequence[int]) -> Tensor:
         return self.table[list(tokens)].mean(0) if tokens else self.centre
 
     def cosines(self, tokens: Tensor, vectors: Tensor) -> Tensor:
-        """About the centre, of each row's tokens [n, k] with its vector [n, width]: [n, k]."""
+        """Centred cosine similarity [n, k] of each row's tokens [n, k] with its vector [n, width]."""
         directions = torch.nn.functional.normalize(vectors - self.centre, dim=1)
         products = torch.bmm(self.table[tokens], directions[:, :, None])[:, :, 0]
-        return (products - (directions @ self.centre)[:, None]) / self._lengths[tokens]
+        return (products - (directions @ self.centre)[:, None]) / self._norms[tokens]
 
 
 class LabelProbe:
     """Ridge regression from a text's mean embedding to its labels.
 
-    Being linear, it gives every token of the vocabulary a lean towards each class, also those that the corpus lacks.
+    Being linear, it gives every token a score for each class, even tokens that the corpus lacks.
     """
 
     def __init__(self, vectors: WordVectors, rows: Sequence[Sequence[int]], labels: Sequence[Label]) -> None:
@@ -42,7 +42,7 @@ class LabelProbe:
         targets = torch.tensor([self._scheme.targets(label) for label in labels], dtype=torch.float64)
         centre, spread = features.mean(0), features.std(0).clamp(min=1e-9)
         weights, explained = _ridge((features - centre) / spread, targets - targets.mean(0))
-        if not (telling := explained > 2 / len(rows)):
+        if not (predictive := explained > 2 / len(rows)):
             warnings.warn(
                 f"In {len(rows):,} rows, the words tell nothing of the label, so the guide cannot protect it. "
                 "Check the rewritten rows, or give more.",
@@ -50,14 +50,14 @@ class LabelProbe:
                 stacklevel=2,
             )
         weights = (weights / spread[:, None]).float()
-        lean = vectors.table @ weights - centre.float() @ weights
+        scores = vectors.table @ weights - centre.float() @ weights
         used = Counter(token for row in rows for token in row)
-        square = lean[list(used)].square().mean(1) @ torch.tensor(list(used.values()), dtype=torch.float32)
-        self.lean = lean / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes]; 1 is usual
-        self._margins = sorted(map(self._margin, rows, labels)) if telling and not self._scheme.quantity else []
+        square = scores[list(used)].square().mean(1) @ torch.tensor(list(used.values()), dtype=torch.float32)
+        self.lean = scores / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes], RMS 1
+        self._margins = sorted(map(self._margin, rows, labels)) if predictive and not self._scheme.quantity else []
 
     def label_confidence(self, tokens: Sequence[int], label: Label) -> float:
-        """The share of the corpus's rows whose words tell their label less clearly than these do."""
+        """The share of the corpus's rows whose words predict their label less clearly than these do."""
         if not self._margins or not label:
             return 0.5
         margin = self._margin(tokens, label)
@@ -77,11 +77,11 @@ def _ridge(features: Tensor, targets: Tensor) -> tuple[Tensor, float]:
     """The weights with the least leave-one-out error, and the share of the variance that they then explain."""
     left, singular, right = torch.linalg.svd(features, full_matrices=False)
     projected, errors = left.T @ targets, []
-    for ridge in _RIDGES:
-        shrink = singular**2 / (singular**2 + ridge)
+    for penalty in _PENALTIES:
+        shrink = singular**2 / (singular**2 + penalty)
         leverage = left.square() @ shrink + 1 / len(targets)
         residuals = (targets - left @ (shrink[:, None] * projected)) / (1 - leverage)[:, None]
         errors.append(residuals.square().sum())
     best = int(torch.stack(errors).argmin())
-    weights = right.T @ ((singular / (singular**2 + _RIDGES[best]))[:, None] * projected)
+    weights = right.T @ ((singular / (singular**2 + _PENALTIES[best]))[:, None] * projected)
     return weights, float(1 - errors[best] / targets.square().sum())

@@ -1,5 +1,6 @@
-"""The fast path on a CPU: rows end to end with no padding, and work only where it is read."""
+"""The fast path on a CPU: rows are joined without padding, and logits are computed only where they are read."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +8,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from maskwright.model.blocked import FEWEST_KEYS, attend_in_blocks
-from maskwright.model.cache import Reuse, RowCache
-from maskwright.model.families import Encoder
+from maskwright.model.cache import CacheSettings, RowCache
+from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import Frame
+from maskwright.model.linear import pad_rows
 from maskwright.text.batches import batched
 
 GROUP_TOKENS = 768  # with more in one matrix product, the activations fall out of the processor's cache
 _HEAD_ROWS = 96
+_BLOCK_MIN_KEYS = 48  # with fewer keys, torch's fused attention is faster than `attend_in_blocks`
+_BLOCK_QUERIES = 128  # with more in a block, the scores fall out of the processor's cache
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,10 @@ class PackedRow:
 class PackedBackbone:
     batch_tokens = 2048  # this bounds the caches: about 150 MB for a base model in fp32
 
-    def __init__(self, encoder: Encoder, frame: Frame, mask_id: int, reuse: Reuse | None) -> None:
-        self.mask_id, self.window, self.reuse = mask_id, frame.window, reuse
+    def __init__(
+        self, encoder: PackedEncoder, frame: Frame, mask_id: int, cache_settings: CacheSettings | None
+    ) -> None:
+        self.mask_id, self.window, self.cache_settings = mask_id, frame.window, cache_settings
         self.encoder, self._frame = encoder, frame
 
     def exact(self) -> "PackedBackbone":
@@ -45,20 +50,20 @@ class PackedBackbone:
 
     def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> PackedRow:
         tokens, read = self._frame.wrap(tokens), read + len(self._frame.before)
-        if self.reuse is None:
+        if self.cache_settings is None:
             return PackedRow(tokens, torch.arange(len(tokens)), read, None)
-        cache = memory.setdefault("keys and values", RowCache(self.reuse))
+        cache = memory.setdefault("keys and values", RowCache(self.cache_settings))
         return PackedRow(tokens, cache.positions_to_compute(tokens, read), read, cache)
 
 
-def head_logits(encoder: Encoder, hidden: Tensor) -> Iterator[Tensor]:
-    for x in hidden.tensor_split(-(-len(hidden) // _HEAD_ROWS)):
+def head_logits(encoder: PackedEncoder, hidden: Tensor) -> Iterator[Tensor]:
+    for x in hidden.tensor_split(math.ceil(len(hidden) / _HEAD_ROWS)):
         for transform in encoder.head:
             x = transform(x)
         yield x
 
 
-def encode_rows(encoder: Encoder, rows: Sequence[PackedRow]) -> Tensor:
+def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
     """The last hidden states at the positions read: [n, hidden]."""
     positions = torch.cat([row.computed for row in rows])
     sizes = [len(row.computed) for row in rows]
@@ -73,17 +78,31 @@ def encode_rows(encoder: Encoder, rows: Sequence[PackedRow]) -> Tensor:
     return encoder.final_norm(x)
 
 
-def _attend(encoder: Encoder, depth: int, row: PackedRow, qkv: Tensor, read_only: bool) -> Tensor:
+def _attend(encoder: PackedEncoder, depth: int, row: PackedRow, qkv: Tensor, read_only: bool) -> Tensor:
     """Attention within one row, from its computed positions or only from those read: [queries, hidden]."""
-    queries, keys_values, asking = qkv[:, 0], qkv[:, 1:], row.computed
+    queries, keys_values, querying = qkv[:, 0], qkv[:, 1:], row.computed
     if row.cache is not None:
         keys_values = row.cache.update(depth, row.computed, keys_values)
     if read_only:
-        queries, asking = queries[torch.isin(row.computed, row.read)], row.read
-    reach, visible = encoder.layers[depth].reach, None
-    if reach is not None and len(row.tokens) > reach:
-        visible = (asking[:, None] - torch.arange(len(row.tokens))).abs() <= reach
-    elif encoder.blocked and len(row.tokens) >= FEWEST_KEYS:
+        queries, querying = queries[torch.isin(row.computed, row.read)], row.read
+    max_distance, visible = encoder.layers[depth].max_distance, None
+    if max_distance is not None and len(row.tokens) > max_distance:
+        visible = (querying[:, None] - torch.arange(len(row.tokens))).abs() <= max_distance
+    elif encoder.attends_in_blocks and len(row.tokens) >= _BLOCK_MIN_KEYS:
         return attend_in_blocks(queries, keys_values)
     q, k, v = (x.transpose(0, 1)[None] for x in (queries, keys_values[:, 0], keys_values[:, 1]))
     return torch.nn.functional.scaled_dot_product_attention(q, k, v, visible)[0].transpose(0, 1).flatten(1)
+
+
+def attend_in_blocks(queries: Tensor, keys_values: Tensor, dtype: torch.dtype = torch.bfloat16) -> Tensor:
+    """Attention as plain matrix products, for CPUs on which torch's fused kernel ignores their bf16 instructions.
+
+    Takes queries [n, heads, size] and keys and values [m, 2, heads, size]. Returns [n, hidden] in the queries' type.
+    """
+    keys, values = pad_rows(keys_values.to(dtype), 32).permute(1, 2, 0, 3).contiguous()
+    attended = []
+    for block in pad_rows((queries * queries.shape[2] ** -0.5).to(dtype)).split(_BLOCK_QUERIES):
+        scores = block.transpose(0, 1) @ keys.mT
+        scores[:, :, len(keys_values) :] = -torch.inf
+        attended.append((scores.softmax(-1) @ values).transpose(0, 1))
+    return torch.cat(attended)[: len(queries)].flatten(1).to(queries.dtype)

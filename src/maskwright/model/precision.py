@@ -13,12 +13,12 @@ B = TypeVar("B")
 
 MAX_DIVERGENCE = 0.01  # mean KL divergence from fp32, in nats, at which a precision still agrees with it
 
-_CALIBRATION = (
+_CALIBRATION_TEXT = (
     "In March 2011, the council of St. Ives voted 9-4 to sell the old library (built in 1897) to a developer. "
     '"I never thought they\'d do it," said Maria, who runs the café next door. RESULTS: Blood pressure fell in 62% of '
     "those treated, and there were no serious side effects. He grabs the keys, runs downstairs and drives off!"
 )
-_PROBE = (
+_TEST_TEXT = (
     "The ferry left the harbour an hour late, and most of the passengers went below to get out of the wind. "
     "Dr. Okafor, who had 12 patients waiting on the island, read their notes again; two of them (both over 80) "
     'needed a new prescription. "Will we be there before dark?" a boy asked. Nobody knew, but the captain said '
@@ -29,27 +29,27 @@ _PROBE = (
 def first_that_agrees(
     candidates: Sequence[str], build: Callable[[str], B], reference: Any, encode: Callable[[str], list[int]]
 ) -> tuple[str, B]:
-    """A precision and its backbone. The last candidate is taken even if it strays. A warning names each that does."""
+    """The first precision that agrees with fp32, or else the last, and its backbone. Warns of each that diverges."""
     for precision in candidates:
         backbone = build(precision)
         if precision == "int8":
-            _predict(backbone, encode(_CALIBRATION))  # its products take their scales from their first input
-        if precision == "fp32" or (gap := _divergence(backbone, reference, encode(_PROBE))) <= MAX_DIVERGENCE:
+            _predict(backbone, encode(_CALIBRATION_TEXT))  # int8 layers calibrate on their first input
+        if precision == "fp32" or (gap := _divergence(backbone, reference, encode(_TEST_TEXT))) <= MAX_DIVERGENCE:
             break
         outcome = "a slower precision is used" if precision != candidates[-1] else "expect worse text than with 'auto'"
-        message = f"In {precision} this model strays from fp32 (divergence {gap:.2g}), so {outcome}."
+        message = f"In {precision} this model diverges from fp32 (KL {gap:.2g}), so {outcome}."
         warnings.warn(message, MaskwrightWarning, stacklevel=2)
     return precision, backbone
 
 
 def _divergence(backbone: Any, reference: Any, tokens: list[int]) -> float:
-    ours, theirs = _predict(backbone, tokens), _predict(reference, tokens)
-    return float(torch.nn.functional.kl_div(ours, theirs, reduction="batchmean", log_target=True))
+    actual, expected = _predict(backbone, tokens), _predict(reference, tokens)
+    return float(torch.nn.functional.kl_div(actual, expected, reduction="batchmean", log_target=True))
 
 
 @torch.inference_mode()
 def _predict(backbone: Any, tokens: list[int]) -> Tensor:
-    """Log-probabilities for each token, from three copies that each have every third masked."""
+    """Log-probabilities for each token, from three copies that each mask every third token."""
     row = torch.tensor(tokens[: backbone.window])
     read = [torch.arange(first, len(row), 3) for first in range(3)]
     rows = [row.index_fill(0, positions, backbone.mask_id) for positions in read]

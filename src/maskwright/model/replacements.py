@@ -32,16 +32,16 @@ class Replacements:
             sizes[shape.script] += len({vocabulary.spellings[token] for token in tokens})
         enough = min(350, len(vocabulary.spellings) / 100)
         self._scripts = {script for script, size in sizes.items() if size >= enough or script in ("digits", "mark")}
-        # Tokens that spell one word share a number: that of the first. English "an" is just "a" before a vowel.
-        numbers = list(range(len(vocabulary.spellings)))
+        # A word's id is the first token that spells it. English "an" counts as "a".
+        word_ids = list(range(len(vocabulary.spellings)))
         for key, tokens in self._tokens.items():
             for token in tokens:
-                numbers[token] = self._tokens.get("a", tokens)[0] if key == "an" else tokens[0]
-        self._numbers = numbers
-        self.words = torch.tensor(numbers)
+                word_ids[token] = self._tokens.get("a", tokens)[0] if key == "an" else tokens[0]
+        self._word_ids = word_ids
+        self.words = torch.tensor(word_ids)
 
     def key(self, word: str) -> str:
-        """The word without what this model cannot tell apart or is free to vary: case, and an uncased one's accents."""
+        """The word normalised for comparing: case-folded and, for an uncased model, without accents."""
         if self._vocabulary.cased or word.isascii():
             return fold(word)
         return regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", fold(word)))
@@ -50,15 +50,15 @@ class Replacements:
         return [token for word in words for token in self._tokens.get(self.key(word), ())]
 
     def number_of(self, word: str) -> int:
-        """The word's number in `words`, or -1 if no token spells it."""
-        return next((self._numbers[token] for token in self.tokens_of([word])), -1)
+        """The word's id in `words`, or -1 if no token spells it."""
+        return next((self._word_ids[token] for token in self.tokens_of([word])), -1)
 
     def can_write(self, shape: WordShape | None) -> bool:
-        """False for a script of which the vocabulary has a few stray letters, as an English one has of Chinese."""
+        """False if the vocabulary has only a few tokens in this script, as an English one has in Chinese."""
         return shape is None or shape.script in self._scripts
 
     def like(self, shape: WordShape | None, place: Place) -> Tensor:
-        """[vocabulary] bool: tokens of a shape, or of any, that fit a place. They may be parts of words."""
+        """[vocabulary] bool: tokens that fit the place and have the shape, if any. They may be parts of words."""
 
         def build() -> Tensor:
             fits = self._vocabulary.fits(place)
@@ -67,7 +67,7 @@ class Replacements:
         return self._cached((shape, place), build)
 
     def allowed(self, shape: WordShape | None, place: Place, language: Language, keep: frozenset[str]) -> Tensor:
-        """[vocabulary] bool: those of `like` that are of no kept kind and, given a shape, are whole words."""
+        """[vocabulary] bool: as `like`, without the kinds in `keep` and, given a shape, without parts of words."""
 
         def is_allowed(spelling: str) -> bool:
             whole = shape is None or shape.script in ("digits", "mark") or language.spells_word(spelling)
@@ -84,7 +84,7 @@ class Replacements:
         return shape if self._vocabulary.cased or not shape.case else shape._replace(case="lower")
 
     def _mask(self, tokens: Iterable[int]) -> Tensor:
-        mask = torch.zeros(len(self._numbers), dtype=torch.bool)
+        mask = torch.zeros(len(self._word_ids), dtype=torch.bool)
         mask[list(tokens)] = True
         return mask
 

@@ -14,11 +14,11 @@ from maskwright.model.frame import Frame
 
 class StockBackbone:
     def __init__(self, model: Any, frame: Frame, mask_id: int, pad: bool) -> None:
-        """With `pad`, rows of unlike lengths share a call, as a GPU wants. Without it, only rows of one length do."""
+        """With `pad`, rows of different lengths share a call, which suits a GPU. Otherwise only equal lengths do."""
         self.mask_id, self.window = mask_id, frame.window
         self.batch_tokens = 8192 if pad else 2048
         self.model, self._frame, self._pad = model, frame, pad
-        self.lock = threading.Lock()  # the hook of `logits_at` belongs to one call at a time
+        self.lock = threading.Lock()  # `logits_at` hooks the model, so calls must not overlap
 
     def exact(self) -> "StockBackbone":
         return self
@@ -44,12 +44,15 @@ class StockBackbone:
         padding = getattr(self.model.config, "pad_token_id", None) or 0
         tokens = pad_sequence(wrapped, batch_first=True, padding_value=padding).to(device)
         present = pad_sequence([torch.ones_like(row) for row in wrapped], batch_first=True).to(device)
-        where = (
-            torch.repeat_interleave(torch.tensor([len(positions) for positions in read])).to(device),
-            (torch.cat(list(read)) + len(self._frame.before)).to(device),
-        )
+        where = flat_indices([positions + len(self._frame.before) for positions in read], device)
         with self.lock:
             return logits_at(self.model, tokens, where, attention_mask=present)
+
+
+def flat_indices(positions: list[Tensor], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Each row's positions as two index tensors [n]: rows and positions."""
+    rows = torch.repeat_interleave(torch.tensor([len(own) for own in positions]))
+    return rows.to(device), torch.cat(positions).to(device)
 
 
 def logits_at(model: Any, tokens: Tensor, where: tuple[Tensor, ...], **inputs: Any) -> Tensor:

@@ -1,12 +1,13 @@
 """A tokenizer as writing needs it: what each token spells, and where it can stand.
 
 WordPiece marks the tokens that continue a word and is blind to spaces around punctuation. Byte-level BPE and
-SentencePiece mark the tokens that follow a space. The rest of the package sees neither.
+SentencePiece mark the tokens that follow a space. This module hides the difference.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Any
 
 import regex
@@ -42,7 +43,7 @@ class Place(Enum):
 
 
 def tokenise(tokenizer: Any, text: str | Sequence[str], **options: bool) -> Any:
-    """The encoding of users' text, or of many. No special token is added, and none is read in the text."""
+    """Encode one text or many. No special token is added, and a literal one such as `[MASK]` is plain text."""
     given = encodable(text) if isinstance(text, str) else list(map(encodable, text))
     return tokenizer(given, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
 
@@ -72,27 +73,26 @@ class Vocabulary:
             spelling = decoded.removeprefix(" ")
             self._spaced[index] = decoded.startswith(" ") or (self._wordpiece and spelling == token)
             self.spellings[index] = spelling if _WRITABLE.fullmatch(spelling) else ""
-        # [vocabulary] bool. Beside the writable tokens, these are white space and the parts of a character.
+        # [vocabulary] bool. The writable tokens, and also white space and parts of characters.
         self.ordinary = torch.zeros(size, dtype=torch.bool).index_fill(0, torch.tensor(ordinary), True)
 
     def encode_whole(self, text: str) -> list[int]:
-        """Tokens of a source or a target, whose first word is spelt as any other."""
+        """Tokens of a source or a target, whose first word is spelled as if it followed a space."""
         return self.encode(" " + text.strip()) if text.strip() else []
 
     def decode(self, tokens: Sequence[int]) -> str:
         """The text of a whole target."""
         if all(self.spellings[token] for token in tokens):
             return self.spell(tokens)
-        text: str = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
-        return regex.sub(r"[^\P{Cc}\n\t]|\ufffd", "", text).strip()
+        return regex.sub(r"[^\P{Cc}\n\t]|\ufffd", "", self._detokenise(tokens)).strip()
 
     def continued(self, tokens: Sequence[int]) -> str:
         """The text of tokens that follow a word, with the white space that they start with."""
         anchor = self.encode("a")
-        whole, lead = (
-            self._tokenizer.decode(t, clean_up_tokenization_spaces=False) for t in ([*anchor, *tokens], anchor)
-        )
-        return str(whole[len(lead) :])
+        return self._detokenise([*anchor, *tokens])[len(self._detokenise(anchor)) :]
+
+    def _detokenise(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 
     def encode(self, text: str) -> list[int]:
         """Tokens of users' text, in which nothing is a special token."""
@@ -105,22 +105,22 @@ class Vocabulary:
     def _without_special(self, tokens: list[int]) -> list[int]:
         if self._special.isdisjoint(tokens):
             return tokens
-        stand_in = [] if self.unknown_id is None else [self.unknown_id]
-        return [safe for token in tokens for safe in (stand_in if token in self._special else [token])]
+        unknown = [] if self.unknown_id is None else [self.unknown_id]
+        return [safe for token in tokens for safe in (unknown if token in self._special else [token])]
 
     def token_ranges(self, text: str) -> list[tuple[int, int]]:
         """The start and end of each token of the text that the model knows."""
-        encoding = self._located(text, "unit 'token'", return_offsets_mapping=True)
+        encoding = self._encode_with_offsets(text, "unit 'token'", return_offsets_mapping=True)
         pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
         return [span for token, span in pairs if self.spellings[token]]
 
     def offsets(self, text: str, purpose: str) -> list[tuple[int, int]]:
         """The start and end of each token of `encode`."""
-        return list(self._located(text, purpose, return_offsets_mapping=True)["offset_mapping"])
+        return list(self._encode_with_offsets(text, purpose, return_offsets_mapping=True)["offset_mapping"])
 
     def word_numbers(self, text: str, purpose: str) -> list[int]:
         """For each token of `encode`, a number that the tokens of one word share."""
-        return list(self._located(text, purpose).word_ids())
+        return list(self._encode_with_offsets(text, purpose).word_ids())
 
     def encode_at(self, text: str, place: Place) -> list[int]:
         """Tokens of a piece of text, as they would be in the whole text."""
@@ -131,7 +131,7 @@ class Vocabulary:
             return tokens
         if self._wordpiece and not (place is not Place.MARK and is_letter(text[0])):
             return tokens
-        return self._unspace(tokens)
+        return self._as_continuation(tokens)
 
     def fits(self, place: Place) -> Tensor:
         """[vocabulary] bool: the tokens that can stand in this place without changing the spaces around it."""
@@ -146,11 +146,11 @@ class Vocabulary:
                 left, right = self.spellings[after][-1:], self.spellings[token][:1]
                 tight = left in _OPENING or right in _CLOSING or left in _JOINING or right in _JOINING
                 spaced = not (tight or is_unspaced(left) or is_unspaced(right))
-            text += " " * spaced + self.spellings[token]
+            text += " " + self.spellings[token] if spaced else self.spellings[token]
             after = token
         return text
 
-    def where(self, test: Any) -> Tensor:
+    def where(self, test: Callable[[str], object]) -> Tensor:
         """[vocabulary] bool: the writable tokens whose spelling passes the test."""
         return torch.tensor([bool(spelling and test(spelling)) for spelling in self.spellings])
 
@@ -174,18 +174,13 @@ class Vocabulary:
     def _continuations(self) -> dict[str, int]:
         return {spelling: i for i, spelling in enumerate(self.spellings) if spelling and not self._spaced[i]}
 
-    def _unspace(self, tokens: list[int]) -> list[int]:
+    def _as_continuation(self, tokens: list[int]) -> list[int]:
         """Spell the first word again with tokens that continue a word, longest first, if that can be done."""
         if not self.spellings[tokens[0]]:  # SentencePiece's bare space mark
             return tokens[1:]
         count = 1
-        while (
-            self._wordpiece
-            and count < len(tokens)
-            and self.spellings[tokens[count]]
-            and not self._spaced[tokens[count]]
-        ):
-            count += 1
+        if self._wordpiece:
+            count += len(list(takewhile(lambda token: self.spellings[token] and not self._spaced[token], tokens[1:])))
         rest, pieces = "".join(self.spellings[token] for token in tokens[:count]), []
         while rest:
             size = next((n for n in range(len(rest), 0, -1) if rest[:n] in self._continuations), 0)
@@ -195,7 +190,7 @@ class Vocabulary:
             rest = rest[size:]
         return pieces + tokens[count:]
 
-    def _located(self, text: str, purpose: str, **options: bool) -> Any:
+    def _encode_with_offsets(self, text: str, purpose: str, **options: bool) -> Any:
         if not self._tokenizer.is_fast:
             raise OptionError(f"This model's tokenizer gives no offsets, which {purpose} needs. Do without it.")
         return tokenise(self._tokenizer, text, **options)

@@ -1,1 +1,1 @@
-"""The playground: a Gradio page, with a file for each tab."""
+"""The playground: a Gradio page and its server."""

@@ -26,8 +26,8 @@ def listening(port: int) -> socket.socket:
 
 @contextmanager
 def private_environment() -> Iterator[Path]:
-    """Gradio's variables could share the page or other folders, so the user's do not count. Gives a folder."""
-    handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the folder goes then too
+    """Yield a temporary folder, and hide the user's GRADIO_ variables, which could expose the page or other files."""
+    handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that SIGTERM also deletes the folder
     try:
         with tempfile.TemporaryDirectory(prefix="maskwright-play-") as folder:
             kept = {name: value for name, value in os.environ.items() if not name.startswith("GRADIO_")}

@@ -19,7 +19,7 @@ _EXAMPLE = (
 )
 
 
-def tab(desk: Session) -> None:
+def tab(session: Session) -> None:
     text = gr.Textbox(_EXAMPLE, label="Text", lines=4)
     gr.HTML("<p>Mark what must stay as <code>[Oslo](city)</code>. Rewriting is not de-identification.</p>")
     with gr.Row():
@@ -43,22 +43,20 @@ def tab(desk: Session) -> None:
         given = dict(zip(controls, values, strict=True))
         given["keep"] = ",".join(kind for kind in KINDS if kind in given["keep"]) or "none"
         given["protect"] = [line.strip() for line in (given["protect"] or "").splitlines() if line.strip()]
-        usual = vars(RewriteSettings()) | {"keep": ",".join(RewriteSettings.keep), "n": 1}
-        options = {name: value for name, value in given.items() if value not in (None, "", [], usual[name])}
-        row, folder = json.dumps({"text": text}, ensure_ascii=False), desk.new_folder()
+        defaults = vars(RewriteSettings()) | {"keep": ",".join(RewriteSettings.keep), "n": 1}
+        options = {name: value for name, value in given.items() if value not in (None, "", [], defaults[name])}
+        row, folder = json.dumps({"text": text}, ensure_ascii=False), session.new_folder()
         try:
             (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
-            synthesize(folder / "text.jsonl", folder / "out.jsonl", writer=desk.writer, edits=True, **options)
+            synthesize(folder / "text.jsonl", folder / "out.jsonl", writer=session.writer, edits=True, **options)
             results = [_result(json.loads(line)) for line in (folder / "out.jsonl").read_bytes().splitlines()]
         finally:
             shutil.rmtree(folder)
-        line = desk.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
-        return {
-            shown: "<hr>".join(r._repr_html_() for r in results),
-            command: f"printf '%s\\n' {shlex.quote(row)} | {line}",
-        }
+        line = session.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
+        html = "<hr>".join(result._repr_html_() for result in results)
+        return {shown: html, command: f"printf '%s\\n' {shlex.quote(row)} | {line}"}
 
-    desk.on([button.click], rewrite, [text, *controls.values()], {shown: "", command: ""})
+    session.on([button.click], rewrite, [text, *controls.values()], {shown: "", command: ""})
 
 
 def _result(row: dict[str, Any]) -> Result:

@@ -1,4 +1,4 @@
-"""The page, on a server that answers this machine alone and hands out only the files that it made."""
+"""The page, on a server that accepts only local requests and serves only the files that it made."""
 
 import re
 import socket
@@ -14,7 +14,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import PlainTextResponse
 
 from maskwright import markup
-from maskwright.playground import corpus, fill, generate, rewrite
+from maskwright.playground import corpus, decoding, rewrite
 from maskwright.playground.listening import HOST
 from maskwright.playground.session import MAX_UPLOAD_MB, Session
 
@@ -24,7 +24,7 @@ _ROUTES = re.compile(
     r"|/gradio_api/(?:info|app_id|upload|upload_progress|cancel|reset|queue/join|queue/data|heartbeat/\w+)"
 )
 _FILE = "/gradio_api/file="
-_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+_CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
 _STYLE = """
 .gradio-container { max-width: 60rem !important; width: 100% !important; margin: auto }
 .shown table { width: 100%; border: 0 } .shown tr { border: 0 }
@@ -38,22 +38,24 @@ _STYLE = """
 """
 
 
-def page(desk: Session) -> Any:
+def page(session: Session) -> Any:
     with gr.Blocks(title="maskwright", analytics_enabled=False) as blocks:
-        name = markup.plain(Path(desk.writer.model).name)
+        name = markup.escaped(Path(session.writer.model).name)
         gr.HTML(f"<h1>maskwright</h1><p>{name} writes on this machine, and your text stays on it.</p>", padding=False)
-        tabs = {"Rewrite": rewrite.tab, "Fill": fill.tab, "Corpus": corpus.tab}
-        for title, tab in ({"Generate": generate.tab} | tabs if desk.source_columns else tabs).items():
+        tabs = {"Rewrite": rewrite.tab, "Fill": decoding.fill_tab, "Corpus": corpus.tab}
+        if session.source_columns:
+            tabs = {"Generate": decoding.generate_tab, **tabs}
+        for title, tab in tabs.items():
             with gr.Tab(title):
-                tab(desk)
+                tab(session)
     return blocks
 
 
-def serve(desk: Session, listener: socket.socket, announce: Callable[[str], None]) -> None:
+def serve(session: Session, listener: socket.socket, announce: Callable[[str], None]) -> None:
     port = listener.getsockname()[1]
     app = gr.mount_gradio_app(
         FastAPI(openapi_url=None),
-        page(desk),
+        page(session),
         "/",
         server_name=HOST,
         server_port=port,
@@ -66,34 +68,34 @@ def serve(desk: Session, listener: socket.socket, announce: Callable[[str], None
         enable_monitoring=False,
         mcp_server=False,
     )
-    guarded = _Guard(app, {f"{host}:{port}" for host in (HOST, "localhost")}, desk)
+    guarded = _Guard(app, {f"{host}:{port}" for host in (HOST, "localhost")}, session)
     config = uvicorn.Config(guarded, log_level="critical", ws="none", timeout_graceful_shutdown=1)
     announce(f"http://{HOST}:{port}")
     try:
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
     finally:
-        desk.closed = True
+        session.closed = True
 
 
 class _Guard:
-    def __init__(self, app: Callable[..., Awaitable[None]], hosts: set[str], desk: Session) -> None:
-        self._app, self._hosts, self._desk = app, hosts, desk
+    def __init__(self, app: Callable[..., Awaitable[None]], hosts: set[str], session: Session) -> None:
+        self._app, self._hosts, self._session = app, hosts, session
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         async def send_with_policy(message: Any) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _CONTENT_POLICY
             await send(message)
 
         admitted = scope["type"] == "lifespan" or self._admits(scope["path"], MutableHeaders(scope=scope))
         await (self._app if admitted else PlainTextResponse("Forbidden", 403))(scope, receive, send_with_policy)
 
     def _admits(self, path: str, headers: MutableHeaders) -> bool:
-        """Another site can make a browser call this address, but not without naming itself."""
-        if (
-            not {headers.get("host"), headers.get("origin", "").removeprefix("http://") or headers.get("host")}
-            <= self._hosts
-        ):
+        """Another site can make a browser call this address, but the Host or Origin header gives it away."""
+        origin = headers.get("origin", "").removeprefix("http://")
+        if headers.get("host") not in self._hosts or (origin and origin not in self._hosts):
             return False
-        return path.removeprefix(_FILE) in self._desk.made if path.startswith(_FILE) else bool(_ROUTES.fullmatch(path))
+        if path.startswith(_FILE):
+            return path.removeprefix(_FILE) in self._session.downloads
+        return bool(_ROUTES.fullmatch(path))

@@ -23,18 +23,18 @@ MAX_UPLOAD_MB = 50
 
 
 class Session:
-    def __init__(self, model: ModelSettings, reporting: ReportSettings, folder: Path) -> None:
-        self.model, self.reporting, self.writer, self._folder = model, reporting, Writer(model), folder
+    def __init__(self, model: ModelSettings, report_settings: ReportSettings, folder: Path) -> None:
+        self.model, self.report_settings, self.writer, self._folder = model, report_settings, Writer(model), folder
         generator = self.writer._loaded().generator
         self.source_columns = list(generator.layout.columns) if generator else []
-        self.made: set[str] = set()  # the files that may be downloaded
+        self.downloads: set[str] = set()  # the only files that the server may send
         self.closed = False
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._folder))
 
-    def offer(self, path: Path) -> str:
-        self.made.add(str(path))
+    def allow_download(self, path: Path) -> str:
+        self.downloads.add(str(path))
         return str(path)
 
     def progress(self, bar: Any) -> Progress:
@@ -53,10 +53,10 @@ class Session:
         outputs: Mapping[Any, Any],
         trigger_mode: str = "once",
     ) -> None:
-        """Run `work` on the inputs' values, one at a time. It gives new values for some of the outputs.
+        """Run `work` on the inputs' values, one at a time. It returns new values for some of the outputs.
 
-        `outputs` has the value of each when there is none, or an error. The first is HTML, and shows the messages.
-        An event that comes while the last is being answered is dropped, unless `trigger_mode` is "always_last".
+        `outputs` maps each to its default, also used after an error. The first is HTML, and shows the messages.
+        An event that comes while the previous one is running is dropped, unless `trigger_mode` is "always_last".
         """
         shown = next(iter(outputs))
 
@@ -76,25 +76,26 @@ class Session:
         gr.on(list(events), guarded, list(inputs), list(outputs), **options)
 
     def without_folders(self, text: str) -> str:
-        """Files go by their own names, as they would on the command line."""
+        """Remove the temporary folders from paths, so that messages read as on the command line."""
         return re.sub(rf"{re.escape(str(self._folder))}[/\\]\w+[/\\]", "", text)
 
     def notice(self, lines: Iterable[str], alert: bool = False) -> str:
         text = self.without_folders("\n".join(lines))
         role = "alert" if alert else "status"
-        return f'<div class="notice" role="{role}">{markup.block(markup.plain(text))}</div>' * bool(text)
+        return f'<div class="notice" role="{role}">{markup.block(markup.escaped(text))}</div>' if text else ""
 
     def command(self, words: Sequence[str], options: Mapping[str, Any]) -> str:
-        """The shell's line for these options and this model."""
-        usual = ModelSettings(language=self.model.language)
-        own = {name: value for name, value in vars(self.model).items() if value != getattr(usual, name)}
-        own |= {"speed": self.model.speed} if self.model.precision == "fp32" else {}
-        own |= {"language": usual.language} if usual.model != DEFAULT_MODELS["en"] else {}
+        """The shell command for these options and this model."""
+        defaults = ModelSettings(language=self.model.language)
+        model_options = {name: value for name, value in vars(self.model).items() if value != getattr(defaults, name)}
+        model_options |= {"speed": self.model.speed} if self.model.precision == "fp32" else {}
+        model_options |= {"language": defaults.language} if defaults.model != DEFAULT_MODELS["en"] else {}
         line = ["maskwright", *words]
-        for name, value in {**options, **own}.items():
+        for name, value in {**options, **model_options}.items():
             flag = "-n" if name == "n" else f"--{name.replace('_', '-')}"
             for item in value if isinstance(value, list) else [value]:
-                line += [] if item is None or item is False else [flag] if item is True else [flag, str(item)]
+                if item is not None and item is not False:
+                    line += [flag] if item is True else [flag, str(item)]
         return shlex.join(line)
 
 

@@ -1,4 +1,4 @@
-"""What the writer's methods are given: one text or many, with values for each."""
+"""Checks the arguments of the writer's methods: one text or many, with values for each."""
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ def texts_of(given: object) -> list[str]:
 
 
 def each(one: bool, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
-    """Do something for each text, and say which one was at fault if there are many."""
+    """Call `work` for each index. Unless there is only `one` text, an error names the index."""
     done = []
     for index in indices:
         with located(None if one else f"Text {index}"):
@@ -43,11 +43,8 @@ def per_text(name: str, values: object, count: int) -> list[Any]:
 
 
 def variants_of(variant: object, count: int) -> list[int]:
-    one_for_all = isinstance(variant, numbers.Number)
-    return [
-        check_integer("variant", v, 0)
-        for v in ([variant] * count if one_for_all else per_text("variant", variant, count))
-    ]
+    variants = [variant] * count if isinstance(variant, numbers.Number) else per_text("variant", variant, count)
+    return [check_integer("variant", value, 0) for value in variants]
 
 
 def chunks(texts: Sequence[str]) -> Iterator[list[int]]:

@@ -9,7 +9,7 @@ from maskwright.decode.task import Slot, Task
 from maskwright.model.backbones import LoadedModel
 from maskwright.text.seeds import text_key
 
-_MASKS = 3  # with one alone, the model would take the text to be at its end
+_MASKS = 3  # with only one, the model would assume that the text ends there
 
 
 class Opening(NamedTuple):
@@ -19,12 +19,12 @@ class Opening(NamedTuple):
     variant: int = 0
 
 
-def continuations(model: LoadedModel, openings: Sequence[Opening], settings: DecodeSettings) -> list[str]:
-    """What follows each opening, up to its first stop. The model reads the last tokens that fit."""
+def continuations(model: LoadedModel, requests: Sequence[Opening], settings: DecodeSettings) -> list[str]:
+    """The text that follows each prompt, up to its first stop string. The model reads the last tokens that fit."""
     vocabulary, decoder = model.vocabulary, Decoder.of(model.for_scores(), settings)
-    contexts, texts = [vocabulary.encode(opening.text) for opening in openings], [""] * len(openings)
-    keys = [text_key(settings.seed, opening.text, opening.variant) for opening in openings]
-    written: dict[int, list[int]] = {i: [] for i, opening in enumerate(openings) if opening.max_tokens > 0}
+    contexts, texts = [vocabulary.encode(request.text) for request in requests], [""] * len(requests)
+    keys = [text_key(settings.seed, request.text, request.variant) for request in requests]
+    written: dict[int, list[int]] = {i: [] for i, request in enumerate(requests) if request.max_tokens > 0}
 
     def task(index: int) -> Task:
         tokens = (contexts[index] + written[index] + [vocabulary.mask_id] * _MASKS)[-model.backbone.window :]
@@ -34,8 +34,8 @@ def continuations(model: LoadedModel, openings: Sequence[Opening], settings: Dec
         for index, draft in zip(list(written), decoder.decode(list(map(task, written))), strict=True):
             written[index].append(draft.written[0].token)
             text = vocabulary.continued(written[index])
-            ends = [text.index(stop) for stop in openings[index].stops if stop and stop in text]
+            ends = [text.index(stop) for stop in requests[index].stops if stop and stop in text]
             texts[index] = text[: min(ends, default=None)]
-            if ends or len(written[index]) == openings[index].max_tokens:
+            if ends or len(written[index]) == requests[index].max_tokens:
                 del written[index]
     return texts

@@ -25,7 +25,7 @@ from maskwright.text.stutter import drop_repeats, repeated_tokens
 _UNLIKELY = math.log(50)  # skip lengths 50 times less likely than the median, since a fragment may score well
 
 
-class Prompt(NamedTuple):
+class TokenisedSource(NamedTuple):
     tokens: list[int]  # empty for an empty source
     cut: bool  # whether the source was truncated
     key: int
@@ -40,7 +40,7 @@ class TargetWriter:
             raise OptionError(f"min_length is {settings.min_length}, and this model writes up to {longest} tokens.")
         self._lengths = slice(settings.min_length - 1, settings.max_length)
 
-    def prepare(self, source: object, variant: int = 0) -> Prompt:
+    def prepare(self, source: object, variant: int = 0) -> TokenisedSource:
         columns = self._generator.layout.columns
         if isinstance(source, Mapping) and set(columns) <= set(source):
             texts = [check_text(source[column]) for column in columns]
@@ -50,20 +50,22 @@ class TargetWriter:
             raise InputError(f"This model takes a mapping with {', '.join(map(quote, columns))}; got {quote(source)}.")
         frame, parts = self._generator.frame, [self._vocabulary.encode_whole(text) for text in texts]
         tokens, cut = self._generator.layout.source(parts, frame.before.tolist(), frame.after.tolist())
-        return Prompt(tokens if any(parts) else [], cut, text_key(self._settings.seed, "\0".join(texts), variant))
+        return TokenisedSource(
+            tokens if any(parts) else [], cut, text_key(self._settings.seed, "\0".join(texts), variant)
+        )
 
     def note_on_cuts(self, count: int) -> str:
         longest = self._generator.layout.source_length
         return f"Sources that lost their ends, being past this model's {longest} tokens: {count:,}." if count else ""
 
-    def generate(self, prompts: Sequence[Prompt]) -> list[Result]:
+    def generate(self, prompts: Sequence[TokenisedSource]) -> list[Result]:
         budget = self._generator.backbone.source_tokens
         batches = batched([prompt for prompt in prompts if prompt.tokens], lambda prompt: len(prompt.tokens), budget)
         results = (result for batch in batches for result in self._generate_batch(batch))
         empty = Result("", alternatives=(Result(""),) if self._settings.top else ())
         return [next(results) if prompt.tokens else empty for prompt in prompts]
 
-    def _generate_batch(self, prompts: Sequence[Prompt]) -> list[Result]:
+    def _generate_batch(self, prompts: Sequence[TokenisedSource]) -> list[Result]:
         sources = self._generator.backbone.sources([torch.tensor(prompt.tokens) for prompt in prompts])
         tasks = [self._task(source, prompt.key) for source, prompt in zip(sources, prompts, strict=True)]
         may_repeat = [{*self._generator.layout.repeats, *repeated_tokens(prompt.tokens)} for prompt in prompts]

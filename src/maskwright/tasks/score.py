@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from maskwright.config.decoding import ScoreSettings
-from maskwright.decode.scoring import Known, Scored, score
+from maskwright.decode.scoring import ScoreInput, ScoreOutput, score
 from maskwright.errors import InputError, quote
 from maskwright.model.backbones import LoadedModel
 from maskwright.result import TokenScore
@@ -13,11 +13,11 @@ from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
 
 
-class Request(NamedTuple):
+class ScoreRequest(NamedTuple):
     context: str
     text: str
-    known: Known
-    cut: bool
+    sequence: ScoreInput
+    cut: bool  # whether the context was truncated
 
 
 class Scorer:
@@ -25,8 +25,8 @@ class Scorer:
         self._backbone, self._vocabulary, self._settings = model.for_scores(), model.vocabulary, settings
         self._room = self._backbone.window - (settings.extra_masks or 0)
 
-    def prepare(self, context: str, text: str) -> Request:
-        """The two are tokenised as one. All from the first token that the text adds or changes is scored."""
+    def prepare(self, context: str, text: str) -> ScoreRequest:
+        """Tokenise the two together. Scoring starts at the first token that the text adds or changes."""
         whole = self._tokenised(check_text(context) + check_text(text))
         pairs = zip(self._vocabulary.encode(context), whole.tokens, strict=False)
         start = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
@@ -35,37 +35,37 @@ class Scorer:
                 f"The text {quote(text, 30)} has {size:,} tokens, and this model reads {self._backbone.window:,}. "
                 "Score it in parts, each with the one before as its context."
             )
-        known = self._part(whole, start, len(whole.tokens))
-        return Request(context, text, known, bool(size) and known.start < start)
+        sequence = self._part(whole, start, len(whole.tokens))
+        return ScoreRequest(context, text, sequence, bool(size) and sequence.start < start)
 
     def note_on_cuts(self, count: int) -> str:
         return cuts_note(count, self._backbone.window)
 
-    def score(self, requests: Sequence[Request]) -> list[Scored]:
-        return score(self._backbone, [request.known for request in requests], self._settings)
+    def score(self, requests: Sequence[ScoreRequest]) -> list[ScoreOutput]:
+        return score(self._backbone, [request.sequence for request in requests], self._settings)
 
     def rolling(self, text: str) -> float:
-        """A text of any length: one window of it, and then half a window at a time after what came before."""
+        """Score a text of any length: its first window, and then half a window at a time with the rest as context."""
         whole, room = self._tokenised(text), max(self._room, 2)
         starts = [0, *range(room, len(whole.tokens), room // 2)]
         parts = [self._part(whole, *bounds) for bounds in zip(starts, [*starts[1:], len(whole.tokens)], strict=True)]
         return sum(scored.total for scored in score(self._backbone, parts, self._settings))
 
-    def by_token(self, request: Request, scored: Scored) -> tuple[TokenScore, ...]:
+    def by_token(self, request: ScoreRequest, scored: ScoreOutput) -> tuple[TokenScore, ...]:
         offsets = self._vocabulary.offsets(request.context + request.text, "per_token")
         ranges = ([max(0, at - len(request.context)) for at in pair] for pair in offsets[-len(scored.log_probs) :])
         pairs = zip(scored.log_probs, ranges, strict=False)
         return tuple(TokenScore(start, end, request.text[start:end], value) for value, (start, end) in pairs)
 
-    def _tokenised(self, text: str) -> Known:
+    def _tokenised(self, text: str) -> ScoreInput:
         words = self._vocabulary.word_numbers(text, "method 'pll-word'") if self._settings.method == "pll-word" else []
-        return Known(self._vocabulary.encode(text), 0, words, text_key(self._settings.seed, text, 0))
+        return ScoreInput(self._vocabulary.encode(text), 0, words, text_key(self._settings.seed, text, 0))
 
-    def _part(self, whole: Known, start: int, end: int) -> Known:
-        """These tokens, after as many of those before them as fit."""
+    def _part(self, whole: ScoreInput, start: int, end: int) -> ScoreInput:
+        """The tokens from `start` to `end`, with as much context before them as fits."""
         first = min(start, max(0, end - self._room))
-        return Known(whole.tokens[first:end], start - first, whole.words[first:end], whole.key)
+        return ScoreInput(whole.tokens[first:end], start - first, whole.words[first:end], whole.key)
 
 
 def cuts_note(count: int, window: int) -> str:
-    return f"Contexts that lost their starts, to fit this model's {window:,} tokens: {count:,}." * bool(count)
+    return f"Contexts that lost their starts, to fit this model's {window:,} tokens: {count:,}." if count else ""

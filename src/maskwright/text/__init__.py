@@ -1,1 +1,1 @@
-"""Words, blanks, what to mask, windows and splicing. No torch."""
+"""Words, languages, labels, blanks and edits. No torch."""

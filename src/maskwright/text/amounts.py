@@ -1,8 +1,8 @@
-"""Amounts as messages give them."""
+"""Counts and durations, formatted for messages."""
 
 
 def rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def duration(seconds: float) -> str:

@@ -13,7 +13,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
 _LETTER = regex.compile(LETTER, regex.V1)
-_LOOSE_MARK = regex.compile(r"[\w\]>] [.,;:!?](?!\S)(?! \.)")
+_SPACED_PUNCTUATION = regex.compile(r"[\w\]>] [.,;:!?](?!\S)(?! \.)")
 _SURROGATE = regex.compile(r"\p{Cs}")
 
 
@@ -31,15 +31,15 @@ def script(word: str) -> str:
 
 
 def fold(text: str) -> str:
-    """One spelling for all the cases and Unicode forms of a text."""
+    """The text with its case, Unicode form and apostrophes normalised, for comparing."""
     return unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
 
 
 def is_tokenised(text: str) -> bool:
     """Whether the text puts a space before its punctuation , as many data sets do ."""
-    return bool(_LOOSE_MARK.search(text))
+    return bool(_SPACED_PUNCTUATION.search(text))
 
 
 def encodable(text: str) -> str:
-    """The text with a stand-in for each lone surrogate, which tokenizers refuse. Offsets stay the same."""
+    """The text with U+FFFD for each lone surrogate, which tokenizers refuse. Offsets stay the same."""
     return _SURROGATE.sub("\ufffd", text)

@@ -15,7 +15,7 @@ Label = tuple[str, ...]  # empty for a row that has none
 
 MAX_CLASSES = 200  # rarer ones are not learnt
 LABELLED_CHARACTERS = 5000  # the characters of a text that its label is learnt from
-_FIRST_ROWS, _DRAWN_ROWS = 10, 4000
+_ROWS_PER_LABEL, _RESERVOIR_ROWS = 10, 4000
 _FEW_VALUES = 20  # numbers with more values than this, and not all whole, are a quantity
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
 
@@ -28,13 +28,13 @@ def read_label(value: object) -> Label:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return tuple(sorted({name for item in value for name in read_label(item)}))
     name = str(value).strip()
-    if isinstance(value, str | numbers.Number) and re.fullmatch(r"-?\d+\.0+", name):  # a sheet's 1.0 is JSON's 1
+    if isinstance(value, str | numbers.Number) and re.fullmatch(r"-?\d+\.0+", name):  # spreadsheets store 1 as 1.0
         name = name.partition(".")[0]
     return (name,) if name else ()
 
 
 class LabelScheme:
-    """The classes of a corpus, commonest first."""
+    """The classes of a corpus, commonest first. `several` means multi-label, and `quantity` a number to regress."""
 
     def __init__(self, labels: Sequence[Label]) -> None:
         counts = Counter(name for label in labels for name in label)
@@ -51,47 +51,45 @@ class LabelScheme:
 
 
 class LabelledSample:
-    """Rows to learn the labels from, in bounded memory: the first few of each label, and a fair draw of the rest."""
+    """Rows to learn labels from, in bounded memory: the first few of each label, and a random sample of the rest."""
 
     def __init__(self) -> None:
         self._first: list[tuple[Passages, Label]] = []
-        self._drawn: list[tuple[Passages, Label]] = []
+        self._reservoir: list[tuple[Passages, Label]] = []
         self._counts: Counter[Label] = Counter()
-        self._offered, self._draw = 0, random.Random(0).random
+        self._seen, self._random = 0, random.Random(0).random
 
     @property
     def rows(self) -> list[tuple[Passages, Label]]:
-        return self._first + self._drawn
+        return self._first + self._reservoir
 
     def add(self, passages: Passages, label: Label) -> None:
         if not label or not any(text.strip() for text, _ in passages):
             return
-        row = [_opening(*passage) for passage in passages], label
-        if self._counts[label] < _FIRST_ROWS and (label in self._counts or len(self._counts) < MAX_CLASSES):
+        row = [_truncated(*passage) for passage in passages], label
+        if self._counts[label] < _ROWS_PER_LABEL and (label in self._counts or len(self._counts) < MAX_CLASSES):
             self._counts[label] += 1
             self._first.append(row)
             return
-        self._offered += 1
-        if len(self._drawn) < _DRAWN_ROWS:
-            self._drawn.append(row)
-        elif (index := int(self._draw() * self._offered)) < _DRAWN_ROWS:
-            self._drawn[index] = row
+        self._seen += 1
+        if len(self._reservoir) < _RESERVOIR_ROWS:
+            self._reservoir.append(row)
+        elif (index := int(self._random() * self._seen)) < _RESERVOIR_ROWS:
+            self._reservoir[index] = row
 
     def check(self, where: str) -> None:
         check_learnable([label for _, label in self.rows], where)
 
 
-def _opening(text: str, spans: tuple[Span, ...]) -> tuple[str, tuple[Span, ...]]:
-    cut = (
-        len(text)
-        if len(text) <= LABELLED_CHARACTERS
-        else text.rfind(" ", 0, LABELLED_CHARACTERS) + 1 or LABELLED_CHARACTERS
-    )
+def _truncated(text: str, spans: tuple[Span, ...]) -> tuple[str, tuple[Span, ...]]:
+    cut = len(text)
+    if cut > LABELLED_CHARACTERS:
+        cut = text.rfind(" ", 0, LABELLED_CHARACTERS) + 1 or LABELLED_CHARACTERS
     return text[:cut], tuple(Span(min(s.start, cut), min(s.end, cut), s.label) for s in spans)
 
 
 def check_learnable(labels: Sequence[Label], where: str) -> None:
-    """Labels teach nothing unless they differ, and some repeat."""
+    """Refuse labels that are all the same or all different, since nothing can be learnt from them."""
     counts = Counter(label for label in labels if label)
     if len(counts) < 2:
         held = f"only {quote(', '.join(next(iter(counts))))}" if counts else "no label"

@@ -19,7 +19,7 @@ tbsp tsp u ug ul um umol v w wk wks yr yrs µg µl µm µmol μg μl μm μmol c
 """
 _LATIN_LANGUAGES = ("en", "de", "es", "fr")
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_PLAIN_WORD = regex.compile(r"(?<!\S)\p{Ll}++(?=[.,;:!?]?(?!\S))")
+_LOWER_CASE_WORD = regex.compile(r"(?<!\S)\p{Ll}++(?=[.,;:!?]?(?!\S))")
 _NOTHING = "(?!)"
 
 
@@ -29,23 +29,23 @@ class Language:
     dictionary: str | None
     stopwords: frozenset[str]
     negations: frozenset[str]
-    stumps: frozenset[str]
-    pivots: frozenset[str]
+    contraction_stems: frozenset[str]  # "wasn" of "wasn't"
+    pivots: frozenset[str]  # words of contrast, comparison and degree
     numbers: "regex.Pattern[str]"
     units: frozenset[str]
     abbreviations: frozenset[str]
     clitics: "regex.Pattern[str]"  # the part of a word that stays when the rest is replaced
-    short: frozenset[str]
-    longest_short: int
+    short_words: frozenset[str]  # used instead of the dictionary for words of up to `short_word_length` letters
+    short_word_length: int
 
     def spells_word(self, word: str) -> bool:
-        """Whether this is a whole word. Where there is no dictionary to ask, any run of letters is."""
-        if word.lower() in self.stumps:
+        """Whether this is a whole word. Without a dictionary, any run of letters is."""
+        if word.lower() in self.contraction_stems:
             return False
         if self.dictionary is None or script(word) != "LATIN":
             return True
-        if len(word) <= self.longest_short:
-            return word in self.short or word.lower() in self.short or bool(self.numbers.fullmatch(word.lower()))
+        if len(word) <= self.short_word_length:
+            return bool({word, word.lower()} & self.short_words or self.numbers.fullmatch(word.lower()))
         return simplemma.is_known(word, self.dictionary)
 
 
@@ -61,25 +61,27 @@ def get_language(code: str, with_dictionary: bool = True) -> Language:
         code=code,
         dictionary=table.get("dictionary") if with_dictionary else None,
         stopwords=words("stopwords"),
-        negations=words("negations") | words("stumps"),
-        stumps=words("stumps"),
+        negations=words("negations") | words("contraction_stems"),
+        contraction_stems=words("contraction_stems"),
         pivots=words("pivots"),
         numbers=regex.compile("|".join(sorted(words("numbers"))) or _NOTHING),
         units=words("units") | set(_UNIT_SYMBOLS.split()),
         abbreviations=words("abbreviations"),
         clitics=regex.compile(table.get("clitics", _NOTHING), regex.IGNORECASE),
-        short=words("short") | (words("stopwords") - {"i"}) | words("negations"),
-        longest_short=table.get("longest_short", 0),
+        short_words=words("short_words") | (words("stopwords") - {"i"}) | words("negations"),
+        short_word_length=table.get("short_word_length", 0),
     )
 
 
 def is_stopword(word: str) -> bool:
-    """In any language that has lists and letters with case."""
+    """Whether it is a stop word in English, German, Spanish or French."""
     return any(word in get_language(code).stopwords for code in _LATIN_LANGUAGES)
 
 
 def plain_language(text: str, expected: str) -> str:
-    """The language that a text is plainly in, which may be `other`; in any doubt, the one expected."""
+    """The language that a text is clearly in, which may be `other`; in any doubt, the one expected."""
+    # simplemma's detector loads every language's dictionary (over 200 MB), and takes more short English texts for
+    # foreign ones. Counting stop words first means that another dictionary is loaded only for a likely match.
     sample = unicodedata.normalize("NFC", text[:3000])
     words = _WORD.findall(sample)
     scripts: Counter[str] = Counter()
@@ -91,17 +93,17 @@ def plain_language(text: str, expected: str) -> str:
         chinese = scripts["CJK"] > scripts.total() / 2 and not regex.search(r"[\p{Hiragana}\p{Katakana}]", sample)
         return "zh" if chinese else "other"
 
-    # Names, addresses and hashtags tell nothing.
-    common = [word for word in _PLAIN_WORD.findall(sample) if script(word) == "LATIN"]
-    if expected == "zh" and (scripts["CJK"] or len(common) < 4):
+    # Count only lower-case words, since names, addresses and hashtags say nothing about the language.
+    lower_case = [word for word in _LOWER_CASE_WORD.findall(sample) if script(word) == "LATIN"]
+    if expected == "zh" and (scripts["CJK"] or len(lower_case) < 4):
         return expected
-    hits = {code: {word.lower() for word in words} & get_language(code).stopwords for code in _LATIN_LANGUAGES}
-    ours = hits.get(expected, set())
-    likeliest = max(hits, key=lambda code: len(hits[code]))
-    outvotes = len(hits[likeliest] - ours) >= max(2, 2 * len(ours - hits[likeliest]) + 1)
-    if outvotes and len(common) >= 4 and _known_share(common, likeliest) >= 0.8:
+    found = {code: {word.lower() for word in words} & get_language(code).stopwords for code in _LATIN_LANGUAGES}
+    in_expected = found.get(expected, set())
+    likeliest = max(found, key=lambda code: len(found[code]))
+    is_clear = len(found[likeliest] - in_expected) >= max(2, 2 * len(in_expected - found[likeliest]) + 1)
+    if is_clear and len(lower_case) >= 4 and _known_share(lower_case, likeliest) >= 0.8:
         return likeliest
-    if len(common) >= 10 and (expected == "zh" or _known_share(common, expected) < 0.45):
+    if len(lower_case) >= 10 and (expected == "zh" or _known_share(lower_case, expected) < 0.45):
         return "other"
     return expected
 

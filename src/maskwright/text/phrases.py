@@ -15,7 +15,7 @@ class Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
         self._phrases: set[tuple[str, ...]] = set()
         self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
-        self.telling_words: set[str] = set()  # folded: phrases of one word, and the names within longer ones
+        self.telling_words: set[str] = set()  # case-folded: one-word phrases, and the names in longer ones
         for phrase in phrases:
             if tokens := _TOKEN.findall(phrase):
                 folded = tuple(map(fold, tokens))
@@ -25,7 +25,7 @@ class Phrases:
                 self.telling_words.update(folded if len(folded) == 1 else names)
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
-        """The range of every occurrence, also of those that overlap."""
+        """The range of every occurrence, including those that overlap."""
         matches = list(_TOKEN.finditer(text)) if self._phrases else []
         folded = [fold(match[0]) for match in matches]
         for index, token in enumerate(folded):

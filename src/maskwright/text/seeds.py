@@ -1,4 +1,4 @@
-"""One number from (seed, text, variant), from which all of a text's masks and draws follow."""
+"""A key for each (seed, text, variant). It seeds all of that text's masks and draws, whatever its batch."""
 
 import hashlib
 

@@ -62,26 +62,26 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
 
 
 def move_spans(spans: Iterable[Span], edits: Sequence[Edit]) -> tuple[Span, ...]:
-    """The spans at their offsets after the edits. One that ends inside an edit takes in all of its new text."""
+    """The spans at their offsets after the edits. One that ends inside an edit covers all of its new text."""
     ends, shifts = [edit.end for edit in edits], _shifts(edits)
 
     def move(offset: int, is_end: bool) -> int:
         index = bisect_right(ends, offset)
         if index < len(edits) and edits[index].start < offset:
-            return edits[index].start + shifts[index] + len(edits[index].new) * is_end
+            return edits[index].start + shifts[index] + (len(edits[index].new) if is_end else 0)
         return offset + shifts[index]
 
     return tuple(Span(move(s.start, False), move(s.end, s.end > s.start), s.label) for s in spans)
 
 
 def compose(first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
-    """The edits that do both in turn. Each of the second overwrites the whole of one of the first, or touches none."""
+    """Edits equal to `first` and then `second`. Each later edit must cover exactly one earlier edit, or none."""
     ranges, shifts = new_ranges(first), _shifts(first)
     ends, edits = [end for _, end in ranges], dict(zip(ranges, first, strict=True))
     for edit in second:
         shift = shifts[bisect_right(ends, edit.start)]
-        under = edits.get((edit.start, edit.end)) or replace(edit, start=edit.start - shift, end=edit.end - shift)
-        edits[edit.start, edit.end] = replace(under, new=edit.new)
+        earlier = edits.get((edit.start, edit.end)) or replace(edit, start=edit.start - shift, end=edit.end - shift)
+        edits[edit.start, edit.end] = replace(earlier, new=edit.new)
     return [edits[place] for place in sorted(edits)]
 
 

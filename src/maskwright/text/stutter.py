@@ -1,10 +1,10 @@
-"""Neighbouring slots that are filled in one pass often take the same token. Some texts do repeat theirs, though."""
+"""Adjacent slots that are filled in one pass often take the same token. This tells such repeats from real ones."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from itertools import pairwise
 
-_REPEAT_SHARE = 0.01  # of a token's uses; "the the" as a slip of the pen is rarer
+_REPEAT_SHARE = 0.01  # of a token's uses, for its repeats to count as real; a typo like "the the" is rarer
 
 
 def repeated_tokens(tokens: Sequence[int]) -> list[int]:
@@ -20,7 +20,7 @@ def often_doubled(texts: Iterable[Sequence[int]]) -> list[int]:
 
 
 def drop_repeats(tokens: Sequence[int], may_repeat: Container[int], shortest: int) -> list[int]:
-    """Drop each token that repeats the one before it, for as long as `shortest` are left."""
+    """Drop each token that repeats the one before it, but leave at least `shortest` tokens."""
     repeats = [i for i in range(1, len(tokens)) if tokens[i] == tokens[i - 1] and tokens[i] not in may_repeat]
     dropped = set(repeats[: max(0, len(tokens) - shortest)])
     return [token for i, token in enumerate(tokens) if i not in dropped]

@@ -28,24 +28,24 @@ class TaggedSentence:
 
     @classmethod
     def of(cls, tokens: object, tags: object, outside: str | int | None = None) -> "TaggedSentence":
-        words = _listed("tokens", tokens)
+        words = _as_list("tokens", tokens)
         parts, starts, length = [], [], 0
         for index, word in enumerate(words):
             if not isinstance(word, str):
                 raise InputError(f"Token {index} must be a string; got {quote(word)}.")
-            tight = not index or (is_unspaced(word[:1]) and is_unspaced(words[index - 1][-1:]))
-            parts.append(word if tight else " " + word)
+            unspaced = not index or (is_unspaced(word[:1]) and is_unspaced(words[index - 1][-1:]))
+            parts.append(word if unspaced else " " + word)
             length += len(parts[-1])
             starts.append(length - len(word))
         sentence = cls(words, None, check_text("".join(parts)), starts, ())
         if tags is None:
             return sentence
-        labels = _listed("tags", tags)
+        labels = _as_list("tags", tags)
         return replace(sentence, tags=labels, spans=sentence.mentions(labels, outside))
 
     def mentions(self, tags: object, outside: str | int | None) -> tuple[Span, ...]:
         """The spans that tags mark, in BIO, IOB1, BIOES, BILOU or IO. Numbered tags give a span for each run."""
-        tags = _listed("tags", tags)
+        tags = _as_list("tags", tags)
         if len(tags) != len(self.tokens):
             raise InputError(f"There are {len(self.tokens)} tokens but {len(tags)} tags. Give one tag for each token.")
         spans: list[Span] = []
@@ -69,25 +69,26 @@ class TaggedSentence:
         return bisect_right(self.starts, offset) - 1
 
     def edited(self, edits: Sequence[Edit], same_length: bool = False) -> tuple[list[str], list[tuple[range, int]]]:
-        """The new tokens and, last first, each run of old ones whose number changed, with its new number."""
+        """The new tokens, and (old indices, new count) for each run whose length changed, from right to left."""
         tokens, resized = list(self.tokens), []
         for edit in reversed(edits):
             first, last = self.token_at(edit.start), self.token_at(max(edit.start, edit.end - 1))
             new = tokens[first][: edit.start - self.starts[first]] + edit.new
             new += tokens[last][edit.end - self.starts[last] :]
             old = tokens[first : last + 1]
-            cut = _cut(new, old, same_length) if len(old) > 1 or edit.old == old[0] else [new]
-            tokens[first : last + 1] = cut
-            resized += [(range(first, last + 1), len(cut))] * (len(cut) != len(old))
+            split = _split_like(new, old, same_length) if len(old) > 1 or edit.old == old[0] else [new]
+            tokens[first : last + 1] = split
+            if len(split) != len(old):
+                resized.append((range(first, last + 1), len(split)))
         return tokens, resized
 
     @property
     def joints(self) -> tuple[Span, ...]:
-        """Empty spans where two tokens meet with no space. They keep an edit from crossing there."""
+        """Empty spans where two tokens meet with no space. They stop an edit from crossing the boundary."""
         return tuple(Span(start, start) for start in self.starts[1:] if self.text[start - 1 : start] != " ")
 
     def carry(self, result: Result, middle: str) -> Result:
-        """The result of rewriting `text` with `spans` and then `joints`, as tokens and tags."""
+        """Add tokens and tags to the result of rewriting `text` with the spans `spans + joints`."""
         tokens, resized = self.edited(result.edits)
         tags = self.tags and retag(self.tags, resized, middle)
         return replace(result, spans=result.spans[: len(self.spans)], tokens=tokens, tags=tags)
@@ -104,15 +105,15 @@ def retag(tags: Sequence[Any], resized: Iterable[tuple[range, int]], middle: str
     for run, count in resized:
         first, last = str(tags[run[0]]), str(tags[run[-1]])
         label = first[1:] if first.startswith(_PREFIXES) or len(first) == 1 else None
-        closer = {"S": "E", "E": "E", "U": "L", "L": "L"}.get(last[0])
+        end_prefix = {"S": "E", "E": "E", "U": "L", "L": "L"}.get(last[0])
         if label is None:
             new = [first] * count
-        elif closer is None:
+        elif end_prefix is None:
             new = [first] + ["I" + label] * (count - 1)
         elif count == 1:
-            new = [("S" if closer == "E" else "U") + label]
+            new = [("S" if end_prefix == "E" else "U") + label]
         else:
-            new = ["B" + label, *[middle + label] * (count - 2), closer + label]
+            new = ["B" + label, *[middle + label] * (count - 2), end_prefix + label]
         tags[run.start : run.stop] = new
     return tags
 
@@ -125,8 +126,8 @@ def check_named(tags: Iterable[object], option: str) -> None:
             )
 
 
-def _cut(new: str, old: Sequence[str], same_length: bool) -> list[str]:
-    """A mention as tokens, cut as the old one was."""
+def _split_like(new: str, old: Sequence[str], same_length: bool) -> list[str]:
+    """Split a new mention into tokens in the way that the old one was split."""
     if " " not in new and any(map(is_unspaced, new)):
         if len(new) == sum(map(len, old)):
             return [new[start:end] for start, end in pairwise(accumulate(map(len, old), initial=0))]
@@ -139,7 +140,7 @@ def _cut(new: str, old: Sequence[str], same_length: bool) -> list[str]:
     return tokens
 
 
-def _listed(name: str, values: object) -> list[Any]:
+def _as_list(name: str, values: object) -> list[Any]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"The {name} of a sentence must be a list; got {quote(values)}.")
     return list(values.tolist() if hasattr(values, "tolist") else values)

@@ -1,4 +1,4 @@
-"""A text as words and marks, each with the kinds that `keep` can name."""
+"""A text as words and punctuation marks, each with the kinds that `keep` can name."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from maskwright.text.ranges import RangeSet
 # Built from graphemes, so that no word starts or ends inside one.
 _RUN = rf"(?:(?={LETTER})\X)++"
 _WORD = rf"{_RUN}(?:(?:['’\xad]|_++|(?<=\d)[.,:](?=\d)){_RUN})*+"
-# A flag is matched first, since \X counts back over all the flags before it.
+# A flag is matched first, since \X is slow on one: it counts all the flags before it.
 _FLAG = r"\p{RI}{2}(?![\p{GCB=Extend}\p{GCB=SpacingMark}\u200d])"
 _PIECE = regex.compile(rf"{_FLAG}|(?P<word>{_WORD}|(?={UNSPACED})\X)|(?P<mark>(?=[\p{{P}}\p{{S}}])\X)|\X", regex.V1)
 _NUMERIC = regex.compile(r".*\p{N}.*|[IVX]{2,}|[\p{Sc}%‰°±]")
@@ -27,7 +27,7 @@ class Word(NamedTuple):
     start: int
     end: int
     kinds: frozenset[str]
-    follows_number: bool = False  # a unit written here would count with that number
+    follows_number: bool = False  # so a unit of measure here would belong to that number
 
 
 class WordShape(NamedTuple):
@@ -39,13 +39,13 @@ class WordShape(NamedTuple):
 
 def find_words(text: str, language: Language) -> Iterator[Word]:
     """Words and marks in order. A Chinese character is a word; a clitic such as 's or l' is left out of its word."""
-    measuring = False
+    after_number = False
     for match in _PIECE.finditer(text):
         if not match.lastgroup:
             continue
         (start, end), piece = match.span(), match[0]
         folded, kinds = fold(piece), kinds_of(piece, language)
-        if measuring and folded in language.units:
+        if after_number and folded in language.units:
             kinds |= {"numbers"}
         if text[end : end + 4].lower() in (" n't", " n’t"):  # "ca n't"
             kinds |= {"negations"}
@@ -54,13 +54,13 @@ def find_words(text: str, language: Language) -> Iterator[Word]:
         if "negations" not in kinds and (clitic := language.clitics.search(piece)):
             start, end = (start + clitic.end(), end) if clitic.start() == 0 else (start, start + clitic.start())
             kinds = kinds_of(text[start:end], language)
-        yield Word(start, end, kinds, measuring)
-        measuring = "numbers" in kinds or (measuring and folded in _CONNECTORS)
+        yield Word(start, end, kinds, after_number)
+        after_number = "numbers" in kinds or (after_number and folded in _CONNECTORS)
 
 
 @lru_cache(maxsize=1 << 14)
 def kinds_of(word: str, language: Language) -> frozenset[str]:
-    """The kinds that a word has wherever it stands."""
+    """The kinds that a word has in any context."""
     folded = fold(word)
     stopword = folded in language.stopwords
     lone_letter = len(folded) == 1 and word.lower() != word.upper() and not stopword  # "p < 0.05", "vitamin D"
@@ -74,7 +74,7 @@ def kinds_of(word: str, language: Language) -> frozenset[str]:
 
 
 def shape_of(word: str) -> WordShape | None:
-    """None for what has no like to be replaced by: an emoji, or a piece of a script without spaces other than Han."""
+    """None for what cannot be replaced: an emoji, or a piece of a script without spaces other than Han."""
     if _PLAIN_MARK.fullmatch(word):
         return WordShape("mark")
     if word[0].isdecimal():
