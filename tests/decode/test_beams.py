@@ -1,7 +1,6 @@
-"""Path selection, the token beam, and traces."""
+"""Path selection and the token beam."""
 
 import itertools
-import json
 import math
 
 import pytest
@@ -11,11 +10,10 @@ from hypothesis import strategies as st
 from maskwright.config.decoding import DecodeSettings
 from maskwright.decode.beams import by_swaps, by_total
 from maskwright.decode.decoder import Decoder
-from tests.decode.test_loop import contextual
+from tests.decode.scripts import SEARCHES, contextual
 from tests.scripted import MASK, Scripted, task
 
 VALUES = st.lists(st.integers(-20, 0), min_size=1, max_size=7).map(sorted)
-SEARCHES = [{"policy": "path-selection"}, {"policy": "path-selection", "search": "exact"}, {"policy": "token-beam"}]
 
 
 def decoded(backbone, counts, **options):
@@ -78,31 +76,3 @@ def test_texts_and_beams_share_a_batch_without_affecting_each_other(options):
     together = decoded(backbone, [9, 8, 12], steps=4, **options)
     assert outcome(together) == outcome([decoded(Scripted(contextual), [n], steps=4, **options)[0] for n in (9, 8, 12)])
     assert [len(rows) for rows in backbone.passes[:2]] == [3, 9]
-
-
-@pytest.mark.parametrize("options", [{}, {"policy": "mask-predict"}, *SEARCHES, {"refine": 1, "top": 3}])
-def test_a_trace_leads_to_the_result(any_writer, options):
-    text = "The [MASK:4] runs \\[x] past [MASK:old mill|river], and [MASK:1-2] too."
-    result = any_writer.fill(text, trace=True, **options)
-    assert result.text == any_writer.fill(text, **options).text
-    for each in (result, *result.alternatives):
-        assert each.trace[-1].text == each.text
-        assert all(step.text.startswith("The ") and step.text.endswith(" too.") for step in each.trace)
-        for step in each.trace:
-            assert all(step.text[span.start : span.end] == "[MASK]" for span in step.remasked)
-            assert all("[MASK]" not in step.text[span.start : span.end] for span in step.committed)
-    assert any(step.remasked for step in result.trace) <= bool(options)
-
-
-def test_a_trace_shows_each_pass_also_across_windows(writer):
-    result = writer.fill("[MASK:2] " + "the old mill " * 100 + "[MASK:2] runs.", policy="left-to-right", trace=True)
-    assert [step.text.count("[MASK]") for step in result.trace] == [3, 2, 1, 0]
-    assert [len(step.committed) for step in result.trace] == [1] * result.passes
-
-
-def test_the_command_shows_the_trace(command):
-    flags = "The [MASK:3] runs.", "--trace", "--policy", "left-to-right"
-    _, out, shown = command("fill", *flags)
-    assert [(line.count("{+"), line.count("[MASK]")) for line in shown.splitlines()] == [(1, 2), (1, 1), (1, 0)]
-    trace = json.loads(command("fill", *flags, "--json")[1])["trace"]
-    assert (trace[-1]["text"], trace[0]["committed"][0][0]) == (out.rstrip("\n"), 4)

@@ -21,7 +21,7 @@ import maskwright
 from maskwright import Edit, Result, Span
 from tests.files import jsonl, labelled_rows, read_jsonl
 
-TRAP = "<img src=x onerror=\"document.title='ran'\"> <b>$x$ &amp; it's</b>"
+HTML = "<img src=x onerror=\"document.title='ran'\"> <b>$x$ &amp; it's</b>"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
@@ -33,10 +33,10 @@ def test_a_notebook_shows_both_texts_as_text(pieces, data):
         edits.append(Edit(len(old + kept), len(old + kept + was), was, now))
         old, new = old + kept + was, new + kept + now
     ends = st.lists(st.integers(0, len(new)), min_size=2, max_size=2).map(sorted)
-    spans = [Span(*pair, TRAP) for pair in data.draw(st.lists(ends, max_size=3))]
+    spans = [Span(*pair, HTML) for pair in data.draw(st.lists(ends, max_size=3))]
     shown = Result(new, tuple(edits), tuple(spans))._repr_html_()
     assert set(re.findall(r"</?(\w*)", shown)) <= {"div", "ins", "del", "span", "sup"}
-    assert shown.count(html.escape(TRAP)) == len(spans)
+    assert shown.count(html.escape(HTML)) == len(spans)
     for text, other in ((new, "del"), (old, "ins")):
         assert html.unescape(re.sub(rf"<({other}|sup) [^>]*>[^<]*</\1>|<[^>]*>", "", shown)) == text
 
@@ -114,7 +114,7 @@ def test_fill(tab, command, server):
     page.get_by_label("Text with blanks").fill("No blank.")
     press(page, "Fill the blanks")
     expect(page.get_by_role("alert")).to_have_text(command("fill", "No blank.")[2].strip())
-    page.get_by_label("Text with blanks").fill(text := f"{TRAP} The [MASK:3] runs.")
+    page.get_by_label("Text with blanks").fill(text := f"{HTML} The [MASK:3] runs.")
     press(page, "Fill the blanks")
     expect(rows := page.locator(".shown td div")).to_have_count(3)
     expect(page.get_by_role("alert")).to_have_count(0)
@@ -128,7 +128,7 @@ def test_fill(tab, command, server):
 @pytest.mark.slow
 def test_rewrite_and_its_command(tab, command, tmp_path):
     page = tab("Rewrite")
-    page.get_by_label("Text", exact=True).fill(f"{TRAP}\nThe old mill in [Oslo](city) runs past the river.")
+    page.get_by_label("Text", exact=True).fill(f"{HTML}\nThe old mill in [Oslo](city) runs past the river.")
     page.get_by_role("button", name="More options").click()
     page.get_by_label("A pattern whose matches stay").fill("(<b>")
     press(page, "Rewrite the text")
@@ -144,7 +144,7 @@ def test_rewrite_and_its_command(tab, command, tmp_path):
 
 @pytest.mark.slow
 def test_corpus(tab, command, tmp_path):
-    page, rows = tab("Corpus"), [row | {TRAP: 1, "text": f"{row['text']} {TRAP}"} for row in labelled_rows(8)]
+    page, rows = tab("Corpus"), [row | {HTML: 1, "text": f"{row['text']} {HTML}"} for row in labelled_rows(8)]
     (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": 5}\n')
     (tmp_path / "my rows.jsonl").write_text(jsonl(rows))
     page.locator("input[type=file]").first.set_input_files(tmp_path / "bad.jsonl")
@@ -183,7 +183,7 @@ def test_an_upload_past_the_limit_is_refused(tab, tmp_path):
 
 @pytest.mark.slow
 def test_generate(tab, server):
-    page, source = tab("Generate"), {"title": "The mill", "body": f"{TRAP} It runs past the river."}
+    page, source = tab("Generate"), {"title": "The mill", "body": f"{HTML} It runs past the river."}
     for column, text in source.items():
         page.get_by_label(column, exact=True).fill(text)
     press(page, "Write")
@@ -193,7 +193,7 @@ def test_generate(tab, server):
 
 
 @pytest.mark.slow
-def test_it_serves_this_machine_alone_and_no_file_but_its_own(server):
+def test_it_serves_only_local_requests_and_its_own_files(server):
     def status(path, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
         connection.request("GET", path, headers=headers)

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from maskwright import InputError
 from maskwright.config.decoding import POLICIES
 from maskwright.model.vocabulary import Place
-from maskwright.text.blanks import find_blanks
 from tests import tiny
 from tests.files import applied
 from tests.scripted import scripted_writer
@@ -58,29 +57,6 @@ def test_a_result_does_not_depend_on_its_batch(writer_of, family, policy):
         )
 
 
-@pytest.mark.parametrize(
-    ("text", "candidates"),
-    [
-        ("a [MASK] <mask> b", [(1,), (1,)]),
-        ("[MASK:3][MASK: 2 - 4 ]", [(3,), (2, 3, 4)]),
-        ("[MASK:red| dark blue |red]", [("red", "dark blue")]),
-        (r"[MASK:a\|b|c\]|3]", [("a|b", "c]", "3")]),
-        (r"\[MASK] \<mask> \[MASK:oops [MASKED] [mask]", []),
-    ],
-)
-def test_a_blank_has_lengths_or_options(text, candidates):
-    assert [blank.candidates for blank in find_blanks(text, "<mask>")[0]] == candidates
-
-
-@pytest.mark.parametrize(
-    "blank",
-    ["[MASK:0]", "[MASK:5-2]", "[MASK:65]", "[MASK:]", "[MASK:red]", "[MASK:a|]", "[MASK:3", "[MASK", "[MASK:-1]"],
-)
-def test_a_malformed_blank_is_quoted(writer, blank):
-    with pytest.raises(InputError, match=f"Text 1: The blank '{re.escape(blank)}.* is malformed"):
-        writer.fill(["Fine.", f"A {blank}"])
-
-
 def test_escaped_blanks_are_text(any_writer):
     result = any_writer.fill(r"Type \[MASK] in the [MASK] box, or \[MASK:3].")
     assert re.fullmatch(r"Type \[MASK\] in the \S+ box, or \[MASK:3\]\.", result.text)
@@ -123,7 +99,7 @@ def test_a_long_option_does_not_win_by_diluting_another_blank(any_writer):
     assert scripted_writer(any_writer, script).fill("[MASK] is [MASK:quiet green blue|old] today").edits[1].new == "old"
 
 
-def test_many_choices_are_settled_without_trying_every_combination(writer):
+def test_many_choices_are_decided_without_trying_every_combination(writer):
     scripted = scripted_writer(
         writer, lambda words, position: {"green" if words[position - 1] == "the" else "blue": 0.9}
     )

@@ -5,20 +5,17 @@ import dataclasses
 import json
 import pickle
 import threading
-from itertools import groupby
 
 import pytest
 import torch
 import transformers
-from hypothesis import given
-from hypothesis import strategies as st
 
 import maskwright
 from maskwright.jobs import generate as generating
 from maskwright.jobs.journal import Journal
-from maskwright.model.conditional import StockConditional, conditional_forward
+from maskwright.model.conditional import StockConditional
 from maskwright.model.layout import Layout
-from maskwright.text.stutter import drop_repeats, often_doubled, repeated_tokens
+from maskwright.text.stutter import often_doubled
 from tests.files import TEXTS, jsonl, read_jsonl, read_table, table
 
 FAMILIES = ["bert", "roberta", "modernbert", "distilbert"]
@@ -54,33 +51,6 @@ def test_cached_and_uncached_decoding_give_the_same_tokens(generator_of, family,
         assert (ours.text, ours.passes, ours.score) == (plain.text, plain.passes, pytest.approx(plain.score, abs=1e-4))
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_changing_the_target_changes_no_source_state(folder_of, family):
-    model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family))
-    tokens = torch.arange(10, 40).repeat(3, 1)
-    tokens[1, 20], tokens[2, 19] = 50, 50  # the first of the target, and the last of the source
-    in_source, everywhere = (torch.arange(30) < 20).expand(3, -1), torch.ones_like(tokens)
-    logits, summaries = conditional_forward(model, tokens, everywhere, in_source, everywhere.nonzero(as_tuple=True))
-    moved = (logits.view(3, 30, -1) - logits.view(3, 30, -1)[0]).abs().amax(2) > 1e-5
-    assert moved[1].tolist() == [False] * 20 + [True] * 10
-    assert moved[2].all()
-    assert torch.allclose(summaries[0], summaries[1], atol=1e-6)
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_target_and_its_twin_get_what_each_gets_alone(folder_of, family):
-    model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family))
-    source, first, second, padding = torch.arange(10, 150).split([70, 25, 25, 20])
-
-    def logits(*targets, padded=0):
-        tokens = torch.cat([source, *targets, padding[:padded]])[None]
-        place, end = torch.arange(tokens.shape[1])[None], 70 + 25 * len(targets)
-        where, twin = ((place >= 70) & (place < end)).nonzero(as_tuple=True), ((place >= 95) & (place < end)).long()
-        return conditional_forward(model, tokens, place < end, place < 70, where, twin)[0]
-
-    assert torch.allclose(logits(first, second, padded=20), torch.cat([logits(first), logits(second)]), atol=1e-4)
-
-
 def test_the_source_is_read_once_for_all_passes_beams_and_lengths(generator):
     backbone = copy.copy(generator._loaded().generator.backbone)
     embed, embedded = backbone._encoder.embed, []
@@ -99,15 +69,6 @@ def test_a_batch_gives_what_each_source_gives_alone(generator):
 def test_lengths_are_held_to_their_bounds(generator, length):
     result = generator.generate(SOURCES[0], min_length=length, max_length=length, policy="serial", trace=True)
     assert (result.passes, result.trace[0].text.count("[MASK]")) == (length, length - 1)
-
-
-@given(st.lists(st.integers(0, 3)), st.integers(1, 9))
-def test_stutter_goes_and_nothing_else(tokens, shortest):
-    kept = drop_repeats(tokens, {0}, shortest)
-    assert [token for token, _ in groupby(kept)] == [token for token, _ in groupby(tokens)]
-    assert kept.count(0) == tokens.count(0)
-    assert len(kept) >= min(shortest, len(tokens))
-    assert len(kept) <= shortest or set(repeated_tokens(kept)) <= {0}
 
 
 def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, monkeypatch):
@@ -191,7 +152,7 @@ def test_what_the_model_writes_is_never_a_formula(generate, tmp_path, monkeypatc
     assert read_table(tmp_path / "out.csv")[1][-1] == "'=1+1"
 
 
-def test_a_stopped_run_goes_on_to_the_same_bytes(generate, tmp_path, monkeypatch):
+def test_a_stopped_run_resumes_to_the_same_bytes(generate, tmp_path, monkeypatch):
     monkeypatch.setattr(generating, "_CHUNK_CHARACTERS", 1100)
     (tmp_path / "in.jsonl").write_text(jsonl(SOURCES * 2))
     flags, save = ("in.jsonl", "--temperature", 1, "--reference-column", "title"), Journal.save_rows

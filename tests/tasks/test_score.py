@@ -1,5 +1,3 @@
-"""`score`."""
-
 import itertools
 import json
 import math
@@ -11,77 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import maskwright
-from maskwright.config.decoding import METHODS, REVEAL_POLICIES, ScoreSettings
+from maskwright.config.decoding import METHODS, ScoreSettings
 from maskwright.config.model import ModelSettings
-from maskwright.decode.scoring import ScoreInput, score
 from maskwright.model.linear import int8_runs
 from maskwright.tasks.score import Scorer
-from tests.scripted import MASK, Scripted
+from tests.scripted import Scripted
 
-CONTEXT, TEXT = "The old teacher walked to the", " antidestablism market early."
-ORDERS = [{"policy": policy} for policy in REVEAL_POLICIES if policy != "spaced"]
-ORDERS += [
-    {"policy": "spaced", "radius": 9},
-    {"beams": 5, "search": "exact"},
-    {"beams": 50},
-    {"method": "left-to-right"},
-]
-
-
-def joint_model(length=4, size=4):
-    """A backbone that gives the exact conditionals of a random joint distribution."""
-    texts = list(itertools.product(range(1, size), repeat=length))
-    weights = torch.rand(len(texts), generator=torch.Generator().manual_seed(0), dtype=torch.double) ** 3 + 0.01
-    joint = dict(zip(texts, (weights / weights.sum()).tolist(), strict=True))
-
-    def script(row, position):
-        fitting = {text: p for text, p in joint.items() if all(a in (MASK, b) for a, b in zip(row, text, strict=False))}
-        whole = sum(fitting.values())
-        return {t: sum(p for text, p in fitting.items() if text[position] == t) / whole for t in range(1, size)}
-
-    return Scripted(script, size), joint
-
-
-@pytest.mark.parametrize("options", ORDERS, ids=str)
-def test_every_reveal_order_gives_the_joint_probability(options):
-    backbone, joint = joint_model()
-    texts = list(joint)[::9]
-    scored = score(backbone, [ScoreInput(list(text), 0, key=7) for text in texts], ScoreSettings(**options))
-    assert [each.total for each in scored] == pytest.approx([math.log(joint[text]) for text in texts], abs=1e-5)
-
-
-def test_pseudo_log_likelihood_is_not_the_joint_probability():
-    backbone, joint = joint_model()
-    (scored,) = score(backbone, [ScoreInput([1, 2, 3, 1], 0)], ScoreSettings(method="pll"))
-    assert abs(scored.total - math.log(joint[1, 2, 3, 1])) > 0.1
-
-
-@pytest.mark.parametrize(
-    ("options", "rows"),
-    [
-        ({"method": "pll"}, "1034 1204 1230"),
-        ({"method": "pll-word"}, "1004 1204 1230"),
-        ({"method": "pll-ahead"}, "1000 12000 123000"),
-        ({"method": "pll-ahead", "extra_masks": 1}, "1004 1200 12300"),
-        ({"method": "left-to-right"}, "10 120 1230"),
-        ({"method": "left-to-right", "per_step": 2, "extra_masks": 1}, "1000 12300"),
-        ({"policy": "left-to-right"}, "1000 1200 1230"),
-        ({"method": "right-to-left", "per_step": 2}, "1000 1034"),
-        ({"method": "path-selection", "steps": 1}, "1000"),
-    ],
-)
-def test_what_each_method_shows_the_model(options, rows):
-    backbone = Scripted(lambda row, position: {})
-    score(backbone, [ScoreInput([1, 2, 3, 4], 1, words=[0, 1, 1, 2])], ScoreSettings(**options))
-    assert ["".join(map(str, row)) for step in backbone.passes for row in step] == rows.split()
-
-
-def test_greedy_means_that_every_token_was_the_first_choice():
-    backbone = Scripted(lambda row, position: {position + 1: 0.6})
-    scored = score(
-        backbone, [ScoreInput([1, 2, 3], 0), ScoreInput([1, 5, 3], 0), ScoreInput([5, 2, 3], 1)], ScoreSettings()
-    )
-    assert [each.greedy for each in scored] == [True, False, True]
+CONTEXT = "The old teacher walked to the"
+TEXT = " antidestablism market early."
 
 
 def test_enough_beams_find_the_best_order_and_one_beam_is_serial(writer):
@@ -188,6 +123,6 @@ def test_the_command(command, writer, monkeypatch, tmp_path):
 
 
 @pytest.mark.slow
-def test_salazar_s_hello_world():
+def test_hello_world_matches_salazar_et_al():
     writer = maskwright.load("google-bert/bert-base-cased", precision="fp32")
     assert writer.score("Hello world!", method="pll") == pytest.approx(-12.411, abs=0.01)
