@@ -21,6 +21,7 @@ test-all: test
 	$(BIN)/pytest -q -m slow
 
 format: .venv/.installed-dev
+	$(BIN)/python scripts/write_keywords.py
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 

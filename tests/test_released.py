@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -110,7 +111,19 @@ def test_a_stored_generator_writes(stored):
     assert stored.generate("the old winter letter table often late in Forest.").text == "a winter story"
 
 
-def test_a_stored_resume_file_goes_on(stored):
+def test_a_stored_resume_file_that_lacks_a_setting_refuses_a_new_value_for_it(stored):
+    fast = maskwright.Writer(ModelSettings(model="fast", device="cpu", precision="fp32", speed="fast"))
+    options = {"text_column": "body", "spans_column": "entities", "n": 2, "seed": 3}
+    with pytest.raises(maskwright.OutputError, match="speed was 'exact' and is now 'fast'"):
+        maskwright.synthesize("rows.jsonl", "stopped.jsonl", writer=fast, **options)
+
+
+def test_a_writer_that_the_first_release_pickled_loads(stored):
+    writer = pickle.loads(bytes.fromhex((RELEASED / "pickled-writer-1.hex").read_text()))
+    assert writer.rewrite("the old winter letter") == stored.rewrite("the old winter letter")
+
+
+def test_a_stored_resume_file_resumes(stored):
     options = {"text_column": "body", "spans_column": "entities", "n": 2, "seed": 3}
     summary = maskwright.synthesize("rows.jsonl", "stopped.jsonl", writer=stored, **options)
     first = read_jsonl(Path("rows.jsonl"))[0]["body"]

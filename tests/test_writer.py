@@ -40,7 +40,7 @@ def test_a_writer_pickles_as_its_settings_and_loads_on_first_use(writer):
     data = pickle.dumps(writer)
     copy = pickle.loads(data)
     assert len(data) < 1000
-    assert copy._model is None
+    assert copy._resources._model is None
     assert copy.rewrite(TEXTS) == writer.rewrite(TEXTS)
 
 

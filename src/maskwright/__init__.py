@@ -31,7 +31,7 @@ __all__ = [
     "synthesize",
 ]
 
-# torch takes seconds to import, so these wait until they are wanted.
+# torch takes seconds to import, so these are imported on first use.
 _LAZY = {"Writer": "writer", "load": "writer", "Summary": "jobs.summary", "synthesize": "jobs.synth"}
 
 

@@ -11,7 +11,7 @@ class MaskwrightError(Exception):
 
 
 class OptionError(MaskwrightError, ValueError):
-    """An option is unknown, out of range, or at odds with another."""
+    """An option is unknown, out of range, or in conflict with another."""
 
 
 class InputError(MaskwrightError, ValueError):
@@ -27,7 +27,7 @@ class OutputError(MaskwrightError):
 
 
 class MaskwrightWarning(UserWarning):
-    """The job goes on, but its result may not be what was wanted."""
+    """The job continues, but its result may not be what was wanted."""
 
 
 def quote(value: object, limit: int = 60) -> str:

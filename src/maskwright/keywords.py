@@ -1,4 +1,4 @@
-"""The keywords of the writer's methods, for editors and type checkers. `settings` has their defaults."""
+"""The keywords of the writer's methods, for editors and type checkers. `make format` writes this from `config/`."""
 
 import os
 import re

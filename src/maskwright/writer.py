@@ -1,10 +1,8 @@
-"""The front class. It joins text, decoding and model."""
+"""The front class: checks the arguments of `fill`, `rewrite`, `generate` and `score`, and hands them on."""
 
 import os
-import threading
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Literal, Self, Unpack, overload
 
 from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSettings
@@ -12,22 +10,18 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.rewrite import RewriteSettings, check_exemplar
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
 from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
-from maskwright.model.backbones import LoadedModel, load_model
-from maskwright.model.entities import EntityFinder
-from maskwright.model.hardware import survive_fork
+from maskwright.model.backbones import LoadedModel
 from maskwright.model.layout import not_a_generator
-from maskwright.model.meaning import LabelProbe, WordVectors
-from maskwright.model.replacements import Replacements
+from maskwright.model.resources import Resources
 from maskwright.result import Result, Span, TokenScore
-from maskwright.rewrite.exemplars import check_sentence
-from maskwright.rewrite.guide import Guide
-from maskwright.rewrite.pipeline import Job, Rewriter
-from maskwright.rewrite.sources import Sources, StandIns
+from maskwright.rewrite.corpus_index import CorpusIndex
+from maskwright.rewrite.document import Document
+from maskwright.rewrite.pipeline import Pipeline
 from maskwright.tasks.arguments import chunks, each, many, per_text, texts_of, variants_of
 from maskwright.tasks.fill import Filler
 from maskwright.tasks.generate import TargetWriter
 from maskwright.tasks.score import Scorer
-from maskwright.text.classes import Label, LabelledSample, read_label
+from maskwright.text.classes import read_label
 from maskwright.text.splice import check_spans
 from maskwright.text.tokens import TaggedSentence, check_named, middle_prefix
 
@@ -62,6 +56,11 @@ def load(
     return writer
 
 
+def resources_of(writer: "Writer") -> Resources:
+    """A writer's model, for the package's own use."""
+    return writer._resources
+
+
 class Writer:
     """A masked model that writes. Make one with `maskwright.load`.
 
@@ -69,10 +68,7 @@ class Writer:
     """
 
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
-        self._model: LoadedModel | None = None
-        self._loading = threading.Lock()
-        self._entity_finders: dict[str, EntityFinder] = {}
+        self._settings, self._resources = settings, Resources(settings)
 
     def __reduce__(self) -> tuple[type[Self], tuple[ModelSettings]]:
         return type(self), (self._settings,)
@@ -171,15 +167,18 @@ class Writer:
     ) -> Result | list[Result]:
         """Mask a share of the words of a text, or of each of many texts, and write new ones in their place.
 
-        All that is outside an edit stays character for character, as does the text of each of `spans`, which come
-        back at their new offsets. The result depends on the seed, the text and `variant`, and not on the batch.
-        This is not de-identification.
+        Everything outside an edit stays character for character, as does the text of each of `spans`, which come
+        back at their new offsets. This is not de-identification.
+
+        The masks and random draws depend only on the seed, the text and `variant`. The same call gives the same result
+        on the same machine. In another batch the model's sums may round differently, which changes a word rarely in
+        fp32 and more often in int8 or bf16.
 
         In place of `text` and `spans`, give a sentence's `tokens` and `tags`, or many of each. Tokens whose tag is
         not `outside_tag` ("O" or 0 by default) stay, and each other token stays one token.
 
-        `labels`, a class for each text, turns `guide` on and teaches it which words carry them. `labels`, `replace`
-        and `redact` draw on all the texts of the call, so give a whole corpus at once.
+        `labels`, a class for each text, turns `guide` on and teaches it which words signal each class. `labels`,
+        `replace` and `redact` draw on all the texts of the call, so give a whole corpus at once.
 
         `exemplar`, a sentence or one for each text, asks for a paraphrase with its function words and punctuation.
         """
@@ -187,35 +186,31 @@ class Writer:
             return self._rewrite_tokens(tokens, tags, outside_tag, variant, {"labels": labels, **options})
         if text is _ABSENT or tokens is not None or tags is not None:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
-        guided = {} if labels is None else {"guide": True}
-        options, texts = {"language": self._settings.language, **options, **guided}, texts_of(text)
+        texts, one = texts_of(text), isinstance(text, str)
+        indices, options = range(len(texts)), {"language": self._settings.language, **options}
+        if labels is not None:
+            options["guide"] = True
         exemplars: list[str | None] = [None] * len(texts)
         if not isinstance(options.get("exemplar"), str | None):
-            exemplars = per_text("exemplar", options.pop("exemplar"), len(texts))
-            options["exemplar"] = [None, *(check_exemplar("exemplar", e) for e in exemplars)][-1]
+            exemplars = [check_exemplar("exemplar", e) for e in per_text("exemplar", options["exemplar"], len(texts))]
+            options["exemplar"] = exemplars[-1] if exemplars else None  # to check the other options against
         settings = RewriteSettings.from_options(self._settings.with_radius(options))
         variants = variants_of(variant, len(texts))
-        given = [spans] * len(texts) if isinstance(text, str) or spans is None else per_text("spans", spans, len(texts))
-        checked = each(isinstance(text, str), range(len(texts)), lambda i: check_spans(given[i], texts[i]))
-        if settings.exemplar:
-            each(isinstance(text, str), range(len(texts)), lambda i: check_sentence(texts[i], checked[i]))
-        classes: list[Label] = [()] * len(texts)
-        stand_ins, sample = StandIns(settings), LabelledSample()
-        for passage in zip(texts, checked, strict=True):
-            stand_ins.show([passage])
-        stand_ins.close()
+        spans = [spans] * len(texts) if one or spans is None else per_text("spans", spans, len(texts))
+        rows = each(one, indices, lambda i: [(texts[i], check_spans(spans[i], texts[i]))])
+        listed = [None] * len(texts) if labels is None else per_text("labels", labels, len(texts))
+        classes = each(one, indices, lambda i: read_label(listed[i]))
+        index = CorpusIndex(settings)
+        each(one, indices, lambda i: index.add(rows[i], classes[i]))
+        index.close()
         if labels is not None:
-            listed = per_text("labels", labels, len(texts))
-            classes = each(isinstance(text, str), range(len(texts)), lambda i: read_label(listed[i]))
-            for passage, label in zip(zip(texts, checked, strict=True), classes, strict=True):
-                sample.add([passage], label)
-            sample.check("labels")
-        rewriter = self._rewriter(settings, stand_ins, sample)
-        results = []
+            index.labelled.check("labels")
+        pipeline, results = Pipeline(self._resources, settings, index), []
         for chunk in chunks(texts):
-            originals = {i: rewriter.sources.prepare([(texts[i], checked[i])])[0] for i in chunk}
-            results += rewriter.rewrite([Job(originals[i], variants[i], classes[i], exemplars[i]) for i in chunk])
-        return results[0] if isinstance(text, str) else results
+            documents = [Document(index.originals(rows[i])[0], variants[i], classes[i], exemplars[i]) for i in chunk]
+            pipeline.rewrite(documents)
+            results += [document.result() for document in documents]
+        return results[0] if one else results
 
     @overload
     def generate(  # type: ignore[overload-overlap]
@@ -231,14 +226,17 @@ class Writer:
         A source is a string or, if the model was trained on several columns, a mapping that has them. One that is too
         long for the model loses its end, with a warning. `min_length` and `max_length` count tokens.
         """
-        generating = self._generating(GenerateSettings.from_options(options))
+        settings, model = GenerateSettings.from_options(options), self._loaded()
+        if not model.generator:
+            raise not_a_generator(self.model)
+        generator = TargetWriter(model.generator, model.vocabulary, settings)
         one = isinstance(source, str | Mapping)
         sources = [source] if one else many(source)
         variants = variants_of(variant, len(sources))
-        prompts = each(one, range(len(sources)), lambda i: generating.prepare(sources[i], variants[i]))
-        if note := generating.note_on_cuts(sum(prompt.cut for prompt in prompts)):
+        prompts = each(one, range(len(sources)), lambda i: generator.prepare(sources[i], variants[i]))
+        if note := generator.note_on_cuts(sum(prompt.cut for prompt in prompts)):
             warnings.warn(note, MaskwrightWarning, stacklevel=2)
-        results = generating.generate(prompts)
+        results = generator.generate(prompts)
         return results[0] if one else results
 
     @overload
@@ -272,15 +270,13 @@ class Writer:
 
         The two are joined as they are, so a continuation that is a new word starts with a space. `context` is one for
         all texts, or one for each. If it is too long it loses its start, with a warning. `per_token` gives each
-        token's part in place of their sum.
+        token's log-probability in place of their sum.
         """
         settings, texts, one = ScoreSettings.from_options(options), texts_of(text), isinstance(text, str)
-        shared = context is None or isinstance(context, str)
-        contexts = (
-            ["" if context is None else context] * len(texts)
-            if shared or one
-            else per_text("context", context, len(texts))
-        )
+        if one or isinstance(context, str | None):
+            contexts = ["" if context is None else context] * len(texts)
+        else:
+            contexts = per_text("context", context, len(texts))
         scorer = Scorer(self._loaded(), settings)
         requests = each(one, range(len(texts)), lambda i: scorer.prepare(contexts[i], texts[i]))
         if note := scorer.note_on_cuts(sum(request.cut for request in requests)):
@@ -288,12 +284,6 @@ class Writer:
         pairs = zip(requests, scorer.score(requests), strict=True)
         results = [scorer.by_token(request, scored) if per_token else scored.total for request, scored in pairs]
         return results[0] if one else results
-
-    def _generating(self, settings: GenerateSettings) -> TargetWriter:
-        model = self._loaded()
-        if not model.generator:
-            raise not_a_generator(self.model)
-        return TargetWriter(model.generator, model.vocabulary, settings)
 
     def _rewrite_tokens(
         self, tokens: Any, tags: Any, outside_tag: str | int | None, variant: Any, options: dict[str, Any]
@@ -309,40 +299,13 @@ class Writer:
         sentences = each(one, range(len(rows)), lambda i: TaggedSentence.of(rows[i], tag_rows[i], outside_tag))
         all_tags = {tag for sentence in sentences for tag in sentence.tags or ()}
         for option in ("replace", "redact"):
-            check_named(all_tags if options.get(option) else (), option)
+            if options.get(option):
+                check_named(all_tags, option)
         texts, all_spans = [s.text for s in sentences], [s.spans + s.joints for s in sentences]
         results = self.rewrite(texts, spans=all_spans, variant=variant, **options)
         middle = middle_prefix(all_tags)
         results = [sentence.carry(result, middle) for sentence, result in zip(sentences, results, strict=True)]
         return results[0] if one else results
 
-    def _rewriter(self, settings: RewriteSettings, stand_ins: StandIns, sample: LabelledSample) -> Rewriter:
-        model, name = self._loaded(), settings.entity_model
-        if name and name not in self._entity_finders:
-            self._entity_finders[name] = EntityFinder(name, model.device, self._settings.trust_remote_code)
-        find_entities = self._entity_finders[name].find if name else None
-        sources = Sources(
-            settings, stand_ins, model.vocabulary.token_ranges, self._replacements.can_write, find_entities
-        )
-        probe = None
-        if sample.rows:
-            texts = (" ".join(o.shown for o in stand_ins.originals(passages)) for passages, _ in sample.rows)
-            tokens = [model.vocabulary.encode(" " + text) for text in texts]
-            probe = LabelProbe(self._vectors, tokens, [label for _, label in sample.rows])
-        guide = Guide(self._vectors, probe) if settings.guide else None
-        return Rewriter(model, self._replacements, sources, guide, settings)
-
-    @cached_property
-    def _vectors(self) -> WordVectors:
-        return WordVectors(self._loaded().embeddings)
-
-    @cached_property
-    def _replacements(self) -> Replacements:
-        return Replacements(self._loaded().vocabulary)
-
     def _loaded(self) -> LoadedModel:
-        survive_fork()
-        with self._loading:
-            if self._model is None:
-                self._model = load_model(self._settings)
-            return self._model
+        return self._resources.model

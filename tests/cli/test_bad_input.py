@@ -96,7 +96,7 @@ CASES = {
 
 @pytest.fixture(autouse=True)
 def no_model(monkeypatch):
-    monkeypatch.setattr("maskwright.writer.load_model", lambda settings: pytest.fail("the model was loaded"))
+    monkeypatch.setattr("maskwright.model.resources.load_model", lambda settings: pytest.fail("the model was loaded"))
 
 
 @pytest.mark.parametrize("case", CASES)

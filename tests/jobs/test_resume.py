@@ -1,4 +1,4 @@
-"""A run that is killed, interrupted or out of space goes on to the bytes of an unbroken one."""
+"""A run that is killed, interrupted or out of space resumes to the bytes of an unbroken one."""
 
 import json
 import multiprocessing
@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import zlib
 from pathlib import Path
 
 import pytest
@@ -83,7 +84,7 @@ def assert_same_as_unbroken(run, name, **options):
         ((paths, "_remove", 2), 24),  # the output is in place, and the resume file is still there
     ],
 )
-def test_a_killed_run_goes_on(run, point, resumed):
+def test_a_killed_run_resumes(run, point, resumed):
     kill(lambda: run("out.jsonl"), *point)
     assert Path("out.jsonl").exists() == (point[0] is paths)
     assert run("out.jsonl").resumed == resumed
@@ -153,6 +154,44 @@ def test_other_settings_or_input_are_refused_unless_forced(run):
     assert Path("out.jsonl.resume").read_bytes() == before
     assert run("out.jsonl", force=True).resumed == 0
     assert_same_as_unbroken(run, "out.jsonl")
+
+
+def rewrite_header(change):
+    """Edit the settings in the resume file's first line, as another version would have written them."""
+    first, *rest = Path("out.jsonl.resume").read_bytes().splitlines(keepends=True)
+    header = json.loads(first[9:])
+    change(header["settings"])
+    data = json.dumps(header).encode()
+    Path("out.jsonl.resume").write_bytes(b"".join([b"%08x %s\n" % (zlib.crc32(data), data), *rest]))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("rate", 0.5, "rate was 0.3 and is now 0.5"),
+        ("novelty", 0.5, "novelty was 0.9 and is now 0.5"),
+        ("auto_protect", False, "auto_protect was True and is now False"),
+        ("protect", "mill", "protect has changed"),
+        ("speed", None, None),
+        ("mentions", None, None),
+    ],
+)
+def test_a_setting_that_the_resume_file_lacks_has_its_old_default(run, name, value, message):
+    kill(lambda: run("out.jsonl"))
+    rewrite_header(lambda settings: settings.pop(name))
+    if message:
+        with pytest.raises(OutputError, match=f"because {message}\\. "):
+            run("out.jsonl", **{name: value})
+    assert run("out.jsonl").resumed == 8
+    assert_same_as_unbroken(run, "out.jsonl")
+
+
+@pytest.mark.parametrize(("name", "message"), [("goal", "was 'other' and is now 'free'"), ("unknown", "was 'other'")])
+def test_a_setting_that_only_the_resume_file_has_is_a_difference(run, name, message):
+    kill(lambda: run("out.jsonl"))
+    rewrite_header(lambda settings: settings.update({name: "other"}))
+    with pytest.raises(OutputError, match=f"{name} {message}"):
+        run("out.jsonl")
 
 
 def test_force_keeps_the_old_output_until_the_end_and_still_resumes(run):

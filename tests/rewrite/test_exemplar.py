@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import maskwright
-from maskwright.rewrite import shaping
-from maskwright.rewrite.exemplars import edits_between
+from maskwright.rewrite.exemplars import word_edits
 from tests.files import TEXTS, applied, jsonl, labelled_rows, read_jsonl
 
 EXEMPLAR = 'Music, with the "stone" of 12 friends, was not carried.'
@@ -24,7 +23,7 @@ def test_the_shape_is_the_exemplar_s_and_a_negation_stays_only_if_the_source_has
 
 
 def test_a_source_word_of_several_tokens_is_written_whole_unless_avoided(any_writer, monkeypatch):
-    monkeypatch.setattr(shaping, "PULL", 1000)
+    monkeypatch.setattr("maskwright.rewrite.exemplars.SOURCE_BONUS", 1000)
     monkeypatch.setattr("maskwright.decode.picker.SHORTLIST", 10_000)
     assert any_writer.rewrite("It is antidestablism.", exemplar="Was it music?").text == "Was it antidestablism?"
     assert "river" not in any_writer.rewrite("It is a river.", exemplar="Was it music?", avoid="river").text
@@ -43,7 +42,7 @@ def test_with_nothing_to_say_or_nowhere_to_say_it_the_text_stays(writer, text, e
 
 @given(st.text("ab é\u0301.\n😀", max_size=20), st.text("ab é\u0301.\n😀", max_size=20))
 def test_the_edits_give_the_new_text(old, new):
-    assert applied(old, edits_between(old, new)) == new
+    assert applied(old, word_edits(old, new)) == new
 
 
 @pytest.mark.parametrize(

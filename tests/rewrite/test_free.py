@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import maskwright
 from maskwright import InputError, MaskwrightWarning, ModelError, OptionError, Span
+from maskwright.decode.decoder import Decoder
+from maskwright.model.quantised import int8_runs
 from maskwright.text.languages import get_language
 from maskwright.text.words import kinds_of
 from tests import tiny
@@ -72,17 +74,41 @@ def test_rate_is_the_share_of_eligible_words(writer, rate, count):
     assert len(writer.rewrite("The river runs past the old mill, 25 not. " * 30, rate=rate, novelty=1).edits) == count
 
 
-@pytest.mark.parametrize("precision", ["fp32", "auto"])
-def test_a_result_depends_on_seed_text_and_variant_alone(folder_of, precision, monkeypatch):
-    monkeypatch.setattr("maskwright.model.hardware.has_native_bf16", lambda device: False)
-    writer, batch = (
-        maskwright.load(folder_of("roberta"), device="cpu", precision=precision),
-        [*TEXTS, " ".join(TEXTS) * 20],
-    )
-    together = [result.text for result in writer.rewrite(batch, seed=3, variant=[0, 1, 2, 3])]
-    assert together == [writer.rewrite(text, seed=3, variant=variant).text for variant, text in enumerate(batch)]
-    others = [{"seed": 4, "variant": 3}, {"seed": 3, "variant": 4}, {"seed": None}, {"seed": None}]
-    assert len({together[3], *(writer.rewrite(batch[3], **options).text for options in others)}) == 5
+BATCH = [*TEXTS, " ".join(TEXTS) * 20]
+
+
+@pytest.fixture(params=["fp32", "bf16", "int8"])
+def writer_at(request, folder_of, monkeypatch):
+    """A writer in each precision. bf16 is emulated on a CPU that lacks it."""
+    if request.param == "int8" and not int8_runs():
+        pytest.skip("this build of torch has no int8 products")
+    monkeypatch.setattr("maskwright.model.hardware.has_native_bf16", lambda device: True)
+    writer = maskwright.load(folder_of("roberta"), device="cpu", precision=request.param)
+    assert writer.precision == request.param
+    return writer
+
+
+def test_the_same_call_gives_the_same_result(writer_at):
+    first = writer_at.rewrite(BATCH, seed=3)
+    others = [{"seed": 4}, {"seed": 3, "variant": 4}, {"seed": None}, {"seed": None}]
+    assert len({first[3].text, *(writer_at.rewrite(BATCH[3], **options).text for options in others)}) == 5
+    assert writer_at.rewrite(BATCH, seed=3) == first
+
+
+def test_the_batch_changes_no_mask_and_in_fp32_no_word(writer_at, monkeypatch):
+    masks, decode = [], Decoder.decode
+
+    def recording(self, tasks):
+        masks.extend((task.key, task.tokens) for task in tasks if task.key)
+        return decode(self, tasks)
+
+    monkeypatch.setattr(Decoder, "decode", recording)
+    together = writer_at.rewrite(BATCH, seed=3, variant=[0, 1, 2, 3], novelty=1)
+    alone = [writer_at.rewrite(text, seed=3, variant=variant, novelty=1) for variant, text in enumerate(BATCH)]
+    assert masks[:4] == masks[4:]
+    edits = [(a, b) for x, y in zip(together, alone, strict=True) for a, b in zip(x.edits, y.edits, strict=True)]
+    same = sum(a == b for a, b in edits) / len(edits)
+    assert same == 1 if writer_at.precision == "fp32" else same > 0.8  # rounding may tip a close draw
 
 
 @pytest.mark.parametrize(
@@ -151,7 +177,7 @@ def test_a_word_of_several_tokens_comes_back_as_often_as_the_model_expects_it(wr
     writer = writer_of("bert")
     mill, ing = writer._loaded().vocabulary.encode("milling")
     scripted = scripted_writer(writer, lambda *_: {})
-    scripted._model.backbone.script = lambda tokens, position: {mill: 0.5, ing: 0.4}
+    scripted._loaded().backbone.script = lambda tokens, position: {mill: 0.5, ing: 0.4}
     results = scripted.rewrite(["milling"] * 400, variant=range(400), novelty=novelty)
     assert sum(not result.edits for result in results) / 400 == pytest.approx(share, abs=0.07)
 

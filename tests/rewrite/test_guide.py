@@ -24,26 +24,26 @@ def guide_for(labels):
 
 def steered(guide, old, label, candidates):
     """The probabilities of candidates that were equally likely."""
-    tokens, slot = torch.tensor([candidates]), Slot(0, None, aim=guide.aims([[old]], label)[0])
+    tokens, slot = torch.tensor([candidates]), Slot(0, None, aim=guide.targets([[old]], label)[0])
     return guide.steer(torch.zeros(tokens.shape), tokens, [slot], tokens == old)[0].softmax(0)
 
 
 def test_the_nearest_new_word_wins_and_the_old_one_stays_where_none_is_near():
-    old, near, far = steered(Guide(VECTORS, None, caution=0), FILM, (), [FILM, MOVIE, TABLE])
+    old, near, far = steered(Guide(VECTORS, None, old_word_weight=0), FILM, (), [FILM, MOVIE, TABLE])
     assert (old, near, far) == pytest.approx((1 / 3, 2 / 3, 0), abs=1e-3)
     assert steered(Guide(VECTORS, None), FILM, (), [FILM, MOVIE])[0] < 0.01
     assert steered(Guide(VECTORS, None), FILM, (), [FILM, TABLE])[0] > 0.9
 
 
 @pytest.mark.parametrize("labels", [[("yes",), ("no",)], [("a", "b"), ("b",)]])
-def test_labels_bar_an_opposite_that_likeness_lets_through(labels):
+def test_labels_bar_an_opposite_that_similarity_allows(labels):
     assert steered(Guide(VECTORS, None), GOOD, (), [FINE, BAD])[1] > 0.005
     assert steered(guide_for(labels), GOOD, labels[0], [FINE, BAD])[1] < 1e-5
 
 
-def test_words_that_carry_the_row_s_label_are_spared_most():
+def test_words_that_carry_the_row_s_label_are_masked_least():
     guide = guide_for([("yes",), ("no",)])
-    good, bad, film = guide.reluctance([[GOOD], [BAD], [FILM]], ("yes",))
+    good, bad, film = guide.mask_penalties([[GOOD], [BAD], [FILM]], ("yes",))
     assert good > 3
     assert (bad, film) == pytest.approx((good / 2, 0), abs=0.05)
 
@@ -59,7 +59,7 @@ def test_a_fragile_label_gets_a_lower_rate_and_the_mean_stays(rate):
     assert np.mean(rates) == pytest.approx(rate)
 
 
-def test_words_that_turn_a_meaning_stay_and_are_not_brought_in(writer):
+def test_contrast_words_stay_and_are_not_added(writer):
     text = "The mill is old but the river runs past it."
     results = writer.rewrite([text] * 40, variant=range(40), guide=True, rate=0.8, novelty=1, temperature=10)
     assert all(" but " in result.text for result in results)

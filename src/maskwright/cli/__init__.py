@@ -44,8 +44,8 @@ def _root(
         print(f"maskwright {__version__}" if version else context.get_help())
 
 
-def _value_at_fault(error: Exception, arguments: list[str]) -> str:
-    """The parser names a flag whose value it cannot convert, but not the value."""
+def _bad_value(error: Exception, arguments: list[str]) -> str:
+    """The value that the parser could not convert. Its own message names only the flag."""
     flags = getattr(getattr(error, "param", None), "opts", ())
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     values = [value for name, value in pairwise(words) if name in flags]
@@ -53,12 +53,12 @@ def _value_at_fault(error: Exception, arguments: list[str]) -> str:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for bad input or usage, 130 after Ctrl-C, 1 for a fault of ours."""
+    """Run a command and return its exit status: 2 for bad input or usage, 130 after Ctrl-C, 1 for a bug."""
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe gets UTF-8 whatever the locale, as files do
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
-        with display.warnings_said_once():
+        with display.show_warnings_once():
             status = _app(arguments, prog_name="maskwright", standalone_mode=False)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -69,11 +69,11 @@ def main(arguments: list[str] | None = None) -> int:
         if isinstance(error, MaskwrightError):
             display.say(f"Error: {error}")
         elif hasattr(error, "format_message"):  # the parser's own errors
-            display.say(f"Error: {error.format_message().rstrip('.')}{_value_at_fault(error, arguments)}. See --help.")
+            display.say(f"Error: {error.format_message().rstrip('.')}{_bad_value(error, arguments)}. See --help.")
         else:
             display.say(f"Unexpected error: {type(error).__name__}: {error}. Pass --debug for the traceback.")
             return 1
         return 2
     if status == 130:
-        display.say("Interrupted. A stopped run goes on when you give the same command again.")
+        display.say("Interrupted. Give the same command again to resume.")
     return status or 0

@@ -27,6 +27,7 @@ _LOG_SECONDS = 30
 
 
 def visible(text: str) -> str:
+    """The text with control characters escaped."""
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -47,7 +48,7 @@ def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:
 
 
 def show_trace(trace: Sequence[Pass]) -> None:
-    """On standard error: what each pass committed in green, and masked again in red, or as {+new+} and [-[MASK]-]."""
+    """On standard error: new tokens in green and re-masked ones in red, or as {+new+} and [-[MASK]-]."""
     console = Console(stderr=True, soft_wrap=True)
     coloured = console.color_system is not None and not console.no_color
     for number, step in enumerate(trace, 1):
@@ -63,10 +64,8 @@ def show_trace(trace: Sequence[Pass]) -> None:
 def show_table(
     title: str, header: Sequence[str], rows: Sequence[Sequence[str]], note: str, stderr: bool = False
 ) -> None:
-    console, table = (
-        Console(stderr=stderr),
-        Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True),
-    )
+    console = Console(stderr=stderr)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for name in header:
         table.add_column(Text(name), overflow="fold")
     for row in rows:
@@ -75,7 +74,7 @@ def show_table(
 
 
 @contextmanager
-def warnings_said_once() -> Iterator[None]:
+def show_warnings_once() -> Iterator[None]:
     said = set()
 
     def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:

@@ -32,7 +32,7 @@ def generate(
 ) -> None:
     """Write a target for each row's source, in the new column `generated`.
 
-    A stopped run goes on when you give the same command again.
+    The same command resumes a stopped run.
 
     Example: maskwright generate passages.jsonl -o questions.jsonl --model question-writer
     """
@@ -44,16 +44,24 @@ def generate(
         require(module, "--reference-column", "eval")
     with display.progress() as progress:
         run = Generation(ModelSettings.among(options), decoding, files, random_seed, progress)
-        notes, tally = run.execute(input, output, force), run.tally
-    display.show_trace(tally.trace)
-    display.say(f"Wrote {amounts.rows(tally.rows)} to {'standard output' if output == '-' else output}.")
-    counts = {"Done by an earlier run": tally.resumed, "With an empty source": tally.empty, "Skipped": len(run.skipped)}
-    for note in [*(f"{what}: {amounts.rows(count)}." for what, count in counts.items() if count), *tally.notes, *notes]:
+        notes, summary = run.execute(input, output, force), run.summary
+    display.show_trace(summary.trace)
+    display.say(f"Wrote {amounts.rows(summary.rows)} to {'standard output' if output == '-' else output}.")
+    counts = {
+        "Done by an earlier run": summary.resumed,
+        "With an empty source": summary.empty,
+        "Skipped": len(run.skipped),
+    }
+    for note in [
+        *(f"{what}: {amounts.rows(count)}." for what, count in counts.items() if count),
+        *summary.notes,
+        *notes,
+    ]:
         display.say(note)
     if reference_column:
         from maskwright.eval.metrics.references import against_references
 
-        figures, note = against_references(tally.references)
+        figures, note = against_references(summary.references)
         display.show_table(
             f"Against {reference_column}", ["Metric", "Score (95% interval)"], figures, note, output == "-"
         )

@@ -38,7 +38,7 @@ def synth(
 ) -> None:
     """Turn a corpus into a synthetic one, with its labels intact. This is not de-identification.
 
-    A stopped run goes on when you give the same command again.
+    The same command resumes a stopped run.
 
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """

@@ -17,7 +17,7 @@ from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
 from maskwright.io.corpus import Item, Variant
 from maskwright.io.rows import Row
-from maskwright.jobs.chunks import ChunkRequest
+from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress
 from maskwright.jobs.summary import Summary
@@ -26,7 +26,7 @@ from maskwright.jobs.synth import Synthesis
 __all__ = ["synthesize"]
 
 _CORES, _BYTES = 2, 3 << 30  # for each worker, unless their number is given
-_WAVE = 512  # chunks for each worker that are in the cluster at once: 8 MB of text, and hours of work on a CPU
+_CHUNKS_IN_FLIGHT = 512  # for each worker: 8 MB of text, and hours of work on a CPU
 
 
 def synthesize(
@@ -48,62 +48,62 @@ def synthesize(
     count = None if workers is None else check_integer("workers", workers, 1)
     with ExitStack() as stack:
 
-        def crew(model: ModelSettings, order: ChunkRequest) -> _Crew:
-            return _Crew(stack.enter_context(connected(ray_address)), model, order, count)
+        def make_pool(model: ModelSettings, request: ChunkRequest) -> _WorkerPool:
+            return _WorkerPool(stack.enter_context(connected(ray_address)), model, request, count)
 
-        return Synthesis(None, options, progress, crew).write(input, output, force)
+        return Synthesis(None, options, progress, make_pool).write(input, output, force)
 
 
-class _Crew:
+class _WorkerPool:
     journal: Journal | None = None  # a worker cannot save part of a chunk
 
-    def __init__(self, ray: Any, model: ModelSettings, order: ChunkRequest, count: int | None) -> None:
-        self._ray, self._order = ray, order
-        self._count, self._share = _shares(ray.cluster_resources(), model.device, count)
-        probe = ray.remote(max_calls=1, **self._share)(_outcome).remote(partial(_describe, model, order))
-        with self._explained():
-            self._description: dict[str, Any] = _opened(ray.get(probe))
-        self._model = replace(model, pinned=self._description["precision"])  # whatever each worker's hardware
+    def __init__(self, ray: Any, model: ModelSettings, request: ChunkRequest, count: int | None) -> None:
+        self._ray, self._request = ray, request
+        self._count, self._each = _worker_resources(ray.cluster_resources(), model.device, count)
+        probe = ray.remote(max_calls=1, **self._each)(_capture).remote(partial(_describe, model, request))
+        with self._explain_ray_errors():
+            self._description: dict[str, Any] = _replay(ray.get(probe))
+        self._model = replace(model, pinned=self._description["precision"])  # the same on every worker's hardware
 
     def describe(self) -> dict[str, Any]:
         return self._description
 
     def stream(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[list[Item], list[list[Variant]]]]:
-        while wave := list(islice(chunks, _WAVE * self._count)):
-            # The other columns stay here.
-            parcels = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in wave]
-            with self._explained():
-                for chunk, done in zip(wave, self._mapped(parcels), strict=True):
-                    yield chunk, _opened(done["outcome"])
+        while group := list(islice(chunks, _CHUNKS_IN_FLIGHT * self._count)):
+            # Send only the texts. The other columns stay in this process.
+            payloads = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in group]
+            with self._explain_ray_errors():
+                for chunk, done in zip(group, self._map(payloads), strict=True):
+                    yield chunk, _replay(done["outcome"])
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explain_ray_errors(self) -> Iterator[None]:
         try:
             yield
         except self._ray.exceptions.RayError as error:
             cause = str(error).strip().rpartition("\n")[2].rstrip(".")
-            raise MaskwrightError(f"Ray gave up: {cause}. Mend that, and run the same command to go on.") from error
+            raise MaskwrightError(f"Ray gave up: {cause}. Fix that, and run the same command to resume.") from error
 
-    def _mapped(self, parcels: list[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
+    def _map(self, payloads: list[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
         data = self._ray.data
         context = data.DataContext.get_current().copy()
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
         context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         with data.DataContext.current(context):
-            dataset = data.from_items(parcels, override_num_blocks=len(parcels)).map(
+            dataset = data.from_items(payloads, override_num_blocks=len(payloads)).map(
                 _Worker,
-                fn_constructor_args=(self._model, self._order),
-                compute=data.ActorPoolStrategy(size=min(self._count, len(parcels))),
-                **self._share,
+                fn_constructor_args=(self._model, self._request),
+                compute=data.ActorPoolStrategy(size=min(self._count, len(payloads))),
+                **self._each,
             )
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             yield from batch.to_pylist()
 
 
-def _shares(resources: dict[str, float], device: str, count: int | None) -> tuple[int, dict[str, float]]:
-    """The number of workers, and what each gets."""
-    cores, gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0)) * (device != "cpu")
+def _worker_resources(resources: dict[str, float], device: str, count: int | None) -> tuple[int, dict[str, float]]:
+    """The number of workers, and the cores and GPUs of each."""
+    cores, gpus = int(resources.get("CPU", 0)), 0 if device == "cpu" else int(resources.get("GPU", 0))
     if device.startswith("cuda:"):
         raise OptionError(f"With --ray, each worker is given its GPU, so the device is 'cuda' and not {device!r}.")
     most = min(cores, gpus or cores)
@@ -114,29 +114,29 @@ def _shares(resources: dict[str, float], device: str, count: int | None) -> tupl
 
 
 class _Worker:
-    def __init__(self, model: ModelSettings, order: ChunkRequest) -> None:
-        self._model, self._order = model, order
-        self._engine: Any = None
+    def __init__(self, model: ModelSettings, request: ChunkRequest) -> None:
+        self._model, self._request = model, request
+        self._executor: Any = None
 
-    def __call__(self, parcel: dict[str, bytes]) -> dict[str, bytes]:
-        return {"outcome": _outcome(partial(self._variants, pickle.loads(parcel["chunk"])))}
+    def __call__(self, payload: dict[str, bytes]) -> dict[str, bytes]:
+        return {"outcome": _capture(partial(self._variants, pickle.loads(payload["chunk"])))}
 
     def _variants(self, chunk: list[Item]) -> list[list[Variant]]:
-        from maskwright.jobs.executor import LocalExecutor
+        from maskwright.jobs.local import LocalExecutor
 
-        engine: LocalExecutor = self._engine or LocalExecutor(self._model, self._order)
-        self._engine = engine
-        return engine.variants(chunk)
-
-
-def _describe(model: ModelSettings, order: ChunkRequest) -> dict[str, Any]:
-    from maskwright.jobs.executor import LocalExecutor
-
-    return LocalExecutor(model, order).describe()
+        executor: LocalExecutor = self._executor or LocalExecutor(self._model, self._request)
+        self._executor = executor
+        return executor.variants(chunk)
 
 
-def _outcome(work: Callable[[], Any]) -> bytes:
-    """A result or an error of ours, with any warnings, for the process that the user sees."""
+def _describe(model: ModelSettings, request: ChunkRequest) -> dict[str, Any]:
+    from maskwright.jobs.local import LocalExecutor
+
+    return LocalExecutor(model, request).describe()
+
+
+def _capture(work: Callable[[], Any]) -> bytes:
+    """Pickle a worker's result or `MaskwrightError`, and its warnings, for `_replay` in the main process."""
     with warnings.catch_warnings(record=True, action="always", category=MaskwrightWarning) as caught:
         try:
             result = work()
@@ -145,7 +145,7 @@ def _outcome(work: Callable[[], Any]) -> bytes:
     return pickle.dumps((result, {str(found.message) for found in caught if found.category is MaskwrightWarning}))
 
 
-def _opened(outcome: bytes) -> Any:
+def _replay(outcome: bytes) -> Any:
     result, messages = pickle.loads(outcome)
     for message in sorted(messages):
         warnings.warn(message, MaskwrightWarning, stacklevel=2)

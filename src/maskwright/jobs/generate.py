@@ -18,12 +18,12 @@ from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.result import Pass, Result
 from maskwright.text.batches import batched
 
-_CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # a row's target costs about as much as this much of its source
+_CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # writing a target costs about as much as reading 400 characters
 
 
 @dataclass
-class Tally:
-    """Of the whole output, also the part that an earlier run made."""
+class GenerationSummary:
+    """Counts cover the whole output, including the part that an earlier run made."""
 
     rows: int = 0
     empty: int = 0
@@ -31,11 +31,11 @@ class Tally:
     resumed: int = 0
     notes: list[str] = field(default_factory=list)
     trace: Sequence[Pass] = ()  # of the first row that this run wrote
-    references: list[tuple[str, str]] = field(default_factory=list)  # each with the text that was written for it
+    references: list[tuple[str, str]] = field(default_factory=list)  # (reference, generated text)
 
 
-class _Sources(Corpus):
-    """Its texts are only read. The last field is the reference, if there is one."""
+class _SourceCorpus(Corpus):
+    """A corpus whose texts are read and not rewritten. The last field is the reference, if there is one."""
 
     def __init__(self, reader: Reader, sink: type[Sink], added: dict[str, str], reference: str | None) -> None:
         self.added = added
@@ -57,7 +57,7 @@ class Generation(ResumableJob[GenerateSettings]):
         model: ModelSettings,
         settings: GenerateSettings,
         files: SourceSettings,
-        fresh_seed: bool,
+        random_seed: bool,
         progress: Progress,
     ) -> None:
         """By default the sources are the columns that the model was trained on."""
@@ -69,15 +69,16 @@ class Generation(ResumableJob[GenerateSettings]):
             raise OptionError(f"This model reads {trained}. Give --source-column once for each; got {len(given)}.")
         self._names, self._named = layout.columns, bool(given)
         sources = layout.columns if not given or set(given) == set(layout.columns) else given
-        super().__init__(model, settings, replace(files, text_column=tuple(sources)), fresh_seed, progress)
-        added = ["generated", *["alternatives"] * bool(settings.top), *["score", "passes"] * files.details]
-        self._added = {name: files.column_prefix + name for name in added + ["trace"] * settings.trace}
-        self.tally = Tally()
+        super().__init__(model, settings, replace(files, text_column=tuple(sources)), random_seed, progress)
+        wanted = {"generated": True, "alternatives": settings.top, "score": files.details, "passes": files.details}
+        wanted["trace"] = settings.trace
+        self._added = {name: files.column_prefix + name for name, is_wanted in wanted.items() if is_wanted}
+        self.summary = GenerationSummary()
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
         if not self._named and len(self._names) == 1 and reader.columns in (["text"], ["file", "text"]):
             reader.settings = replace(reader.settings, text_column=("text",))
-        return _Sources(reader, sink, self._added, self._reference)
+        return _SourceCorpus(reader, sink, self._added, self._reference)
 
     def check(self) -> None:
         corpus, example = self.corpus, Result("a", alternatives=(Result("a"),))
@@ -89,51 +90,60 @@ class Generation(ResumableJob[GenerateSettings]):
             if isinstance(item, BadRow):
                 self.skipped.append(item)
                 continue
-            self.tally.rows += 1
+            self.summary.rows += 1
             self._work += _work(item)
             columns.update(dict.fromkeys(item.row.values))
-        if not self.tally.rows:
+        if not self.summary.rows:
             raise no_rows(corpus.reader, self.skipped)
-        corpus.sink.prepare(list(dict.fromkeys([*(corpus.chosen or columns), *self._added.values()])), self.tally.rows)
+        corpus.sink.prepare(
+            list(dict.fromkeys([*(corpus.chosen or columns), *self._added.values()])), self.summary.rows
+        )
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
-        from maskwright.jobs.executor import describe  # bad input is refused without waiting for torch
-        from maskwright.writer import Writer
+        from maskwright.model.resources import Resources  # imports torch, so it waits until the input is validated
+        from maskwright.tasks.generate import TargetWriter
 
-        writer = Writer(model)
-        self._generating = writer._generating(self.settings)
-        return describe(writer)
+        resources = Resources(model)
+        if not (generator := resources.model.generator):
+            raise not_a_generator(model.model)
+        self._writer = TargetWriter(generator, resources.vocabulary, self.settings)
+        return resources.describe()
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        items, tally, done = self.items(), self.tally, 0
+        items, summary, done = self.items(), self.summary, 0
 
-        def counted(item: Item, values: dict[str, Any]) -> Row:
+        def output_row(item: Item, values: dict[str, Any]) -> Row:
             nonlocal done
             done += _work(item)
-            tally.cut += values["cut"]
-            tally.empty += not values["passes"]
+            summary.cut += values["cut"]
+            summary.empty += not values["passes"]
             if self._reference:
-                tally.references.append((item.passages[-1].text, values["generated"]))
+                summary.references.append((item.passages[-1].text, values["generated"]))
             return self._row(item, values)
 
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
-            tally.resumed += 1
-            yield counted(item, stored)
+            summary.resumed += 1
+            yield output_row(item, stored)
         self.progress("writing", done, self._work)
         for chunk in batched(items, _work, _CHUNK_CHARACTERS):
             sources = (dict(zip(self._names, (text for text, _ in item.passages), strict=False)) for item in chunk)
-            prompts = list(map(self._generating.prepare, sources))
-            results = self._generating.generate(prompts)
-            tally.trace = tally.trace or results[0].trace
+            prompts = list(map(self._writer.prepare, sources))
+            results = self._writer.generate(prompts)
+            summary.trace = summary.trace or results[0].trace
             made = list(map(self._values, results, (prompt.cut for prompt in prompts)))
             if journal:
                 journal.save_rows(made)
-            yield from map(counted, chunk, made)
+            yield from map(output_row, chunk, made)
             self.progress("writing", done, self._work)
-        tally.notes += filter(None, [self._generating.note_on_cuts(tally.cut)])
+        summary.notes += filter(None, [self._writer.note_on_cuts(summary.cut)])
 
     def counts(self) -> dict[str, Any]:
-        return {"rows": self.tally.rows, "empty": self.tally.empty, "cut": self.tally.cut, "skipped": len(self.skipped)}
+        return {
+            "rows": self.summary.rows,
+            "empty": self.summary.empty,
+            "cut": self.summary.cut,
+            "skipped": len(self.skipped),
+        }
 
     def _values(self, result: Result, cut: bool = False) -> dict[str, Any]:
         return {
@@ -141,13 +151,13 @@ class Generation(ResumableJob[GenerateSettings]):
             "alternatives": [other.text for other in result.alternatives],
             "score": round(result.score, 4),
             "passes": result.passes,
-            "trace": [step.text for step in result.trace or [result] * self.settings.trace],
+            "trace": [step.text for step in result.trace or [result]] if self.settings.trace else [],
             "cut": cut,
         }
 
     def _row(self, item: Item, values: dict[str, Any]) -> Row:
         text = values["generated"]
-        if self.corpus.sink.holds_formulas and is_formula(text):  # what the model wrote must never run in a sheet
+        if self.corpus.sink.holds_formulas and is_formula(text):  # a spreadsheet must not run generated text
             values = values | {"generated": "'" + text}
         kept = {name: value for name, value in item.row.values.items() if self.corpus.goes_out(name)}
         return replace(item.row, values=kept | {column: values[name] for name, column in self._added.items()})

@@ -1,7 +1,7 @@
-"""The resume file: what a run has done, a checked line at a time.
+"""The resume file: a log of a run's finished work, with a checksum on each line.
 
-The first line says what the run is. Each `rows` line has what was written for a chunk of rows, and `batches` lines
-have the model's work on a chunk that is not finished. It holds new words and offsets, and none of the input's text.
+The first line describes the run. A `rows` line has the edits for one chunk of rows, and a `batches` line has decoded
+batches of the chunk in progress. The file holds new words and offsets, and none of the input's text.
 """
 
 import json
@@ -24,9 +24,9 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.header: dict[str, Any] | None = None
-        self.complete = False  # the output was whole, and only tidying up was left
-        self.batches: dict[str, Any] = {}  # of the chunk in hand, by a digest of their input
-        self._length = 0  # of the part that is whole
+        self.complete = False  # the output was fully written, and only publishing it was left
+        self.batches: dict[str, Any] = {}  # of the chunk in progress, by a digest of their input
+        self._length = 0  # in bytes, up to the last intact line
         self._unsaved: dict[str, Any] = {}
         self._saved_at = time.monotonic()
         self._file: IO[bytes] | None = None
@@ -46,7 +46,7 @@ class Journal:
         return (row for end, record in self._records() if end <= length for row in record.get("rows", ()))
 
     def open(self, header: dict[str, Any]) -> None:
-        """Get ready to append: after the last whole line, or from the start if there is no header to go on from."""
+        """Prepare to append after the last intact line, or start again if there is no header to resume from."""
         fresh = self.header is None
         if fresh:
             self._length, self.batches, self.complete = 0, {}, False
@@ -60,7 +60,7 @@ class Journal:
         self.batches, self._unsaved = {}, {}
 
     def save_batch(self, digest: str, drafts: Any) -> None:
-        """Most chunks end within seconds, and their batches are never written."""
+        """Batches are written only every few seconds, since most chunks finish sooner."""
         self._unsaved[digest] = drafts
         if time.monotonic() - self._saved_at >= _SAVE_SECONDS:
             self._append({"batches": self._unsaved})
@@ -96,13 +96,12 @@ class Journal:
 
 
 def pack_variants(variants: Sequence[Variant]) -> list[Any]:
-    return list(map(_pack, variants))
+    """An edit is [start, end, new]. A redaction has a fourth entry, so that its old text is not read back."""
 
+    def pack(edit: Edit) -> list[Any]:
+        return [edit.start, edit.end, edit.new] if edit.old else [edit.start, edit.end, edit.new, 0]
 
-def _pack(variant: Variant) -> list[Any]:
-    """A redaction, whose old text must stay out of its edit, has a fourth entry."""
-    packed = [[[e.start, e.end, e.new, *([] if e.old else [0])] for e in edits] for edits in variant.edits]
-    return [variant.score, packed]
+    return [[variant.score, [list(map(pack, edits)) for edits in variant.edits]] for variant in variants]
 
 
 def unpack_variants(item: Item, stored: Sequence[Any]) -> list[Variant]:

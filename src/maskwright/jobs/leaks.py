@@ -1,4 +1,4 @@
-"""Redacted text that would go out all the same, in a column that is only copied."""
+"""Refuse a run that would copy redacted text to the output in another column."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -7,44 +7,45 @@ from typing import Any
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.corpus import Corpus, Item, Variant
 from maskwright.io.offsets import unpack
+from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.protect import find_patterns
-from maskwright.rewrite.redaction import blank_out
-from maskwright.rewrite.sources import StandIns
+from maskwright.rewrite.surrogates import placeholder_edits
 
-_LONG_NUMBER = 1000  # a smaller one that equals a redacted number is likelier an index or a class
+_LONG_NUMBER = 1000  # a smaller number that equals a redacted one is more likely an index or a class
 
 
-def refuse_leaks(corpus: Corpus, stand_ins: StandIns, vouched: Collection[str]) -> None:
-    """Redact each row as the run will, and look through all else that it would write."""
-    redactor = stand_ins.redactor
+def refuse_leaks(corpus: Corpus, index: CorpusIndex, allowed: Collection[str]) -> None:
+    """Redact each row as the run will, and search the rest of its output, except the `allowed` columns."""
+    redactor = index.redactor
     labels = {column for field in corpus.fields for column in field.columns[1:]}
     for item in corpus.items():
         if not isinstance(item, Item):
             continue
-        originals = stand_ins.originals(item.passages)
-        edits = [blank_out(o.text, o.hidden, o.secrets, 0) for o in originals]
+        originals = index.originals(item.passages)
+        edits = list(map(placeholder_edits, originals))
         values = corpus.output_rows(item, [Variant(edits)])[0].values
-        written = {*corpus.rewritten, *corpus.added.values(), *vouched}
+        written = {*corpus.rewritten, *corpus.added.values(), *allowed}
         new_texts = [field.read(values).text for field in corpus.fields if set(field.columns) <= set(values)]
         places = {f"Column {quote(name)}": (name, value) for name, value in values.items() if name not in written}
         for place, (name, value) in (places | {"A comment": ("", corpus.reader.comments(item.row))}).items():
             for text in _strings(value, name in labels):
-                # What comes from the new text, as a span's mention does, has stand-ins that the patterns match too.
+                # Skip copies of the new text, such as a span's mention: its placeholders match the patterns too.
                 if (name in labels and any(text in new for new in new_texts)) or text in new_texts:
                     continue
-                matches = () if name in labels or not isinstance(value, str | list | dict) else redactor.patterns
-                if redactor.find(text, originals[0].secrets) or any(find_patterns(text, matches)):
-                    way_out = (
+                patterns = () if name in labels or not isinstance(value, str | list | dict) else redactor.patterns
+                if redactor.find(text, originals[0].secrets) or any(find_patterns(text, patterns)):
+                    hint = (
                         "Leave it out with --columns, rewrite it too with --text-column, "
                         f"or pass --copy-column {name} if it is harmless."
                     )
                     raise OptionError(
                         f"{place} at {item.row.place} of {corpus.reader.name} holds text that is redacted, and would "
-                        f"be copied. {way_out if name else 'Remove it.'}"
+                        f"be copied. {hint if name else 'Remove it.'}"
                     )
 
 
 def _strings(value: Any, offsets: bool) -> Iterator[str]:
+    """The strings and long numbers inside a cell. In a column of `offsets`, numbers are left out."""
     if offsets and isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(InputError):
             value = unpack(value)[0]

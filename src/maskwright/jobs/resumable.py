@@ -1,4 +1,4 @@
-"""A run from a corpus to a new one, which can be stopped and go on."""
+"""What `synth` and `generate` share: validating, journalling, resuming, and publishing the output."""
 
 import json
 import sys
@@ -19,20 +19,20 @@ from maskwright.io.rows import BadRow, Location, Reader, Row, Sink
 from maskwright.jobs import manifest
 from maskwright.jobs.journal import Journal
 
-Progress = Callable[[str, int, int], None]
+Progress = Callable[[str, int, int], None]  # takes the stage, the work done and the total work
 S = TypeVar("S", bound=DecodeSettings)
 
 
 class ResumableJob(ABC, Generic[S]):
-    """Its stages, in order: `open`, `check`, `load`, `rows`."""
+    """A run from one corpus to a new one. It calls `open`, `check`, `load` and `rows`, in that order."""
 
     corpus: Corpus
 
     def __init__(
-        self, model: ModelSettings, settings: S, files: CorpusSettings, fresh_seed: bool, progress: Progress
+        self, model: ModelSettings, settings: S, files: CorpusSettings, random_seed: bool, progress: Progress
     ) -> None:
         self.model, self.settings, self.files, self.progress = model, settings, files, progress
-        self._fresh_seed = fresh_seed
+        self._random_seed = random_seed
         self.skipped: list[BadRow] = []
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
@@ -40,19 +40,19 @@ class ResumableJob(ABC, Generic[S]):
 
     @abstractmethod
     def check(self) -> None:
-        """Read the whole input, without torch."""
+        """Validate the whole input, without importing torch."""
 
     @abstractmethod
     def load(self, model: ModelSettings) -> dict[str, Any]:
-        """Gives what the meta file says of the model."""
+        """Load the model, and return its entry for the meta file."""
 
     @abstractmethod
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        """The output's rows: first those that the journal has, and then new ones, which go into it."""
+        """The output's rows: first those that the journal has, and then new ones, which are added to it."""
 
     @abstractmethod
     def counts(self) -> dict[str, Any]:
-        """For the meta file."""
+        """The counts for the meta file."""
 
     def open(self, location: Location, source_format: str, target_format: str) -> None:
         self.progress("checking", 0, 0)
@@ -68,7 +68,7 @@ class ResumableJob(ABC, Generic[S]):
         return self.load(replace(self.model, pinned=pinned))
 
     def execute(self, input: str, output: str, force: bool) -> list[str]:
-        """Gives what the closing summary should say of the files."""
+        """Do the whole run, and return notes on the files for its summary."""
         with explain_os_errors("standard output" if output == "-" else output), open_input(input) as location:
             source_format = formats.input_format(location, self.files)
             target_format = formats.output_format(output, location.name, source_format, self.files)
@@ -82,29 +82,29 @@ class ResumableJob(ABC, Generic[S]):
             target.check(location.path)
             with target.locked():
                 self._write_resumably(target, target_format == "folder", force)
-            listed = [f"The skipped rows are listed in {target.skipped.name}."] * bool(self.skipped)
+            listed = [f"The skipped rows are listed in {target.skipped.name}."] if self.skipped else []
             return [*self.corpus.reader.notes, *listed]
 
     def _write_resumably(self, target: Output, folder: bool, force: bool) -> None:
         journal, reader = Journal(target.resume), self.corpus.reader
         target.check_replaceable(folder, force or journal.complete)
-        if journal.header and self._fresh_seed:
+        if journal.header and self._random_seed:
             self.settings = replace(self.settings, seed=journal.header["settings"]["seed"])
         groups = self.model, self.settings, self.files
         header = manifest.describe_run(reader, groups)
 
-        def settle_differences() -> None:
+        def check_resumable() -> None:
             if journal.header and (found := manifest.differences(journal.header, header, groups)):
                 if not force:
                     raise OutputError(
-                        f"A stopped run of {target.name} cannot go on, because {'; '.join(found)}. "
+                        f"A stopped run of {target.name} cannot be resumed, because {'; '.join(found)}. "
                         "Run it as before, or pass --force to discard it and start again."
                     )
                 journal.header = None
 
-        settle_differences()
+        check_resumable()  # once before the model loads, so that most refusals are fast
         header["model"] = self.start(journal.header["model"]["precision"] if journal.header else None)
-        settle_differences()
+        check_resumable()
         with closing(journal):
             journal.open(header)
             with target.draft(folder) as draft:

@@ -8,15 +8,15 @@ from maskwright.text.amounts import duration, rows
 
 @dataclass
 class Summary:
-    """What a run of `synthesize` did. Counts cover the whole output, also the part that an earlier run made."""
+    """What a run of `synthesize` did. Counts cover the whole output, including the part that an earlier run made."""
 
     rows_in: int = 0
     rows_out: int = 0
     empty: int = 0  # input rows with no text
-    unchanged: int = 0  # variants written as their source row is, since nothing else could be
+    unchanged: int = 0  # variants that equal their source row, since no new one could be made
     skipped: int = 0
     resumed: int = 0  # input rows that an earlier run had done
-    changed: float = 0.0  # share of the variants' words
+    changed: float = 0.0  # the share of the variants' words that changed
     words_per_second: float = 0.0  # in this run, after loading the model
     copied_text_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

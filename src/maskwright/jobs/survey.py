@@ -1,4 +1,4 @@
-"""One reading of the whole input before the model loads, so that a bad last row is found in seconds."""
+"""Read and validate the whole input before the model loads, so that a bad last row is found in seconds."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,10 +14,8 @@ from maskwright.io.offsets import SpanList, SpanPair, find_offsets, unpack
 from maskwright.io.rows import BadRow
 from maskwright.jobs.leaks import refuse_leaks
 from maskwright.result import Edit
-from maskwright.rewrite.exemplars import check_sentence
+from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.protect import find_slots
-from maskwright.rewrite.sources import StandIns
-from maskwright.text.classes import LabelledSample
 from maskwright.text.tokens import check_named, middle_prefix
 
 _WITHHELD = "The cause is withheld, since it may quote what is redacted. Run without --skip-bad to see it."
@@ -25,49 +23,45 @@ _WITHHELD = "The cause is withheld, since it may quote what is redacted. Run wit
 
 @dataclass
 class Survey:
-    stand_ins: StandIns
-    sample: LabelledSample = field(default_factory=LabelledSample)
+    index: CorpusIndex
     rows: int = 0
     characters: int = 0
     empty: int = 0
     skipped: list[BadRow] = field(default_factory=list)
-    mentions: set[str] = field(default_factory=set)
-    free_text: list[str] = field(default_factory=list)  # copied columns that may hold the original
+    mentions: set[str] = field(default_factory=set)  # of all labelled spans; the model must not write them unlabelled
+    free_text: list[str] = field(default_factory=list)  # copied columns that may hold original text
 
 
 def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
-    found, labels = Survey(StandIns(settings)), set[str]()
-    if found.stand_ins.redactor and corpus.settings.include_original:
+    found, labels = Survey(CorpusIndex(settings)), set[str]()
+    if found.index.redactor and corpus.settings.include_original:
         raise OptionError("--include-original would write what is redacted. Leave one of the two out.")
     if settings.exemplar and isinstance(corpus.fields[0], TokenField):
         raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
     columns = dict.fromkeys(corpus.reader.columns)
     tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in field.columns}
-    vouched = {corpus.columns.need(name, "--copy-column") for name in corpus.settings.copy_column}
+    allowed = {corpus.columns.need(name, "--copy-column") for name in corpus.settings.copy_column}
     unedited = set(range(len(corpus.fields)))
     for item in corpus.items():
         if isinstance(item, Item):
             values = item.row.values
             copied = [column for column in values if column not in used and corpus.goes_out(column)]
-            _refuse_stale(corpus, item, [column for column in copied if column not in vouched])
+            _refuse_stale_offsets(corpus, item, [column for column in copied if column not in allowed])
             corpus.refuse_overwriting(item)
             item = _try_output(corpus, item, unedited)
         if isinstance(item, BadRow):
-            found.skipped.append(BadRow(item.place, _WITHHELD) if found.stand_ins.redactor else item)
+            found.skipped.append(BadRow(item.place, _WITHHELD) if found.index.redactor else item)
             continue
-        for passage in item.passages if settings.exemplar else ():
-            with located(f"{corpus.reader.name}, {item.row.place}"):
-                check_sentence(*passage)
+        with located(f"{corpus.reader.name}, {item.row.place}"):
+            found.index.add(item.passages, item.label)
         found.rows += 1
         found.characters += sum(len(passage.text) for passage in item.passages)
         found.empty += not any(passage.text.strip() for passage in item.passages)
-        found.stand_ins.show(item.passages)
-        found.sample.add(item.passages, item.label)
         for text, spans in item.passages:
             labels.update(str(span.label) for span in spans if span.label is not None and span.label is not True)
             found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
-            found.mentions.update(mention for _, _, mention in find_slots(text))
+            found.mentions.update(label.mention for label in find_slots(text))
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
         if isinstance(first := corpus.fields[0], TokenField) and first.tags:
@@ -77,33 +71,34 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
     if not found.rows:
         raise no_rows(corpus.reader, found.skipped)
     if isinstance(first := corpus.fields[0], TokenField):
-        _refuse_odd_tags(tags if first.outside is None else Counter())
-        first.middle, found.stand_ins.mentions.same_length = middle_prefix(tags), first.same_length
+        if first.outside is None:
+            _check_outside_tag(tags)
+        first.middle, found.index.mentions.same_length = middle_prefix(tags), first.same_length
     for option in ("replace", "redact"):
         with located(corpus.reader.name):
             check_named(tags if getattr(settings, option) else (), f"--{option}")
-        _refuse_lacking(corpus, f"--{option}", getattr(settings, option), labels)
+        _refuse_missing_labels(corpus, f"--{option}", getattr(settings, option), labels)
     if corpus.label_column:
-        found.sample.check(f"column {quote(corpus.label_column)} of {corpus.reader.name}")
-    found.stand_ins.close()
-    if found.stand_ins.redactor:
-        refuse_leaks(corpus, found.stand_ins, vouched)
+        found.index.labelled.check(f"column {quote(corpus.label_column)} of {corpus.reader.name}")
+    found.index.close()
+    if found.index.redactor:
+        refuse_leaks(corpus, found.index, allowed)
     copies = corpus.settings.n + corpus.settings.include_original
     corpus.sink.prepare([*(corpus.chosen or columns), *corpus.added.values()], found.rows * copies)
     return found
 
 
 def _try_output(corpus: Corpus, item: Item, unedited: set[int]) -> Item | BadRow:
-    """Each field gets one edit, which gives added columns their types."""
+    """Check that the output's format can hold a row. Each field is edited once, so that added columns get types."""
     edited = {index for index in unedited if item.passages[index].text}
-    edits = [[Edit(0, 0, "", "")] * (index in edited) for index in range(len(item.passages))]
+    edits = [[Edit(0, 0, "", "")] if index in edited else [] for index in range(len(item.passages))]
     tried = corpus.tried(item, corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
     if tried is item:
         unedited -= edited
     return tried
 
 
-def _refuse_stale(corpus: Corpus, item: Item, copied: list[str]) -> None:
+def _refuse_stale_offsets(corpus: Corpus, item: Item, copied: list[str]) -> None:
     values = item.row.values
     for label in find_offsets(values, copied):
         others = [values[column] for column in values if column not in corpus.rewritten]
@@ -125,12 +120,12 @@ def _points_into(label: SpanList | SpanPair, values: dict[str, Any], text: str) 
         return False
 
 
-def _refuse_lacking(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:
+def _refuse_missing_labels(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:
     for label in wanted:
         if label not in labels:
             there = ", ".join(quote(name, 30) for name in sorted(labels)[:30])
-            way_out = f"Its labels are: {there}." if there else "Name the column of its spans with --spans-column."
-            raise OptionError(f"{flag} names {quote(label)}, but {corpus.reader.name} has no such label. {way_out}")
+            hint = f"Its labels are: {there}." if there else "Name the column of its spans with --spans-column."
+            raise OptionError(f"{flag} names {quote(label)}, but {corpus.reader.name} has no such label. {hint}")
 
 
 def _has_entry_for_each_token(tokens: TokenField, values: dict[str, Any], copied: list[str]) -> bool:
@@ -143,7 +138,7 @@ def _has_entry_for_each_token(tokens: TokenField, values: dict[str, Any], copied
     return False
 
 
-def _refuse_odd_tags(tags: Counter[str]) -> None:
+def _check_outside_tag(tags: Counter[str]) -> None:
     """Numbered tags do not say which is "outside". Taking the wrong one would rewrite mentions."""
     for tag, count in tags.most_common(1):
         if tag not in ("O", "0") and tag[1:2] != "-" and count > max(tags.total() / 2, 20):

@@ -1,22 +1,23 @@
-"""`synth`: a corpus in, a synthetic one out, in a run that can be stopped and go on."""
+"""`synth`: a corpus in, a synthetic one out, in a run that can be stopped and resumed."""
 
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from maskwright.config.checks import check_integer
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import ModelSettings
+from maskwright.config.option import declared
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import OptionError, quote
 from maskwright.io import formats
 from maskwright.io.corpus import Item, Variant, words_changed
 from maskwright.io.paths import explain_os_errors, open_input
 from maskwright.io.rows import Row
-from maskwright.jobs.chunks import ChunkRequest, Executor
+from maskwright.jobs.executor import ChunkRequest, Executor
 from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.jobs.summary import Summary
@@ -26,9 +27,9 @@ from maskwright.text.batches import batched
 if TYPE_CHECKING:
     from maskwright.writer import Writer
 
-# Rows go to the model in chunks that their position alone fixes, so that a resumed run forms the same batches.
+# A row's chunk depends only on its position, so that a resumed run forms the same batches.
 _CHUNK_CHARACTERS = 16_000
-_ROW_CHARACTERS = 20  # what a row costs beside its text
+_ROW_CHARACTERS = 20  # the fixed cost of a row, as a number of characters
 
 
 def synthesize(
@@ -45,7 +46,7 @@ def synthesize(
     Args:
         input: A file, a folder of text files, or "-" for standard input.
         output: A file whose extension names its format, a folder, or "-". It appears only when complete.
-            After an interruption, the same call goes on from where it stopped.
+            After an interruption, the same call resumes where it stopped.
         writer: A loaded model, in place of the options of `maskwright.load`.
         force: Replace an existing output, and discard a stopped run that had other input or settings.
         progress: Called with the stage ("checking", "loading" or "writing"), the work done, and the work in all.
@@ -64,41 +65,44 @@ def preview(
         run.open(location, formats.input_format(location, run.files), "jsonl")
         run.start()
         run.summary.notes = list(run.corpus.reader.notes)
-        shown = list(zip(*next(run.maker.stream(iter([list(islice(run.items(), count))]))), strict=True))
-        # Those rows paid for what is set up once, and a few rows fill no batch. So time a fair sample after them.
+        shown = list(zip(*next(run.executor.stream(iter([list(islice(run.items(), count))]))), strict=True))
+        # The first rows include one-off set-up and do not fill a batch, so time an evenly spread sample.
         spread = islice(run.items(), 0, None, max(1, run.work * run.files.n // _CHUNK_CHARACTERS * 2))
         sample = next(run.chunks(spread))
         started = time.perf_counter()
-        next(run.maker.stream(iter([sample])))
+        next(run.executor.stream(iter([sample])))
         return shown, (time.perf_counter() - started) * run.work / sum(map(_work, sample)), run.summary
 
 
 class Synthesis(ResumableJob[RewriteSettings]):
     survey: Survey
-    maker: Executor
+    executor: Executor
 
     def __init__(
         self,
         writer: "Writer | None",
         options: Mapping[str, Any],
         progress: Progress | None,
-        elsewhere: Callable[[ModelSettings, ChunkRequest], Executor] | None = None,
+        make_executor: Callable[[ModelSettings, ChunkRequest], Executor] | None = None,
     ) -> None:
-        rest = dict(options)
-        loading = "model", "device", "precision", "speed", "trust_remote_code"
-        for_model = {name: rest.pop(name) for name in loading if name in rest}
-        if writer and for_model:
-            raise OptionError(f"Give a writer or {quote(next(iter(for_model)))}, not both.")
-        for_corpus = {option.name: rest.pop(option.name) for option in fields(CorpusSettings) if option.name in rest}
-        language = rest.setdefault("language", writer._settings.language if writer else ModelSettings.language)
-        files = CorpusSettings(**for_corpus)
+        """Without `make_executor`, the model runs in this process."""
+        loading, rest = ModelSettings.split(options)
+        reading, rest = CorpusSettings.split(rest)
+        self._resources = None
+        if writer:
+            from maskwright.writer import resources_of
+
+            for name in loading.keys() - {"language"}:
+                raise OptionError(f"Give a writer or {quote(name)}, not both.")
+            self._resources = resources_of(writer)
+        model = self._resources.settings if self._resources else ModelSettings(**loading)
+        files, rest["language"] = CorpusSettings(**reading), loading.get("language", model.language)
         if files.label_column:
             rest["guide"] = True
-        model = writer._settings if writer else ModelSettings(**for_model, language=language)
-        known = [*loading, *(option.name for option in fields(CorpusSettings))]
-        settings = RewriteSettings.from_options(model.with_radius(rest), also=known)
+        others = [*declared(ModelSettings), *declared(CorpusSettings)]
+        settings = RewriteSettings.from_options(model.with_radius(rest), also=others)
         super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
-        self._writer, self._elsewhere, self.summary = writer, elsewhere, Summary()
+        self._make_executor, self.summary = make_executor, Summary()
 
     def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
         self.summary.notes = self.execute(os.fspath(input), os.fspath(output), force)
@@ -113,14 +117,14 @@ class Synthesis(ResumableJob[RewriteSettings]):
     def load(self, model: ModelSettings) -> dict[str, Any]:
         found = self.survey
         settings = replace(self.settings, avoid=(*self.settings.avoid, *found.mentions))
-        order = ChunkRequest(settings, found.stand_ins, found.sample, self.files.n, self.corpus.sink.longest_text)
-        if self._elsewhere:
-            self.maker = self._elsewhere(model, order)
+        request = ChunkRequest(settings, found.index, self.files.n, self.corpus.sink.longest_text)
+        if self._make_executor:
+            self.executor = self._make_executor(model, request)
         else:
-            from maskwright.jobs.executor import LocalExecutor  # bad input is refused without waiting for torch
+            from maskwright.jobs.local import LocalExecutor  # imports torch, so it waits until the input is validated
 
-            self.maker = LocalExecutor(self._writer or model, order)
-        return self.maker.describe()
+            self.executor = LocalExecutor(self._resources or model, request)
+        return self.executor.describe()
 
     def counts(self) -> dict[str, Any]:
         names = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
@@ -131,10 +135,11 @@ class Synthesis(ResumableJob[RewriteSettings]):
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary, items = self.summary, self.items()
-        self.maker.journal = journal
+        self.executor.journal = journal
         done = changed = words = 0
 
-        def counted(item: Item, variants: list[Variant]) -> list[Row]:
+        def output_rows(item: Item, variants: list[Variant]) -> list[Row]:
+            """Also adds them to the summary."""
             nonlocal done, changed, words
             for variant in variants:
                 counts = words_changed(item, variant)
@@ -148,17 +153,18 @@ class Synthesis(ResumableJob[RewriteSettings]):
 
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
             summary.resumed += 1
-            yield from counted(item, unpack_variants(item, stored))
+            yield from output_rows(item, unpack_variants(item, stored))
         started, earlier_words = time.perf_counter(), words
         self.progress("writing", done, self.work)
-        for chunk, variants in self.maker.stream(self.chunks(items)):
+        for chunk, variants in self.executor.stream(self.chunks(items)):
             if journal:
                 journal.save_rows(list(map(pack_variants, variants)))
             for pair in zip(chunk, variants, strict=True):
-                yield from counted(*pair)
+                yield from output_rows(*pair)
             summary.words_per_second = (words - earlier_words) / (time.perf_counter() - started)
             self.progress("writing", done, self.work)
 
 
 def _work(item: Item) -> int:
+    """The cost of a row, in characters."""
     return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

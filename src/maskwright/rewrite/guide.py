@@ -1,4 +1,4 @@
-"""`guide`: mask the words that a text can spare, and prefer new words that mean what the old ones did."""
+"""The option `guide`: mask the words that matter least to the label, and prefer new words near the old ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,71 +9,82 @@ from torch import Tensor
 
 from maskwright.decode.task import Slot
 from maskwright.model.meaning import LabelProbe, WordVectors
+from maskwright.rewrite.pipeline import Context
 from maskwright.text.classes import Label
 
-_USUAL_COSINE = 0.4  # of a new word with the old one
+_TYPICAL_COSINE = 0.4  # between a new word and the old one
 
 
-class Aim(NamedTuple):
+class Target(NamedTuple):
     """What a slot's new word should be near."""
 
-    vector: Tensor  # [width], of the old word
-    lean: Tensor  # [classes], of the old word; all of these are 0 for a row without a label
-    directions: Tensor  # [classes]
-    labelled: float
+    vector: Tensor  # [width], the old word's embedding
+    class_scores: Tensor  # [classes], the old word's; 0 for a row without a label
+    directions: Tensor  # [classes], 1 for the row's classes and -1 for the others
+    has_label: float
 
 
 @dataclass(frozen=True)
 class Guide:
-    """The strengths were tuned on SST-2's training rows."""
+    """The weights were tuned on SST-2's training rows. A class score is a word's evidence for a class, by the probe."""
 
     vectors: WordVectors
     probe: LabelProbe | None
-    likeness: float = 20.0  # nats for a unit of cosine with the old word
-    loyalty: float = 4.0  # nats for a unit of lean that the row's label loses
-    sparing: float = 3.0  # a word's chance of a mask falls by e to this power for a unit of lean
-    excess: float = 0.5  # what leaning further towards the label costs, as a share of leaning away
-    caution: float = 8.0  # nats that the old word gains for a unit of cosine that the new ones lack
-    spread: float = 0.9  # how far a row's rate moves with the firmness of its label, as a share of the rate
+    similarity_weight: float = 20.0  # nats gained for a unit of cosine with the old word
+    label_weight: float = 4.0  # nats lost for a unit of class score that the row's label loses
+    mask_weight: float = 3.0  # the penalty on masking a word, for a unit of its class score
+    overshoot_cost: float = 0.5  # the cost of moving towards the label, as a share of the cost of moving away
+    old_word_weight: float = 8.0  # nats that the old word gains for a unit of cosine that the new words lack
+    rate_spread: float = 0.9  # how far a row's rate moves with its label's confidence, as a share of the rate
 
     def rate(self, rate: float, tokens: Sequence[int], label: Label) -> float:
-        """A label that hangs on a word or two bears fewer changes. Over a corpus, the mean is the rate asked for."""
-        firmness = self.probe.label_confidence(tokens, label) if self.probe else 0.5
-        return rate + self.spread * min(rate, 1 - rate) * (2 * firmness - 1)
+        """Mask less of a text whose label depends on few words. Over a corpus, the mean is the given rate."""
+        confidence = self.probe.label_confidence(tokens, label) if self.probe else 0.5
+        return rate + self.rate_spread * min(rate, 1 - rate) * (2 * confidence - 1)
 
-    def aims(self, words: Sequence[Sequence[int]], label: Label) -> list[Aim]:
-        """For each word, given as its tokens."""
-        if not (self.probe and label):
-            nothing = torch.zeros(self.probe.lean.shape[1] if self.probe else 1)
-            return [Aim(self.vectors.mean(tokens), nothing, nothing, 0.0) for tokens in words]
-        lean, directions = self.probe.lean, self.probe.directions(label)
-        return [Aim(self.vectors.mean(tokens), lean[list(tokens)].sum(0), directions, 1.0) for tokens in words]
-
-    def reluctance(self, words: Sequence[Sequence[int]], label: Label) -> list[float]:
-        """How many times less likely each word is to be masked, as a logarithm: what the label would lose with it."""
+    def mask_penalties(self, words: Sequence[Sequence[int]], label: Label) -> list[float]:
+        """For each word, given as its tokens, the log of how many times less often it should be masked."""
         if not (self.probe and words):
             return [0.0] * len(words)
-        lean = torch.stack([self.probe.lean[list(tokens)].sum(0) for tokens in words])
-        return (self.sparing * self._harm(-lean, self.probe.directions(label))).tolist()
+        scores = torch.stack([self.probe.lean[list(tokens)].sum(0) for tokens in words])
+        return (self.mask_weight * self._label_cost(-scores, self.probe.directions(label))).tolist()
+
+    def targets(self, words: Sequence[Sequence[int]], label: Label) -> list[Target]:
+        if not (self.probe and label):
+            zeros = torch.zeros(self.probe.lean.shape[1] if self.probe else 1)
+            return [Target(self.vectors.mean(tokens), zeros, zeros, 0.0) for tokens in words]
+        scores, directions = self.probe.lean, self.probe.directions(label)
+        return [Target(self.vectors.mean(tokens), scores[list(tokens)].sum(0), directions, 1.0) for tokens in words]
 
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
-        """Scores [n, k] of the candidates, made to favour those near each slot's aim."""
+        """Change the scores [slots, shortlist] to favour the tokens near each slot's target."""
         rows = [index for index, slot in enumerate(slots) if slot.aim is not None]
         if not rows:
             return scores
-        aims: list[Aim] = [slots[index].aim for index in rows]
-        tokens, fresh = tokens[rows], scores[rows].masked_fill(is_old[rows], -torch.inf)
-        cosines = self.vectors.cosines(tokens, torch.stack([aim.vector for aim in aims]))
-        # Likeness only shares out the probability of the new words. The old word, most like itself, gains nothing.
-        shares = (fresh + self.likeness * cosines).log_softmax(1).nan_to_num(-torch.inf, neginf=-torch.inf)
-        nearness = (shares.exp() * cosines).sum(1, keepdim=True) - _USUAL_COSINE
-        drawn = shares + fresh.logsumexp(1, keepdim=True) + self.caution * nearness
+        targets: list[Target] = [slots[index].aim for index in rows]
+        tokens, new_scores = tokens[rows], scores[rows].masked_fill(is_old[rows], -torch.inf)
+        cosines = self.vectors.cosines(tokens, torch.stack([target.vector for target in targets]))
+        # Similarity only redistributes probability among the new words. Otherwise the old word would always win.
+        shares = (new_scores + self.similarity_weight * cosines).log_softmax(1)
+        shares = shares.nan_to_num(-torch.inf, neginf=-torch.inf)
+        similarity = (shares.exp() * cosines).sum(1, keepdim=True) - _TYPICAL_COSINE
+        steered = shares + new_scores.logsumexp(1, keepdim=True) + self.old_word_weight * similarity
         if self.probe:
-            shift = self.probe.lean[tokens] - torch.stack([aim.lean for aim in aims])[:, None]
-            harm = self._harm(shift, torch.stack([aim.directions for aim in aims])[:, None])
-            drawn -= self.loyalty * harm * torch.tensor([aim.labelled for aim in aims])[:, None]
-        return scores.index_put((torch.tensor(rows),), torch.where(is_old[rows], scores[rows], drawn))
+            shift = self.probe.lean[tokens] - torch.stack([target.class_scores for target in targets])[:, None]
+            cost = self._label_cost(shift, torch.stack([target.directions for target in targets])[:, None])
+            steered -= self.label_weight * cost * torch.tensor([target.has_label for target in targets])[:, None]
+        return scores.index_put((torch.tensor(rows),), torch.where(is_old[rows], scores[rows], steered))
 
-    def _harm(self, shift: Tensor, directions: Tensor) -> Tensor:
-        """The worst that a change of lean [..., classes] does to any class."""
-        return torch.where(shift * directions > 0, self.excess * shift.abs(), shift.abs()).amax(-1)
+    def _label_cost(self, shift: Tensor, directions: Tensor) -> Tensor:
+        """The largest cost, over the classes, of a change in class scores [..., classes]."""
+        return torch.where(shift * directions > 0, self.overshoot_cost * shift.abs(), shift.abs()).amax(-1)
+
+
+def make_guide(context: Context) -> Guide:
+    """With a probe of the labels, if the corpus has any."""
+    resources, index, probe = context.resources, context.index, None
+    if rows := index.labelled.rows:
+        texts = (" ".join(original.visible_text for original in index.originals(passages)) for passages, _ in rows)
+        tokens = [resources.vocabulary.encode(" " + text) for text in texts]
+        probe = LabelProbe(resources.vectors, tokens, [label for _, label in rows])
+    return Guide(resources.vectors, probe)

@@ -1,39 +1,77 @@
-"""Which units of a text are masked."""
+"""The plan stage: which words or tokens of a text are masked."""
 
 import math
 import random
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
+from maskwright.rewrite.document import Document, Region
+from maskwright.rewrite.guide import Guide
+from maskwright.rewrite.pipeline import Context
+from maskwright.text.characters import fold
+from maskwright.text.classes import LABELLED_CHARACTERS
 from maskwright.text.ranges import RangeSet
-from maskwright.text.words import Word, WordShape, grapheme_starts, shape_of
+from maskwright.text.splice import new_ranges
+from maskwright.text.words import Word, grapheme_starts, shape_of
 
 _MID_SENTENCE = regex.compile(r"[\w,;] +$")
+_CONTRAST_PENALTY = 20.0  # with a guide, a word such as "but" is masked only after all others
 
 
-class Unit(NamedTuple):
-    """A range that one mask can replace."""
+class Masker:
+    """Chooses a share of the words or tokens that are not protected."""
 
-    start: int
-    end: int
-    shape: WordShape | None  # None for a token, which any token may replace
-    follows_number: bool = False
+    def __init__(self, context: Context, guide: Guide | None) -> None:
+        self._settings, self._resources, self._guide = context.settings, context.resources, guide
+
+    def __call__(self, document: Document) -> list[Region]:
+        text, detection = document.text, document.detection
+        protected = RangeSet(len(text), ((span.start, span.end) for span in detection.protected))
+        if self._settings.unit == "word":
+            can_write = self._resources.replacements.can_write
+            regions = [region for region in word_regions(text, detection.words, protected) if can_write(region.shape)]
+        else:
+            regions = token_regions(text, self._resources.vocabulary.token_ranges(text), protected)
+        document.eligible = regions
+        if self._guide:
+            return self._sample_guided(document, self._guide)
+        return sample_regions(regions, self._settings.rate, document.key)
+
+    def _sample_guided(self, document: Document, guide: Guide) -> list[Region]:
+        vocabulary, rate = self._resources.vocabulary, self._settings.rate
+        words = [document.text[region.start : region.end] for region in document.eligible]
+        penalties = [_CONTRAST_PENALTY if fold(word) in document.detection.language.pivots else 0.0 for word in words]
+        if document.label:
+            for_label = guide.mask_penalties(list(map(vocabulary.encode_word, words)), document.label)
+            penalties = [a + b for a, b in zip(penalties, for_label, strict=True)]
+            rate = guide.rate(rate, vocabulary.encode(" " + document.text[:LABELLED_CHARACTERS]), document.label)
+        return sample_regions(document.eligible, rate, document.key, penalties)
 
 
-def word_units(text: str, words: Iterable[Word], fixed: RangeSet) -> list[Unit]:
-    units = []
+class PlaceholderMasker:
+    """Masks the placeholder of every redacted word, so that the model writes a surrogate there."""
+
+    def __init__(self, context: Context) -> None:
+        self._can_write = context.resources.replacements.can_write
+
+    def __call__(self, document: Document) -> Iterator[Region]:
+        moved = dict(zip((edit.start for edit in document.edits), new_ranges(document.edits), strict=True))
+        for word in document.original.hidden:
+            if word.shape and self._can_write(word.shape):
+                yield Region(*moved[word.start], shape=word.shape, hidden_word=word.folded)
+
+
+def word_regions(text: str, words: Iterable[Word], protected: RangeSet) -> Iterator[Region]:
     for start, end, _, follows_number in words:
-        if not fixed.touches(start, end) and (shape := shape_of(text[start:end])):
+        if not protected.touches(start, end) and (shape := shape_of(text[start:end])):
             if text[start:end] == "I" and _MID_SENTENCE.search(text[max(0, start - 8) : start]):
-                shape = shape._replace(case="lower")  # its capital is its own, not the place's
-            units.append(Unit(start, end, shape, follows_number))
-    return units
+                shape = shape._replace(case="lower")  # "I" is always a capital, but its replacement should not be
+            yield Region(start, end, shape=shape, follows_number=follows_number)
 
 
-def token_units(text: str, ranges: Sequence[tuple[int, int]], fixed: RangeSet) -> list[Unit]:
-    """The tokens that are whole graphemes, and share none with another token."""
+def token_regions(text: str, ranges: Sequence[tuple[int, int]], protected: RangeSet) -> list[Region]:
+    """The tokens that consist of whole graphemes, and overlap no other token."""
     trimmed = []
     for start, end in ranges:
         piece = text[start:end]
@@ -42,18 +80,19 @@ def token_units(text: str, ranges: Sequence[tuple[int, int]], fixed: RangeSet) -
     boundaries = grapheme_starts(text)
     before, after = [(0, 0), *trimmed], [*trimmed[1:], (len(text), len(text))]
     return [
-        Unit(start, end, None)
+        Region(start, end)
         for (_, left), (start, end), (right, _) in zip(before, trimmed, after, strict=False)
-        if left <= start and end <= right and {start, end} <= boundaries and not fixed.touches(start, end)
+        if left <= start and end <= right and {start, end} <= boundaries and not protected.touches(start, end)
     ]
 
 
-def choose_units(units: Sequence[Unit], rate: float, key: int, reluctance: Sequence[float] = ()) -> list[Unit]:
-    """A seeded share of the units, at least one unless the rate is 0. A higher rate adds to a lower one's choice.
+def sample_regions(regions: Sequence[Region], rate: float, key: int, penalties: Sequence[float] = ()) -> list[Region]:
+    """A seeded share of the regions, and at least one unless the rate is 0. A region's weight is exp(-penalty).
 
-    A unit's chance falls with e to the power of its reluctance.
+    Each region draws an exponential variate and the smallest win, so a higher rate adds to a lower one's sample.
     """
-    count = max(1, int(rate * len(units) + 0.5)) if rate else 0
-    draw = random.Random(key).random  # the one method whose sequence Python promises to keep
-    waits = [-math.log1p(-draw()) * math.exp(min(extra, 50)) for extra in reluctance or [0] * len(units)]
-    return sorted(units[index] for index in sorted(range(len(units)), key=waits.__getitem__)[:count])
+    count = max(1, int(rate * len(regions) + 0.5)) if rate else 0
+    draw = random.Random(key).random  # the only method whose sequence Python promises not to change
+    variates = [-math.log1p(-draw()) * math.exp(min(penalty, 50)) for penalty in penalties or [0] * len(regions)]
+    chosen = sorted(range(len(regions)), key=variates.__getitem__)[:count]
+    return [regions[index] for index in sorted(chosen)]

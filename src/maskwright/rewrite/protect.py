@@ -1,7 +1,8 @@
-"""Ranges that patterns keep from being rewritten."""
+"""Finding ranges by pattern: markup and other non-prose, acronyms, inline labels, and the user's own patterns."""
 
 from collections.abc import Iterable, Iterator
 from importlib import resources
+from typing import NamedTuple
 
 import regex
 
@@ -29,7 +30,7 @@ _NOT_PROSE = [
     )
 ]
 _INNER_CAPITAL = regex.compile(rf"(?<!{LETTER})(?={LETTER}+?\p{{Lu}}){LETTER}++", regex.V1)
-_SLOT = regex.compile(r"\[([^\[\]\n]{1,500}+)\](?:\([^()\n]{1,500}+\)|\{[^{}\n]{1,500}+\})")
+_INLINE_LABEL = regex.compile(r"\[([^\[\]\n]{1,500}+)\](?:\([^()\n]{1,500}+\)|\{[^{}\n]{1,500}+\})")
 
 
 def listed_phrases(name: str) -> list[str]:
@@ -38,13 +39,19 @@ def listed_phrases(name: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def find_slots(text: str) -> list[tuple[int, int, str]]:
-    """Inline labels such as `[Oslo](city)` and `[Oslo]{"entity": "city"}`: start, end and mention."""
-    return [(*match.span(), match[1]) for match in _SLOT.finditer(text)]
+class InlineLabel(NamedTuple):
+    start: int
+    end: int
+    mention: str
 
 
-def without_slot_markup(text: str) -> str:
-    return _SLOT.sub(r"\1", text)
+def find_slots(text: str) -> list[InlineLabel]:
+    """Labels written into the text, such as `[Oslo](city)` and `[Oslo]{"entity": "city"}`."""
+    return [InlineLabel(*match.span(), match[1]) for match in _INLINE_LABEL.finditer(text)]
+
+
+def without_inline_labels(text: str) -> str:
+    return _INLINE_LABEL.sub(r"\1", text)
 
 
 def find_non_prose(text: str) -> Iterator[tuple[int, int]]:
@@ -53,7 +60,7 @@ def find_non_prose(text: str) -> Iterator[tuple[int, int]]:
 
 
 def find_acronyms(text: str, language: Language) -> Iterator[tuple[int, int]]:
-    """Words such as ECG and mTOR, and capitals as a heading or in brackets. A model would put any capitals there."""
+    """Words such as ECG and mTOR, and upper-case headings. A model would replace them with unrelated capitals."""
     for match in _INNER_CAPITAL.finditer(text):
         start, end = match.span()
         if text[end : end + 1] == ":" or text[start - 1 : start] == "(" or not language.spells_word(match[0]):

@@ -1,38 +1,38 @@
-"""Ranges that must be in no output, and what stands in their place before any model sees the text."""
+"""Detecting the text that `redact` must keep out of every model and every output."""
 
-import random
-import string
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
-from maskwright.result import Edit, Span
+from maskwright.result import Span
 from maskwright.rewrite.protect import find_patterns
 from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced
+from maskwright.text.classes import Passages
 from maskwright.text.languages import is_stopword
 from maskwright.text.phrases import Phrases
 from maskwright.text.ranges import RangeSet
-from maskwright.text.words import WordShape, recase, shape_of
+from maskwright.text.words import WordShape, shape_of
 
 _WORD = regex.compile(rf"{LETTER}++|{UNSPACED}\p{{M}}*+", regex.V1)
 _CODE = regex.compile(r".*\p{N}.*|\p{L}\p{M}*|\p{Lu}{2,3}")  # numbers, initials and the like, which are not words
-_LONG = 6  # a shorter mention without a capital, such as an age, means something else in another row
+_DISTINCTIVE_LENGTH = 6  # a shorter mention without a capital, such as an age, means something else in another row
 
 
-class Hidden(NamedTuple):
-    """A word, or a run of symbols, of a redacted range."""
+class HiddenWord(NamedTuple):
+    """A word, or a run of symbols, in a redacted range."""
 
     start: int
     end: int
-    word: str  # folded, so that a word that is repeated gets one stand-in
-    shape: WordShape | None  # None unless the model is to write the stand-in
+    folded: str  # its case-folded text
+    shape: WordShape | None  # None for a number or code, which is scrambled and not written by the model
 
 
 class Secrets:
-    """Redacted strings, to be found wherever else they stand."""
+    """Redacted strings, and a search for their other occurrences."""
 
     def __init__(self, mentions: Collection[str], with_names: bool = True) -> None:
+        """`with_names` also searches for each capitalised word of a mention on its own."""
         words = {word for mention in mentions for word in _WORD.findall(mention)}
         self.words = set(map(fold, words))
         self._as_written = set(mentions)
@@ -43,85 +43,59 @@ class Secrets:
     def find(self, text: str) -> Iterator[tuple[int, int]]:
         for start, end in self._phrases.find(text):
             found = text[start:end]
-            if found in self._as_written or not is_stopword(found):  # "Will" hides no "will"
+            if found in self._as_written or not is_stopword(found):  # redacting "Will" leaves the verb "will"
                 yield start, end
 
 
 class Redactor:
+    """False if there is nothing to redact."""
+
     def __init__(self, labels: Collection[str], patterns: Sequence["regex.Pattern[str]"]) -> None:
         self._labels, self.patterns = labels, patterns
-        self._known = Secrets((), with_names=False)
+        self._corpus_secrets = Secrets((), with_names=False)
 
     def __bool__(self) -> bool:
         return bool(self._labels or self.patterns)
 
-    def labelled(self, text: str, spans: Iterable[Span]) -> list[tuple[int, int]]:
+    def labelled_ranges(self, spans: Iterable[Span]) -> list[tuple[int, int]]:
         return [(span.start, span.end) for span in spans if span.label is not None and str(span.label) in self._labels]
 
-    def know(self, mentions: Iterable[str]) -> None:
-        """Also hide these mentions of a whole corpus, in the rows that do not label them."""
-        telling = [mention for mention in mentions if len(mention) >= _LONG or not mention.islower()]
-        self._known = Secrets([m for m in telling if len(m) >= _LONG or any(map(str.isalpha, m[1:]))], False)
+    def hide_everywhere(self, mentions: Iterable[str]) -> None:
+        """Hide the distinctive ones among a corpus's redacted mentions, also in rows that do not label them."""
 
-    def hide(self, passages: Sequence[tuple[str, Sequence[Span]]]) -> tuple[list[list[Hidden]], Secrets]:
-        """What is hidden in each text of a row. A string that is redacted once is hidden throughout the row."""
-        marked = [[*self.labelled(text, spans), *find_patterns(text, self.patterns)] for text, spans in passages]
-        texts = [text for text, _ in passages]
-        secrets = Secrets({text[a:b].strip() for text, ranges in zip(texts, marked, strict=True) for a, b in ranges})
-        hidden = [
-            _pieces(text, [*ranges, *self.find(text, secrets)]) for text, ranges in zip(texts, marked, strict=True)
+        def is_distinctive(mention: str) -> bool:
+            return len(mention) >= _DISTINCTIVE_LENGTH or (not mention.islower() and any(map(str.isalpha, mention[1:])))
+
+        self._corpus_secrets = Secrets(list(filter(is_distinctive, mentions)), with_names=False)
+
+    def find_hidden(self, passages: Passages) -> tuple[list[list[HiddenWord]], Secrets]:
+        """The hidden words of each text of a row. A string that is redacted once is hidden throughout the row."""
+        marked = [
+            (text, [*self.labelled_ranges(spans), *find_patterns(text, self.patterns)]) for text, spans in passages
         ]
-        secrets.words.update(piece.word for pieces in hidden for piece in pieces)
+        secrets = Secrets({text[start:end].strip() for text, ranges in marked for start, end in ranges})
+        hidden = [_hidden_words(text, [*ranges, *self.find(text, secrets)]) for text, ranges in marked]
+        secrets.words.update(word.folded for words in hidden for word in words)
         return hidden, secrets
 
     def find(self, text: str, secrets: Secrets) -> list[tuple[int, int]]:
-        return [*secrets.find(text), *self._known.find(text)]
+        """Where a text has one of its row's secrets, or one of the corpus's."""
+        return [*secrets.find(text), *self._corpus_secrets.find(text)]
 
 
-def _pieces(text: str, ranges: Sequence[tuple[int, int]]) -> list[Hidden]:
-    """Each word that a range touches, whole, and the ranges that hold no word. Marks between words stay."""
+def _hidden_words(text: str, ranges: Sequence[tuple[int, int]]) -> list[HiddenWord]:
+    """Each whole word that a range touches, and the ranges that have no word. Punctuation between words stays."""
     ranges = sorted({(start, end) for start, end in ranges if text[start:end].strip()})
     if not ranges:
         return []
-    cover, pieces = RangeSet(len(text), ranges), []
+    redacted, words = RangeSet(len(text), ranges), []
     for match in _WORD.finditer(text):
-        if cover.touches(*match.span()):
+        if redacted.touches(*match.span()):
             is_code = _CODE.fullmatch(match[0]) and not is_unspaced(match[0])
-            pieces.append(Hidden(*match.span(), fold(match[0]), None if is_code else shape_of(match[0])))
-    worded = RangeSet(len(text), ((piece.start, piece.end) for piece in pieces))
+            words.append(HiddenWord(*match.span(), fold(match[0]), None if is_code else shape_of(match[0])))
+    covered = RangeSet(len(text), ((word.start, word.end) for word in words))
     for start, end in ranges:
-        if not worded.touches(start, end):
-            worded.add([(start, end)])
-            pieces += [Hidden(*m.span(), m[0], None) for m in regex.compile(r"\S+").finditer(text, start, end)]
-    return sorted(pieces, key=lambda piece: piece.start)
-
-
-def blank_out(text: str, hidden: Sequence[Hidden], secrets: Secrets, key: int) -> list[Edit]:
-    """Edits that hold nothing of the old text. A word gets a filler, for the model to overwrite if it can."""
-    draw, codes, edits = random.Random(key), dict[str, str](), []
-    for start, end, word, shape in hidden:
-        if shape:
-            new = (
-                "某"
-                if shape.script == "CJK" and word != "某"
-                else recase("zzz" if word == "xxx" else "xxx", shape.case)
-            )
-        else:
-            new = codes[word] = codes.get(word) or _scramble(text[start:end], secrets.words, draw)
-        edits.append(Edit(start, end, "", new))
-    return edits
-
-
-def _scramble(code: str, taken: Collection[str], draw: random.Random) -> str:
-    """Random digits for digits and letters for letters: not the code itself, nor another secret if that can be."""
-    if not any(map(str.isalnum, code)):
-        return "#" if "*" in code else "*"
-    alphabets = [
-        string.digits if c.isnumeric() else string.ascii_uppercase if c.isupper() else string.ascii_lowercase
-        for c in code
-    ]
-    attempts = 0
-    while True:
-        new, attempts = "".join(alphabet[int(draw.random() * len(alphabet))] for alphabet in alphabets), attempts + 1
-        if fold(new) != fold(code) and (attempts > 50 or fold(new) not in taken):
-            return new
+        if not covered.touches(start, end):
+            covered.add([(start, end)])
+            words += [HiddenWord(*m.span(), m[0], None) for m in regex.compile(r"\S+").finditer(text, start, end)]
+    return sorted(words, key=lambda word: word.start)

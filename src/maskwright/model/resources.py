@@ -1,0 +1,75 @@
+"""A masked model that loads on first use, and the lookup tables and other models that go with it."""
+
+import threading
+from functools import cached_property
+from typing import Any
+
+from maskwright.config.model import ModelSettings
+from maskwright.model.backbones import LoadedModel, load_model
+from maskwright.model.entities import EntityFinder
+from maskwright.model.hardware import survive_fork
+from maskwright.model.loading import load_tokenizer, revision
+from maskwright.model.meaning import WordVectors
+from maskwright.model.replacements import Replacements
+from maskwright.model.vocabulary import Vocabulary
+
+
+class Resources:
+    """Each is made once, and shared by all calls of one writer."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._model: LoadedModel | None = None
+        self._loading = threading.Lock()
+        self._entity_finders: dict[str, EntityFinder] = {}
+
+    @property
+    def model(self) -> LoadedModel:
+        survive_fork()
+        with self._loading:
+            if self._model is None:
+                self._model = load_model(self.settings)
+            return self._model
+
+    @model.setter
+    def model(self, model: LoadedModel) -> None:
+        self._model = model
+
+    @property
+    def device(self) -> str:
+        return self.model.device
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return self.model.vocabulary
+
+    @cached_property
+    def replacements(self) -> Replacements:
+        return Replacements(self.vocabulary)
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        return WordVectors(self.model.embeddings)
+
+    def entity_finder(self, name: str) -> EntityFinder:
+        if name not in self._entity_finders:
+            self._entity_finders[name] = EntityFinder(name, self.device, self.settings.trust_remote_code)
+        return self._entity_finders[name]
+
+    def describe(self) -> dict[str, Any]:
+        """The model's entry in a meta file."""
+        model, name = self.model, self.settings.model
+        return {"name": name, "revision": revision(name), "device": model.device, "precision": model.precision}
+
+
+class TokenizerResources(Resources):
+    """For choosing masks without filling them. The masked model's weights are not loaded."""
+
+    @property
+    def device(self) -> str:
+        return self.settings.device
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        tokenizer = load_tokenizer(self.settings.model, self.settings.trust_remote_code)
+        return Vocabulary(tokenizer, len(tokenizer))
