@@ -1,4 +1,4 @@
-"""The manual's examples run, with tiny models in place of the defaults, and its links lead somewhere."""
+"""The manual's links, flags and benchmarks exist, and its examples run with tiny models in place of the defaults."""
 
 import json
 import re
@@ -14,12 +14,34 @@ from maskwright.config.model import DEFAULT_MODELS
 from tests.files import jsonl, labelled_rows, table
 from tests.test_released import ROOT, commands
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-RUN = "README", "labels", "redaction", "reports", "generation", "policies", "options", "files", "exemplars", "training"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# The other guides need downloaded data, a cluster or a browser.
+RUNNABLE_GUIDES = (
+    "exemplars files generation labels migrating options papers performance policies redaction reports training"
+)
+RUNNABLE_PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in RUNNABLE_GUIDES.split())]
+FLAG = r"(?<![\w-])--[a-z][a-z0-9-]*"
+
+
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    return re.findall(r"^```(sh|python)\n(.*?)^```", read(page), re.MULTILINE | re.DOTALL)
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", read(page), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def command_lines(block):
@@ -27,23 +49,40 @@ def command_lines(block):
     return [words[words.index("maskwright") + 1 :] for words in lines if "maskwright" in words]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_and_flags_exist(page):
-    for path, anchor in re.findall(
-        r"\]\(([\w./-]*\.md|LICENSE|(?=#))(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")
-    ):
-        headings = re.findall(
-            r"^#+ (.*)", (page.parent / (path or page.name)).read_text(encoding="utf-8"), re.MULTILINE
-        )
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_links_and_anchors_exist(page):
+    outside_code = re.sub(r"`[^`]*`", "", prose(page))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", outside_code):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
+def test_commands_and_flags_exist(page):
     known = dict(commands())
     for words in (words for kind, block in blocks(page) if kind == "sh" for words in command_lines(block)):
-        depth = 1 + (words[0] == "train")
+        depth = 2 if words[0] == "train" else 1
         known[" ".join(["maskwright", *words[:depth]])].make_context("maskwright", words[depth:])
+    parameters = [parameter for command in known.values() for parameter in command.params]
+    flags = {flag for parameter in parameters for flag in (*parameter.opts, *parameter.secondary_opts)}
+    assert set(re.findall(FLAG, " ".join(re.findall(r"`([^`]+)`", prose(page))))) <= {*flags, "--help"}
+
+
+def test_benchmark_modules_and_their_flags_exist():
+    """The sources are read and not run, since some benchmarks import optional libraries."""
+    shared = "".join(map(read, ROOT.glob("benchmarks/common/*.py")))
+    named = re.findall(r"python -m (benchmarks[\w.]+)([^`#\n]*)", "\n".join(map(read, PAGES)))
+    assert named
+    for module, arguments in named:
+        source = read(ROOT / f"{module.replace('.', '/')}.py")
+        assert '__name__ == "__main__"' in source, module
+        declared = re.findall(rf'add_argument\(\s*"({FLAG})"', source + shared)
+        assert set(re.findall(FLAG, arguments)) <= set(declared), module
 
 
 @pytest.fixture
-def users_files(tmp_path, monkeypatch, folder_of, causal_folder):
+def example_files(tmp_path, monkeypatch, folder_of, causal_folder):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("maskwright.eval.metrics.intervals.DRAWS", 20)
     models = {DEFAULT_MODELS["en"]: "roberta", DEFAULT_LEARNER: "bert"}
@@ -72,9 +111,9 @@ def users_files(tmp_path, monkeypatch, folder_of, causal_folder):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::maskwright.MaskwrightWarning")
-@pytest.mark.parametrize("page", [page for page in PAGES if page.stem in RUN], ids=lambda page: page.stem)
-def test_the_examples_run(page, users_files, capfd):
-    names, ran = {"maskwright": maskwright, "writer": maskwright.load(), **users_files}, 0
+@pytest.mark.parametrize("page", RUNNABLE_PAGES, ids=page_id)
+def test_the_examples_run(page, example_files, capfd):
+    names, ran = {"maskwright": maskwright, "writer": maskwright.load(), **example_files}, 0
     if page.stem == "reports":
         maskwright.synthesize("notes.jsonl", "synthetic.jsonl", spans_column="entities")
     for kind, block in blocks(page):
@@ -82,8 +121,8 @@ def test_the_examples_run(page, users_files, capfd):
             exec(block, names)
             ran += 1
         for words in command_lines(block) if kind == "sh" else ():
-            if words[0] != "play":  # which has tests of its own
-                brief = ["--max-steps", "2"] * (words[0] == "train" or "--test" in words)
-                assert main([*words, *brief]) == 0, (words, capfd.readouterr().err)
+            if words[0] != "play":  # the playground has its own tests
+                step_limit = ["--max-steps", "2"] if words[0] == "train" or "--test" in words else []
+                assert main([*words, *step_limit]) == 0, (words, capfd.readouterr().err)
                 ran += 1
     assert ran
