@@ -17,7 +17,7 @@ from maskwright.config.evaluation import ReportSettings
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
 from maskwright.errors import MaskwrightError, MaskwrightWarning
 from maskwright.jobs.resumable import Progress
-from maskwright.writer import Writer
+from maskwright.writer import Writer, resources_of
 
 MAX_UPLOAD_MB = 50
 
@@ -25,7 +25,7 @@ MAX_UPLOAD_MB = 50
 class Session:
     def __init__(self, model: ModelSettings, report_settings: ReportSettings, folder: Path) -> None:
         self.model, self.report_settings, self.writer, self._folder = model, report_settings, Writer(model), folder
-        generator = self.writer._loaded().generator
+        generator = resources_of(self.writer).model.generator
         self.source_columns = list(generator.layout.columns) if generator else []
         self.downloads: set[str] = set()  # the only files that the server may send
         self.closed = False
