@@ -34,7 +34,10 @@ class Measurement:
 
 
 def measure(*arguments, environment=None):
-    """Run the command in a new interpreter, and measure all of it, start-up included."""
+    """Run the command in a new interpreter, and measure all of it, start-up included.
+
+    On Linux, a child inherits the peak memory of its parent, so the result is never below the peak of this process.
+    """
     command, started = [*COMMAND, *map(str, arguments)], time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         messages = process.stderr.read().decode(errors="replace")

@@ -47,7 +47,8 @@ def without_cache(writer):
     """A copy of a writer that does not cache its sources."""
     clone, loaded = copy.copy(writer), writer._loaded()
     backbone = UncachedConditional(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
-    clone._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, backbone=backbone))
+    generator = dataclasses.replace(loaded.generator, backbone=backbone)
+    clone._resources.model = dataclasses.replace(loaded, generator=generator)
     return clone
 
 

@@ -20,7 +20,7 @@ from maskwright.eval.metrics.intervals import estimate
 from maskwright.eval.metrics.overlap import rouge
 from maskwright.eval.metrics.words import tokens
 from maskwright.model.encoder import Encoder
-from maskwright.rewrite import shaping
+from maskwright.rewrite import exemplars as exemplar_rewriting
 from maskwright.text.languages import get_language
 
 STOPWORDS = get_language("en").stopwords
@@ -88,10 +88,11 @@ def main():
     parser = report.make_parser(__doc__)
     parser.add_argument("--split", default="validation", help="the split of STS-B; use train for tuning")
     parser.add_argument("--count", type=int, default=150, help="sentence pairs")
-    parser.add_argument("--pull", type=float, default=shaping.PULL, help="the bonus for the source's words, in nats")
-    parser.add_argument("--joint", default=shaping.JOINT, help="the words between the source and the exemplar")
+    bonus, connective = exemplar_rewriting.SOURCE_BONUS, exemplar_rewriting.CONNECTIVE
+    parser.add_argument("--source-bonus", type=float, default=bonus, help="nats in favour of the source's words")
+    parser.add_argument("--connective", default=connective, help="the words between the source and the exemplar")
     arguments = parser.parse_args()
-    shaping.PULL, shaping.JOINT = arguments.pull, arguments.joint
+    exemplar_rewriting.SOURCE_BONUS, exemplar_rewriting.CONNECTIVE = arguments.source_bonus, arguments.connective
     report.print_environment()
     sources, references, kinds = make_cases(arguments.data, arguments.split, arguments.count)
     writer, scorers = maskwright.load(), Scorers()
