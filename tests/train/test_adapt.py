@@ -17,8 +17,8 @@ from safetensors.torch import load_file, save_file
 import maskwright
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import AdaptSettings
-from maskwright.train.examples import ExampleStream, LengthGrouped, hold_out
-from maskwright.train.masked import Masked
+from maskwright.train.examples import ExampleStream
+from maskwright.train.masked import MaskedLanguageModelling
 from maskwright.train.objective import IGNORED
 from maskwright.train.schedule import Schedule
 from tests.files import jsonl, labelled_rows
@@ -136,8 +136,8 @@ def test_refusals(refusal, tmp_path, flags, cause):
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "modernbert", "electra"])
-def test_the_loss_is_transformers_own_on_half_of_the_tokens(folder_of, family):
-    objective = Masked(ModelSettings(model=folder_of(family)), AdaptSettings(sequence_length=16))
+def test_the_loss_matches_transformers_on_half_of_the_tokens(folder_of, family):
+    objective = MaskedLanguageModelling(ModelSettings(model=folder_of(family)), AdaptSettings(sequence_length=16))
     texts = [" ".join(row["text"] for row in labelled_rows(40))]
     items = objective.items(texts)
     assert np.concatenate(items).tolist() == objective.tokenizer(texts[0], add_special_tokens=False).input_ids
@@ -148,21 +148,3 @@ def test_the_loss_is_transformers_own_on_half_of_the_tokens(folder_of, family):
     assert objective.loss(objective.model, batch)["loss"].item() == pytest.approx(
         objective.model(**batch).loss.item(), 1e-5
     )
-
-
-def test_no_text_is_both_trained_and_validated_on():
-    texts = [f"text {number % 30}" for number in range(90)]
-    train, held = hold_out(texts, None, "in")
-    assert (len(train), len(held), set(train) & set(held)) == (81, 3, set())
-
-
-def test_grouping_by_size_saves_padding_and_loses_no_example():
-    sizes = np.random.default_rng(0).integers(1, 100, 200).tolist()
-    plain = ExampleStream(sizes, lambda size, draw: (size, draw.random()), 3, 501)
-    grouped = LengthGrouped(plain, int, 4, len(sizes))
-    ours, theirs = ([stream[index] for index in range(501)] for stream in (grouped, plain))
-    assert sorted(ours) == sorted(theirs)
-    longest = [max(ours[start : start + 4])[0] for start in range(0, 500, 4)]
-    assert 4 * sum(longest) < 1.1 * sum(size for size, _ in ours)
-    assert longest[:25] != sorted(longest[:25])
-    assert LengthGrouped(plain, int, 4, len(sizes))[333] == ours[333]

@@ -17,8 +17,7 @@ from maskwright.eval.fewshot import FewShotEvaluator
 from maskwright.model.loading import load_causal_model
 from maskwright.train.fewshot import training_tasks
 from maskwright.train.fewshot.eval_tasks import EvalTask, Question, read_eval_tasks
-from maskwright.train.fewshot.learning import SelfSupervised
-from maskwright.train.fewshot.prompts import Prompter
+from maskwright.train.fewshot.objectives import Prompter, SelfSupervised
 from maskwright.train.fewshot.training_tasks import Passage, Shot, passages_of
 from maskwright.train.objective import IGNORED
 from tests.files import documents, jsonl
@@ -31,12 +30,12 @@ ORIGINALS = {" ".join(passage.sentences) for passage in POOL}
 
 
 def shots(name, seed=0, count=40):
-    return list(islice(filter(None, training_tasks.DRILLS[name](POOL, np.random.default_rng(seed))), count))
+    return list(islice(filter(None, training_tasks.TRAINING_TASKS[name](POOL, np.random.default_rng(seed))), count))
 
 
 @pytest.fixture
 def fewshot(causal_folder, tmp_path):
-    """The arguments of a run, among files for it."""
+    """Writes the files for a run, and gives its arguments."""
     (tmp_path / "in.jsonl").write_text(jsonl({"text": f"{text} No {n}."} for n, text in enumerate(documents(40, 6))))
     copa = {"premise": "It fell.", "choice1": "It was old.", "choice2": "I was late.", "question": "cause", "label": 1}
     examples = [{"input": "a", "output": "b"}]
@@ -63,7 +62,7 @@ def test_the_next_sentence_and_the_masked_words_restore_the_text():
         assert next(words, None) is None
 
 
-def test_the_last_phrase_starts_at_a_function_word_and_is_judged_rightly():
+def test_the_last_phrase_starts_at_a_function_word_and_is_labelled_correctly():
     outputs = Counter()
     for shot in (shot for seed in range(30) for shot in shots("last-phrase", seed, 10)):
         opening, _, offered = shot.input.replace("Question: ", "").partition(" ?")
@@ -74,7 +73,7 @@ def test_the_last_phrase_starts_at_a_function_word_and_is_judged_rightly():
     assert len(outputs) == 9
 
 
-def test_a_sequence_s_classes_each_have_one_label_which_is_dealt_at_random():
+def test_each_class_of_a_sequence_has_one_random_label():
     of_originals, sizes = set(), set()
     for seed in range(40):
         found = set()
@@ -88,7 +87,7 @@ def test_a_sequence_s_classes_each_have_one_label_which_is_dealt_at_random():
 
 
 @given(st.lists(st.sampled_from(["Dr. Lee came in late.", "It was so, she said!", "Life.", "\n", "中文 é\t x", "?"])))
-def test_a_passage_is_a_run_of_the_text_s_own_words(pieces):
+def test_a_passage_is_a_run_of_words_from_the_text(pieces):
     for passage in passages_of([text := " ".join(pieces)]):
         assert " ".join(passage.sentences) in " ".join(text.split())
         assert not any(sentence.endswith("Dr.") for sentence in passage.sentences)
@@ -116,10 +115,10 @@ def test_options_score_as_if_each_were_read_whole(causal_folder):
     for tokens in (prompter.encode(f" {option}") for option in options):
         labels = torch.tensor([[IGNORED] * len(prompt) + tokens])
         plain.append(-model(torch.tensor([prompt + tokens]), labels=labels).loss.item())
-    candidate = FewShotEvaluator(model, tokenizer, 0)
-    assert candidate.option_scores(prompt, options) == pytest.approx(plain, abs=1e-5)
-    exam = EvalTask("any", [Question("which", (option,), tuple(options)) for option in options], [])
-    assert sorted(candidate.sit(exam, lambda: None)) == [0, 0, 100]
+    evaluator = FewShotEvaluator(model, tokenizer, 0)
+    assert evaluator.option_scores(prompt, options) == pytest.approx(plain, abs=1e-5)
+    task = EvalTask("any", [Question("which", (option,), tuple(options)) for option in options], [])
+    assert sorted(evaluator.score(task, lambda: None)) == [0, 0, 100]
 
 
 def test_it_trains_and_evaluates_before_and_after(command, fewshot):
@@ -128,7 +127,7 @@ def test_it_trains_and_evaluates_before_and_after(command, fewshot):
     assert status == 0, message
     record, result = json.loads(Path("model/training.json").read_text())["outcome"], json.loads(out)
     assert record["best_loss"] < record["loss_before"] - 0.3
-    assert [len(marks) for marks in result["items"]["after"].values()] == [2, 2, 2]
+    assert [len(scores) for scores in result["items"]["after"].values()] == [2, 2, 2]
     assert list(result["figures"])[-2:] == ["SuperGLUE, mean", "Natural Instructions, mean"]
     assert read_eval_tasks("sets", 1)[0].shots == [Shot("It fell because", "I was late.")]
 

@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import TaskSettings
 from maskwright.eval.metrics import tasks as metrics
+from maskwright.train.tasks.base import PairFrame
 from maskwright.train.tasks.labels import Choice, Classify
-from maskwright.train.tasks.pairs import PairFrame
 from maskwright.train.tasks.rows import TaskRow
-from maskwright.train.tasks.spans import LONGEST_ANSWER, Spans, best_span
+from maskwright.train.tasks.spans import MAX_ANSWER_TOKENS, Spans, best_span
 from tests import tiny
 from tests.files import jsonl, labelled_rows, table
 
@@ -89,7 +89,7 @@ def test_a_classifier_beats_the_baseline_and_runs_in_a_stock_pipeline(trained):
 @pytest.mark.parametrize(
     ("objective", "attention"), [("unidir", "pretrained"), ("bidir", "pretrained"), ("bidir", "full")]
 )
-def test_a_model_that_looks_one_way_learns_too(trained, objective, attention):
+def test_a_model_with_one_way_attention_learns_too(trained, objective, attention):
     assert trained(labelled_rows, "--max-steps", 40, "--attention", attention, objective=objective)[0]["Accuracy"] > 90
     assert Path("model/extra_layers.safetensors").exists() == (objective == "bidir")
 
@@ -100,7 +100,7 @@ def test_a_regressor_gives_labels_on_their_own_scale(trained):
     assert predictions == pytest.approx([row["label"] for row in quantities(30, 1)], abs=15)
     stock, row = transformers.pipeline("text-classification", "model"), quantities(1, 1)[0]
     frame = PairFrame(stock.model, stock.tokenizer, None, 128)
-    tokens = frame.row([stock.tokenizer(row[name], add_special_tokens=False).input_ids for name in list(row)[:2]])
+    tokens = frame.join([stock.tokenizer(row[name], add_special_tokens=False).input_ids for name in list(row)[:2]])
     assert stock.model(torch.tensor([tokens["input_ids"]])).logits.item() == pytest.approx(predictions[0], abs=0.01)
 
 
@@ -117,7 +117,7 @@ def test_choice_takes_any_number_of_options(trained):
     assert ours["Accuracy"] == 100 > 2 * baseline["Accuracy"] - 20
 
 
-def test_without_a_validation_file_a_passage_s_questions_stay_together(command):
+def test_without_a_validation_file_the_questions_of_a_passage_stay_together(command):
     rows = [row | {"question": question} for row in choices(40, 0) for question in ("which?", "what?", "who?")]
     cells = [[row["article"], row["question"], json.dumps(row["options"]), row["answer"]] for row in rows]
     Path("in.csv").write_text(table([list(rows[0]), *cells]))
@@ -127,7 +127,7 @@ def test_without_a_validation_file_a_passage_s_questions_stay_together(command):
 
 @pytest.mark.parametrize("family", ["modernbert", "bert", "distilbert", "roberta"])
 @pytest.mark.parametrize("objective", ["unidir", "bidir"])
-def test_pooling_is_the_thesis_s_whatever_the_padding(encoder_of, family, objective):
+def test_pooling_follows_the_thesis_whatever_the_padding(encoder_of, family, objective):
     folder, rows = (
         encoder_of(family, objective),
         [TaskRow(("the old mill",), "a"), TaskRow(("a quiet day in town",), "b")],
@@ -171,10 +171,12 @@ def test_some_window_points_at_the_answer_and_none_at_anything_else(spans_task, 
     pointing = [w for w in spans_task.items([TaskRow(("which?", context), ((start, "Harbour"),))]) if w["labels"][0]]
     assert pointing
     for window in pointing:
-        left, right = (window["ranges"][place - window["lead"]] for place in window["labels"])
+        left, right = (window["ranges"][place - window["passage_start"]] for place in window["labels"])
         assert context[left[0] : right[1]].strip() == "Harbour"
-        assert spans_task.tokenizer.decode(window["rows"][0]["input_ids"][window["labels"][0]]).strip() == "Harbour"
-        assert len(window["rows"][0]["input_ids"]) <= 24
+        assert (
+            spans_task.tokenizer.decode(window["sequences"][0]["input_ids"][window["labels"][0]]).strip() == "Harbour"
+        )
+        assert len(window["sequences"][0]["input_ids"]) <= 24
 
 
 @pytest.fixture(scope="module")
@@ -182,15 +184,15 @@ def spans_task(encoder_of):
     return Spans(ModelSettings(model=encoder_of()), TaskSettings(kind="span", sequence_length=24), [])
 
 
-def test_the_best_span_is_brute_force_s():
+def test_the_best_span_matches_brute_force():
     ends = torch.randn(2, 70, generator=torch.Generator().manual_seed(0))
     ends[0, 60], ends[1, 5], ends[0, 1], ends[1, 69] = 3, 9, 4, 4
-    spans = [(a, b) for a in range(70) for b in range(a, min(70, a + LONGEST_ANSWER))]
+    spans = [(a, b) for a in range(70) for b in range(a, min(70, a + MAX_ANSWER_TOKENS))]
     assert best_span(ends)[1:] == max(spans, key=lambda span: ends[0, span[0]] + ends[1, span[1]])
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-def test_the_metrics_are_scikit_learn_s_and_scipy_s(classes):
+def test_the_metrics_match_scikit_learn_and_scipy(classes):
     rows = np.random.default_rng(0).integers(classes, size=(200, 2))
     rows[:80, 0] = rows[:80, 1]
     assert metrics.matthews(rows) == pytest.approx(100 * sklearn.metrics.matthews_corrcoef(*rows.T))
@@ -208,7 +210,7 @@ def test_the_metrics_are_scikit_learn_s_and_scipy_s(classes):
         ("", ["x"], (0, 0)),
     ],
 )
-def test_an_answer_s_exact_match_and_f1(answer, accepted, scores):
+def test_exact_match_and_f1_of_an_answer(answer, accepted, scores):
     assert metrics.answer_scores(answer, accepted) == pytest.approx(scores)
 
 

@@ -1,1 +1,1 @@
-"""Objectives, and the training that they share."""
+"""Training. A command gives `runs.train` a `Recipe`, which builds an `Objective` for the loop in `fitting.py`."""

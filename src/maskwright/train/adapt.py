@@ -17,9 +17,9 @@ def adapt(job: TrainingJob, settings: AdaptSettings) -> Outcome | None:
 
 def recipe(model: ModelSettings, settings: AdaptSettings) -> Recipe:
     def build() -> "Objective":
-        from maskwright.train.masked import Masked
+        from maskwright.train.masked import MaskedLanguageModelling
 
-        return Masked(model, settings)
+        return MaskedLanguageModelling(model, settings)
 
     return Recipe(
         "adapt", f"adapted to a corpus by masked training at a rate of {settings.rate:.0%}", "fill-mask", build

@@ -1,9 +1,9 @@
-"""Writing a target from a source: a uniform share of the target is masked, and a head learns its length."""
+"""Conditional generation: mask a uniformly random share of the target, and train a head to predict its length."""
 
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,20 +22,23 @@ from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.text.stutter import often_doubled
 from maskwright.train.examples import Example, Pair
-from maskwright.train.lengths import first_head
-from maskwright.train.objective import IGNORED, Objective, labelled
+from maskwright.train.objective import IGNORED, Batch, Objective, labelled
 
 _LENGTH_WEIGHT = 0.1
-_SAMPLE = 5000  # the most rows that the length head starts from
+_LENGTH_ROWS = 5000  # the most rows that the length head is initialised from
+_MIN_VARIANCE = 0.05**2
 
-Item = tuple[np.ndarray, np.ndarray]  # the tokens before the target, and the target's
+
+class TokenPair(NamedTuple):
+    source: np.ndarray  # all the tokens before the target
+    target: np.ndarray
 
 
 class Conditional(Objective):
-    size = staticmethod(lambda item: len(item[0]) + 2 * len(item[1]))
+    size = staticmethod(lambda item: len(item.source) + 2 * len(item.target))
 
     def __init__(self, model: ModelSettings) -> None:
-        """A generator as it was trained. `fit_to` makes one of any model, or gives it a new layout."""
+        """Load the model. Unless it is a generator already, call `set_layout` before training."""
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
         if not is_known_family(self.model):
             raise ModelError(
@@ -46,10 +49,11 @@ class Conditional(Objective):
         self.frame = Frame.of(self.model, self.tokenizer)
         self.layout = Layout.of(model.model, self.model.config.to_dict())
         if self.layout:
-            self._attach(*load_length_head(model.model))
-        self._overlong = self._cut = 0
+            self._add_length_head(*load_length_head(model.model))
+        self._skipped = self._truncated = 0
 
-    def fit_to(self, pairs: Sequence[Pair], columns: Sequence[str], settings: GeneratorSettings) -> None:
+    def set_layout(self, pairs: Sequence[Pair], columns: Sequence[str], settings: GeneratorSettings) -> None:
+        """Divide the sequence between source and target, and add a length head if no fitting one is there."""
         before, after = len(self.frame.before), len(self.frame.after)
         total = self.frame.limit(settings.sequence_length)
         room = total - before - (len(columns) + 1) * after
@@ -63,69 +67,70 @@ class Conditional(Objective):
         if not old or old.max_length != longest:
             sizes = [
                 (len(self._source(pair)[0]), max(length, 1))
-                for pair, length in islice(zip(pairs, lengths, strict=True), 0, None, -(-len(pairs) // _SAMPLE))
+                for pair, length in islice(zip(pairs, lengths, strict=True), 0, None, -(-len(pairs) // _LENGTH_ROWS))
             ]
-            sources, own = np.array(sizes).T
-            self._attach(*first_head(sources, own, longest, self.model.config.hidden_size))
+            source_lengths, target_lengths = np.array(sizes).T
+            width = self.model.config.hidden_size
+            self._add_length_head(*_initial_length_head(source_lengths, target_lengths, longest, width))
 
-    def items(self, texts: Sequence[Any]) -> list[Item]:
+    def items(self, texts: Sequence[Any]) -> list[TokenPair]:
         assert self.layout
         items = []
         for pair in texts:
             target = self.vocabulary.encode_whole(pair[-1])
-            self._overlong += len(target) > self.layout.max_length
+            self._skipped += len(target) > self.layout.max_length
             if 0 < len(target) <= self.layout.max_length:
-                source, cut = self._source(pair)
-                self._cut += cut
-                items.append((np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
+                source, truncated = self._source(pair)
+                self._truncated += truncated
+                items.append(TokenPair(np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
         if not items:
             raise InputError(
-                f"Too few rows to train on: their targets are past {self.layout.max_length} tokens. Raise --max-length."
+                f"Too few rows to train on: their targets exceed {self.layout.max_length} tokens. Raise --max-length."
             )
         return items
 
-    def example(self, item: Item, draw: np.random.Generator) -> Example:
-        """The target comes twice, and its twin masks what the first shows. So every token is learnt from.
+    def example(self, item: TokenPair, rng: np.random.Generator) -> Example:
+        """Include the target twice. The second copy, the twin, masks what the first shows, so every token has a label.
 
-        They share one mask, which makes the count of each uniform from one token to all.
+        One token is masked in both, which makes each copy's number of masks uniform from one to all.
         """
-        order, count = draw.permutation(len(item[1])), draw.integers(len(item[1])) + 1
+        order, count = rng.permutation(len(item.target)), rng.integers(len(item.target)) + 1
         return self.masked(item, order[:count], order[count - 1 :])
 
-    def masked(self, item: Item, *choices: np.ndarray) -> Example:
-        """The source, and the target once for each choice of its tokens to mask."""
-        source, target = item[0], np.concatenate([item[1], self.frame.after.numpy()])
-        tokens = np.concatenate([source, *[target] * len(choices)])
-        chosen = len(source) + np.concatenate([len(target) * n + choice for n, choice in enumerate(choices)])
+    def masked(self, item: TokenPair, *positions: np.ndarray) -> Example:
+        """The source, and then a copy of the target for each array of positions to mask."""
+        source, target = item.source, np.concatenate([item.target, self.frame.after.numpy()])
+        tokens = np.concatenate([source, *[target] * len(positions)])
+        chosen = len(source) + np.concatenate([len(target) * n + copy for n, copy in enumerate(positions)])
         labels, after_source = np.full(len(tokens), IGNORED), np.arange(len(tokens)) - len(source)
         labels[chosen], tokens[chosen] = tokens[chosen], self.vocabulary.mask_id
         parts = {"in_source": after_source < 0, "twin": after_source >= len(target)}
         return {name: values.tolist() for name, values in {"input_ids": tokens, "labels": labels, **parts}.items()}
 
-    def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    def loss(self, model: torch.nn.Module, batch: Batch) -> dict[str, Tensor]:
         where = labelled(batch)
         inputs = batch["input_ids"], batch["attention_mask"], batch["in_source"]
         logits, summaries = conditional_forward(model, *inputs, where, batch["twin"])
-        parts = {"mlm": cross_entropy(logits.float(), batch["labels"][where])}
-        return self.with_length({"loss": parts["mlm"], **parts}, summaries, batch)
+        mlm = cross_entropy(logits.float(), batch["labels"][where])
+        return self.add_length_loss({"loss": mlm, "mlm": mlm}, summaries, batch)
 
-    def with_length(self, parts: dict[str, Tensor], summaries: Tensor, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    def add_length_loss(self, terms: dict[str, Tensor], summaries: Tensor, batch: Batch) -> dict[str, Tensor]:
         lengths = (batch["attention_mask"] - batch["in_source"] - batch["twin"]).sum(1) - len(self.frame.after)
-        with torch.autocast(summaries.device.type, enabled=False):  # its large terms cancel
+        with torch.autocast(summaries.device.type, enabled=False):  # large terms cancel here, so it needs fp32
             length = cross_entropy(self.model.length_head(summaries), lengths - 1)
-        return parts | {"loss": parts["loss"] + _LENGTH_WEIGHT * length, "length": length}
+        return terms | {"loss": terms["loss"] + _LENGTH_WEIGHT * length, "length": length}
 
     def notes(self) -> list[str]:
         if not self.layout:
             return []
         counts = {
-            f"Left out, as their targets are past the max_length of {self.layout.max_length} tokens": self._overlong,
-            f"Sources that lost their ends, being past {self.layout.source_length} tokens": self._cut,
+            f"Left out, as their targets exceed the max_length of {self.layout.max_length} tokens": self._skipped,
+            f"Sources truncated to {self.layout.source_length} tokens": self._truncated,
         }
         return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
     def save(self, folder: Path) -> None:
-        """The head has a file of its own, so that the rest is a stock model."""
+        """Save the length head separately, so that transformers can load the rest."""
         if self.layout:
             save_file(self.model.length_head.state_dict(), folder / LENGTH_HEAD)
             del self.model.length_head
@@ -136,7 +141,25 @@ class Conditional(Objective):
         parts = [self.vocabulary.encode_whole(text) for text in pair[:-1]]
         return self.layout.source(parts, self.frame.before.tolist(), self.frame.after.tolist())
 
-    def _attach(self, weight: Tensor, bias: Tensor) -> None:
-        """As a part of the model, it is trained and checkpointed with it."""
+    def _add_length_head(self, weight: Tensor, bias: Tensor) -> None:
+        """Make the head part of the model, so that it is trained and checkpointed with it."""
         self.model.length_head = torch.nn.Linear(weight.shape[1], len(bias), device="meta")
         self.model.length_head.load_state_dict({"weight": weight, "bias": bias}, assign=True)
+
+
+def _initial_length_head(sources: np.ndarray, targets: np.ndarray, longest: int, hidden: int) -> tuple[Tensor, Tensor]:
+    """The head's weight and bias, from source and target lengths. Without this, a short run learns one length for all.
+
+    They follow from Bayes' rule. The prior is the smoothed target lengths, and the log source length is taken to be
+    normal about a line in the log target length. The logits are then linear in the log source length, which is the
+    last feature of the head's input.
+    """
+    lengths, (sizes, counts) = np.arange(1, longest + 1), np.unique(targets, return_counts=True)
+    prior = np.exp(-0.5 * (lengths[:, None] - sizes) ** 2) @ counts + 0.01
+    x, y = np.log(targets) - np.log(targets).mean(), np.log(sources) - np.log(sources).mean()
+    slope = x @ y / (x @ x + 1e-6)
+    variance = max(np.var(y - slope * x), _MIN_VARIANCE)
+    shifts = slope * (np.log(lengths) - np.log(targets).mean())
+    weight = np.column_stack([np.zeros((longest, hidden)), shifts / variance])
+    bias = np.log(prior / prior.sum()) - shifts * (np.log(sources).mean() + shifts / 2) / variance
+    return torch.tensor(weight, dtype=torch.float32), torch.tensor(bias, dtype=torch.float32)

@@ -1,4 +1,4 @@
-"""`train generator` and `train prefer`, from their files to a run."""
+"""`train generator` and `train prefer`: read their files and start the run."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,13 +20,13 @@ def generator(
     job: TrainingJob, sources: Sequence[str], target: str | None, settings: GeneratorSettings
 ) -> Outcome | None:
     columns = list(sources or ["source"])
-    pairs, notes = _pairs(job, columns, target)
+    pairs, notes = _read_split(job, columns, target)
 
     def build() -> "Objective":
         from maskwright.train.conditional import Conditional
 
         objective = Conditional(job.model)
-        objective.fit_to(pairs[0], columns, settings)
+        objective.set_layout(pairs.train, columns, settings)
         return objective
 
     summary = f"fine-tuned to write a target from {', '.join(map(quote, columns))}. Run it with `maskwright generate`"
@@ -51,14 +51,14 @@ def prefer(job: TrainingJob, sources: Sequence[str], target: str | None, setting
     if job.reading.text_column or (sources and len(sources) != len(layout.columns)):
         trained = ", ".join(map(quote, layout.columns))
         raise OptionError(f"This model is a generator, and needs pairs: a --source-column for each of {trained}.")
-    pairs, notes = _pairs(job, layout.columns if set(sources) <= set(layout.columns) else sources, target)
+    pairs, notes = _read_split(job, layout.columns if set(sources) <= set(layout.columns) else sources, target)
     return job.train(replace(recipe, notes=notes), pairs, settings)
 
 
-def _pairs(job: TrainingJob, sources: Sequence[str], target: str | None) -> tuple[Split[Pair], list[str]]:
+def _read_split(job: TrainingJob, sources: Sequence[str], target: str | None) -> tuple[Split[Pair], list[str]]:
     job.progress("checking", 0, 0)
-    read = [read_pairs(name, job.reading, sources, target or "target") for name in (job.data, job.validation) if name]
-    whole = [[pair for pair in pairs if pair[-1].strip() and "".join(pair[:-1]).strip()] for pairs in read]
-    empty = sum(map(len, read)) - sum(map(len, whole))
-    split = hold_out(whole[0], whole[1] if job.validation else None, job.data, lambda pair: "\0".join(pair[:-1]))
-    return split, [f"Left out, as their source or target is empty: {empty:,}."] * bool(empty)
+    read = [read_pairs(name, job.reading, sources, target or "target") for name in job.inputs]
+    complete = [[pair for pair in pairs if pair[-1].strip() and "".join(pair[:-1]).strip()] for pairs in read]
+    empty = sum(map(len, read)) - sum(map(len, complete))
+    split = hold_out(complete[0], complete[1] if job.validation else None, job.data, lambda pair: "\0".join(pair[:-1]))
+    return split, [f"Left out, as their source or target is empty: {empty:,}."] if empty else []

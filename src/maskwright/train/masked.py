@@ -18,7 +18,7 @@ from maskwright.train.examples import Example, equal_chunks
 from maskwright.train.objective import IGNORED, Batch, Objective, labelled
 
 
-class Masked(Objective):
+class MaskedLanguageModelling(Objective):
     def __init__(self, model: ModelSettings, settings: AdaptSettings) -> None:
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
         self._vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
@@ -29,43 +29,45 @@ class Masked(Objective):
     def items(self, texts: Sequence[str]) -> list[np.ndarray]:
         return equal_chunks(map(self._vocabulary.encode, texts), self._length)
 
-    def example(self, item: np.ndarray, draw: np.random.Generator) -> Example:
-        return self._masking.example(self._frame, item, draw)
+    def example(self, item: np.ndarray, rng: np.random.Generator) -> Example:
+        return self._masking.example(self._frame, item, rng)
 
     def loss(self, model: torch.nn.Module, batch: Batch) -> dict[str, Tensor]:
         return {"loss": token_loss(model, batch)}
 
 
 class Masking:
-    """Of the tokens to predict, 80% become masks, 10% become other tokens, and 10% stay."""
+    """Of the tokens to predict, 80% become masks, 10% become random tokens, and 10% stay."""
 
     def __init__(self, vocabulary: Vocabulary, rate: float) -> None:
-        self._mask, self._ordinary, self.rate = vocabulary.mask_id, vocabulary.where(bool).nonzero()[:, 0].numpy(), rate
+        self._mask, self.rate = vocabulary.mask_id, rate
+        self._ordinary = vocabulary.where(bool).nonzero()[:, 0].numpy()  # all tokens but the special ones
 
-    def example(self, frame: Frame, item: np.ndarray, draw: np.random.Generator) -> dict[str, np.ndarray]:
-        count = max(1, int(self.rate * len(item) + draw.random()))
-        return self.at(framed(frame, item), draw.permutation(len(item))[:count] + len(frame.before), draw)
+    def example(self, frame: Frame, item: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        count = max(1, int(self.rate * len(item) + rng.random()))
+        chosen = rng.permutation(len(item))[:count] + len(frame.before)
+        return self.mask_at(with_special_tokens(frame, item), chosen, rng)
 
-    def at(self, tokens: np.ndarray, chosen: np.ndarray, draw: np.random.Generator) -> dict[str, np.ndarray]:
-        example, fate = hidden(tokens, chosen, tokens[chosen]), draw.random(len(chosen))
-        example["input_ids"][chosen[fate < 0.8]] = self._mask
-        example["input_ids"][chosen[fate >= 0.9]] = draw.choice(self._ordinary, int((fate >= 0.9).sum()))
+    def mask_at(self, tokens: np.ndarray, chosen: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        example, roll = masked_example(tokens, chosen, tokens[chosen]), rng.random(len(chosen))
+        example["input_ids"][chosen[roll < 0.8]] = self._mask
+        example["input_ids"][chosen[roll >= 0.9]] = rng.choice(self._ordinary, int((roll >= 0.9).sum()))
         return example
 
 
-def framed(frame: Frame, item: np.ndarray) -> np.ndarray:
+def with_special_tokens(frame: Frame, item: np.ndarray) -> np.ndarray:
     return np.concatenate([frame.before.numpy(), item, frame.after.numpy()])
 
 
-def hidden(tokens: np.ndarray, chosen: np.ndarray, stand_ins: np.ndarray | int) -> dict[str, np.ndarray]:
-    """An example whose labels are the tokens at the chosen positions, where the stand-ins now are."""
-    shown, labels = tokens.copy(), np.full(len(tokens), IGNORED)
-    labels[chosen], shown[chosen] = tokens[chosen], stand_ins
-    return {"input_ids": shown, "labels": labels}
+def masked_example(tokens: np.ndarray, chosen: np.ndarray, replacements: np.ndarray | int) -> dict[str, np.ndarray]:
+    """Replace the tokens at the chosen positions, and make the originals the labels."""
+    inputs, labels = tokens.copy(), np.full(len(tokens), IGNORED)
+    labels[chosen], inputs[chosen] = tokens[chosen], replacements
+    return {"input_ids": inputs, "labels": labels}
 
 
 def token_loss(model: Any, batch: Batch, **inputs: Any) -> Tensor:
-    """The mean loss at the labelled positions. Unless `inputs` say otherwise, every token sees every other."""
+    """The mean loss at the labelled positions. `inputs` go to the model, and may replace the attention mask."""
     where, inputs = labelled(batch), {"attention_mask": batch["attention_mask"], **inputs}
     logits = logits_at(model, batch["input_ids"], where, **inputs)
     return torch.nn.functional.cross_entropy(logits.float(), batch["labels"][where])

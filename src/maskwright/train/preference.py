@@ -1,4 +1,4 @@
-"""Path selection*: of two ways to fill the same masks, prefer the one that came nearer to the truth."""
+"""Path selection*: of two decoding paths through the same masks, learn to prefer the one with more correct tokens."""
 
 import copy
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from torch.nn.functional import logsigmoid
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import PreferSettings
 from maskwright.model.conditional import conditional_forward
-from maskwright.train.conditional import Conditional, Item
+from maskwright.train.conditional import Conditional, TokenPair
 from maskwright.train.examples import Example, equal_chunks
-from maskwright.train.objective import IGNORED, labelled
+from maskwright.train.objective import IGNORED, Batch, labelled
 
 _PATHS = ("first_path", "second_path")
 
@@ -22,7 +22,7 @@ _PATHS = ("first_path", "second_path")
 class Preference(Conditional):
     """A generator learns from pairs. Any other model learns from plain text, whose suffix is the target."""
 
-    forward_share = 2 / 3  # three of its four forward passes have no backward one
+    forward_share = 2 / 3  # three of its four forward passes have no backward pass
 
     def __init__(self, model: ModelSettings, settings: PreferSettings) -> None:
         super().__init__(model)
@@ -34,58 +34,59 @@ class Preference(Conditional):
         if not self.layout:
             self._length = self.frame.room(settings.sequence_length)
 
-    def items(self, texts: Sequence[Any]) -> list[Item]:
+    def items(self, texts: Sequence[Any]) -> list[TokenPair]:
         if self.layout:
             return super().items(texts)
-        pieces = equal_chunks(map(self.vocabulary.encode, texts), self._length)
-        return [(self.frame.before.numpy(), piece) for piece in pieces]
+        chunks = equal_chunks(map(self.vocabulary.encode, texts), self._length)
+        return [TokenPair(self.frame.before.numpy(), chunk) for chunk in chunks]
 
-    def example(self, item: Item, draw: np.random.Generator) -> Example:
+    def example(self, item: TokenPair, rng: np.random.Generator) -> Example:
         if not self.layout:
-            cut = draw.integers(len(item[1]))
-            item = np.concatenate([item[0], item[1][:cut]]), item[1][cut:]
-        example = dict(self.masked(item, draw.permutation(len(item[1]))[: draw.integers(len(item[1])) + 1]))
-        masked, share = np.flatnonzero(np.array(example["labels"]) != IGNORED), draw.uniform(0.2, 0.8)
+            cut = rng.integers(len(item.target))
+            item = TokenPair(np.concatenate([item.source, item.target[:cut]]), item.target[cut:])
+        example = dict(self.masked(item, rng.permutation(len(item.target))[: rng.integers(len(item.target)) + 1]))
+        masked, share = np.flatnonzero(np.array(example["labels"]) != IGNORED), rng.uniform(0.2, 0.8)
         for name in _PATHS:
-            again = draw.permutation(masked)[: max(1, round(share * len(masked)))]
-            example[name] = np.isin(np.arange(len(example["labels"])), again).tolist()
-        if not self.layout:  # a stock model's prefix sees its suffix
+            remasked = rng.permutation(masked)[: max(1, round(share * len(masked)))]
+            example[name] = np.isin(np.arange(len(example["labels"])), remasked).tolist()
+        if not self.layout:  # without a generator's layout, the prefix attends to the suffix
             example["in_source"] = [0] * len(example["labels"])
         return example
 
-    def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    def loss(self, model: torch.nn.Module, batch: Batch) -> dict[str, Tensor]:
         tokens, layout = batch["input_ids"], (batch["attention_mask"], batch["in_source"])
         where = labelled(batch)
         logits, summaries = conditional_forward(model, tokens, *layout, where)
         reference = self._reference.to(tokens.device)
         with torch.no_grad(), torch.autocast(tokens.device.type, torch.bfloat16, logits.dtype == torch.bfloat16):
-            theirs = conditional_forward(reference, tokens, *layout, where)[0]
-            filled, outputs = tokens.index_put(where, theirs.argmax(1)), []
-            for again in (batch[name].bool() for name in _PATHS):
-                masked, places = filled.masked_fill(again, self.vocabulary.mask_id), again.nonzero(as_tuple=True)
+            reference_logits = conditional_forward(reference, tokens, *layout, where)[0]
+            # Each path fills all masks, then masks some of them again and refills those.
+            filled, outputs = tokens.index_put(where, reference_logits.argmax(1)), []
+            for remasked in (batch[name].bool() for name in _PATHS):
+                masked, places = filled.masked_fill(remasked, self.vocabulary.mask_id), remasked.nonzero(as_tuple=True)
                 refilled = conditional_forward(reference, masked, *layout, places)[0].argmax(1)
                 outputs.append(filled.index_put(places, refilled)[where])
-        log_probs = logits.float().log_softmax(1), theirs.float().log_softmax(1)
-        parts = preference_loss(*log_probs, torch.stack(outputs, 1), batch["labels"][where], where[0], self._settings)
-        return self.with_length(parts, summaries, batch) if self.layout else parts
+        log_probs = logits.float().log_softmax(1), reference_logits.float().log_softmax(1)
+        terms = preference_loss(*log_probs, torch.stack(outputs, 1), batch["labels"][where], where[0], self._settings)
+        return self.add_length_loss(terms, summaries, batch) if self.layout else terms
 
 
 def preference_loss(
-    ours: Tensor, theirs: Tensor, outputs: Tensor, truth: Tensor, rows: Tensor, settings: PreferSettings
+    policy: Tensor, reference: Tensor, outputs: Tensor, truth: Tensor, rows: Tensor, settings: PreferSettings
 ) -> dict[str, Tensor]:
-    """From the model's and the reference's log-probabilities [masks, vocabulary], and the two outputs [masks, 2].
+    """`policy` and `reference` are log-probabilities [masks, vocabulary]; `outputs` are the paths' tokens [masks, 2].
 
     `truth` and `rows` have each mask's true token and its row. The log-ratios are means over a row's masks.
     """
     membership = torch.nn.functional.one_hot(rows).T.float()  # [rows, masks]
-    ratios = membership @ (ours - theirs).gather(1, outputs) / membership.sum(1, keepdim=True).clamp(min=1)
-    right = membership @ (outputs == truth[:, None]).float()
-    order = (right[:, 0] - right[:, 1]).sign()  # 0 for a tie, which gives no pair
-    weights = order.abs() / order.abs().sum().clamp(min=1)
-    parts = {
-        "mlm": -ours.gather(1, truth[:, None]).mean(),
-        "dpo": -weights @ logsigmoid(settings.beta * order * (ratios[:, 0] - ratios[:, 1])),
+    ratios = membership @ (policy - reference).gather(1, outputs) / membership.sum(1, keepdim=True).clamp(min=1)
+    correct = membership @ (outputs == truth[:, None]).float()
+    winner = (correct[:, 0] - correct[:, 1]).sign()  # 0 for a tie, which gives no pair
+    weights = winner.abs() / winner.abs().sum().clamp(min=1)
+    terms = {
+        "mlm": -policy.gather(1, truth[:, None]).mean(),
+        "dpo": -weights @ logsigmoid(settings.beta * winner * (ratios[:, 0] - ratios[:, 1])),
         "penalty": weights @ (-ratios).relu().sum(1),
     }
-    total = parts["mlm"] + settings.dpo_weight * parts["dpo"] + settings.penalty_weight * parts["penalty"]
-    return {"loss": total, **parts}
+    total = terms["mlm"] + settings.dpo_weight * terms["dpo"] + settings.penalty_weight * terms["penalty"]
+    return {"loss": total, **terms}

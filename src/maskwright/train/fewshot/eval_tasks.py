@@ -1,7 +1,7 @@
 """The questions of SuperGLUE and Natural Instructions, read from local copies."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -43,11 +43,11 @@ def _choice(text: str, options: Sequence[str], row: Mapping[str, Any]) -> Questi
 
 
 def _copa(row: Mapping[str, Any]) -> Question:
-    joint = {"cause": "because", "effect": "so"}[row["question"]]
+    connective = {"cause": "because", "effect": "so"}[row["question"]]
     options = [
         text if text.startswith("I ") else text[:1].lower() + text[1:] for text in (row["choice1"], row["choice2"])
     ]
-    return _choice(f"{row['premise'].rstrip('.')} {joint}", options, row)
+    return _choice(f"{row['premise'].rstrip('.')} {connective}", options, row)
 
 
 def _template(form: str, *options: str) -> Callable[[Mapping[str, Any]], Question]:
@@ -66,47 +66,47 @@ _SUPERGLUE = {
 
 
 def read_eval_tasks(folder: str, limit: int | None, without: Collection[str] = ()) -> list[EvalTask]:
-    """Those of the sets that the folder has, with a seeded sample of each one's questions."""
+    """The tasks that the folder has, each with a seeded sample of at most `limit` questions."""
     root = Path(folder).expanduser()
-    exams = [
+    tasks = [
         EvalTask(name, _read(root / name, "validation", make), [q.shot for q in _read(root / name, "train", make)])
         for name, make in _SUPERGLUE.items()
         if (root / name).is_dir()
     ]
     if (root / INSTRUCTIONS).is_dir():
-        exams += [exam for exam in read_instructions(root / INSTRUCTIONS) if exam.name not in without]
-    if not exams:
+        tasks += [task for task in read_instructions(root / INSTRUCTIONS) if task.name not in without]
+    if not tasks:
         raise InputError(
             f"{folder} has nothing to evaluate on. It needs one of {', '.join(_SUPERGLUE)}, {INSTRUCTIONS}."
         )
 
     def sample(questions: Sequence[Question]) -> list[Question]:
-        return [questions[place] for place in np.random.default_rng(0).permutation(len(questions))[:limit]]
+        return [questions[index] for index in np.random.default_rng(0).permutation(len(questions))[:limit]]
 
-    return [EvalTask(exam.name, sample(exam.questions), exam.shots, exam.instruction) for exam in exams]
+    return [replace(task, questions=sample(task.questions)) for task in tasks]
 
 
 def read_instructions(folder: Path) -> list[EvalTask]:
-    def task(row: Mapping[str, Any]) -> EvalTask:
+    def parse_task(row: Mapping[str, Any]) -> EvalTask:
         shots = [Question(check_text(one["input"]), (one["output"],)).shot for one in row["positive_examples"]]
         return EvalTask(check_text(row["task"]), [], shots, check_text(row["definition"]).strip())
 
-    def instance(row: Mapping[str, Any]) -> tuple[str, Question]:
+    def parse_instance(row: Mapping[str, Any]) -> tuple[str, Question]:
         if not isinstance(row["targets"], list) or not row["targets"]:
             raise InputError(f"The targets must be a list of texts; got {quote(row['targets'])}.")
         return row["task"], Question(check_text(row["source"]), tuple(map(check_text, row["targets"])))
 
-    tasks, instances = _read(folder, "tasks", task), _read(folder, "test", instance)
-    exams = [EvalTask(t.name, [q for name, q in instances if name == t.name], t.shots, t.instruction) for t in tasks]
-    return [exam for exam in exams if exam.questions]
+    definitions, instances = _read(folder, "tasks", parse_task), _read(folder, "test", parse_instance)
+    tasks = [replace(task, questions=[q for name, q in instances if name == task.name]) for task in definitions]
+    return [task for task in tasks if task.questions]
 
 
-def named(exams: Sequence[EvalTask], names: Sequence[str]) -> list[EvalTask]:
-    """A task may be named by its start, such as subtask003."""
+def select_tasks(tasks: Sequence[EvalTask], names: Sequence[str]) -> list[EvalTask]:
+    """A task may be named by a prefix, such as subtask003."""
     found = {}
     for name in names:
-        if len(matches := [exam for exam in exams if f"{exam.name}_".startswith(f"{name}_")]) != 1:
-            known = [exam.name for exam in exams]
+        if len(matches := [task for task in tasks if f"{task.name}_".startswith(f"{name}_")]) != 1:
+            known = [task.name for task in tasks]
             raise OptionError(
                 f"No one task is named {quote(name)}. {suggest(name, known) or 'There are: ' + ', '.join(known)}"
             )
@@ -119,9 +119,9 @@ def _read(folder: Path, split: str, make: Callable[[Mapping[str, Any]], T]) -> l
         try:
             return make(cells.values)
         except KeyError as error:
-            raise InputError(f"The row lacks, or has an unknown, {error}.") from None
+            raise InputError(f"The row lacks the field, or has the unknown value, {error}.") from None
         except (AttributeError, TypeError) as error:
-            raise InputError(f"The row is not laid out as {folder.name}'s are ({error}).") from None
+            raise InputError(f"The row is not in the format of {folder.name} ({error}).") from None
 
     paths = [folder / f"{split}.jsonl{ending}" for ending in ("", ".gz")]
     return read_table(str(next(filter(Path.exists, paths), paths[0])), CorpusSettings(), lambda _: parse)[0]

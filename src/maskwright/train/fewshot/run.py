@@ -1,4 +1,4 @@
-"""`train fewshot`, from its files to a run."""
+"""`train fewshot`: read its files and start the run."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from maskwright.config.evaluation import FewShotEvalSettings
 from maskwright.config.training import FewShotSettings
 from maskwright.errors import InputError, OptionError, require
 from maskwright.train.examples import hold_out
-from maskwright.train.fewshot.eval_tasks import EvalTask, named, read_eval_tasks, read_instructions
+from maskwright.train.fewshot.eval_tasks import EvalTask, read_eval_tasks, read_instructions, select_tasks
 from maskwright.train.fewshot.training_tasks import passages_of
 from maskwright.train.outcome import Outcome, Recipe, Scores
 from maskwright.train.runs import Rows, TrainingJob
@@ -20,39 +20,40 @@ Evaluate = Callable[[TrainingJob, "Objective", Sequence[EvalTask], int], Scores]
 
 
 def fewshot(
-    job: TrainingJob, settings: FewShotSettings, examining: FewShotEvalSettings, evaluate: Evaluate
+    job: TrainingJob, settings: FewShotSettings, evaluation: FewShotEvalSettings, evaluate: Evaluate
 ) -> Outcome | None:
-    taught, texts = _instances(job, settings.cross_task) if settings.cross_task else ([], _texts(job))
-    exams = read_eval_tasks(examining.evaluate, examining.evaluate_limit, taught) if examining.evaluate else []
-    if exams:
+    trained_on, texts = _instances(job, settings.cross_task) if settings.cross_task else ([], _texts(job))
+    tasks = read_eval_tasks(evaluation.evaluate, evaluation.evaluate_limit, trained_on) if evaluation.evaluate else []
+    if tasks:
         require("sacrebleu", "--evaluate", "eval")
 
     def build() -> "Objective":
-        from maskwright.train.fewshot.learning import SelfSupervised, Supervised
+        from maskwright.train.fewshot.objectives import SelfSupervised, Supervised
 
-        return (Supervised if taught else SelfSupervised)(job.model, settings)
+        return (Supervised if settings.cross_task else SelfSupervised)(job.model, settings)
 
-    def judge(objective: "Objective") -> Scores:
-        return evaluate(job, objective, exams, examining.shots)
+    def score(objective: "Objective") -> Scores:
+        return evaluate(job, objective, tasks, evaluation.shots)
 
-    source = "labelled tasks" if taught else "tasks made from raw text"
+    source = "labelled tasks" if settings.cross_task else "tasks made from raw text"
     recipe = Recipe(
-        "fewshot", f"trained on examples of {source}", "text-generation", build, (), judge if exams else None
+        "fewshot", f"trained on examples of {source}", "text-generation", build, (), score if tasks else None
     )
     return job.train(recipe, texts, settings)
 
 
 def _texts(job: TrainingJob) -> Rows:
     split = job.plain_texts()
-    for name, texts in zip((job.data, job.validation or f"What is held out of {job.data}"), split, strict=True):
+    for name, texts in zip((job.data, job.validation or f"The validation split of {job.data}"), split, strict=True):
         if len({passage.document for passage in passages_of(texts)}) < 2:
             raise InputError(f"{name} has too few texts of three sentences or more. At least 2 are needed.")
     return split
 
 
 def _instances(job: TrainingJob, names: Sequence[str]) -> tuple[list[str], Rows]:
+    """The full names of the chosen tasks, and their instances."""
     if job.validation:
         raise OptionError("--cross-task holds out instances of its own tasks, and takes no --validation.")
-    exams = named(read_instructions(Path(job.data).expanduser()), names)
-    rows = [(exam.instruction, *question.shot) for exam in exams for question in exam.questions[: job.reading.limit]]
-    return [exam.name for exam in exams], hold_out(rows, None, job.data, lambda row: row[1])
+    tasks = select_tasks(read_instructions(Path(job.data).expanduser()), names)
+    rows = [(task.instruction, *question.shot) for task in tasks for question in task.questions[: job.reading.limit]]
+    return [task.name for task in tasks], hold_out(rows, None, job.data, lambda row: row[1])

@@ -1,22 +1,21 @@
-"""The four tasks that are made from raw text. Each gives examples without end, all under one set of labels."""
+"""The four tasks that are made from raw text. Each yields examples endlessly, all with the same label strings."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 import regex
+from numpy.random import Generator
 
 T = TypeVar("T")
-Draw = np.random.Generator
 
 _SENTENCE_END = regex.compile(r"(?<=(?:[\p{Ll}\d)]{3}|\p{Lu}\p{Ll}{3})[.!?][\"”’)]?) +(?=[\"“‘(]?\p{Lu})")
-_SENTENCES, _FEWEST_WORDS, _MOST_WORDS, _MOST_MASKED = 3, 4, 60, 20
+_SENTENCES, _MIN_WORDS, _MAX_WORDS, _MAX_MASKED = 3, 4, 60, 20
 _SHUFFLES = list(permutations(range(_SENTENCES)))[1:]
 _SYMBOLS = ("___", "<<>>", "@@@", "(())", "$$$", "%%%", "###", "***", "+++")
 # The label strings and function words are those of the appendix of Chen's thesis.
-_PAIRS = (("Yes", "No"), ("Y", "N"), ("True", "False"), ("T", "F"))
-_TRIPLES = (
+_LABEL_PAIRS = (("Yes", "No"), ("Y", "N"), ("True", "False"), ("T", "F"))
+_LABEL_TRIPLES = (
     ("Positive", "Negative", "Neutral"),
     ("True", "False", "Neither"),
     ("T", "F", "N"),
@@ -49,81 +48,82 @@ class Shot(NamedTuple):
 
 
 def passages_of(texts: Sequence[str]) -> list[Passage]:
-    """Runs of three sentences. A heading or an overlong sentence ends a run."""
+    """Runs of three consecutive sentences. A very short one, such as a heading, or a very long one ends a run."""
     passages = []
     for number, text in enumerate(texts):
         run: list[str] = []
         for sentence in (part for line in text.splitlines() for part in _SENTENCE_END.split(line) if part.strip()):
             words = sentence.split()
-            run = [*run, " ".join(words)] if _FEWEST_WORDS <= len(words) <= _MOST_WORDS else []
+            run = [*run, " ".join(words)] if _MIN_WORDS <= len(words) <= _MAX_WORDS else []
             if len(run) == _SENTENCES:
                 passages.append(Passage(number, tuple(run)))
                 run = []
     return passages
 
 
-def one_of(things: Sequence[T], draw: Draw) -> T:
-    return things[int(draw.integers(len(things)))]
+def one_of(things: Sequence[T], rng: Generator) -> T:
+    return things[int(rng.integers(len(things)))]
 
 
-def next_sentence(pool: Sequence[Passage], draw: Draw) -> Iterator[Shot | None]:
+def next_sentence(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
     while True:
-        *before, last = one_of(pool, draw).sentences
+        *before, last = one_of(pool, rng).sentences
         yield Shot(" ".join(before), last)
 
 
-def masked_words(pool: Sequence[Passage], draw: Draw) -> Iterator[Shot | None]:
-    symbol = one_of(_SYMBOLS, draw)
+def masked_words(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
+    symbol = one_of(_SYMBOLS, rng)
     while True:
-        words = " ".join(one_of(pool, draw).sentences).split()
-        count = draw.integers(min(_MOST_MASKED, len(words) // 4)) + 1
-        chosen = sorted(draw.permutation(len(words))[:count].tolist())
-        shown = (symbol if place in chosen else word for place, word in enumerate(words))
-        yield Shot(" ".join(shown), " ".join(words[place] for place in chosen))
+        words = " ".join(one_of(pool, rng).sentences).split()
+        count = rng.integers(min(_MAX_MASKED, len(words) // 4)) + 1
+        chosen = sorted(rng.permutation(len(words))[:count].tolist())
+        shown = (symbol if index in chosen else word for index, word in enumerate(words))
+        yield Shot(" ".join(shown), " ".join(words[index] for index in chosen))
 
 
-def last_phrase(pool: Sequence[Passage], draw: Draw) -> Iterator[Shot | None]:
-    """The phrase is written or, under a pair of labels, judged: it is the true one or another passage's."""
-    labels = one_of(_PAIRS, draw) if draw.integers(2) else None
+def last_phrase(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
+    """Either write the last phrase, or say whether a given phrase is the true one or comes from another passage."""
+    labels = one_of(_LABEL_PAIRS, rng) if rng.integers(2) else None
     while True:
-        (opening, phrase), (_, other) = (_parted(one_of(pool, draw)) for _ in range(2))
+        (opening, phrase), (_, other) = (_split_last_phrase(one_of(pool, rng)) for _ in range(2))
         if not phrase or (labels and other in ("", phrase)):
             yield None
         elif labels:
-            swapped = draw.integers(2)
+            swapped = rng.integers(2)
             yield Shot(f"{opening} ? Answer: {other if swapped else phrase}", labels[swapped])
         else:
             yield Shot(f"{opening} ?", phrase)
 
 
-def _parted(passage: Passage) -> tuple[str, str]:
+def _split_last_phrase(passage: Passage) -> tuple[str, str]:
     """The phrase starts at the last function word, which must be in the second half of the last sentence."""
     *before, last = passage.sentences
     words = last.rstrip(".!?").split()
-    starts = [place for place in range(len(words) // 2, len(words) - 1) if words[place] in _FUNCTION_WORDS]
+    starts = [index for index in range(len(words) // 2, len(words) - 1) if words[index] in _FUNCTION_WORDS]
     start = max(starts, default=len(words))
     return " ".join([*before, "Question:", *words[:start]]), " ".join(words[start:])
 
 
-def classification(pool: Sequence[Passage], draw: Draw) -> Iterator[Shot | None]:
-    """Original text against shuffled text, text with a foreign sentence, or both. Labels are dealt at random."""
-    kinds = ["original", *one_of([["shuffled"], ["mixed"], ["shuffled", "mixed"]], draw)]
-    labels = dict(zip(kinds, draw.permutation(one_of(_PAIRS if len(kinds) == 2 else _TRIPLES, draw)), strict=True))
+def classification(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
+    """Tell original text from shuffled text, text with another document's sentence, or both. Labels are random."""
+    kinds = ["original", *one_of([["shuffled"], ["mixed"], ["shuffled", "mixed"]], rng)]
+    names = one_of(_LABEL_PAIRS if len(kinds) == 2 else _LABEL_TRIPLES, rng)
+    labels = dict(zip(kinds, rng.permutation(names), strict=True))
     while True:
-        kind, passage, other = one_of(kinds, draw), one_of(pool, draw), one_of(pool, draw)
+        kind, passage, other = one_of(kinds, rng), one_of(pool, rng), one_of(pool, rng)
         sentences = list(passage.sentences)
         if kind == "shuffled":
-            sentences = [sentences[place] for place in one_of(_SHUFFLES, draw)]
+            sentences = [sentences[index] for index in one_of(_SHUFFLES, rng)]
         if kind == "mixed":
-            sentences[draw.integers(_SENTENCES)] = one_of(other.sentences, draw)
+            sentences[rng.integers(_SENTENCES)] = one_of(other.sentences, rng)
         fails = (kind == "mixed" and other.document == passage.document) or (
             kind != "original" and tuple(sentences) == passage.sentences
         )
         yield None if fails else Shot(" ".join(sentences), str(labels[kind]))
 
 
-# None stands for a draw that gave no example.
-DRILLS: dict[str, Callable[[Sequence[Passage], Draw], Iterator[Shot | None]]] = {
+# A task yields None when an attempt gives no example.
+TRAINING_TASKS: dict[str, Callable[[Sequence[Passage], Generator], Iterator[Shot | None]]] = {
     "next-sentence": next_sentence,
     "masked-words": masked_words,
     "last-phrase": last_phrase,

@@ -3,11 +3,11 @@
 import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock
@@ -16,91 +16,127 @@ from maskwright.config.option import hash_of
 from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import InputError, ModelError, OutputError
 from maskwright.io.paths import write_atomically
+from maskwright.io.records import opened, texts_of
+from maskwright.jobs.manifest import input_hash
 from maskwright.jobs.resumable import Progress
 from maskwright.text.batches import batched
+from maskwright.text.seeds import text_key
 from maskwright.train.examples import Split
-from maskwright.train.pretraining.documents import Documents
+from maskwright.train.runs import TrainingJob
 
 FORMAT_VERSION = 1
 _RECORD, _LOCK, _PARTS = "packed.json", "packed.lock", ("train.bin", "validation.bin")
 _CHUNK_CHARACTERS = 2_000_000
-_TAIL = 20  # a corpus of too few documents to hold any out gives up its last twentieth
+_HOLD_OUT_ONE_IN = 20  # documents; or the last twentieth of the tokens, if those documents do not fill a row
+_HELD_OUT_CHARACTERS = 400_000
 
 
-class Rows(Sequence[np.ndarray]):
-    """Tokens as rows of one length. Each comes with `extra` tokens of those that follow it."""
+class Document(NamedTuple):
+    text: str
+    held_out: bool
 
-    def __init__(self, tokens: np.ndarray, length: int, extra: int) -> None:
-        self._tokens, self._length, self._extra = tokens, length, extra
+
+class Documents:
+    """A corpus that is streamed from its files as often as needed, and never held in memory."""
+
+    def __init__(self, job: TrainingJob, stack: ExitStack) -> None:
+        """The files stay open until the stack closes."""
+        self.name, self.has_validation, self._reading = job.data, bool(job.validation), job.reading
+        self._corpora = [stack.enter_context(opened(name, job.reading)) for name in job.inputs]
+
+    def fingerprint(self) -> dict[str, Any]:
+        return {"sha256": hash_of([*(input_hash(corpus.reader) for corpus in self._corpora), vars(self._reading)])}
+
+    def __iter__(self) -> Iterator[Document]:
+        """A text that is held out for validation never appears for training."""
+        held, size = set(), 0
+        for corpus in self._corpora[1:]:
+            for text in filter(str.strip, texts_of(corpus)):
+                held.add(text_key(0, text, 0))
+                yield Document(text, True)
+        for text in filter(str.strip, texts_of(self._corpora[0])):
+            if (key := text_key(0, text, 0)) in held:
+                continue
+            if held_out := not self.has_validation and size < _HELD_OUT_CHARACTERS and not key % _HOLD_OUT_ONE_IN:
+                held.add(key)
+                size += len(text)
+            yield Document(text, held_out)
+
+
+class TokenRows(Sequence[np.ndarray]):
+    """Tokens as rows of one length. Each also has the first `lookahead` tokens after it."""
+
+    def __init__(self, tokens: np.ndarray, length: int, lookahead: int) -> None:
+        self._tokens, self._length, self._lookahead = tokens, length, lookahead
 
     def __len__(self) -> int:
         return len(self._tokens) // self._length
 
     def __getitem__(self, index: Any) -> Any:
         start = range(len(self))[index] * self._length
-        return np.array(self._tokens[start : start + self._length + self._extra], dtype=np.int64)
+        return np.array(self._tokens[start : start + self._length + self._lookahead], dtype=np.int64)
 
 
-class Pack:
+class PackedCorpus:
     def __init__(
         self, path: Path, kept: bool, documents: Documents, settings: PretrainSettings, trust: bool, progress: Progress
     ) -> None:
-        """A pack that is `kept` may serve other runs, so it is never made over."""
+        """A folder that is `kept` may serve other runs, so it is never overwritten."""
         self.path, self._kept, self._documents = path, kept, documents
         self._settings, self._trust, self._progress = settings, trust, progress
-        self._source, self._used = documents.describe(), False
+        self._fingerprint, self._used = documents.fingerprint(), False
 
     def fingerprint(self) -> dict[str, Any]:
-        return self._source
+        return self._fingerprint
 
     @cached_property
     def tokenizer(self) -> Any:
-        """The corpus is packed when this is first asked for."""
+        """The first access packs the corpus."""
         from maskwright.model.loading import load_tokenizer
 
-        given = self._settings.tokenizer and _checked(self._settings.tokenizer, self._trust)
-        made_by = hash_of(sorted(given.get_vocab().items())) if given else self._settings.vocabulary_size
-        header = {"format_version": FORMAT_VERSION, "input": self._source, "tokenizer": made_by}
-        self._record()
+        given = self._settings.tokenizer and _load_checked_tokenizer(self._settings.tokenizer, self._trust)
+        tokenizer_id = hash_of(sorted(given.get_vocab().items())) if given else self._settings.vocabulary_size
+        header = {"format_version": FORMAT_VERSION, "input": self._fingerprint, "tokenizer": tokenizer_id}
+        self._record()  # raises if the folder holds anything else
         self.path.mkdir(exist_ok=True)
         self._used = True
         with FileLock(self.path / _LOCK):
             record = self._record()
             if "type" in record and self._kept and record | header != record:
-                raise OutputError(f"{self.path} holds another corpus, or another tokenizer's. Give another --packed.")
+                raise OutputError(f"{self.path} has another corpus or tokenizer. Give another --packed.")
             if "type" not in record or record | header != record:
                 write_atomically(self.path / _RECORD, json.dumps(header))
                 write_atomically(self.path / _RECORD, json.dumps(header | {"type": self._write(given)}))
         return given or load_tokenizer(str(self.path / "tokenizer"))
 
     def items(self, objective: Any) -> Split[np.ndarray]:
-        kind, length = np.dtype(self._record()["type"]), objective.length
+        dtype, length = np.dtype(self._record()["type"]), objective.length
         train, held_out = (
-            np.memmap(path, kind, "r") if path.stat().st_size else np.zeros(0, kind)
+            np.memmap(path, dtype, "r") if path.stat().st_size else np.zeros(0, dtype)
             for path in (self.path / part for part in _PARTS)
         )
         if len(held_out) < length and self._documents.has_validation:
             raise InputError(f"The validation file has {len(held_out):,} tokens, and one sequence takes {length:,}.")
         if len(held_out) < length:
-            train, held_out = np.split(train, [max(0, len(train) - max(length, len(train) // _TAIL))])
+            train, held_out = np.split(train, [max(0, len(train) - max(length, len(train) // _HOLD_OUT_ONE_IN))])
         if len(train) < (needed := length * self._settings.batch_size):
             raise InputError(
                 f"{self._documents.name} is too small for one batch: it has {len(train):,} tokens to train on, and a "
                 f"batch takes {needed:,}. Give more text, or a lower --batch-size or --sequence-length."
             )
-        return Split(Rows(train, length, objective.extra), Rows(held_out, length, objective.extra))
+        return Split(TokenRows(train, length, objective.lookahead), TokenRows(held_out, length, objective.lookahead))
 
     def discard(self) -> None:
         if self._used and not self._kept:
             shutil.rmtree(self.path, ignore_errors=True)
 
     def _record(self) -> dict[str, Any]:
-        """It is written first, which makes the folder ours, and again with the tokens' `type` when they are whole."""
+        """packed.json is written first, to claim the folder, and again with the tokens' `type` after them."""
         try:
             record = dict(json.loads((self.path / _RECORD).read_bytes()))
         except (OSError, ValueError, TypeError):
             if self.path.is_file() or {path.name for path in self.path.glob("*")} - {_LOCK}:
-                raise OutputError(f"{self.path} is not a packed corpus, so it stays. Give another --packed.") from None
+                raise OutputError(f"{self.path} is not a packed corpus. Give another --packed.") from None
             return {}
         if record.get("format_version", 0) > FORMAT_VERSION:
             raise OutputError(f"{self.path} was written by a newer maskwright. Upgrade, or give another --packed.")
@@ -108,7 +144,7 @@ class Pack:
 
     def _write(self, tokenizer: Any) -> str:
         from maskwright.model.vocabulary import Vocabulary
-        from maskwright.train.pretraining.tokenizer import train_tokenizer
+        from maskwright.train.pretraining.models import train_tokenizer
 
         if not tokenizer:
             self._progress("Training a tokenizer", 0, 0)
@@ -116,21 +152,21 @@ class Pack:
             tokenizer = train_tokenizer(texts, self._settings.vocabulary_size or 0)
             tokenizer.save_pretrained(self.path / "tokenizer")
         vocabulary, count = Vocabulary(tokenizer, len(tokenizer)), 0
-        kind = "<u2" if len(tokenizer) <= 1 << 16 else "<u4"
+        dtype = "<u2" if len(tokenizer) <= 1 << 16 else "<u4"
         with ExitStack() as stack:
             files = [stack.enter_context((self.path / part).open("wb")) for part in _PARTS]
-            for chunk in batched(self._documents, lambda document: len(document[0]), _CHUNK_CHARACTERS):
+            for chunk in batched(self._documents, lambda document: len(document.text), _CHUNK_CHARACTERS):
                 self._progress(f"Packing: {count:,} tokens", 0, 0)
                 for tokens, (_, held) in zip(vocabulary.encode_all([text for text, _ in chunk]), chunk, strict=True):
-                    files[held].write(np.array([*tokens, tokenizer.sep_token_id], kind).tobytes())
+                    files[1 if held else 0].write(np.array([*tokens, tokenizer.sep_token_id], dtype).tobytes())
                     count += len(tokens) + 1
             for file in files:
                 file.flush()
                 os.fsync(file.fileno())
-        return kind
+        return dtype
 
 
-def _checked(name: str, trust: bool) -> Any:
+def _load_checked_tokenizer(name: str, trust: bool) -> Any:
     from maskwright.model.loading import load_tokenizer
 
     tokenizer = load_tokenizer(name, trust)

@@ -1,9 +1,8 @@
-"""`train pretrain`, from its files to a run."""
+"""`train pretrain`: pack the corpus and start the run."""
 
 import os
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +12,7 @@ from maskwright.io.paths import Output
 from maskwright.train import processes
 from maskwright.train.folder import RunFolder
 from maskwright.train.outcome import Outcome, Recipe
-from maskwright.train.pretraining.documents import Documents
-from maskwright.train.pretraining.packing import Pack
+from maskwright.train.pretraining.packing import Documents, PackedCorpus
 from maskwright.train.runs import TrainingJob
 
 if TYPE_CHECKING:
@@ -22,41 +20,40 @@ if TYPE_CHECKING:
 
 
 def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = None) -> Outcome | None:
-    """`packed` is a folder that keeps the corpus's tokens. Without it, they stay only while the run does."""
+    """`packed` is a folder that keeps the corpus's tokens. Without it, they are deleted when the run finishes."""
     job.progress("checking", 0, 0)
     from_scratch, folder = settings.layers is not None, RunFolder(job.output)
-    place = Output(packed or f"{folder.path}.packed")
-    if place.path.is_relative_to(folder.path) or folder.path.is_relative_to(place.path):
-        raise OutputError(f"--packed {packed} and the output {job.output} must not lie one in the other.")
-    for name in filter(None, (job.data, job.validation)):
-        for output in (Output(job.output), place):
+    cache = Output(packed or f"{folder.path}.packed")
+    if cache.path.is_relative_to(folder.path) or folder.path.is_relative_to(cache.path):
+        raise OutputError(f"--packed {packed} and the output {job.output} must not contain each other.")
+    for name in job.inputs:
+        for output in (Output(job.output), cache):
             output.check(Path(os.path.expanduser(name)))
     with ExitStack() as stack:
         documents = Documents(job, stack)
-        pack = Pack(place.path, bool(packed), documents, settings, job.model.trust_remote_code, job.progress)
+        corpus = PackedCorpus(cache.path, bool(packed), documents, settings, job.model.trust_remote_code, job.progress)
 
         def build() -> "Objective":
             from maskwright.model.heads import seeded
-            from maskwright.train.pretraining.encoders import existing_encoder, new_encoder
+            from maskwright.train.pretraining.models import existing_encoder, new_encoder
+            from maskwright.train.pretraining.objectives import OBJECTIVE_CLASSES
 
             with seeded(settings.seed):
-                model = new_encoder(settings, pack.tokenizer) if from_scratch else existing_encoder(job.model)
-                module = import_module(f"{__package__}.objectives.{settings.objective}")
-                objective: Objective = module.OBJECTIVE(model, pack.tokenizer, settings)
-                return objective
+                model = new_encoder(settings, corpus.tokenizer) if from_scratch else existing_encoder(job.model)
+                return OBJECTIVE_CLASSES[settings.objective](model, corpus.tokenizer, settings)
 
         pipeline = "fill-mask" if settings.objective in ("gemlm", "mlm", "sop") else None
         summary = f"pretrained with the objective `{settings.objective}`"
         recipe = Recipe(settings.objective, summary, pipeline, build, from_scratch=from_scratch)
         try:
-            outcome = job.train(recipe, pack, settings)
+            outcome = job.train(recipe, corpus, settings)
         except MaskwrightError:
             if processes.is_first() and not folder.is_stopped():
-                pack.discard()
+                corpus.discard()
             raise
     if not outcome:
         return None
-    pack.discard()
+    corpus.discard()
     tokens = outcome.rows_a_second * (settings.sequence_length or 0)
-    pace = f"{tokens:,.0f} tokens a second, with {outcome.waiting:.1%} of the time spent waiting for data."
-    return replace(outcome, notes=[*outcome.notes, pace])
+    speed = f"{tokens:,.0f} tokens a second, with {outcome.waiting:.1%} of the time spent waiting for data."
+    return replace(outcome, notes=[*outcome.notes, speed])

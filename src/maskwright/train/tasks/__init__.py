@@ -1,1 +1,1 @@
-"""`train task`: the fine-tuning that judges an encoder."""
+"""`train task`: fine-tune an encoder on a downstream task, and evaluate it."""

@@ -1,4 +1,4 @@
-"""What the kinds of task share: an encoder under a new head, and a verdict beside a trivial baseline."""
+"""What the kinds of task share: an encoder under a new head, and an input of one text or two."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,8 @@ from torch import Tensor
 
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import SEQUENCE_LENGTHS, TaskSettings
-from maskwright.errors import OptionError
+from maskwright.errors import ModelError, OptionError
+from maskwright.model.frame import Frame
 from maskwright.model.heads import seeded, with_head
 from maskwright.model.layout import forget_layout
 from maskwright.model.loading import load_encoder
@@ -20,8 +21,7 @@ from maskwright.model.origin import objective_of
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch, Objective, padded
-from maskwright.train.tasks.directions import Directions
-from maskwright.train.tasks.pairs import PairFrame
+from maskwright.train.tasks.one_way import OneWayAttention
 from maskwright.train.tasks.rows import TaskRow
 
 EXTRA_LAYERS = "extra_layers.safetensors"
@@ -29,81 +29,108 @@ _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
 class TaskObjective(Objective):
-    """An item has `rows` of tokens and its `labels`."""
+    """An item has `labels`, and `sequences`: the model's inputs, one for each option if there are options."""
 
     head: ClassVar[Any]
-    keeps_best = False  # so that the rows that judge the model have had no part in choosing it
-    size = staticmethod(lambda item: max(len(row["input_ids"]) for row in item["rows"]))
+    keeps_best = False  # the validation rows also score the model, so they must not choose its weights
+    size = staticmethod(lambda item: max(len(sequence["input_ids"]) for sequence in item["sequences"]))
 
     def __init__(self, model: ModelSettings, settings: TaskSettings, rows: Sequence[TaskRow]) -> None:
-        """`rows` are those to train on."""
-        self._batch_size, self.cut = settings.batch_size, 0
+        """`rows` are the training rows."""
+        self._batch_size, self.truncated = settings.batch_size, 0
         with seeded(settings.seed):
             encoder, self.tokenizer = load_encoder(model.model, model.trust_remote_code)
             forget_layout(encoder.config)
             self.model = with_head(encoder, self.head, not settings.reset_weights, **self.head_config(rows))
-            stock = dict(self.model.named_children())
+            standard_layers = dict(self.model.named_children())
             objective = objective_of(model.model, encoder.config)
-            self.is_stock = objective not in ("unidir", "bidir")
-            if not self.is_stock:
-                Directions(self.model, objective == "bidir", settings.attention == "full")
+            self._one_way = objective in ("unidir", "bidir")
+            if self._one_way:
+                OneWayAttention(self.model, objective == "bidir", settings.attention == "full")
             elif settings.attention == "full":
                 raise OptionError(
                     f"--attention full is for a model of unidir or bidir; {model.model!r} has it already."
                 )
-            self.equip(rows)
-        self._extra = [name for name, _ in self.model.named_children() if name not in stock]
+            self.prepare(rows)
+        self._extra_layers = [name for name, _ in self.model.named_children() if name not in standard_layers]
         self.vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
         self.frame = PairFrame(self.model, self.tokenizer, settings.sequence_length, SEQUENCE_LENGTHS[settings.kind])
 
     def head_config(self, rows: Sequence[TaskRow]) -> dict[str, Any]:
         return {}
 
-    def equip(self, rows: Sequence[TaskRow]) -> None:
-        """Add to the model what its stock head lacks."""
+    def prepare(self, rows: Sequence[TaskRow]) -> None:
+        """Adapt the new model to the training rows, for example by adding a layer."""
 
     @abstractmethod
     def predict(self, rows: Sequence[TaskRow]) -> list[Any]: ...
 
-    def example(self, item: Example, draw: np.random.Generator) -> Example:
+    def example(self, item: Example, rng: np.random.Generator) -> Example:
         return item
 
     def collate(self, examples: Sequence[Example]) -> Batch:
+        sequences = [sequence for example in examples for sequence in example["sequences"]]
         return {
             "labels": torch.tensor([example["labels"] for example in examples]),
-            "counts": torch.tensor([len(example["rows"]) for example in examples]),
-            **padded([row for example in examples for row in example["rows"]], self.tokenizer.pad_token_id or 0),
+            "counts": torch.tensor([len(example["sequences"]) for example in examples]),
+            **padded(sequences, self.tokenizer.pad_token_id or 0),
         }
 
     def inputs(self, batch: Batch) -> dict[str, Tensor]:
         return {name: batch[name] for name in _INPUTS if name in batch}
 
-    def row(self, parts: Sequence[list[int]]) -> tuple[dict[str, list[int]], bool]:
-        """And whether it was cut."""
-        fitted = self.frame.fitted(parts)
-        return self.frame.row(fitted), fitted != list(parts)
-
     def batches(self, items: Sequence[Example]) -> Iterator[tuple[list[int], Batch]]:
-        """For prediction: items of like size, with their places."""
+        """Batches of similar length for prediction, each with its items' indices."""
         self.model.eval()
-        order = sorted(range(len(items)), key=lambda place: TaskObjective.size(items[place]))
+        order = sorted(range(len(items)), key=lambda index: TaskObjective.size(items[index]))
         for start in range(0, len(order), self._batch_size):
-            places = order[start : start + self._batch_size]
-            batch = self.collate([items[place] for place in places])
-            yield places, {name: values.to(self.model.device) for name, values in batch.items()}
+            indices = order[start : start + self._batch_size]
+            batch = self.collate([items[index] for index in indices])
+            yield indices, {name: values.to(self.model.device) for name, values in batch.items()}
 
     def notes(self) -> list[str]:
-        cut = f"Rows that lost the end of a text, being past {self.frame.longest} tokens: {self.cut:,}."
-        alone = "This model looks one way and pools in its own way: transformers alone would run it wrongly."
-        return [cut] * bool(self.cut) + [alone] * (not self.is_stock)
+        notes = [f"Rows truncated to {self.frame.longest} tokens: {self.truncated:,}."] if self.truncated else []
+        if self._one_way:
+            notes.append("This model has its own attention mask and pooling: transformers alone would run it wrongly.")
+        return notes
 
     def save(self, folder: Path) -> None:
-        """Layers that the stock class lacks have a file of their own."""
-        if self._extra:
+        """Save layers that transformers' class lacks in a separate file."""
+        if self._extra_layers:
             weights = self.model.state_dict()
-            save_file(
-                {key: w for key, w in weights.items() if key.partition(".")[0] in self._extra}, folder / EXTRA_LAYERS
-            )
-        for name in self._extra:
+            extra = {key: weights[key] for key in weights if key.partition(".")[0] in self._extra_layers}
+            save_file(extra, folder / EXTRA_LAYERS)
+        for name in self._extra_layers:
             delattr(self.model, name)
         super().save(folder)
+
+
+class PairFrame:
+    """Puts one text or two in a sequence, with the special tokens that the tokenizer would add."""
+
+    def __init__(self, model: Any, tokenizer: Any, max_length: int | None, default_length: int) -> None:
+        frame = Frame.of(model, tokenizer, 1 << 30)
+        self.longest = frame.limit(max_length) if max_length else min(default_length, frame.limit(None))
+        self.before, self._after = frame.before.tolist(), frame.after.tolist()
+        probe = tokenizer(tokenizer.mask_token, tokenizer.mask_token, return_token_type_ids=True)
+        masks = [index for index, token in enumerate(probe.input_ids) if token == tokenizer.mask_token_id]
+        if len(masks) != 2:
+            raise ModelError(f"The tokenizer of {tokenizer.name_or_path!r} cannot join two texts.")
+        self.between = probe.input_ids[masks[0] + 1 : masks[1]] or self._after
+        self._has_types = getattr(model.config, "type_vocab_size", 0) > 1
+        self._second_type = probe.token_type_ids[masks[1]]
+
+    def room(self, texts: int) -> int:
+        return int(self.longest - len(self.before) - len(self._after) - len(self.between) * (texts - 1))
+
+    def truncate(self, texts: Sequence[list[int]]) -> list[list[int]]:
+        """If the texts are too long together, shorten the longer one first."""
+        room = self.room(len(texts))
+        first = texts[0][: max(room - sum(map(len, texts[1:])), room // len(texts))]
+        return [first, *(text[: room - len(first)] for text in texts[1:])]
+
+    def join(self, texts: Sequence[list[int]]) -> dict[str, list[int]]:
+        first = self.before + texts[0] + (self.between if texts[1:] else self._after)
+        second = texts[1] + self._after if texts[1:] else []
+        types = {"token_type_ids": [0] * len(first) + [self._second_type] * len(second)} if self._has_types else {}
+        return {"input_ids": first + second, **types}

@@ -22,9 +22,10 @@ class _Labelling(TaskObjective):
     def items(self, texts: Sequence[TaskRow]) -> list[Example]:
         items: list[Example] = []
         for row in texts:
-            sequences, cuts = zip(*map(self.row, self.sequences(row)), strict=True)
-            self.cut += any(cuts)
-            items.append({"rows": sequences, "labels": self.target(row.label)})
+            whole = self.sequences(row)
+            kept = [self.frame.truncate(sequence) for sequence in whole]
+            self.truncated += kept != whole
+            items.append({"sequences": list(map(self.frame.join, kept)), "labels": self.target(row.label)})
         return items
 
     def sequences(self, row: TaskRow) -> list[list[list[int]]]:
@@ -47,9 +48,9 @@ class _Labelling(TaskObjective):
     @torch.inference_mode()
     def predict(self, rows: Sequence[TaskRow]) -> list[Any]:
         found: dict[int, Any] = {}
-        for places, batch in self.batches(self.items(rows)):
-            found.update(zip(places, map(self.label, self.scores(self.model, batch)), strict=True))
-        return [found[place] for place in range(len(rows))]
+        for indices, batch in self.batches(self.items(rows)):
+            found.update(zip(indices, map(self.label, self.scores(self.model, batch)), strict=True))
+        return [found[index] for index in range(len(rows))]
 
 
 class Classify(_Labelling):
@@ -68,32 +69,31 @@ class Regress(_Labelling):
     def head_config(self, rows: Sequence[TaskRow]) -> dict[str, Any]:
         return {"id2label": {0: "value"}, "label2id": {"value": 0}, "problem_type": "regression"}
 
-    def equip(self, rows: Sequence[TaskRow]) -> None:
-        """It learns labels of mean 0 and spread 1, whatever their scale."""
+    def prepare(self, rows: Sequence[TaskRow]) -> None:
+        """Train on standardised labels, so that their scale does not matter."""
         labels = torch.tensor([row.label for row in rows], dtype=torch.float64)
-        self._mean, self._spread = float(labels.mean()), float(labels.std())
-        self._last = [module for module in self.model.classifier.modules() if isinstance(module, torch.nn.Linear)][-1]
+        self._mean, self._std = float(labels.mean()), float(labels.std())
 
     def target(self, label: float) -> float:
-        return (label - self._mean) / self._spread
+        return (label - self._mean) / self._std
 
     def label(self, scores: Tensor) -> float:
-        return float(scores[0]) * self._spread + self._mean
+        return float(scores[0]) * self._std + self._mean
 
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         return {"loss": mse_loss(self.scores(model, batch)[:, 0], batch["labels"])}
 
     @torch.no_grad()
     def save(self, folder: Any) -> None:
-        """The saved model gives labels on their own scale."""
-        bias = self._last.bias
-        self._last.weight.mul_(self._spread)
-        bias.mul_(self._spread).add_(self._mean)
+        """Fold the standardisation into the last layer, so that the saved model predicts on the original scale."""
+        last = [module for module in self.model.classifier.modules() if isinstance(module, torch.nn.Linear)][-1]
+        last.weight.mul_(self._std)
+        last.bias.mul_(self._std).add_(self._mean)
         super().save(folder)
 
 
 class Choice(_Labelling):
-    """Passage, question and option in a sequence, scored from its first position."""
+    """Each option is scored in a sequence of its own, after the passage and the question."""
 
     head = AutoModelForMultipleChoice
 
@@ -102,7 +102,7 @@ class Choice(_Labelling):
         return [[first, self.vocabulary.encode(" ".join([*row.texts[1:], option]))] for option in row.options]
 
     def scores(self, model: Any, batch: Batch) -> Tensor:
-        """To the model all the options are one question's, so that rows may differ in their number."""
+        """Pass all of the batch's options as one question, so that rows may have different numbers of options."""
         flat = model(**{name: values[None] for name, values in self.inputs(batch).items()}).logits[0].float()
         return pad_sequence(list(flat.split(batch["counts"].tolist())), batch_first=True, padding_value=-torch.inf)
 

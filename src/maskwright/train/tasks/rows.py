@@ -1,4 +1,4 @@
-"""The rows of each kind of task, read and checked."""
+"""Reading and checking the rows of each kind of task."""
 
 import math
 import string
@@ -15,7 +15,7 @@ from maskwright.io.tables import Cells
 from maskwright.text.classes import read_label
 from maskwright.text.splice import check_text
 
-_GLUE = [
+_GLUE_COLUMNS = [
     ("text",),
     ("sentence1", "sentence2"),
     ("premise", "hypothesis"),
@@ -23,46 +23,46 @@ _GLUE = [
     ("question", "sentence"),
     ("sentence",),
 ]
-_TEXTS: dict[str, Sequence[tuple[str, ...]]] = {
-    "classify": _GLUE,
-    "regress": _GLUE,
+_TEXT_COLUMNS: dict[str, Sequence[tuple[str, ...]]] = {
+    "classify": _GLUE_COLUMNS,
+    "regress": _GLUE_COLUMNS,
     "span": [("question", "context")],
     "choice": [("article", "question"), ("context", "question"), ("question",), ("text",)],
 }
-_LABELS = {"span": ("answers",), "choice": ("label", "answer")}
+_LABEL_COLUMNS = {"span": ("answers",), "choice": ("label", "answer")}
 
 
 class TaskRow(NamedTuple):
     texts: tuple[str, ...]
-    label: Any  # a class, a number, the place of the right option, or each answer's start and text
+    label: Any  # a class, a number, the index of the right option, or each answer's start and text
     options: tuple[str, ...] = ()
 
 
 def parser(
     kind: str, named: TaskColumns, classes: Collection[str] | None, columns: Columns
 ) -> Callable[[Cells], TaskRow]:
-    """`classes` are those of the training rows, when validation rows are read."""
-    usual = next((names for names in _TEXTS[kind] if all(map(columns.get, names))), _TEXTS[kind][0])
+    """When parsing validation rows, `classes` has the classes of the training rows."""
+    usual = next((names for names in _TEXT_COLUMNS[kind] if all(map(columns.get, names))), _TEXT_COLUMNS[kind][0])
     text_columns = [columns.need(name, "--text-column") for name in named.text_column or usual]
-    labels = _LABELS.get(kind, ("label",))
+    labels = _LABEL_COLUMNS.get(kind, ("label",))
     label = columns.need(named.label_column or next(filter(columns.get, labels), labels[0]), "--label-column")
     options_column = columns.need(named.options_column or "options", "--options-column") if kind == "choice" else None
 
     def parse(cells: Cells) -> TaskRow:
         texts = tuple(cells.read(column, check_text) for column in text_columns)
         options = cells.read(options_column, _options) if options_column else ()
-        readings: dict[str, Callable[[Any], Any]] = {
+        label_parsers: dict[str, Callable[[Any], Any]] = {
             "classify": partial(_class, classes),
             "regress": _number,
             "span": partial(_answers, texts[-1]),
             "choice": partial(_choice, options),
         }
-        return TaskRow(texts, cells.read(label, readings[kind]), options)
+        return TaskRow(texts, cells.read(label, label_parsers[kind]), options)
 
     return parse
 
 
-def unseen(label: str, classes: Collection[str]) -> str:
+def unseen_label(label: str, classes: Collection[str]) -> str:
     shown = ", ".join(quote(name, 30) for name in sorted(classes)[:20])
     return f"The label {quote(label)} is in no training row. Those have: {shown}."
 
@@ -71,7 +71,7 @@ def _class(classes: Collection[str] | None, value: object) -> str:
     if len(names := read_label(value)) != 1:
         raise InputError(f"A row needs one label; got {quote(value)}.")
     if classes is not None and names[0] not in classes:
-        raise InputError(unseen(names[0], classes))
+        raise InputError(unseen_label(names[0], classes))
     return names[0]
 
 
@@ -90,17 +90,17 @@ def _options(value: object) -> tuple[str, ...]:
 
 
 def _choice(options: Sequence[str], value: object) -> int:
-    places = {str(place): place for place in range(len(options))}
-    places |= dict(zip(string.ascii_uppercase, range(len(options)), strict=False))
-    if (name := _class(None, value).upper()) not in places:
+    indices = {str(index): index for index in range(len(options))}
+    indices |= dict(zip(string.ascii_uppercase, range(len(options)), strict=False))
+    if (name := _class(None, value).upper()) not in indices:
         raise InputError(
-            f"The answer must be one of the {len(options)} options, by letter or by place from 0; got {quote(value)}."
+            f"The answer must be one of the {len(options)} options, by letter or by index from 0; got {quote(value)}."
         )
-    return places[name]
+    return indices[name]
 
 
 def _answers(passage: str, value: object) -> tuple[tuple[int, str], ...]:
-    """SQuAD's, as an object of lists or a list of objects. None at all means that the passage has no answer."""
+    """Answers in SQuAD's form: an object of lists, or a list of objects. An empty value means there is no answer."""
     given = unpack(value)[0] or []
     try:
         if isinstance(given, Mapping):

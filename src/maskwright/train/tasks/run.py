@@ -1,4 +1,4 @@
-"""`train task`, from its files to a run."""
+"""`train task`: read its files and start the run."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -26,51 +26,53 @@ def task(
 ) -> Outcome | None:
     job.progress("checking", 0, 0)
     columns.check(settings.kind)
-    trained, held, notes = _split(job, columns, settings.kind)
+    training, held_out, notes = _split(job, columns, settings.kind)
 
     def build() -> "TaskObjective":
         from maskwright.train.tasks import labels, spans
 
         labelling = {"classify": labels.Classify, "regress": labels.Regress, "choice": labels.Choice}
         kinds: dict[str, Callable[..., TaskObjective]] = {**labelling, "span": spans.Spans}
-        return kinds[settings.kind](job.model, settings, trained)
+        return kinds[settings.kind](job.model, settings, training)
 
-    def judge(model: "TaskObjective") -> Scores:
-        job.progress("Judging", 0, 0)
-        return score_task(settings.kind, trained, held, model.predict(held))
+    def evaluate(model: "TaskObjective") -> Scores:
+        job.progress("Evaluating", 0, 0)
+        return score_task(settings.kind, training, held_out, model.predict(held_out))
 
-    summary = f"{'with new weights, and ' * settings.reset_weights}fine-tuned on a task of the kind `{settings.kind}`"
-    recipe = Recipe("task", summary, _PIPELINES.get(settings.kind), build, notes, judge)
-    return job.train(recipe, (trained, held), settings)
+    summary = f"fine-tuned on a task of the kind `{settings.kind}`"
+    if settings.reset_weights:
+        summary = f"with new weights, and {summary}"
+    recipe = Recipe("task", summary, _PIPELINES.get(settings.kind), build, notes, evaluate)
+    return job.train(recipe, (training, held_out), settings)
 
 
 def _split(job: TrainingJob, columns: TaskColumns, kind: str) -> tuple[Sequence[TaskRow], Sequence[TaskRow], list[str]]:
-    """All questions on one passage are on one side."""
+    """The training rows, the validation rows and notes. All questions about one passage stay on the same side."""
 
     def read(name: str, limit: int | None, classes: Collection[str] | None = None) -> tuple[list[TaskRow], int]:
         return read_table(name, replace(job.reading, limit=limit), partial(rows.parser, kind, columns, classes))
 
-    def subject(row: TaskRow) -> str:
-        about = {"span": row.texts[-1:], "choice": row.texts[:1]}.get(kind, row.texts)
-        return f"[{chr(0).join(about)}]"  # an empty text is a row like any other
+    def group(row: TaskRow) -> str:
+        texts = {"span": row.texts[-1:], "choice": row.texts[:1]}.get(kind, row.texts)
+        return f"[{chr(0).join(texts)}]"  # the brackets stop `hold_out` from dropping an empty text
 
     (given, skipped), validation = read(job.data, job.reading.limit), None
     if job.validation:
         validation, more = read(job.validation, None, {row.label for row in given} if kind == "classify" else None)
         skipped += more
-    trained, held = hold_out(given, validation, job.data, subject, _HELD_OUT_CHARACTERS)
+    training, held_out = hold_out(given, validation, job.data, group, _HELD_OUT_CHARACTERS)
     if validation is None:
-        subjects = set(map(subject, held))
-        held = [row for row in given if subject(row) in subjects]
-    labels = {row.label for row in trained}
-    if kind == "classify" and (missing := sorted({row.label for row in held} - labels)):
-        raise InputError(f"{job.data}: {rows.unseen(missing[0], labels)} Give it more rows, or a --validation file.")
+        groups = set(map(group, held_out))
+        held_out = [row for row in given if group(row) in groups]
+    labels = {row.label for row in training}
+    if kind == "classify" and (missing := sorted({row.label for row in held_out} - labels)):
+        raise InputError(f"{job.data}: {rows.unseen_label(missing[0], labels)} Add such rows, or give --validation.")
     if len(labels) < 2 and kind in ("classify", "regress"):
         raise InputError(
             f"All training rows of {job.data} have one label, {labels.pop()!r}: there is nothing to learn."
         )
     counts = {
         "Bad rows left out": skipped,
-        "Left out of training, as their text is also for validation": len(given) - len(trained) if validation else 0,
+        "Left out of training, as their text is also for validation": len(given) - len(training) if validation else 0,
     }
-    return trained, held, [f"{what}: {count:,}." for what, count in counts.items() if count]
+    return training, held_out, [f"{what}: {count:,}." for what, count in counts.items() if count]

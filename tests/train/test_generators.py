@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 import maskwright
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import PreferSettings
-from maskwright.train.conditional import Conditional
+from maskwright.train.conditional import Conditional, TokenPair
 from maskwright.train.folder import RunFolder
 from maskwright.train.preference import preference_loss
 from tests import tiny
@@ -25,7 +25,7 @@ ON_CPU = "--device", "cpu", "--precision", "fp32"
 
 
 def toy_rows(count, seed=0):
-    """The source's one telling word fixes the target, and so its length. One target repeats a word."""
+    """One word of the source determines the target, and so its length. One target repeats a word."""
     draw, rows = random.Random(seed), []
     for word in list(TARGETS) * count:
         words = [*draw.sample(tiny.WORDS[:20], 3), word]
@@ -53,7 +53,7 @@ def test_a_tiny_model_learns_a_task_whose_targets_differ_in_length(command, tmp_
 
 
 def test_each_token_of_a_target_is_masked_in_it_or_in_its_twin(folder_of):
-    objective, item = Conditional(ModelSettings(folder_of("roberta"))), (np.arange(10, 13), np.arange(20, 24))
+    objective, item = Conditional(ModelSettings(folder_of("roberta"))), TokenPair(np.arange(10, 13), np.arange(20, 24))
     labels = np.array([objective.example(item, np.random.default_rng(seed))["labels"] for seed in range(800)])
     first, twin = labels[:, 3:7], labels[:, 8:12]
     assert (np.maximum(first, twin) == item[1]).all()
@@ -126,7 +126,7 @@ def test_prefer_learns_from_plain_text_and_logs_its_three_parts(command, tmp_pat
     assert maskwright.load(tmp_path / "model").fill("the [MASK] teacher").passes == 1
 
 
-def test_an_adapted_generator_is_one_no_more(command, generator_of, tmp_path):
+def test_an_adapted_generator_is_no_longer_a_generator(command, generator_of, tmp_path):
     flags = "--text-column", "source", "--max-steps", 1, "--model", generator_of("bert")
     assert command("train adapt", "in.jsonl", "-o", "model", *flags)[0] == 0
     with pytest.raises(maskwright.ModelError, match="train generator"):

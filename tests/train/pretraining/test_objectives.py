@@ -1,7 +1,5 @@
 """Each pretraining objective: what it hides, and what it learns from."""
 
-from importlib import import_module
-
 import numpy as np
 import pytest
 import torch
@@ -10,8 +8,8 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.pretraining import OBJECTIVES, PretrainSettings
 from maskwright.model.heads import seeded
 from maskwright.train.objective import IGNORED
-from maskwright.train.pretraining.encoders import existing_encoder, new_encoder
-from maskwright.train.pretraining.objectives.electra import _sampled
+from maskwright.train.pretraining.models import existing_encoder, new_encoder
+from maskwright.train.pretraining.objectives import OBJECTIVE_CLASSES, _sample_tokens
 from tests import tiny
 from tests.files import documents
 
@@ -25,8 +23,7 @@ def objective_of(folder_of):
         with seeded(0):
             model = existing_encoder(ModelSettings(model=folder_of(family)))
             assert model.config.num_hidden_layers >= 2
-            module = import_module(f"maskwright.train.pretraining.objectives.{name}")
-            objective = module.OBJECTIVE(model, tiny.FAMILIES[family](), settings)
+            objective = OBJECTIVE_CLASSES[name](model, tiny.FAMILIES[family](), settings)
         objective.model.eval()
         return objective
 
@@ -34,10 +31,10 @@ def objective_of(folder_of):
 
 
 def item_for(objective):
-    return np.array(objective.vocabulary.encode(documents(1, 40)[0])[: objective.length + objective.extra])
+    return np.array(objective.vocabulary.encode(documents(1, 40)[0])[: objective.length + objective.lookahead])
 
 
-def watched(objective, item, seed=0):
+def predictions(objective, item, seed=0):
     """The example, and all that the model predicts from it: a row of logits for each label, and any other scores."""
     example, seen = objective.example(item, np.random.default_rng(seed)), []
     model = objective.model
@@ -66,57 +63,57 @@ def labels_of(example):
 @pytest.mark.parametrize("name", OBJECTIVES)
 def test_no_objective_sees_its_answer(objective_of, name, family):
     objective = objective_of(name, family)
-    item, hidden, heeded = item_for(objective), 0, 0
-    example, (logits, *others) = watched(objective, item)
+    item, hidden, affected = item_for(objective), 0, 0
+    example, (logits, *others) = predictions(objective, item)
     for place in range(0, len(item)):
         if objective.vocabulary.spellings[item[place]] == ".":  # sop would then cut the text elsewhere
             continue
-        other, (other_logits, *other_others) = watched(objective, changed(objective, item, place))
+        other, (other_logits, *other_others) = predictions(objective, changed(objective, item, place))
         asked = labels_of(example) != labels_of(other)
         masks_it = np.array_equal(example["input_ids"], other["input_ids"])
         if asked.any() and (masks_it or name not in ("mlm", "sop")):  # BERT shows a tenth of its answers on purpose
             assert torch.equal(logits[asked], other_logits[asked]), place
             assert all(map(torch.equal, others, other_others))
             hidden += 1
-        heeded += not torch.equal(logits, other_logits)
+        affected += not torch.equal(logits, other_logits)
     assert hidden >= 2
-    assert heeded >= 5
+    assert affected >= 5
 
 
 @pytest.mark.parametrize("name", ["unidir", "bidir"])
 def test_a_pass_sees_one_side_only(objective_of, name):
     objective = objective_of(name)
     item = item_for(objective)
-    moved = (watched(objective, item)[1][0] != watched(objective, changed(objective, item, 10))[1][0]).any(1)
+    moved = (predictions(objective, item)[1][0] != predictions(objective, changed(objective, item, 10))[1][0]).any(1)
     after, before = ([compare(place, 10) for place in range(len(item))] for compare in (int.__gt__, int.__lt__))
     assert moved.tolist() == after + before * (name == "bidir")
 
 
-def test_a_permutation_s_target_is_seen_by_just_those_later_in_the_order(objective_of):
+def test_a_permutation_target_is_seen_only_by_later_targets(objective_of):
     objective = objective_of("permutation")
     item = item_for(objective)
-    example, (logits,) = watched(objective, item)
+    example, (logits,) = predictions(objective, item)
     targets = example["positions"][example["is_query"]] - 1
     assert len(targets) == round(len(item) / 6)
     for turn, place in enumerate(targets):
-        moved = (logits != watched(objective, changed(objective, item, place))[1][0]).any(1)
+        moved = (logits != predictions(objective, changed(objective, item, place))[1][0]).any(1)
         assert moved.tolist() == [later > turn for later in range(len(targets))]
 
 
-def test_gemlm_s_prefix_cannot_see_its_suffix(objective_of):
+def test_the_gemlm_prefix_cannot_see_the_suffix(objective_of):
     objective = objective_of("gemlm")
     item, checked = item_for(objective), 0
     for seed in range(8):
-        example, (logits,) = watched(objective, item, seed)
+        example, (logits,) = predictions(objective, item, seed)
         in_prefix = example["in_prefix"][example["labels"] != IGNORED]
         for place in np.flatnonzero((example["labels"] == IGNORED) & ~example["in_prefix"])[:-1][:2] - 1:
-            moved = (logits != watched(objective, changed(objective, item, place), seed)[1][0]).any(1)
+            moved = (logits != predictions(objective, changed(objective, item, place), seed)[1][0]).any(1)
             assert moved.tolist() == (~in_prefix).tolist()
             checked += in_prefix.any()
     assert checked >= 4
 
 
-def test_gemlm_s_rates_follow_the_paper(objective_of):
+def test_gemlm_rates_follow_the_paper(objective_of):
     objective, draw, rates = objective_of("gemlm", length=128), np.random.default_rng(0), []
     item = item_for(objective)
     for _ in range(4000):
@@ -133,7 +130,7 @@ def test_gemlm_s_rates_follow_the_paper(objective_of):
     assert np.abs(prefix - (0.3 - 0.2 * suffix)).max() < 0.05
 
 
-def test_electra_calls_replaced_only_what_differs_from_the_truth(objective_of):
+def test_electra_labels_a_token_replaced_only_if_it_differs(objective_of):
     objective = objective_of("electra")
     token = objective.vocabulary.encode(" music")[0]
     objective.model.generator.decoder.bias.data[token] = 100
@@ -145,15 +142,15 @@ def test_electra_calls_replaced_only_what_differs_from_the_truth(objective_of):
         )
 
 
-def test_electra_s_draws_follow_the_generator_and_survive_rounding():
+def test_electra_samples_follow_the_generator_and_are_robust_to_rounding():
     chances = torch.tensor([0.7, 0.2, 0.1])
-    drawn = _sampled(chances.log().expand(4000, 3), [0, 1], [1000, 3000])
+    drawn = _sample_tokens(chances.log().expand(4000, 3), [0, 1], [1000, 3000])
     assert (drawn.bincount() / 4000).tolist() == pytest.approx(chances.tolist(), abs=0.02)
     logits, rounding = torch.randn(2, 100, 50_000, generator=torch.Generator().manual_seed(0))
-    assert torch.equal(_sampled(logits, [0], [100]), _sampled(logits + 1e-4 * rounding, [0], [100]))
+    assert torch.equal(_sample_tokens(logits, [0], [100]), _sample_tokens(logits + 1e-4 * rounding, [0], [100]))
 
 
-def test_sop_s_order_shows_in_nothing_but_the_sentences(objective_of):
+def test_only_the_sentences_reveal_the_sop_order(objective_of):
     objective, orders = objective_of("sop", length=48), []
     tokens, steps = objective.vocabulary.encode(documents(1, 40)[0]), ["One", "Two", "Three", "Hundred"]
     for seed in range(60):
@@ -167,7 +164,7 @@ def test_sop_s_order_shows_in_nothing_but_the_sentences(objective_of):
 
 
 @pytest.mark.parametrize(("size", "millions"), [("124m", 124), ("352m", 352)])
-def test_the_large_sizes_have_the_paper_s_parameters(size, millions):
+def test_the_large_sizes_have_the_published_parameter_counts(size, millions):
     with torch.device("meta"):
         model = new_encoder(PretrainSettings.sized({"size": size}), tiny.byte_level())
     assert model.num_parameters() == pytest.approx(millions * 1e6, rel=0.01)

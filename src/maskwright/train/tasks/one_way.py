@@ -1,7 +1,7 @@
-"""Fine-tuning a model that was pretrained to look one way, under transformers' own heads.
+"""Fine-tuning a model that was pretrained with one-way attention, under transformers' own heads.
 
-Those heads read the first position, where a forward pass has seen nothing. So the last position's state is put there.
-For `bidir`, each position's forward and backward states are joined, and a new layer brings them back to one width.
+Those heads read the first position, which left-to-right attention tells nothing, so the last state is moved there.
+For `bidir`, a new layer projects each position's concatenated forward and backward states to the hidden size.
 """
 
 from typing import Any
@@ -12,7 +12,9 @@ from torch import Tensor
 from maskwright.model.attention import attention_inputs, one_way
 
 
-class Directions:
+class OneWayAttention:
+    """Hooks itself into the model. With `both`, each row runs forwards and backwards."""
+
     def __init__(self, model: Any, both: bool, full_attention: bool) -> None:
         self._model, self._both, self._full = model, both, full_attention
         if both:
@@ -22,15 +24,15 @@ class Directions:
         model.base_model.register_forward_pre_hook(self._restrict, with_kwargs=True)
         model.base_model.register_forward_hook(self._pool)
 
-    def _restrict(self, encoder: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
-        present = named["attention_mask"]
+    def _restrict(self, encoder: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        present = keywords["attention_mask"]
         self._last = present.sum(1) - 1
         if self._full:
             return None
-        visible = torch.cat([one_way(present, backward) for backward in [False, True][: 1 + self._both]])
-        inputs = named | dict(zip(["input_ids"], arguments, strict=False))
-        inputs = {name: v.repeat(1 + self._both, 1) if isinstance(v, Tensor) else v for name, v in inputs.items()}
-        return (), inputs | attention_inputs(self._model, visible)
+        masks = [one_way(present), one_way(present, backward=True)] if self._both else [one_way(present)]
+        inputs = keywords | dict(zip(["input_ids"], arguments, strict=False))
+        inputs = {name: v.repeat(len(masks), 1) if isinstance(v, Tensor) else v for name, v in inputs.items()}
+        return (), inputs | attention_inputs(self._model, torch.cat(masks))
 
     def _pool(self, encoder: Any, arguments: Any, output: Any) -> Any:
         rows, states = len(self._last), output.last_hidden_state

@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 import maskwright
 from maskwright.cli import main
 from maskwright.config.pretraining import OBJECTIVES, PretrainSettings
-from maskwright.train.pretraining import tokenizer
+from maskwright.train.pretraining import models
 from maskwright.train.schedule import Schedule
 from tests.files import documents, jsonl
 from tests.train.test_adapt import KILLED, logged
@@ -75,14 +75,14 @@ def test_a_gemlm_checkpoint_serves_every_command(tmp_path, capfd):
     assert writer.score("was found in the forest today.") > writer.score("today the was forest in. found")
 
 
-def test_with_a_model_it_goes_on_from_its_weights(folder_of, tmp_path):
+def test_with_a_model_it_starts_from_its_weights(folder_of, tmp_path):
     assert pretrain(f"{RUN} -o model --max-steps 1 --learning-rate 1e-7 --model {folder_of('bert')}") == 0
     assert 0 < largest_gap("model", folder_of("bert")) < 1e-6
     assert str(tmp_path.parent) not in (tmp_path / "model" / "README.md").read_text()
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
-def test_a_batch_in_pieces_gives_the_weights_of_a_whole_one(objective):
+def test_micro_batches_give_the_weights_of_whole_batches(objective):
     flags = f"{SMALL} --max-steps 3 --objective {objective} --packed pack"
     assert pretrain(f"{flags} -o whole") == pretrain(f"{flags} -o pieces --micro-batch-size 3") == 0
     assert largest_gap("whole", "pieces") < 1e-4
@@ -114,14 +114,14 @@ def test_a_killed_run_resumes_to_the_same_weights_without_packing_again(monkeypa
     killed = subprocess.run([sys.executable, "-c", KILLED, *f"train pretrain in.jsonl {flags} -o broken".split()])
     assert killed.returncode == -signal.SIGKILL
     assert pretrain(f"{flags} -o whole") == 0
-    monkeypatch.delattr(tokenizer, "train_tokenizer")
+    monkeypatch.delattr(models, "train_tokenizer")
     assert pretrain(f"{flags} -o broken --objective mlm") == 2
     assert pretrain(f"{flags} -o broken") == 0
     assert "Resumed after step" in capfd.readouterr().err
     assert largest_gap("whole", "broken") == 0
 
 
-def test_the_pack_holds_each_text_on_one_side_with_no_special_token_of_the_user_s(tmp_path):
+def test_packing_puts_each_text_on_one_side_and_reads_no_special_token_from_it(tmp_path):
     texts = [*documents(60), "A literal [MASK] and [SEP] in 中文\r\n stay."] * 2
     (tmp_path / "in.jsonl").write_text(jsonl({"text": text} for text in texts))
     assert pretrain(f"{SMALL} -o model --max-steps 1 --packed pack") == 0
@@ -135,7 +135,7 @@ def test_the_pack_holds_each_text_on_one_side_with_no_special_token_of_the_user_
     assert pretrain(f"{SMALL} -o other --max-steps 1 --packed pack --limit 50") == 2
 
 
-def test_the_paper_s_schedule():
+def test_the_schedule_follows_the_paper():
     schedule = Schedule(PretrainSettings.sized({"size": "124m"}), 153_000)
     rates = [schedule.rate(step) for step in (0, 749, 1500, 1500 + 151_500 // 4, 153_000)]
     assert rates == pytest.approx([1 / 1500, 0.5, 1, (1 + math.cos(math.pi / 4)) / 2, 0])
@@ -155,7 +155,7 @@ def test_the_paper_s_schedule():
         (f"{SMALL} --model any", "beside --model"),
         (f"{SMALL} --fsdp", "under torchrun"),
         (f"{SMALL} --packed plain", "not a packed corpus"),
-        (f"{SMALL} --packed model/pack", "one in the other"),
+        (f"{SMALL} --packed model/pack", "must not contain each other"),
         (f"{SMALL} -o plain", "did not train"),
     ],
 )
