@@ -80,7 +80,7 @@ def main():
     corpus = PairCorpus(arguments.data, "samsum", ("source",), arguments.work)
     texts = [generate(corpus, method) for method in METHODS.values()]
     scores, seconds = [Scores(corpus.rows("test", ROWS), method_texts) for method_texts in texts], time_methods(corpus)
-    report.print_header("Decoding", *SCORE_NAMES, "Texts with a doubled word", "ROUGE-L against the first row", "Speed")
+    report.print_header("Decoding", *SCORE_NAMES, "Texts with a doubled word", "Gap to the first row, ROUGE-L", "Speed")
     for name, method_texts, score, time in zip(METHODS, texts, scores, seconds, strict=True):
         speed = report.format_speedup(seconds[0], time)
         doubled = f"{share_with_doubled_word(method_texts):.0%}"
@@ -89,7 +89,7 @@ def main():
     print(*(f"`{name}` saw {examples_seen(folder):,} rows." for name, folder in train_models(corpus).items()))
     rows = corpus.rows("validation", ROWS)
     scores = [Scores(rows, generate(corpus, method, "validation")) for method in DEFAULT_CANDIDATES.values()]
-    report.print_header("On validation", *SCORE_NAMES, "ROUGE-L against the first row")
+    report.print_header("On validation", *SCORE_NAMES, "Gap to the first row, ROUGE-L")
     for name, score in zip(DEFAULT_CANDIDATES, scores, strict=True):
         report.print_row(name, *score.cells(), score.gap(scores[0]))
 

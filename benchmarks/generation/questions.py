@@ -37,7 +37,7 @@ def main():
     systems |= {name: (ours, corpus.generate(ours, "test", ROWS, flags)) for name, flags in FLAGS.items()}
     systems["Copying the source"] = None, [row["source"] for row in rows]
     scores = [Scores(rows, texts) for _, texts in systems.values()]
-    report.print_header("System", "Rows trained on", *SCORE_NAMES, "ROUGE-L against BART")
+    report.print_header("System", "Rows trained on", *SCORE_NAMES, "Gap to BART, ROUGE-L")
     for (name, (folder, _)), score in zip(systems.items(), scores, strict=True):
         report.print_row(name, f"{examples_seen(folder):,}" if folder else "", *score.cells(), score.gap(scores[0]))
     report.print_header("Answer", "Reference", "BART", "maskwright")

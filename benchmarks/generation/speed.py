@@ -92,7 +92,9 @@ def main():
         methods[LARGER_MODEL, decoding] = fixed_length_generator(larger, options)
     alone = time_each_text(methods.values(), texts)
     batched = [report.timed(function, texts)[1] for function in methods.values()]
-    report.print_header("Model", "Decoding", "Seconds a source", "Speed against BART", f"Speed in a batch of {SOURCES}")
+    report.print_header(
+        "Model", "Decoding", "Seconds per source", "Speed against BART", f"Speed in a batch of {SOURCES}"
+    )
     for (model, decoding), seconds, batch_seconds in zip(methods, alone, batched, strict=True):
         cells = f"{seconds.mean():.2f}", report.format_speedup(alone[0], seconds), f"{batched[0] / batch_seconds:.2f}"
         report.print_row(Path(model).name, decoding, *cells)

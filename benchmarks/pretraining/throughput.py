@@ -31,7 +31,9 @@ def main():
             record = commands.training_record(work / "model")
             rates[objective].append(record["outcome"]["rows_a_second"] * record["settings"]["sequence_length"])
             waits[objective].append(record["outcome"]["waiting"])
-    report.print_header("Objective", "Tokens a second (range of rounds)", "Ratio to `mlm`", "Waiting for data")
+    report.print_header(
+        "Objective", "Tokens per second (range of rounds)", "Relative to `mlm`", "Time spent waiting for data"
+    )
     for objective, speeds in rates.items():
         rate = f"{np.mean(speeds):,.0f} ({min(speeds):,.0f} to {max(speeds):,.0f})"
         ratio = sum(speeds) / sum(rates["mlm"])

@@ -63,7 +63,7 @@ def main():
     report.print_environment()
     texts = openings(arguments.data, arguments.count)
     surprisals = [quality.surprisal(text) for text in texts]
-    columns = "Words a second", "Words changed, %", "Perplexity added, %", "Nats added per change"
+    columns = "Words per second", "Words changed, %", "Perplexity added, %", "Nats added per change"
     report.print_header("Model", *columns)
     for model in MODELS:
         measure(model, load_writer(model).rewrite, texts, surprisals)

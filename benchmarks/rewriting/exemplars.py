@@ -62,9 +62,9 @@ def make_cases(data, split, count):
 
 
 class Scorers:
-    """Meaning is compared with the source, shape with the exemplar, and ROUGE-L with the reference."""
+    """Meaning is compared with the source, syntax (the shape) with the exemplar, and ROUGE-L with the reference."""
 
-    NAMES = "Meaning", "Shape", "ROUGE-L", "Perplexity"
+    NAMES = "Meaning", "Syntax", "ROUGE-L", "Perplexity"
 
     def __init__(self):
         self._encoder, self._fluency = Encoder(DEFAULT_LEARNER), Surprise(DEFAULT_FLUENCY_MODEL)

@@ -74,7 +74,7 @@ def main():
     original_predictions, original_surprisals, kept_by_method = predict(old), surprisals(old), []
     labelled = rewrite_with_synth(rows, flags=["--label-column", "label"])
     report.print_header(
-        "Method", "Rate", "Words changed, %", "Prediction kept, %", "Gap to the first row", "Nats added per token"
+        "Method", "Rate", "Words changed, %", "Same prediction, %", "Gap to the first row", "Nats added per token"
     )
     print_method("`--label-column label`", labelled, "default")
     methods = {

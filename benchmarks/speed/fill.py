@@ -99,7 +99,13 @@ def compare(samples, model, tokenizer, writers, nlpaug):
     reference = serial_counts(model.name_or_path, samples)
     print(f"\n{len(samples)} texts of {length} tokens. Quality is the gap to `serial`, with a paired 95% interval.")
     report.print_header(
-        "Method", "Seconds a text", "Speed (range of rounds)", "BLEU", "Perplexity, %", "Doubled per 1,000", "Gate"
+        "Method",
+        "Seconds per text",
+        "Speed (range of rounds)",
+        "BLEU",
+        "Perplexity, %",
+        "Doubled words per 1,000",
+        "Gate",
     )
     absolute = (f"*{figure:.1f}*" for figure in quality.figures(reference))
     report.print_row("Plain loop (quality of `serial`)", f"{np.mean(plain):.1f}", "1×", *absolute, "")

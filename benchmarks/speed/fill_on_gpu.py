@@ -37,7 +37,7 @@ def compare(name, corpus, device, lengths, max_texts):
     on_cpu = maskwright.load(name, device="cpu", precision="fp32")
     writers = {precision: maskwright.load(name, device=device, precision=precision) for precision in ("auto", "fp32")}
     report.print_header(
-        "Tokens", "Precision", "Plain loop, ms", "`fill`, ms", "Speed (range of rounds)", "Same tokens as on the CPU"
+        "Tokens", "Precision", "Plain loop, ms", "`fill`, ms", "Speed (range of rounds)", "Same tokens as on a CPU"
     )
     for length in lengths:
         samples = masked_samples(corpus, tokenizer, length, count := min(max_texts, SIZES[length].texts))

@@ -2,7 +2,7 @@
 
 Both run in this Python environment, with default options and the same input. Each round runs both, and the one that
 goes first alternates. A ratio is this checkout's figure over the other's, as a geometric mean over the rounds, with a
-95% t interval. Wall time includes start-up. Words a second are as the command reports them, after loading the model.
+95% t interval. Wall time includes start-up. Words per second are as the command reports them, after loading the model.
 """
 
 import os
@@ -64,7 +64,7 @@ def print_comparison(ours, theirs):
     report.print_header("Measure", "This checkout", "The other", "Ratio (95% interval)")
     measures = {
         "Wall time, seconds": lambda run: run.seconds,
-        "Words a second": lambda run: run.words_per_second,
+        "Words per second": lambda run: run.words_per_second,
         "Peak memory, MB": lambda run: run.peak_megabytes,
     }
     for name, measure in measures.items():

@@ -21,7 +21,7 @@ def main():
         run = commands.measure("synth", source, "-o", Path(folder, "out.jsonl"))
     words = sum(len(row["text"].split()) for row in rows)
     hours = run.seconds / len(rows) * PROJECTED_NOTES / 3600
-    report.print_header("Notes", "Words", "Seconds", "Words a second", f"Hours for {PROJECTED_NOTES:,}", "Peak MB")
+    report.print_header("Notes", "Words", "Seconds", "Words per second", f"Hours for {PROJECTED_NOTES:,}", "Peak MB")
     speed = f"{run.seconds:.0f}", f"{words / run.seconds:.0f}", f"{hours:.1f}"
     report.print_row(len(rows), f"{words:,}", *speed, f"{run.peak_megabytes:.0f}")
 

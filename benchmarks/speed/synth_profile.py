@@ -73,8 +73,8 @@ def main():
     writer = maskwright.load(device="cpu", speed=arguments.speed)
     sentences = [row["text"] for split in ("validation", "train") for row in sst2_sentences(arguments.data, split)]
     notes = read_texts(arguments.data, "mtsamples/train")
-    parts = "Layers, without attention", "Attention", "Output head", "Picking tokens", "Other"
-    report.print_header(f"Corpus ({writer.precision})", "Seconds", *parts, "In the model", "Passes per token")
+    parts = "Layers without attention", "Attention", "Output head", "Picking tokens", "Everything else"
+    report.print_header(f"Corpus ({writer.precision})", "Seconds", *parts, "Total in the model", "Full passes per text")
     for name, texts in {"sentences": sentences[: arguments.sentences], "notes": notes[: arguments.notes]}.items():
         if texts:
             print_profile(f"{len(texts):,} {name}", profile(writer, texts))

@@ -48,7 +48,7 @@ def main():
     parser.add_argument("--formats", nargs="*", default=["jsonl"], help="file extensions, such as csv or parquet")
     arguments = parser.parse_args()
     report.print_environment()
-    report.print_header("Input", "Seconds", "Growth", "Peak MB", "Growth")
+    report.print_header("Input", "Seconds", "Growth in time", "Peak MB", "Growth in memory")
     rng = random.Random(0)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
