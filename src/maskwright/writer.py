@@ -17,7 +17,7 @@ from maskwright.result import Result, Span, TokenScore
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.document import Document
 from maskwright.rewrite.pipeline import Pipeline
-from maskwright.tasks.arguments import chunks, each, many, per_text, texts_of, variants_of
+from maskwright.tasks.arguments import as_list, chunks, for_each_text, per_text, texts_of, variants_of
 from maskwright.tasks.fill import Filler
 from maskwright.tasks.generate import TargetWriter
 from maskwright.tasks.score import Scorer
@@ -110,7 +110,9 @@ class Writer:
         filler = Filler(self._loaded(), settings)
         results = []
         for chunk in chunks(texts):
-            results += filler.fill(each(isinstance(text, str), chunk, lambda i: filler.prepare(texts[i], variants[i])))
+            results += filler.fill(
+                for_each_text(isinstance(text, str), chunk, lambda i: filler.prepare(texts[i], variants[i]))
+            )
         return results[0] if isinstance(text, str) else results
 
     @overload
@@ -197,11 +199,11 @@ class Writer:
         settings = RewriteSettings.from_options(self._settings.with_radius(options))
         variants = variants_of(variant, len(texts))
         spans = [spans] * len(texts) if one or spans is None else per_text("spans", spans, len(texts))
-        rows = each(one, indices, lambda i: [(texts[i], check_spans(spans[i], texts[i]))])
+        rows = for_each_text(one, indices, lambda i: [(texts[i], check_spans(spans[i], texts[i]))])
         listed = [None] * len(texts) if labels is None else per_text("labels", labels, len(texts))
-        classes = each(one, indices, lambda i: read_label(listed[i]))
+        classes = for_each_text(one, indices, lambda i: read_label(listed[i]))
         index = CorpusIndex(settings)
-        each(one, indices, lambda i: index.add(rows[i], classes[i]))
+        for_each_text(one, indices, lambda i: index.add(rows[i], classes[i]))
         index.close()
         if labels is not None:
             index.labelled.check("labels")
@@ -231,10 +233,10 @@ class Writer:
             raise not_a_generator(self.model)
         generator = TargetWriter(model.generator, model.vocabulary, settings)
         one = isinstance(source, str | Mapping)
-        sources = [source] if one else many(source)
+        sources = [source] if one else as_list(source)
         variants = variants_of(variant, len(sources))
-        prompts = each(one, range(len(sources)), lambda i: generator.prepare(sources[i], variants[i]))
-        if note := generator.note_on_cuts(sum(prompt.cut for prompt in prompts)):
+        prompts = for_each_text(one, range(len(sources)), lambda i: generator.prepare(sources[i], variants[i]))
+        if note := generator.truncation_warning(sum(prompt.cut for prompt in prompts)):
             warnings.warn(note, MaskwrightWarning, stacklevel=2)
         results = generator.generate(prompts)
         return results[0] if one else results
@@ -278,8 +280,8 @@ class Writer:
         else:
             contexts = per_text("context", context, len(texts))
         scorer = Scorer(self._loaded(), settings)
-        requests = each(one, range(len(texts)), lambda i: scorer.prepare(contexts[i], texts[i]))
-        if note := scorer.note_on_cuts(sum(request.cut for request in requests)):
+        requests = for_each_text(one, range(len(texts)), lambda i: scorer.prepare(contexts[i], texts[i]))
+        if note := scorer.truncation_warning(sum(request.cut for request in requests)):
             warnings.warn(note, MaskwrightWarning, stacklevel=2)
         pairs = zip(requests, scorer.score(requests), strict=True)
         results = [scorer.by_token(request, scored) if per_token else scored.total for request, scored in pairs]
@@ -296,15 +298,15 @@ class Writer:
         one = not rows or isinstance(rows[0], str)
         rows, tags = ([rows], [tags]) if one else (rows, tags)
         tag_rows = [None] * len(rows) if tags is None else per_text("tags", tags, len(rows))
-        sentences = each(one, range(len(rows)), lambda i: TaggedSentence.of(rows[i], tag_rows[i], outside_tag))
+        sentences = for_each_text(one, range(len(rows)), lambda i: TaggedSentence.of(rows[i], tag_rows[i], outside_tag))
         all_tags = {tag for sentence in sentences for tag in sentence.tags or ()}
         for option in ("replace", "redact"):
             if options.get(option):
                 check_named(all_tags, option)
-        texts, all_spans = [s.text for s in sentences], [s.spans + s.joints for s in sentences]
+        texts, all_spans = [s.text for s in sentences], [s.spans + s.unspaced_boundaries for s in sentences]
         results = self.rewrite(texts, spans=all_spans, variant=variant, **options)
         middle = middle_prefix(all_tags)
-        results = [sentence.carry(result, middle) for sentence, result in zip(sentences, results, strict=True)]
+        results = [sentence.with_tokens(result, middle) for sentence, result in zip(sentences, results, strict=True)]
         return results[0] if one else results
 
     def _loaded(self) -> LoadedModel:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.files import jsonl
-from tests.io.test_formats import workbook
+from tests.io.samples import workbook
 
 GOOD = '{"text": "the old mill"}\n'
 SPAN = {"start": 4, "end": 7, "label": "X"}

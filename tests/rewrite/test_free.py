@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import maskwright
 from maskwright import InputError, MaskwrightWarning, ModelError, OptionError, Span
 from maskwright.decode.decoder import Decoder
-from maskwright.model.quantised import int8_runs
+from maskwright.model.linear import int8_runs
 from maskwright.text.languages import get_language
 from maskwright.text.words import kinds_of
 from tests import tiny

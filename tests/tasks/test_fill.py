@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from maskwright import InputError
 from maskwright.config.decoding import POLICIES
-from maskwright.model.vocabulary import Place
+from maskwright.model.vocabulary import Preceding
 from tests import tiny
 from tests.files import applied
 from tests.scripted import scripted_writer
@@ -36,7 +36,7 @@ def reference_loop(name, text, allowed=None):
 @pytest.mark.parametrize("family", [family for family in tiny.FAMILIES if family != "xlm-roberta"])
 def test_serial_matches_the_reference_loop(family, folder_of, writer_of):
     writer = writer_of(family)
-    starts_a_word = writer._loaded().vocabulary.fits(Place.SPACE)  # a random model does not know where words start
+    starts_a_word = writer._loaded().vocabulary.fits(Preceding.SPACE)  # a random model does not know where words start
     result = writer.fill(TEXT, policy="serial")
     assert [edit.new for edit in result.edits] == reference_loop(folder_of(family), TEXT, starts_a_word)
     assert result.passes == 7

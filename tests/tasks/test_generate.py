@@ -14,8 +14,8 @@ import maskwright
 from maskwright.jobs import generate as generating
 from maskwright.jobs.journal import Journal
 from maskwright.model.conditional import StockConditional
-from maskwright.model.layout import Layout
-from maskwright.text.stutter import often_doubled
+from maskwright.model.layout import GeneratorLayout
+from maskwright.tasks.generate import often_repeated
 from tests.files import TEXTS, jsonl, read_jsonl, read_table, table
 
 FAMILIES = ["bert", "roberta", "modernbert", "distilbert"]
@@ -72,7 +72,7 @@ def test_lengths_are_held_to_their_bounds(generator, length):
 
 
 def test_a_token_may_repeat_if_targets_often_do_or_the_source_does(generator, monkeypatch):
-    assert often_doubled([[1, 1, 2, 2], *[[2, 3]] * 200]) == [1]
+    assert often_repeated([[1, 1, 2, 2], *[[2, 3]] * 200]) == [1]
     (mill,) = generator._loaded().vocabulary.encode(" mill")
     monkeypatch.setattr(
         "maskwright.decode.shortlist._add_penalties",
@@ -93,8 +93,8 @@ def test_top_gives_distinct_texts_best_first(generator):
 
 def test_the_longest_columns_lose_their_ends_first(generator):
     parts = [[1] * 9, [2] * 2, [3] * 20]
-    assert Layout("abc", 12, 5).source(parts, [7], [8]) == ([7, *[1] * 5, 8, 2, 2, 8, *[3] * 5, 8], True)
-    assert Layout("abc", 31, 5).source(parts, [], []) == ([token for part in parts for token in part], False)
+    assert GeneratorLayout("abc", 12, 5).source(parts, [7], [8]) == ([7, *[1] * 5, 8, 2, 2, 8, *[3] * 5, 8], True)
+    assert GeneratorLayout("abc", 31, 5).source(parts, [], []) == ([token for part in parts for token in part], False)
     with pytest.warns(maskwright.MaskwrightWarning, match="lost their ends.*: 2"):
         first, second = generator.generate([{"title": "a", "body": "the mill " * 200 + end} for end in ("old", "runs")])
     assert first.text == second.text

@@ -1,7 +1,7 @@
 import pytest
 import simplemma
 
-from maskwright.text.languages import plain_language
+from maskwright.text.languages import detect_language
 
 
 @pytest.mark.parametrize(
@@ -18,11 +18,11 @@ from maskwright.text.languages import plain_language
     ],
 )
 def test_only_a_clear_case_overrides_the_expected_language(text, expected, found):
-    assert plain_language(text, expected) == found
+    assert detect_language(text, expected) == found
 
 
 def test_english_text_needs_no_other_dictionary(monkeypatch):
     asked = set()
     monkeypatch.setattr(simplemma, "is_known", lambda word, code: asked.add(code) or True)
-    assert plain_language("the old mill by the river has not ground any corn for many years", "en") == "en"
+    assert detect_language("the old mill by the river has not ground any corn for many years", "en") == "en"
     assert asked == {"en"}

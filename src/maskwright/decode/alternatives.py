@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from maskwright.decode.decoder import Decoder
-from maskwright.decode.task import Draft, Written
+from maskwright.decode.task import Draft, WrittenToken
 
 _MAX_DISTANCE = 64  # tokens further than this from a swap stay as they are
 
@@ -42,7 +42,7 @@ def _distinct(drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Ha
 
 def _untried_swaps(
     drafts: Sequence[Draft], threshold: float, tried: set[Hashable]
-) -> Iterator[tuple[Draft, dict[int, Written]]]:
+) -> Iterator[tuple[Draft, dict[int, WrittenToken]]]:
     """Swaps whose estimated score beats `threshold`, best first, each as a draft and the slots to keep of it."""
     swaps = []
     for draft in drafts:

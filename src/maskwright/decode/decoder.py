@@ -8,11 +8,10 @@ from typing import Any
 
 from maskwright.config.decoding import DecodeSettings
 from maskwright.decode import loop
-from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker
 from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Policy
-from maskwright.decode.task import Draft, Task, Written
+from maskwright.decode.task import Backbone, Draft, Task, WrittenToken
 from maskwright.text.batches import Window, plan_windows
 
 _REFINE_SHARE = 0.25  # of the tokens, to decode again in each round
@@ -55,7 +54,7 @@ class Decoder:
             plan_windows(len(task.tokens), [slot.position for slot in task.slots], self.backbone.window)
             for task in tasks
         ]
-        written: list[dict[int, Written]] = [{} for _ in tasks]
+        written: list[dict[int, WrittenToken]] = [{} for _ in tasks]
         passes = [0] * len(tasks)
         traces: list[dict[int, dict[int, int | None]]] = [defaultdict(dict) for _ in tasks]
         for phase in (0, 1):
@@ -83,7 +82,7 @@ def _crop(task: Task, tokens: Sequence[int], window: Window) -> Task:
     return replace(task, tokens=tokens[window.start : window.end], slots=slots, key=task.key + window.slots.start)
 
 
-def _without_weakest(draft: Draft) -> dict[int, Written]:
+def _without_weakest(draft: Draft) -> dict[int, WrittenToken]:
     """The slots to keep: all but the least probable of those that the model chose."""
     chosen = [i for i, slot in enumerate(draft.task.slots) if slot.forced is None]
     chosen.sort(key=lambda i: draft.written[i].log_prob)

@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 
 from maskwright.config.limits import MAX_STEPS
-from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker, mix
 from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
-from maskwright.decode.task import Draft, Task
+from maskwright.decode.task import Backbone, Draft, Task
 from maskwright.errors import ModelError, OptionError, quote
 from maskwright.text.batches import batched
 

@@ -10,11 +10,10 @@ from torch import Tensor
 
 from maskwright.config.decoding import ScoreSettings
 from maskwright.decode import loop
-from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker, Picks, log_probabilities
 from maskwright.decode.policies import make_policy
 from maskwright.decode.step import Step
-from maskwright.decode.task import Slot, Task
+from maskwright.decode.task import Backbone, Slot, Task
 
 _UNUSED = torch.zeros(0, dtype=torch.bool)  # `Slot.allowed` is ignored when the token is forced
 

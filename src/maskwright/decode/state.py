@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.decode.picker import mix, uniform
 from maskwright.decode.step import Step
-from maskwright.decode.task import Task, Trace, Written
+from maskwright.decode.task import Task, Trace, WrittenToken
 
 
 @dataclass
@@ -94,14 +94,14 @@ class State:
             runner_up_log_prob=self.log_probs[..., second] - (0 if second else math.inf),
         )
 
-    def read(self, row: int) -> tuple[Written, ...]:
+    def read(self, row: int) -> tuple[WrittenToken, ...]:
         """The written slots of a row."""
         written = self.written[row]
         picks, log_probs, orders = (x[row, written].tolist() for x in (self.picks, self.log_probs, self.order))
         entries = []
         for tokens, values, order in zip(picks, log_probs, orders, strict=True):
             runners_up = tuple(pair for pair in zip(tokens[1:], values[1:], strict=True) if pair[1] > -math.inf)
-            entries.append(Written(tokens[0], values[0], order, runners_up))
+            entries.append(WrittenToken(tokens[0], values[0], order, runners_up))
         return tuple(entries)
 
 

@@ -1,9 +1,9 @@
-"""What goes into decoding, and what comes out."""
+"""What goes into decoding, what it needs from a model, and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, Protocol
 
 from torch import Tensor
 
@@ -24,7 +24,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenToken:
     """The token in a slot. A `log_prob` of minus infinity means that no token was allowed."""
 
     token: int
@@ -43,7 +43,7 @@ class Task:
     source: Any = None  # for a generator, the encoded source that comes before the tokens
     traced: bool = False
 
-    def with_written(self, written: Mapping[int, Written]) -> "Task":
+    def with_written(self, written: Mapping[int, WrittenToken]) -> "Task":
         """The task that is left once the slots with these indices hold their tokens."""
         tokens = list(self.tokens)
         for index, entry in written.items():
@@ -56,7 +56,7 @@ class Draft:
     """A hypothesis: one way to fill every slot of a task."""
 
     task: Task
-    written: tuple[Written, ...]
+    written: tuple[WrittenToken, ...]
     passes: int
     trace: Trace = ()
 
@@ -69,7 +69,7 @@ class Draft:
         """What drafts of one text are ranked by."""
         return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=True))
 
-    def merged(self, kept: Mapping[int, Written], rest: "Draft") -> "Draft":
+    def merged(self, kept: Mapping[int, WrittenToken], rest: "Draft") -> "Draft":
         """A draft with the `kept` slots, and the others from `rest`, a draft of `task.with_written(kept)`."""
         latest = max((entry.order for entry in kept.values()), default=0)
         others = (replace(entry, order=entry.order + latest) for entry in rest.written)
@@ -80,3 +80,18 @@ class Draft:
             last = trace[-1] | {i: entry.token for i, entry in kept.items()} | dict.fromkeys(redone)
             trace = (*trace[:-1], last, *({redone[i]: token for i, token in new.items()} for new in rest.trace))
         return Draft(self.task, written, self.passes + rest.passes, trace)
+
+
+class Backbone(Protocol):
+    mask_id: int
+    window: int  # the most tokens in a row, special tokens aside
+    batch_tokens: int  # the most tokens to decode side by side; the loop lowers it if they do not fit
+
+    def logits(
+        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
+    ) -> Iterator[Tensor]:
+        """One pass. Yields the logits at positions `read[i]` of each `rows[i]`, in order, in pieces of [n, vocabulary].
+
+        `memories[i]` has the task's `source`. It persists between passes, so the backbone can keep caches in it.
+        """
+        ...

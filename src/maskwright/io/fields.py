@@ -66,7 +66,7 @@ class TokenField:
 
     def read(self, values: Mapping[str, Any]) -> Passage:
         sentence = self._sentence(values)
-        spans = sentence.joints
+        spans = sentence.unspaced_boundaries
         for column in self.tags:
             with located(f"column {quote(column)}"):
                 spans += sentence.mentions(unpack(values[column])[0], self.outside)

@@ -135,7 +135,7 @@ class Generation(ResumableJob[GenerateSettings]):
                 journal.save_rows(made)
             yield from map(output_row, chunk, made)
             self.progress("writing", done, self._work)
-        summary.notes += filter(None, [self._writer.note_on_cuts(summary.cut)])
+        summary.notes += filter(None, [self._writer.truncation_warning(summary.cut)])
 
     def counts(self) -> dict[str, Any]:
         return {

@@ -8,10 +8,9 @@ from typing import Any
 from maskwright.config.limits import MAX_VARIANTS
 from maskwright.config.model import ModelSettings
 from maskwright.decode import loop
-from maskwright.decode.backbone import Backbone
 from maskwright.decode.picker import Picker
 from maskwright.decode.step import Policy
-from maskwright.decode.task import Draft, Task, Written
+from maskwright.decode.task import Backbone, Draft, Task, WrittenToken
 from maskwright.io.corpus import Item, Variant
 from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.journal import Journal
@@ -77,7 +76,7 @@ class LocalExecutor:
         digest = hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
         if stored := self.journal.batches.get(digest):
             return [
-                Draft(task, tuple(Written(*entry) for entry in written), passes)
+                Draft(task, tuple(WrittenToken(*entry) for entry in written), passes)
                 for task, (written, passes) in zip(tasks, stored, strict=True)
             ]
         drafts = loop.run(backbone, tasks, policy, picker)

@@ -14,9 +14,9 @@ from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import CacheSettings
 from maskwright.model.conditional import PackedConditional, StockConditional
-from maskwright.model.families import arrange, is_known_family
-from maskwright.model.frame import MAX_WINDOW, Frame
-from maskwright.model.layout import Layout
+from maskwright.model.families import is_known_family, pack_encoder
+from maskwright.model.frame import MAX_WINDOW, SpecialTokens
+from maskwright.model.layout import GeneratorLayout
 from maskwright.model.linear import int8_runs
 from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.packed import PackedBackbone
@@ -37,8 +37,8 @@ _INT8_WIDTH = 384  # in a narrower model, quantising the inputs costs about as m
 @dataclass(frozen=True)
 class Generator:
     backbone: PackedConditional | StockConditional
-    frame: Frame
-    layout: Layout
+    frame: SpecialTokens
+    layout: GeneratorLayout
     length_head: tuple[Tensor, Tensor]  # weight and bias; maps a source's summary to logits of lengths 1, 2, ...
 
 
@@ -58,18 +58,18 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     if "bf16" in (settings.precision, settings.pinned) and not hardware.has_native_bf16(device):
         raise OptionError(f"This machine's {device.type} has no native 'bf16'. Use precision 'auto' or 'fp32'.")
     model, tokenizer = load_masked_model(settings.model, settings.trust_remote_code)
-    vocabulary, frame = Vocabulary(tokenizer, model.config.vocab_size), Frame.of(model, tokenizer)
+    vocabulary, frame = Vocabulary(tokenizer, model.config.vocab_size), SpecialTokens.of(model, tokenizer)
     packed = device.type == "cpu" and is_known_family(model)
     if "int8" in (settings.precision, settings.pinned) and not (packed and int8_runs()):
         raise OptionError(
             "Precision 'int8' needs a BERT, RoBERTa, XLM-R, DistilBERT or ModernBERT model on an x86 CPU. Use 'auto'."
         )
     embeddings = model.get_input_embeddings().weight.detach()  # these stay on the CPU when the model moves
-    layout = Layout.of(settings.model, model.config.to_dict())
+    layout = GeneratorLayout.of(settings.model, model.config.to_dict())
 
     def build(precision: str) -> AnyBackbone:
         if packed:
-            encoder = arrange(model, precision, MAX_WINDOW)
+            encoder = pack_encoder(model, precision, MAX_WINDOW)
             return PackedBackbone(encoder, frame, vocabulary.mask_id, _CACHE_SETTINGS[settings.speed])
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
@@ -101,7 +101,7 @@ def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool)
     return list(dict.fromkeys([*int8, floating, "fp32"]))
 
 
-def _conditional(backbone: AnyBackbone, frame: Frame) -> PackedConditional | StockConditional:
+def _conditional(backbone: AnyBackbone, frame: SpecialTokens) -> PackedConditional | StockConditional:
     if isinstance(backbone, PackedBackbone):
         return PackedConditional(backbone.encoder, frame, backbone.mask_id)
     return StockConditional(backbone.model, frame, backbone.mask_id, backbone.lock)

@@ -14,12 +14,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from maskwright.model.attention import attention_inputs
 from maskwright.model.cache import CacheSettings, RowCache
 from maskwright.model.families import PackedEncoder
-from maskwright.model.frame import Frame
+from maskwright.model.frame import SpecialTokens
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows, head_logits
-from maskwright.model.stock import flat_indices, logits_at
+from maskwright.model.stock import attention_inputs, flat_indices, logits_at
 from maskwright.text.batches import batched
 
 
@@ -65,7 +64,7 @@ class StockConditional:
 
     batch_tokens, source_tokens, _CALL_TOKENS = 8192, 16384, 16384
 
-    def __init__(self, model: Any, frame: Frame, mask_id: int, lock: threading.Lock) -> None:
+    def __init__(self, model: Any, frame: SpecialTokens, mask_id: int, lock: threading.Lock) -> None:
         self.mask_id, self.window, self._model, self._frame, self._lock = mask_id, frame.window, model, frame, lock
 
     @torch.inference_mode()
@@ -98,7 +97,7 @@ class PackedConditional:
 
     batch_tokens, source_tokens = 4096, 2048  # the latter bounds the cache: about 150 MB for a base model in fp32
 
-    def __init__(self, encoder: PackedEncoder, frame: Frame, mask_id: int) -> None:
+    def __init__(self, encoder: PackedEncoder, frame: SpecialTokens, mask_id: int) -> None:
         self.mask_id, self.window, self._encoder, self._frame = mask_id, frame.window, encoder, frame
 
     @torch.inference_mode()

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.errors import ModelError
-from maskwright.model.frame import Frame
+from maskwright.model.frame import SpecialTokens
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_encoder
 from maskwright.model.vocabulary import tokenise
@@ -22,7 +22,7 @@ class Encoder:
         model, self._tokenizer = load_encoder(name, trust_remote_code)
         if not self._tokenizer.is_fast:
             raise ModelError(f"The tokenizer of {name!r} gives no offsets. Use a model with a tokenizer.json.")
-        self.name, self.frame = name, Frame.of(model, self._tokenizer)
+        self.name, self.frame = name, SpecialTokens.of(model, self._tokenizer)
         self.model = model.to(choose_device(device))
 
     def encode(self, text: str) -> Any:

@@ -3,7 +3,7 @@
 import torch
 
 from maskwright.errors import ModelError
-from maskwright.model.frame import Frame
+from maskwright.model.frame import SpecialTokens
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_tagger
 from maskwright.model.vocabulary import tokenise
@@ -15,7 +15,7 @@ class EntityFinder:
         model, self._tokenizer = load_tagger(name, trust_remote_code)
         if not self._tokenizer.is_fast:
             raise ModelError(f"The tokenizer of {name!r} gives no offsets. Use an entity model with a tokenizer.json.")
-        self._frame = Frame.of(model, self._tokenizer)
+        self._frame = SpecialTokens.of(model, self._tokenizer)
         self._outside = next(index for index, label in model.config.id2label.items() if label == "O")
         self._model = model.to(choose_device(device))
 

@@ -41,7 +41,7 @@ def is_known_family(model: Any) -> bool:
     return stock and absolute and model.config.model_type in _FAMILIES
 
 
-def arrange(model: Any, precision: str, length: int) -> PackedEncoder:
+def pack_encoder(model: Any, precision: str, length: int) -> PackedEncoder:
     """The encoder of a model of a known family, for rows of up to `length` tokens."""
 
     def linear(*modules: Any) -> Linear:

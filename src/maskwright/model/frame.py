@@ -19,13 +19,13 @@ def first_position(model: Any) -> int:
 
 
 @dataclass(frozen=True)
-class Frame:
+class SpecialTokens:
     before: Tensor
     after: Tensor
     window: int  # the most tokens between `before` and `after`
 
     @classmethod
-    def of(cls, model: Any, tokenizer: Any, longest: int = MAX_WINDOW) -> "Frame":
+    def of(cls, model: Any, tokenizer: Any, longest: int = MAX_WINDOW) -> "SpecialTokens":
         wrapped = tokenizer(tokenizer.mask_token or tokenizer.unk_token)["input_ids"]
         bare = tokenizer(tokenizer.mask_token or tokenizer.unk_token, add_special_tokens=False)["input_ids"]
         start = wrapped.index(bare[0])

@@ -10,7 +10,7 @@ from maskwright.errors import OptionError
 _IMPORTED_IN = os.getpid()
 
 
-def survive_fork() -> None:
+def limit_threads_after_fork() -> None:
     """Use one thread in a forked worker, which would otherwise wait for ever for its parent's OpenMP threads."""
     if os.getpid() != _IMPORTED_IN:
         torch.set_num_threads(1)

@@ -9,21 +9,20 @@ from typing import Any
 
 from maskwright.config.model import ModelSettings
 from maskwright.errors import ModelError
-from maskwright.model.origin import LENGTH_HEAD as LENGTH_HEAD
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_generator"
 
 
 @dataclass(frozen=True)
-class Layout:
+class GeneratorLayout:
     columns: Sequence[str]  # of the source, in their order
     source_length: int  # the most tokens in all columns together, without special tokens
     max_length: int  # of a target
     repeats: Sequence[int] = ()  # tokens that targets often have twice in a row
 
     @classmethod
-    def of(cls, name: str, config: Mapping[str, Any]) -> "Layout | None":
+    def of(cls, name: str, config: Mapping[str, Any]) -> "GeneratorLayout | None":
         if (stored := config.get(CONFIG_KEY)) is None:
             return None
         with suppress(KeyError, TypeError, ValueError):
@@ -46,7 +45,7 @@ class Layout:
         return tokens, sum(map(len, parts)) > self.source_length
 
 
-def read_layout(model: ModelSettings) -> Layout | None:
+def read_layout(model: ModelSettings) -> GeneratorLayout | None:
     """None unless the model is a generator. For a local folder this avoids importing torch, so errors are fast."""
     try:
         config = dict(json.loads(Path(model.model, "config.json").read_bytes()))
@@ -54,10 +53,10 @@ def read_layout(model: ModelSettings) -> Layout | None:
         from maskwright.model.loading import load_config
 
         config = load_config(model.model, model.trust_remote_code).to_dict()
-    return Layout.of(model.model, config)
+    return GeneratorLayout.of(model.model, config)
 
 
-def forget_layout(config: Any) -> None:
+def remove_layout(config: Any) -> None:
     """Remove the layout, since a generator that is trained for another task is no longer a generator."""
     vars(config).pop(CONFIG_KEY, None)
 

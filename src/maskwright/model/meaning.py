@@ -53,7 +53,7 @@ class LabelProbe:
         scores = vectors.table @ weights - centre.float() @ weights
         used = Counter(token for row in rows for token in row)
         square = scores[list(used)].square().mean(1) @ torch.tensor(list(used.values()), dtype=torch.float32)
-        self.lean = scores / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes], RMS 1
+        self.class_scores = scores / max(math.sqrt(square / max(used.total(), 1)), 1e-9)  # [vocabulary, classes], RMS 1
         self._margins = sorted(map(self._margin, rows, labels)) if predictive and not self._scheme.quantity else []
 
     def label_confidence(self, tokens: Sequence[int], label: Label) -> float:
@@ -65,7 +65,7 @@ class LabelProbe:
 
     def _margin(self, tokens: Sequence[int], label: Label) -> float:
         """How far the weakest of the row's classes leads the strongest of the others."""
-        scores, own = self.lean[list(tokens)].sum(0) / math.sqrt(len(tokens) or 1), self.directions(label) > 0
+        scores, own = self.class_scores[list(tokens)].sum(0) / math.sqrt(len(tokens) or 1), self.directions(label) > 0
         return float(min(scores[own].tolist(), default=-math.inf) - max(scores[~own].tolist(), default=0.0))
 
     def directions(self, label: Label) -> Tensor:

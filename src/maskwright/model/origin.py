@@ -11,7 +11,7 @@ LENGTH_HEAD = "length_head.safetensors"  # the file that `train generator` adds
 WITHOUT_MASKS = ("unidir", "bidir", "permutation", "electra")  # objectives whose models cannot fill masks
 
 
-def note_objective(config: Any, objective: str) -> None:
+def record_objective(config: Any, objective: str) -> None:
     setattr(config, CONFIG_KEY, {"format_version": FORMAT_VERSION, "objective": objective})
 
 

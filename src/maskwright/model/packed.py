@@ -10,7 +10,7 @@ from torch import Tensor
 
 from maskwright.model.cache import CacheSettings, RowCache
 from maskwright.model.families import PackedEncoder
-from maskwright.model.frame import Frame
+from maskwright.model.frame import SpecialTokens
 from maskwright.model.linear import pad_rows
 from maskwright.text.batches import batched
 
@@ -32,7 +32,7 @@ class PackedBackbone:
     batch_tokens = 2048  # this bounds the caches: about 150 MB for a base model in fp32
 
     def __init__(
-        self, encoder: PackedEncoder, frame: Frame, mask_id: int, cache_settings: CacheSettings | None
+        self, encoder: PackedEncoder, frame: SpecialTokens, mask_id: int, cache_settings: CacheSettings | None
     ) -> None:
         self.mask_id, self.window, self.cache_settings = mask_id, frame.window, cache_settings
         self.encoder, self._frame = encoder, frame

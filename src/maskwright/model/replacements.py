@@ -8,7 +8,7 @@ import regex
 import torch
 from torch import Tensor
 
-from maskwright.model.vocabulary import Place, Vocabulary
+from maskwright.model.vocabulary import Preceding, Vocabulary
 from maskwright.text.characters import fold
 from maskwright.text.languages import Language
 from maskwright.text.words import WordShape, kinds_of, shape_of
@@ -49,7 +49,7 @@ class Replacements:
     def tokens_of(self, words: Iterable[str]) -> list[int]:
         return [token for word in words for token in self._tokens.get(self.key(word), ())]
 
-    def number_of(self, word: str) -> int:
+    def word_id(self, word: str) -> int:
         """The word's id in `words`, or -1 if no token spells it."""
         return next((self._word_ids[token] for token in self.tokens_of([word])), -1)
 
@@ -57,7 +57,7 @@ class Replacements:
         """False if the vocabulary has only a few tokens in this script, as an English one has in Chinese."""
         return shape is None or shape.script in self._scripts
 
-    def like(self, shape: WordShape | None, place: Place) -> Tensor:
+    def like(self, shape: WordShape | None, place: Preceding) -> Tensor:
         """[vocabulary] bool: tokens that fit the place and have the shape, if any. They may be parts of words."""
 
         def build() -> Tensor:
@@ -66,7 +66,7 @@ class Replacements:
 
         return self._cached((shape, place), build)
 
-    def allowed(self, shape: WordShape | None, place: Place, language: Language, keep: frozenset[str]) -> Tensor:
+    def allowed(self, shape: WordShape | None, place: Preceding, language: Language, keep: frozenset[str]) -> Tensor:
         """[vocabulary] bool: as `like`, without the kinds in `keep` and, given a shape, without parts of words."""
 
         def is_allowed(spelling: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from maskwright.config.model import ModelSettings
 from maskwright.model.backbones import LoadedModel, load_model
 from maskwright.model.entities import EntityFinder
-from maskwright.model.hardware import survive_fork
+from maskwright.model.hardware import limit_threads_after_fork
 from maskwright.model.loading import load_tokenizer, revision
 from maskwright.model.meaning import WordVectors
 from maskwright.model.replacements import Replacements
@@ -25,7 +25,7 @@ class Resources:
 
     @property
     def model(self) -> LoadedModel:
-        survive_fork()
+        limit_threads_after_fork()
         with self._loading:
             if self._model is None:
                 self._model = load_model(self.settings)

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from maskwright.model.frame import Frame
+from maskwright.model.frame import SpecialTokens, first_position
 
 
 class StockBackbone:
-    def __init__(self, model: Any, frame: Frame, mask_id: int, pad: bool) -> None:
+    def __init__(self, model: Any, frame: SpecialTokens, mask_id: int, pad: bool) -> None:
         """With `pad`, rows of different lengths share a call, which suits a GPU. Otherwise only equal lengths do."""
         self.mask_id, self.window = mask_id, frame.window
         self.batch_tokens = 8192 if pad else 2048
@@ -68,3 +68,27 @@ def logits_at(model: Any, tokens: Tensor, where: tuple[Tensor, ...], **inputs: A
     with (projection or torch.nn.Identity()).register_forward_pre_hook(narrow):
         logits: Tensor = model(input_ids=tokens, **inputs).logits
     return logits[0] if narrowed else logits[where]
+
+
+def attention_inputs(model: Any, visible: Tensor, positions: Tensor | None = None) -> dict[str, Any]:
+    """`attention_mask` and `position_ids`, from `visible` [rows, queries, keys] and positions from 0 [rows, keys]."""
+    if positions is None:
+        positions = torch.arange(visible.shape[2], device=visible.device).expand(len(visible), -1)
+
+    def additive(seen: Tensor) -> Tensor:
+        return torch.zeros_like(seen, dtype=model.dtype).masked_fill_(~seen, torch.finfo(torch.bfloat16).min)[:, None]
+
+    mask: Any = additive(visible)
+    if model.config.model_type == "modernbert":
+        mask = {"full_attention": mask}
+        if "sliding_attention" in model.config.layer_types:
+            near = (positions[:, :, None] - positions[:, None, :]).abs() <= model.config.sliding_window
+            mask["sliding_attention"] = additive(visible & near)
+    return {"attention_mask": mask, "position_ids": positions + first_position(model)}
+
+
+def causal_mask(present: Tensor, backward: bool = False) -> Tensor:
+    """A causal mask [rows, queries, keys]: each token sees itself and those before it, or itself and those after it."""
+    places = torch.arange(present.shape[1], device=present.device)
+    distance = places[:, None] - places
+    return (present.bool()[:, None, :] & (distance <= 0 if backward else distance >= 0)) | (distance == 0)

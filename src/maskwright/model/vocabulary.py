@@ -23,7 +23,7 @@ _OPENING = frozenset("([{$“‘¿¡（")
 _JOINING = frozenset("-'’/。，、；：！？")
 
 
-class Place(Enum):
+class Preceding(Enum):
     """What comes just before a token in the text."""
 
     START = auto()  # nothing, or white space other than a plain space
@@ -34,7 +34,7 @@ class Place(Enum):
     TOKEN = auto()  # another new token, so that the model decides about the space
 
     @classmethod
-    def after(cls, character: str, tokenised: bool = False) -> "Place":
+    def after(cls, character: str, tokenised: bool = False) -> "Preceding":
         if character == " ":
             return cls.GAP if tokenised else cls.SPACE
         if not character or character.isspace():
@@ -122,18 +122,18 @@ class Vocabulary:
         """For each token of `encode`, a number that the tokens of one word share."""
         return list(self._encode_with_offsets(text, purpose).word_ids())
 
-    def encode_at(self, text: str, place: Place) -> list[int]:
+    def encode_at(self, text: str, place: Preceding) -> list[int]:
         """Tokens of a piece of text, as they would be in the whole text."""
-        if place in (Place.SPACE, Place.GAP):
+        if place in (Preceding.SPACE, Preceding.GAP):
             return self.encode(" " + text)
         tokens = self.encode(text)
-        if not tokens or place is Place.START or text[0].isspace() or not self._spaced[tokens[0]]:
+        if not tokens or place is Preceding.START or text[0].isspace() or not self._spaced[tokens[0]]:
             return tokens
-        if self._wordpiece and not (place is not Place.MARK and is_letter(text[0])):
+        if self._wordpiece and not (place is not Preceding.MARK and is_letter(text[0])):
             return tokens
         return self._as_continuation(tokens)
 
-    def fits(self, place: Place) -> Tensor:
+    def fits(self, place: Preceding) -> Tensor:
         """[vocabulary] bool: the tokens that can stand in this place without changing the spaces around it."""
         return self._fits[place]
 
@@ -159,15 +159,15 @@ class Vocabulary:
         return self.where(lambda spelling: any(map(str.isalnum, spelling)))
 
     @cached_property
-    def _fits(self) -> dict[Place, Tensor]:
+    def _fits(self) -> dict[Preceding, Tensor]:
         writable, spaced = self.where(bool), torch.tensor(self._spaced)
         closing = self.where(lambda spelling: spelling[0] in _CLOSING)
-        places = {Place.SPACE: spaced & ~closing, Place.GAP: spaced, Place.TOKEN: writable}
+        places = {Preceding.SPACE: spaced & ~closing, Preceding.GAP: spaced, Preceding.TOKEN: writable}
         if self._wordpiece:
             marks = self.where(lambda spelling: not is_letter(spelling[0]))
-            places |= {Place.START: spaced & ~closing, Place.LETTER: ~spaced | marks, Place.MARK: spaced}
+            places |= {Preceding.START: spaced & ~closing, Preceding.LETTER: ~spaced | marks, Preceding.MARK: spaced}
         else:
-            places |= {Place.START: ~closing, Place.LETTER: ~spaced, Place.MARK: ~spaced}
+            places |= {Preceding.START: ~closing, Preceding.LETTER: ~spaced, Preceding.MARK: ~spaced}
         return {place: tokens & writable for place, tokens in places.items()}
 
     @cached_property

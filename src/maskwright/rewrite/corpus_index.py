@@ -9,8 +9,8 @@ from maskwright.rewrite.mentions import Mentions
 from maskwright.rewrite.protect import find_patterns, listed_phrases
 from maskwright.rewrite.redaction import Redactor, Secrets
 from maskwright.text.classes import Label, LabelledSample, Passages
-from maskwright.text.phrases import Phrases
-from maskwright.text.ranges import RangeSet
+from maskwright.text.splice import RangeSet
+from maskwright.text.words import Phrases
 
 
 class CorpusIndex:

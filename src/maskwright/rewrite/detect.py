@@ -8,11 +8,9 @@ from maskwright.result import Span
 from maskwright.rewrite.document import Detection, Document
 from maskwright.rewrite.pipeline import Context
 from maskwright.rewrite.protect import find_acronyms, find_non_prose, find_slots
-from maskwright.text.languages import Language, get_language, plain_language
-from maskwright.text.phrases import Phrases
-from maskwright.text.ranges import RangeSet
-from maskwright.text.splice import new_ranges
-from maskwright.text.words import Word, find_words
+from maskwright.text.languages import Language, detect_language, get_language
+from maskwright.text.splice import RangeSet, new_ranges
+from maskwright.text.words import Phrases, Word, find_words
 
 
 class Detector:
@@ -45,7 +43,7 @@ class Detector:
 
     def _language(self, text: str) -> Language:
         expected = self._settings.language
-        found = plain_language(text, expected)
+        found = detect_language(text, expected)
         if found != expected:
             lists = (
                 "no dictionary, and its negations may change" if found == "other" else f"the word lists of {found!r}"

@@ -8,9 +8,8 @@ from maskwright.result import Edit, Result, Span
 from maskwright.rewrite.redaction import HiddenWord, Secrets
 from maskwright.text.classes import Label
 from maskwright.text.languages import Language
-from maskwright.text.phrases import Phrases
 from maskwright.text.splice import apply_edits, compose, move_spans
-from maskwright.text.words import Word, WordShape
+from maskwright.text.words import Phrases, Word, WordShape
 
 Candidate = Sequence[Edit]  # one way to rewrite a region
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.task import Draft, Slot, Task
-from maskwright.model.vocabulary import Place
+from maskwright.model.vocabulary import Preceding
 from maskwright.result import Edit
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.infill import NON_CONTENT_KINDS
@@ -40,7 +40,7 @@ def plan_whole_text(document: Document) -> list[Region]:
 class ExemplarFiller:
     def __init__(self, context: Context) -> None:
         self._vocabulary, self._replacements = context.resources.vocabulary, context.resources.replacements
-        self._avoided = self._replacements.tokens_of(context.avoided.telling_words)
+        self._avoided = self._replacements.tokens_of(context.avoided.key_words)
         self._default = context.settings.exemplar or ""
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
@@ -61,7 +61,7 @@ class ExemplarFiller:
         )
         own = [text[word.start : word.end] for word in _content_words(text, language)]
         gaps = _content_words(exemplar, language, with_negations=not is_negated) if own else []
-        places = [Place.after(f" {exemplar}"[gap.start]) for gap in gaps]
+        places = [Preceding.after(f" {exemplar}"[gap.start]) for gap in gaps]
         source_words = {
             tokens[0]: word
             for word in sorted(own, key=len, reverse=True)
@@ -84,7 +84,7 @@ class ExemplarFiller:
 
     def _encode(self, exemplar: str, start: int, end: int) -> list[int]:
         piece = exemplar[start:end].removesuffix(" ")
-        return self._vocabulary.encode_at(piece, Place.after(f" {exemplar}"[start])) if piece else []
+        return self._vocabulary.encode_at(piece, Preceding.after(f" {exemplar}"[start])) if piece else []
 
     def _filled(self, template: _Template, draft: Draft) -> str:
         edits = []

@@ -46,14 +46,14 @@ class Guide:
         """For each word, given as its tokens, the log of how many times less often it should be masked."""
         if not (self.probe and words):
             return [0.0] * len(words)
-        scores = torch.stack([self.probe.lean[list(tokens)].sum(0) for tokens in words])
+        scores = torch.stack([self.probe.class_scores[list(tokens)].sum(0) for tokens in words])
         return (self.mask_weight * self._label_cost(-scores, self.probe.directions(label))).tolist()
 
     def targets(self, words: Sequence[Sequence[int]], label: Label) -> list[Target]:
         if not (self.probe and label):
-            zeros = torch.zeros(self.probe.lean.shape[1] if self.probe else 1)
+            zeros = torch.zeros(self.probe.class_scores.shape[1] if self.probe else 1)
             return [Target(self.vectors.mean(tokens), zeros, zeros, 0.0) for tokens in words]
-        scores, directions = self.probe.lean, self.probe.directions(label)
+        scores, directions = self.probe.class_scores, self.probe.directions(label)
         return [Target(self.vectors.mean(tokens), scores[list(tokens)].sum(0), directions, 1.0) for tokens in words]
 
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
@@ -70,7 +70,7 @@ class Guide:
         similarity = (shares.exp() * cosines).sum(1, keepdim=True) - _TYPICAL_COSINE
         steered = shares + new_scores.logsumexp(1, keepdim=True) + self.old_word_weight * similarity
         if self.probe:
-            shift = self.probe.lean[tokens] - torch.stack([target.class_scores for target in targets])[:, None]
+            shift = self.probe.class_scores[tokens] - torch.stack([target.class_scores for target in targets])[:, None]
             cost = self._label_cost(shift, torch.stack([target.directions for target in targets])[:, None])
             steered -= self.label_weight * cost * torch.tensor([target.has_label for target in targets])[:, None]
         return scores.index_put((torch.tensor(rows),), torch.where(is_old[rows], scores[rows], steered))

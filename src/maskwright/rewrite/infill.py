@@ -12,7 +12,7 @@ from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
 from maskwright.decode.policies import Spaced
 from maskwright.decode.task import Draft, Slot, Task
-from maskwright.model.vocabulary import Place, Vocabulary
+from maskwright.model.vocabulary import Preceding, Vocabulary
 from maskwright.result import Edit
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.guide import Guide, Target
@@ -41,7 +41,7 @@ class RestoredWords:
         for document in documents:
             for region in document.candidates:
                 old = document.text[region.start : region.end]
-                if region.shape and not region.hidden_word and self._replacements.number_of(old) < 0:
+                if region.shape and not region.hidden_word and self._replacements.word_id(old) < 0:
                     draw = random.Random(document.key + region.start + 1).random()
                     if draw < chance and (task := self._scoring_task(document.text, region)):
                         scored.append((document, region, draw))
@@ -53,7 +53,7 @@ class RestoredWords:
                 del document.candidates[region]
 
     def _scoring_task(self, text: str, region: Region) -> Task | None:
-        vocabulary, place = self._vocabulary, Place.after(text[region.start - 1 : region.start])
+        vocabulary, place = self._vocabulary, Preceding.after(text[region.start - 1 : region.start])
         pieces = vocabulary.encode_at(text[region.start : region.end], place)
         if not pieces or vocabulary.unknown_id in pieces:
             return None
@@ -68,8 +68,8 @@ class MaskFiller:
 
     def __init__(self, context: Context, guide: Guide | None) -> None:
         self._vocabulary, self._replacements = context.resources.vocabulary, context.resources.replacements
-        self._guide, self._keep, self._avoided = guide, frozenset(context.settings.keep), context.avoided.telling_words
-        self._allowed_cache: dict[tuple[WordShape | None, Place, Language, frozenset[str]], Tensor] = {}
+        self._guide, self._keep, self._avoided = guide, frozenset(context.settings.keep), context.avoided.key_words
+        self._allowed_cache: dict[tuple[WordShape | None, Preceding, Language, frozenset[str]], Tensor] = {}
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
         for document, draft in zip(documents, decoder.decode(list(map(self._task, documents))), strict=True):
@@ -85,42 +85,42 @@ class MaskFiller:
             self._replacements.tokens_of,
         )
         tokenised, secret_words = is_tokenised(text), tokens_of(secrets.words)
-        names = tokens_of(document.detection.mentions.telling_words | secrets.telling_words)
+        names = tokens_of(document.detection.mentions.key_words | secrets.key_words)
         units = tokens_of(language.units) if "numbers" in self._keep else []
-        pivots = tokens_of(language.pivots) if self._guide else []
+        contrast_words = tokens_of(language.contrast_words) if self._guide else []
         targets: Sequence[Target | None] = [None] * len(regions)
         if self._guide:
             old_words = [vocabulary.encode_word(text[region.start : region.end]) for region in regions]
             targets = self._guide.targets(old_words, document.label)
-        own_words: dict[tuple[WordShape | None, Place], list[int]] = {}
+        own_words: dict[tuple[WordShape | None, Preceding], list[int]] = {}
         tokens, slots, cursor = list[int](), [], 0
         for region, target in zip(regions, targets, strict=True):
             tokens += _encode(vocabulary, text, cursor, text[cursor : region.start].removesuffix(" "))
             old, shape = text[region.start : region.end], region.shape
-            place = Place.after(text[region.start - 1 : region.start], tokenised or not old[0].isalnum())
+            place = Preceding.after(text[region.start - 1 : region.start], tokenised or not old[0].isalnum())
             if region.hidden_word:
                 allowed = self._allowed(shape, place, language, NON_CONTENT_KINDS)
                 slots.append(Slot(len(tokens), allowed, [(names, False), (secret_words, False)]))
             else:
                 if (shape, place) not in own_words:
                     own_words[shape, place] = self._own_words(document, shape, place)
-                barred = pivots + units if region.follows_number else pivots
+                barred = contrast_words + units if region.follows_number else contrast_words
                 same_word = [token for token in tokens_of([old]) if vocabulary.fits(place)[token]]
                 exceptions = [(own_words[shape, place], True), (names, False), (barred, False), (same_word, True)]
                 allowed = self._allowed(shape, place, language, self._keep)
-                slots.append(Slot(len(tokens), allowed, exceptions, self._replacements.number_of(old), aim=target))
+                slots.append(Slot(len(tokens), allowed, exceptions, self._replacements.word_id(old), aim=target))
             tokens.append(vocabulary.mask_id)
             cursor = region.end
         return Task(tokens + _encode(vocabulary, text, cursor, text[cursor:]), slots, document.key)
 
-    def _allowed(self, shape: WordShape | None, place: Place, language: Language, keep: frozenset[str]) -> Tensor:
+    def _allowed(self, shape: WordShape | None, place: Preceding, language: Language, keep: frozenset[str]) -> Tensor:
         key = shape, place, language, keep
         if key not in self._allowed_cache:
             self._allowed_cache[key] = self._replacements.allowed(*key).clone()
             self._allowed_cache[key][self._replacements.tokens_of(self._avoided)] = False
         return self._allowed_cache[key]
 
-    def _own_words(self, document: Document, shape: WordShape | None, place: Place) -> list[int]:
+    def _own_words(self, document: Document, shape: WordShape | None, place: Preceding) -> list[int]:
         """Allow the names and terms that the text itself uses, although the dictionary lacks them."""
         if shape is None:
             return []
@@ -150,4 +150,4 @@ class MaskFiller:
 
 def _encode(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
     """The tokens of a piece that stands at `start` of the text."""
-    return vocabulary.encode_at(without_inline_labels(piece), Place.after(text[start - 1] if start else ""))
+    return vocabulary.encode_at(without_inline_labels(piece), Preceding.after(text[start - 1] if start else ""))

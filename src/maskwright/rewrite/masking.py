@@ -11,8 +11,7 @@ from maskwright.rewrite.guide import Guide
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.characters import fold
 from maskwright.text.classes import LABELLED_CHARACTERS
-from maskwright.text.ranges import RangeSet
-from maskwright.text.splice import new_ranges
+from maskwright.text.splice import RangeSet, new_ranges
 from maskwright.text.words import Word, grapheme_starts, shape_of
 
 _MID_SENTENCE = regex.compile(r"[\w,;] +$")
@@ -41,7 +40,9 @@ class Masker:
     def _sample_guided(self, document: Document, guide: Guide) -> list[Region]:
         vocabulary, rate = self._resources.vocabulary, self._settings.rate
         words = [document.text[region.start : region.end] for region in document.eligible]
-        penalties = [_CONTRAST_PENALTY if fold(word) in document.detection.language.pivots else 0.0 for word in words]
+        penalties = [
+            _CONTRAST_PENALTY if fold(word) in document.detection.language.contrast_words else 0.0 for word in words
+        ]
         if document.label:
             for_label = guide.mask_penalties(list(map(vocabulary.encode_word, words)), document.label)
             penalties = [a + b for a, b in zip(penalties, for_label, strict=True)]

@@ -10,7 +10,7 @@ import regex
 from maskwright.errors import MaskwrightWarning, quote
 from maskwright.result import Span
 from maskwright.text.characters import FORMULA_STARTS, UNSPACED, fold
-from maskwright.text.ranges import RangeSet
+from maskwright.text.splice import RangeSet
 
 _PIECE = regex.compile(rf"({UNSPACED})|[[^ ]--{UNSPACED}]+", regex.V1)
 

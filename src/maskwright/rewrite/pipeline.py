@@ -12,8 +12,8 @@ from maskwright.decode.decoder import Decoder
 from maskwright.model.resources import Resources
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.document import Detection, Document, Region
-from maskwright.text.phrases import Phrases
 from maskwright.text.seeds import text_key
+from maskwright.text.words import Phrases
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,9 +10,8 @@ from maskwright.rewrite.protect import find_patterns
 from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced
 from maskwright.text.classes import Passages
 from maskwright.text.languages import is_stopword
-from maskwright.text.phrases import Phrases
-from maskwright.text.ranges import RangeSet
-from maskwright.text.words import WordShape, shape_of
+from maskwright.text.splice import RangeSet
+from maskwright.text.words import Phrases, WordShape, shape_of
 
 _WORD = regex.compile(rf"{LETTER}++|{UNSPACED}\p{{M}}*+", regex.V1)
 _CODE = regex.compile(r".*\p{N}.*|\p{L}\p{M}*|\p{Lu}{2,3}")  # numbers, initials and the like, which are not words
@@ -38,7 +37,7 @@ class Secrets:
         self._as_written = set(mentions)
         names = (word for word in words if word[0].isupper() and len(word) > 1 and not is_stopword(fold(word)))
         self._phrases = Phrases([*mentions, *(names if with_names else ())])
-        self.telling_words = {word for word in self._phrases.telling_words if not is_stopword(word)}
+        self.key_words = {word for word in self._phrases.key_words if not is_stopword(word)}
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
         for start, end in self._phrases.find(text):

@@ -6,8 +6,7 @@ from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.characters import FORMULA_STARTS
-from maskwright.text.ranges import RangeSet
-from maskwright.text.splice import apply_edits, new_ranges
+from maskwright.text.splice import RangeSet, apply_edits, new_ranges
 from maskwright.text.words import find_words
 
 

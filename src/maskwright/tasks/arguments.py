@@ -14,18 +14,18 @@ T = TypeVar("T")
 _CHUNK_CHARACTERS = 200_000  # texts are tokenised a chunk at a time, so that memory does not grow with their number
 
 
-def many(given: object) -> list[Any]:
+def as_list(given: object) -> list[Any]:
     if isinstance(given, bytes | Mapping) or not isinstance(given, Iterable) or hasattr(given, "columns"):
         raise InputError(f"Give a string, or a list or column of strings; got {type(given).__name__}: {quote(given)}.")
     return list(given)
 
 
 def texts_of(given: object) -> list[str]:
-    texts = [given] if isinstance(given, str) else many(given)
-    return each(isinstance(given, str), range(len(texts)), lambda i: check_text(texts[i]))
+    texts = [given] if isinstance(given, str) else as_list(given)
+    return for_each_text(isinstance(given, str), range(len(texts)), lambda i: check_text(texts[i]))
 
 
-def each(one: bool, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
+def for_each_text(one: bool, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
     """Call `work` for each index. Unless there is only `one` text, an error names the index."""
     done = []
     for index in indices:

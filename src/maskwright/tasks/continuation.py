@@ -12,14 +12,14 @@ from maskwright.text.seeds import text_key
 _MASKS = 3  # with only one, the model would assume that the text ends there
 
 
-class Opening(NamedTuple):
+class ContinuationRequest(NamedTuple):
     text: str
     stops: Sequence[str]
     max_tokens: int
     variant: int = 0
 
 
-def continuations(model: LoadedModel, requests: Sequence[Opening], settings: DecodeSettings) -> list[str]:
+def continuations(model: LoadedModel, requests: Sequence[ContinuationRequest], settings: DecodeSettings) -> list[str]:
     """The text that follows each prompt, up to its first stop string. The model reads the last tokens that fit."""
     vocabulary, decoder = model.vocabulary, Decoder.of(model.for_scores(), settings)
     contexts, texts = [vocabulary.encode(request.text) for request in requests], [""] * len(requests)

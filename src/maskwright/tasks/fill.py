@@ -10,7 +10,7 @@ from maskwright.decode.lengths import Combination, Filling, Gap, GappedTask, fil
 from maskwright.decode.task import Slot
 from maskwright.errors import InputError, quote
 from maskwright.model.backbones import LoadedModel
-from maskwright.model.vocabulary import Place, Vocabulary
+from maskwright.model.vocabulary import Preceding, Vocabulary
 from maskwright.result import Edit, Result
 from maskwright.tasks.trace import Piece, Tokens, token_pieces, trace_texts
 from maskwright.text.blanks import find_blanks
@@ -25,18 +25,18 @@ class Template:
     def __init__(self, text: str, vocabulary: Vocabulary, key: int, traced: bool) -> None:
         self.text, self._vocabulary = text, vocabulary
         self._blanks, self._escapes = find_blanks(text, vocabulary.mask_token)
-        self._places: list[Place] = []
+        self._places: list[Preceding] = []
         tokens, gaps, cursor, tokenised = list[int](), [], 0, is_tokenised(text)
         full_stop = self._missing_full_stop()
         for blank in self._blanks:
             before = self._literal(cursor, blank.start)
-            place = Place.after(before[-1:], tokenised) if before or not cursor else Place.TOKEN
-            tokens += vocabulary.encode_at(before.removesuffix(" "), Place.TOKEN if cursor else Place.START)
+            place = Preceding.after(before[-1:], tokenised) if before or not cursor else Preceding.TOKEN
+            tokens += vocabulary.encode_at(before.removesuffix(" "), Preceding.TOKEN if cursor else Preceding.START)
             ends_in_word = bool(full_stop) and blank is self._blanks[-1]
             gaps.append(Gap(len(tokens), [self._slots(each, place, ends_in_word) for each in blank.candidates]))
             self._places.append(place)
             cursor = blank.end
-        tokens += vocabulary.encode_at(full_stop or self._literal(cursor, len(text)), Place.TOKEN)
+        tokens += vocabulary.encode_at(full_stop or self._literal(cursor, len(text)), Preceding.TOKEN)
         self.task = GappedTask(tokens, gaps, key, traced=traced)
 
     def edits(self, filling: Filling) -> tuple[Edit, ...]:
@@ -60,15 +60,15 @@ class Template:
             return "。"
         return "." if before.isspace() else ""
 
-    def _slots(self, candidate: int | str, place: Place, ends_in_word: bool) -> list[Slot]:
+    def _slots(self, candidate: int | str, place: Preceding, ends_in_word: bool) -> list[Slot]:
         """Free slots for a length, or forced ones for an option."""
         forced = [None] * candidate if isinstance(candidate, int) else self._encode_option(candidate, place)
-        allowed = [self._vocabulary.fits(Place.TOKEN if offset else place) for offset in range(len(forced))]
+        allowed = [self._vocabulary.fits(Preceding.TOKEN if offset else place) for offset in range(len(forced))]
         if ends_in_word:
             allowed[-1] = allowed[-1] & self._vocabulary.has_letters
         return [Slot(offset, allowed[offset], forced=token) for offset, token in enumerate(forced)]
 
-    def _encode_option(self, option: str, place: Place) -> Tokens:
+    def _encode_option(self, option: str, place: Preceding) -> Tokens:
         tokens = self._vocabulary.encode_at(option, place)
         if not tokens or self._vocabulary.unknown_id in tokens:
             raise InputError(f"This model cannot read the option {quote(option)}. Try a multilingual model.")
@@ -86,7 +86,7 @@ class Template:
             if isinstance(candidate, str) and None not in own:
                 yield [Piece(candidate, slots)]
             else:
-                yield token_pieces(self._vocabulary, own, slots.start, previous if place is Place.TOKEN else None)
+                yield token_pieces(self._vocabulary, own, slots.start, previous if place is Preceding.TOKEN else None)
             previous = own[-1]
 
     def _all_pieces(self, combination: Combination, tokens: Tokens) -> list[Piece]:

@@ -1,8 +1,10 @@
 """`generate`: from a source to a gap with its likely lengths, and back to text."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -20,8 +22,8 @@ from maskwright.tasks.trace import token_pieces, trace_texts
 from maskwright.text.batches import batched
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
-from maskwright.text.stutter import drop_repeats, repeated_tokens
 
+_REPEAT_SHARE = 0.01  # of a token's uses, for its repeats to count as real; a typo like "the the" is rarer
 _UNLIKELY = math.log(50)  # skip lengths 50 times less likely than the median, since a fragment may score well
 
 
@@ -54,7 +56,7 @@ class TargetWriter:
             tokens if any(parts) else [], cut, text_key(self._settings.seed, "\0".join(texts), variant)
         )
 
-    def note_on_cuts(self, count: int) -> str:
+    def truncation_warning(self, count: int) -> str:
         longest = self._generator.layout.source_length
         return f"Sources that lost their ends, being past this model's {longest} tokens: {count:,}." if count else ""
 
@@ -90,3 +92,23 @@ class TargetWriter:
         lengths = nearest[logits[nearest] >= logits[median] - _UNLIKELY] + self._settings.min_length
         candidates = [[Slot(0, self._vocabulary.ordinary)] * length for length in lengths.tolist()]
         return GappedTask([], [Gap(0, candidates)], key, source, self._settings.trace)
+
+
+def repeated_tokens(tokens: Sequence[int]) -> list[int]:
+    """Adjacent slots that are filled in one pass often take the same token, but some texts really do repeat one."""
+    return [token for token, following in pairwise(tokens) if token == following]
+
+
+def often_repeated(texts: Iterable[Sequence[int]]) -> list[int]:
+    uses, repeats = Counter[int](), Counter[int]()
+    for tokens in texts:
+        uses.update(tokens)
+        repeats.update(repeated_tokens(tokens))
+    return sorted(token for token, count in repeats.items() if count >= _REPEAT_SHARE * uses[token])
+
+
+def drop_repeats(tokens: Sequence[int], may_repeat: Container[int], shortest: int) -> list[int]:
+    """Drop each token that repeats the one before it, but leave at least `shortest` tokens."""
+    repeats = [i for i in range(1, len(tokens)) if tokens[i] == tokens[i - 1] and tokens[i] not in may_repeat]
+    dropped = set(repeats[: max(0, len(tokens) - shortest)])
+    return [token for i, token in enumerate(tokens) if i not in dropped]

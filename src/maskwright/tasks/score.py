@@ -38,8 +38,8 @@ class Scorer:
         sequence = self._part(whole, start, len(whole.tokens))
         return ScoreRequest(context, text, sequence, bool(size) and sequence.start < start)
 
-    def note_on_cuts(self, count: int) -> str:
-        return cuts_note(count, self._backbone.window)
+    def truncation_warning(self, count: int) -> str:
+        return truncation_warning(count, self._backbone.window)
 
     def score(self, requests: Sequence[ScoreRequest]) -> list[ScoreOutput]:
         return score(self._backbone, [request.sequence for request in requests], self._settings)
@@ -67,5 +67,5 @@ class Scorer:
         return ScoreInput(whole.tokens[first:end], start - first, whole.words[first:end], whole.key)
 
 
-def cuts_note(count: int, window: int) -> str:
+def truncation_warning(count: int, window: int) -> str:
     return f"Contexts that lost their starts, to fit this model's {window:,} tokens: {count:,}." if count else ""

@@ -30,7 +30,7 @@ class Language:
     stopwords: frozenset[str]
     negations: frozenset[str]
     contraction_stems: frozenset[str]  # "wasn" of "wasn't"
-    pivots: frozenset[str]  # words of contrast, comparison and degree
+    contrast_words: frozenset[str]  # words of contrast, comparison and degree
     numbers: "regex.Pattern[str]"
     units: frozenset[str]
     abbreviations: frozenset[str]
@@ -63,7 +63,7 @@ def get_language(code: str, with_dictionary: bool = True) -> Language:
         stopwords=words("stopwords"),
         negations=words("negations") | words("contraction_stems"),
         contraction_stems=words("contraction_stems"),
-        pivots=words("pivots"),
+        contrast_words=words("contrast_words"),
         numbers=regex.compile("|".join(sorted(words("numbers"))) or _NOTHING),
         units=words("units") | set(_UNIT_SYMBOLS.split()),
         abbreviations=words("abbreviations"),
@@ -78,7 +78,7 @@ def is_stopword(word: str) -> bool:
     return any(word in get_language(code).stopwords for code in _LATIN_LANGUAGES)
 
 
-def plain_language(text: str, expected: str) -> str:
+def detect_language(text: str, expected: str) -> str:
     """The language that a text is clearly in, which may be `other`; in any doubt, the one expected."""
     # simplemma's detector loads every language's dictionary (over 200 MB), and takes more short English texts for
     # foreign ones. Counting stop words first means that another dictionary is loaded only for a likely match.

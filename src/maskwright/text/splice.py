@@ -1,4 +1,4 @@
-"""Edits applied to the original string, and spans moved along with them."""
+"""Ranges of a string: edits applied to it, spans moved along with them, and sets of ranges."""
 
 import numbers
 from bisect import bisect_right
@@ -94,3 +94,19 @@ def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
 def _shifts(edits: Sequence[Edit]) -> list[int]:
     """How far text has moved after the first 0, 1, 2, ... edits."""
     return list(accumulate((len(edit.new) - (edit.end - edit.start) for edit in edits), initial=0))
+
+
+class RangeSet:
+    """The characters of a text that some ranges cover. An empty range covers the point between two characters."""
+
+    def __init__(self, length: int, ranges: Iterable[tuple[int, int]] = ()) -> None:
+        self._marks = bytearray(2 * length + 1)  # points at even indices, characters at odd ones
+        self.add(ranges)
+
+    def add(self, ranges: Iterable[tuple[int, int]]) -> None:
+        for start, end in ranges:
+            low, high = (2 * start + 1, 2 * end) if end > start else (2 * start, 2 * start + 1)
+            self._marks[low:high] = b"\1" * (high - low)
+
+    def touches(self, start: int, end: int) -> bool:
+        return self._marks.find(1, 2 * start + 1, 2 * end) >= 0

@@ -83,12 +83,12 @@ class TaggedSentence:
         return tokens, resized
 
     @property
-    def joints(self) -> tuple[Span, ...]:
+    def unspaced_boundaries(self) -> tuple[Span, ...]:
         """Empty spans where two tokens meet with no space. They stop an edit from crossing the boundary."""
         return tuple(Span(start, start) for start in self.starts[1:] if self.text[start - 1 : start] != " ")
 
-    def carry(self, result: Result, middle: str) -> Result:
-        """Add tokens and tags to the result of rewriting `text` with the spans `spans + joints`."""
+    def with_tokens(self, result: Result, middle: str) -> Result:
+        """Add tokens and tags to the result of rewriting `text` with the spans `spans + unspaced_boundaries`."""
         tokens, resized = self.edited(result.edits)
         tags = self.tags and retag(self.tags, resized, middle)
         return replace(result, spans=result.spans[: len(self.spans)], tokens=tokens, tags=tags)

@@ -1,7 +1,8 @@
-"""A text as words and punctuation marks, each with the kinds that `keep` can name."""
+"""Finds a text's phrases, words and punctuation marks, with the kinds that `keep` can name."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,9 +10,10 @@ import regex
 
 from maskwright.result import Edit
 from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced, script
-from maskwright.text.languages import Language
-from maskwright.text.ranges import RangeSet
+from maskwright.text.languages import Language, is_stopword
+from maskwright.text.splice import RangeSet
 
+_TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
 # Built from graphemes, so that no word starts or ends inside one.
 _RUN = rf"(?:(?={LETTER})\X)++"
 _WORD = rf"{_RUN}(?:(?:['’\xad]|_++|(?<=\d)[.,:](?=\d)){_RUN})*+"
@@ -100,3 +102,28 @@ def count_words(text: str, edits: Sequence[Edit] = ()) -> tuple[int, int]:
 
 def grapheme_starts(text: str) -> set[int]:
     return {match.start() for match in regex.finditer(rf"{_FLAG}|\X", text)} | {len(text)}
+
+
+class Phrases:
+    """Finds any of many phrases in a text, as whole words, in any case and with any spacing."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._phrases: set[tuple[str, ...]] = set()
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first word
+        self.key_words: set[str] = set()  # case-folded: one-word phrases, and the names in longer ones
+        for phrase in phrases:
+            if tokens := _TOKEN.findall(phrase):
+                folded = tuple(map(fold, tokens))
+                self._phrases.add(folded)
+                self._lengths[folded[0]].add(len(folded))
+                names = (fold(token) for token in tokens if token[0].isupper() and not is_stopword(fold(token)))
+                self.key_words.update(folded if len(folded) == 1 else names)
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """The range of every occurrence, including those that overlap."""
+        matches = list(_TOKEN.finditer(text)) if self._phrases else []
+        folded = [fold(match[0]) for match in matches]
+        for index, token in enumerate(folded):
+            for length in self._lengths.get(token, ()):
+                if index + length <= len(folded) and tuple(folded[index : index + length]) in self._phrases:
+                    yield matches[index].start(), matches[index + length - 1].end()

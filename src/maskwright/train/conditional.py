@@ -16,11 +16,12 @@ from maskwright.config.training import LONGEST_TARGET, GeneratorSettings
 from maskwright.errors import InputError, ModelError, OptionError
 from maskwright.model.conditional import conditional_forward
 from maskwright.model.families import is_known_family
-from maskwright.model.frame import Frame
-from maskwright.model.layout import CONFIG_KEY, LENGTH_HEAD, Layout
+from maskwright.model.frame import SpecialTokens
+from maskwright.model.layout import CONFIG_KEY, GeneratorLayout
 from maskwright.model.loading import load_length_head, load_masked_model
+from maskwright.model.origin import LENGTH_HEAD
 from maskwright.model.vocabulary import Vocabulary
-from maskwright.text.stutter import often_doubled
+from maskwright.tasks.generate import often_repeated
 from maskwright.train.examples import Example, Pair
 from maskwright.train.objective import IGNORED, Batch, Objective, labelled
 
@@ -46,8 +47,8 @@ class Conditional(Objective):
                 "Start from BERT, DistilBERT, RoBERTa, XLM-R or ModernBERT."
             )
         self.vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
-        self.frame = Frame.of(self.model, self.tokenizer)
-        self.layout = Layout.of(model.model, self.model.config.to_dict())
+        self.frame = SpecialTokens.of(self.model, self.tokenizer)
+        self.layout = GeneratorLayout.of(model.model, self.model.config.to_dict())
         if self.layout:
             self._add_length_head(*load_length_head(model.model))
         self._skipped = self._truncated = 0
@@ -62,7 +63,7 @@ class Conditional(Objective):
         longest = settings.max_length or int(min(max(lengths.max(), 1), LONGEST_TARGET, room // 2))
         if room - longest < len(columns):
             raise OptionError(f"max_length {longest} leaves no room for the source in a sequence of {total} tokens.")
-        self.layout, old = Layout(list(columns), room - longest, longest, often_doubled(targets)), self.layout
+        self.layout, old = GeneratorLayout(list(columns), room - longest, longest, often_repeated(targets)), self.layout
         setattr(self.model.config, CONFIG_KEY, self.layout.as_config())
         if not old or old.max_length != longest:
             sizes = [

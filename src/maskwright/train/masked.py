@@ -9,8 +9,8 @@ from torch import Tensor
 
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import AdaptSettings
-from maskwright.model.frame import Frame
-from maskwright.model.layout import forget_layout
+from maskwright.model.frame import SpecialTokens
+from maskwright.model.layout import remove_layout
 from maskwright.model.loading import load_masked_model
 from maskwright.model.stock import logits_at
 from maskwright.model.vocabulary import Vocabulary
@@ -22,9 +22,12 @@ class MaskedLanguageModelling(Objective):
     def __init__(self, model: ModelSettings, settings: AdaptSettings) -> None:
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
         self._vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
-        self._frame, self._masking = Frame.of(self.model, self.tokenizer), Masking(self._vocabulary, settings.rate)
+        self._frame, self._masking = (
+            SpecialTokens.of(self.model, self.tokenizer),
+            Masking(self._vocabulary, settings.rate),
+        )
         self._length = self._frame.room(settings.sequence_length)
-        forget_layout(self.model.config)
+        remove_layout(self.model.config)
 
     def items(self, texts: Sequence[str]) -> list[np.ndarray]:
         return equal_chunks(map(self._vocabulary.encode, texts), self._length)
@@ -43,7 +46,7 @@ class Masking:
         self._mask, self.rate = vocabulary.mask_id, rate
         self._ordinary = vocabulary.where(bool).nonzero()[:, 0].numpy()  # all tokens but the special ones
 
-    def example(self, frame: Frame, item: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    def example(self, frame: SpecialTokens, item: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
         count = max(1, int(self.rate * len(item) + rng.random()))
         chosen = rng.permutation(len(item))[:count] + len(frame.before)
         return self.mask_at(with_special_tokens(frame, item), chosen, rng)
@@ -55,7 +58,7 @@ class Masking:
         return example
 
 
-def with_special_tokens(frame: Frame, item: np.ndarray) -> np.ndarray:
+def with_special_tokens(frame: SpecialTokens, item: np.ndarray) -> np.ndarray:
     return np.concatenate([frame.before.numpy(), item, frame.after.numpy()])
 
 

@@ -11,8 +11,8 @@ from maskwright.config.decoding import DecodeSettings, ScoreSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import MaskwrightWarning
 from maskwright.model.backbones import load_model
-from maskwright.model.hardware import survive_fork
-from maskwright.tasks.continuation import Opening, continuations
+from maskwright.model.hardware import limit_threads_after_fork
+from maskwright.tasks.continuation import ContinuationRequest, continuations
 from maskwright.tasks.score import Scorer
 from maskwright.text.batches import batched
 
@@ -43,7 +43,7 @@ class MaskwrightLM(LM):  # type: ignore[misc]
         self._settings = ScoreSettings.from_options(options)
         loading = {"device": device, "precision": precision, "language": language, "speed": "exact"}
         given = {"model": pretrained or model, "trust_remote_code": trust_remote_code, **loading}
-        survive_fork()
+        limit_threads_after_fork()
         self._model = load_model(ModelSettings.from_options(given))
         self._scorer, self._device = Scorer(self._model, self._settings), self._model.device
         self._times_asked: Counter[str] = Counter()
@@ -55,7 +55,7 @@ class MaskwrightLM(LM):  # type: ignore[misc]
 
     def loglikelihood(self, requests: Sequence[Any], disable_tqdm: bool = True) -> list[tuple[float, bool]]:
         prepared, answers = [self._scorer.prepare(*request.args) for request in requests], []
-        if note := self._scorer.note_on_cuts(sum(request.cut for request in prepared)):
+        if note := self._scorer.truncation_warning(sum(request.cut for request in prepared)):
             warnings.warn(note, MaskwrightWarning, stacklevel=2)
         for chunk in batched(prepared, lambda request: len(request.context + request.text), _CHUNK_CHARACTERS):
             for request, scored in zip(chunk, self._scorer.score(chunk), strict=True):
@@ -87,10 +87,10 @@ class MaskwrightLM(LM):  # type: ignore[misc]
         temperature = options.get("temperature", 1.0) if sampled else 0.0
         return DecodeSettings(temperature=temperature, top_p=options.get("top_p") or 1.0, seed=self._settings.seed)
 
-    def _opening(self, context: str, options: dict[str, Any]) -> Opening:
+    def _opening(self, context: str, options: dict[str, Any]) -> ContinuationRequest:
         """Each repeat of a context is a new variant, since a task repeats a request to get another sample."""
         self._times_asked[context] += 1
         stops = options.get("until") or ()
         limits = (options[name] for name in ("max_gen_toks", "max_new_tokens", "max_tokens") if name in options)
         stops = [stops] if isinstance(stops, str) else stops
-        return Opening(context, stops, int(next(limits, _MAX_TOKENS)), self._times_asked[context] - 1)
+        return ContinuationRequest(context, stops, int(next(limits, _MAX_TOKENS)), self._times_asked[context] - 1)

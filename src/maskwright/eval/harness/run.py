@@ -27,7 +27,7 @@ from maskwright.eval.harness.cache import CachedModel, open_cache
 from maskwright.eval.harness.model import MaskwrightLM
 from maskwright.jobs.resumable import Progress
 from maskwright.model import hardware, loading
-from maskwright.tasks.score import cuts_note
+from maskwright.tasks.score import truncation_warning
 
 _CAUSAL_BATCH = 4
 
@@ -75,7 +75,7 @@ class Harness:
                 )
                 scored = (r for task in leaves.values() for r in task.instances if r.request_type == "loglikelihood")
                 truncated = sum(lm.is_truncated(*request.args) for request in scored)
-                notes = [cuts_note(truncated, lm.window)] if truncated else []
+                notes = [truncation_warning(truncated, lm.window)] if truncated else []
                 if cached.resumed:
                     notes.append(f"Requests answered by an earlier run: {cached.resumed:,}.")
                 return Evaluation(model.model, results, self._items(results), notes)

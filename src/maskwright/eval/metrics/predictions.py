@@ -13,7 +13,7 @@ from maskwright.io.records import Record
 from maskwright.result import Span
 from maskwright.text.characters import fold
 from maskwright.text.classes import Label, LabelScheme
-from maskwright.text.phrases import Phrases
+from maskwright.text.words import Phrases
 
 
 def matches(predicted: Iterable[Collection[Hashable]], true: Iterable[Collection[Hashable]]) -> np.ndarray:

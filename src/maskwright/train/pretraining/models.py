@@ -11,9 +11,8 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import ModelError
 from maskwright.model.families import is_known_family
-from maskwright.model.heads import with_head
-from maskwright.model.layout import forget_layout
-from maskwright.model.loading import load_config, load_encoder, load_masked_model
+from maskwright.model.layout import remove_layout
+from maskwright.model.loading import load_config, load_encoder, load_masked_model, with_head
 from maskwright.model.origin import objective_of
 from maskwright.text.characters import encodable
 
@@ -78,7 +77,7 @@ def existing_encoder(settings: ModelSettings) -> Any:
             f"{name!r} is not of a family that takes a custom attention mask. "
             "Start from BERT, DistilBERT, RoBERTa, XLM-R or ModernBERT."
         )
-    forget_layout(model.config)
+    remove_layout(model.config)
     return model
 
 

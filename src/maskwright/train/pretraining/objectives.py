@@ -10,11 +10,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoModelForMaskedLM, AutoModelForTokenClassification
 
 from maskwright.config.pretraining import PretrainSettings
-from maskwright.model.attention import attention_inputs, one_way
-from maskwright.model.frame import Frame
-from maskwright.model.heads import with_head
-from maskwright.model.origin import note_objective
-from maskwright.model.stock import logits_at
+from maskwright.model.frame import SpecialTokens
+from maskwright.model.loading import with_head
+from maskwright.model.origin import record_objective
+from maskwright.model.stock import attention_inputs, causal_mask, logits_at
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example
 from maskwright.train.masked import Masking, masked_example, token_loss, with_special_tokens
@@ -34,10 +33,10 @@ class Pretraining(Objective):
         """`model` has a masked-token head. New weights come from torch's global generator."""
         self.model, self.tokenizer = model, tokenizer
         self.vocabulary = Vocabulary(tokenizer, model.config.vocab_size)
-        self.frame = Frame.of(model, tokenizer, 1 << 30)
+        self.frame = SpecialTokens.of(model, tokenizer, 1 << 30)
         self.length = self.frame.room(settings.sequence_length)
         self.masking = Masking(self.vocabulary, settings.rate or 0)
-        note_objective(model.config, settings.objective)
+        record_objective(model.config, settings.objective)
         self.add_layers()
 
     def add_layers(self) -> None:
@@ -90,7 +89,7 @@ class NextToken(Pretraining):
         return labels
 
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
-        return {"loss": token_loss(model, batch, **attention_inputs(self.model, one_way(batch["attention_mask"])))}
+        return {"loss": token_loss(model, batch, **attention_inputs(self.model, causal_mask(batch["attention_mask"])))}
 
 
 class BothDirections(NextToken):
@@ -106,7 +105,7 @@ class BothDirections(NextToken):
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         present, labels = batch["attention_mask"], torch.cat([batch["labels"], batch["backward_labels"]])
         doubled = {name: batch[name].repeat(2, 1) for name in ("input_ids", "attention_mask")} | {"labels": labels}
-        visible = torch.cat([one_way(present), one_way(present, backward=True)])
+        visible = torch.cat([causal_mask(present), causal_mask(present, backward=True)])
         return {"loss": token_loss(model, doubled, **attention_inputs(self.model, visible))}
 
 

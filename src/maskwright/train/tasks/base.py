@@ -13,10 +13,9 @@ from torch import Tensor
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import SEQUENCE_LENGTHS, TaskSettings
 from maskwright.errors import ModelError, OptionError
-from maskwright.model.frame import Frame
-from maskwright.model.heads import seeded, with_head
-from maskwright.model.layout import forget_layout
-from maskwright.model.loading import load_encoder
+from maskwright.model.frame import SpecialTokens
+from maskwright.model.layout import remove_layout
+from maskwright.model.loading import load_encoder, seeded, with_head
 from maskwright.model.origin import objective_of
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example
@@ -40,7 +39,7 @@ class TaskObjective(Objective):
         self._batch_size, self.truncated = settings.batch_size, 0
         with seeded(settings.seed):
             encoder, self.tokenizer = load_encoder(model.model, model.trust_remote_code)
-            forget_layout(encoder.config)
+            remove_layout(encoder.config)
             self.model = with_head(encoder, self.head, not settings.reset_weights, **self.head_config(rows))
             standard_layers = dict(self.model.named_children())
             objective = objective_of(model.model, encoder.config)
@@ -109,7 +108,7 @@ class PairFrame:
     """Puts one text or two in a sequence, with the special tokens that the tokenizer would add."""
 
     def __init__(self, model: Any, tokenizer: Any, max_length: int | None, default_length: int) -> None:
-        frame = Frame.of(model, tokenizer, 1 << 30)
+        frame = SpecialTokens.of(model, tokenizer, 1 << 30)
         self.longest = frame.limit(max_length) if max_length else min(default_length, frame.limit(None))
         self.before, self._after = frame.before.tolist(), frame.after.tolist()
         probe = tokenizer(tokenizer.mask_token, tokenizer.mask_token, return_token_type_ids=True)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from maskwright.model.attention import attention_inputs, one_way
+from maskwright.model.stock import attention_inputs, causal_mask
 
 
 class OneWayAttention:
@@ -29,7 +29,7 @@ class OneWayAttention:
         self._last = present.sum(1) - 1
         if self._full:
             return None
-        masks = [one_way(present), one_way(present, backward=True)] if self._both else [one_way(present)]
+        masks = [causal_mask(present), causal_mask(present, backward=True)] if self._both else [causal_mask(present)]
         inputs = keywords | dict(zip(["input_ids"], arguments, strict=False))
         inputs = {name: v.repeat(len(masks), 1) if isinstance(v, Tensor) else v for name, v in inputs.items()}
         return (), inputs | attention_inputs(self._model, torch.cat(masks))
