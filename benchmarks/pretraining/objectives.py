@@ -13,7 +13,7 @@ from benchmarks.common import commands, report
 from benchmarks.common.data import read_split
 from maskwright.config.pretraining import OBJECTIVES
 from maskwright.eval.metrics import tasks as metrics
-from maskwright.eval.metrics.intervals import DRAWS, around
+from maskwright.eval.metrics.intervals import DRAWS, with_interval
 
 PRETRAINING = "--size", "tiny", "--batch-size", 8, "--learning-rate", 1e-3, "--warmup", 0.06
 FINE_TUNING = "--batch-size", 32, "--learning-rate", 3e-4
@@ -62,7 +62,7 @@ def bootstrap(statistic, runs, seed_rng):
 
 
 def format_draws(values, signed=False):
-    return around(values[0], values[1:]).show(1, signed)
+    return with_interval(values[0], values[1:]).show(1, signed)
 
 
 def main():

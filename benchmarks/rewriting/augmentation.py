@@ -15,7 +15,7 @@ from benchmarks.peers import launch
 from maskwright.config.evaluation import DEFAULT_LEARNER
 from maskwright.eval.learners import Learner
 from maskwright.eval.metrics.predictions import f1
-from maskwright.eval.report.usefulness import over_seeds, trial
+from maskwright.eval.report.usefulness import f1_over_seeds, train_and_test
 from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder
 from maskwright.result import Span
@@ -85,7 +85,8 @@ def evaluate(task, sets, held_out, path, learner, steps=STEPS):
     if not path.exists():
         encoder, tagging, held_out = Encoder(learner), task == "tagging", as_records(held_out)
         runs = (
-            trial(Learner(encoder, steps, seed), tagging, as_records(rows), held_out) for seed, rows in enumerate(sets)
+            train_and_test(Learner(encoder, steps, seed), tagging, as_records(rows), held_out)
+            for seed, rows in enumerate(sets)
         )
         np.save(path, np.array(list(runs)))
     return np.load(path)
@@ -96,14 +97,14 @@ def print_table(task, counts, validation_rows):
     test = {method: table[:, validation_rows:] for method, table in counts.items()}
     for method, table in counts.items():
         gaps = [
-            over_seeds(test[method], test[baseline]).show(1, True) if baseline in test and baseline != method else ""
+            f1_over_seeds(test[method], test[baseline]).show(1, True) if baseline in test and baseline != method else ""
             for baseline in ("control", "nlpaug")
         ]
         validation = np.mean([f1(seed[:validation_rows]) for seed in table])
         report.print_row(
             f"`{FLAGS[task][method]}`" if method in FLAGS[task] else method,
             f"{validation:.1f}",
-            over_seeds(test[method]).show(1),
+            f1_over_seeds(test[method]).show(1),
             *gaps,
         )
 

@@ -15,7 +15,7 @@ import maskwright
 from benchmarks.common import report
 from benchmarks.common.data import read_split
 from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER
-from maskwright.eval.metrics.fluency import Surprise, perplexity
+from maskwright.eval.metrics.fluency import CausalScorer, perplexity
 from maskwright.eval.metrics.intervals import estimate
 from maskwright.eval.metrics.overlap import rouge
 from maskwright.eval.metrics.words import tokens
@@ -67,7 +67,7 @@ class Scorers:
     NAMES = "Meaning", "Syntax", "ROUGE-L", "Perplexity"
 
     def __init__(self):
-        self._encoder, self._fluency = Encoder(DEFAULT_LEARNER), Surprise(DEFAULT_FLUENCY_MODEL)
+        self._encoder, self._fluency = Encoder(DEFAULT_LEARNER), CausalScorer(DEFAULT_FLUENCY_MODEL)
 
     def _embed(self, texts):
         states = self._encoder.states([self._encoder.encode(text)["input_ids"] for text in texts], -1)

@@ -16,7 +16,7 @@ import transformers
 from benchmarks.common import report
 from benchmarks.common.data import masked_samples, read_texts
 from benchmarks.speed.fill import MODEL
-from maskwright.model.families import arrange
+from maskwright.model.families import pack_encoder
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows
 
 LENGTH, ROUNDS = 128, 12
@@ -24,7 +24,7 @@ NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "NNCF_CI": "1", "CI": "true"}
 
 
 def in_maskwright(model, precision, calibration):
-    encoder, positions = arrange(model, precision, LENGTH), torch.arange(LENGTH)
+    encoder, positions = pack_encoder(model, precision, LENGTH), torch.arange(LENGTH)
 
     def run(tokens):
         return encode_rows(encoder, [PackedRow(row, positions, positions, None) for row in tokens])

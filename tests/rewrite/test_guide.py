@@ -24,7 +24,7 @@ def guide_for(labels):
 
 def steered(guide, old, label, candidates):
     """The probabilities of candidates that were equally likely."""
-    tokens, slot = torch.tensor([candidates]), Slot(0, None, aim=guide.targets([[old]], label)[0])
+    tokens, slot = torch.tensor([candidates]), Slot(0, None, steering=guide.targets([[old]], label)[0])
     return guide.steer(torch.zeros(tokens.shape), tokens, [slot], tokens == old)[0].softmax(0)
 
 

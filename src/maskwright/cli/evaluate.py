@@ -42,7 +42,7 @@ def report(
     ] = None,
     **options: Any,
 ) -> None:
-    """Measure a synthetic corpus: its likeness, fluency and diversity, what it leaks, and whether it helps.
+    """Measure a synthetic corpus: its similarity, fluency and diversity, what it leaks, and whether it helps.
 
     Example: maskwright report notes.jsonl synthetic.jsonl -o report.html --test held-out.jsonl
     """
@@ -79,7 +79,7 @@ def study(
     debug: Debug = False,
     **options: Any,
 ) -> None:
-    """Compare models and masking modes on your corpora, by likeness and by use.
+    """Compare models and masking modes on your corpora, by similarity and on a downstream task.
 
     Finished cells are kept, so the same command resumes after a stop, or after a change to the file.
 

@@ -12,7 +12,7 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.option import DECODING
 from maskwright.errors import located
 from maskwright.io import jsontext
-from maskwright.io.lines import read_lines
+from maskwright.io.records import read_stdin_lines
 from maskwright.result import Pass, Result
 from maskwright.text.batches import batched
 from maskwright.text.blanks import SYNTAX, find_blanks, no_blank
@@ -34,7 +34,7 @@ def fill(
     """
     loading, options = ModelSettings.split(given)
     options["seed"] = FillSettings(**options).seed  # validates the options, and draws a random seed only once
-    texts = read_lines(SYNTAX) if text is None else [text]
+    texts = read_stdin_lines(SYNTAX) if text is None else [text]
     for number, line in enumerate(texts, 1):
         with located(f"standard input, line {number}" if text is None else None):
             find_blanks(check_text(line))

@@ -9,7 +9,7 @@ from maskwright.cli.flags import LOADING, JsonLines, Text, flag, flags, with_fla
 from maskwright.config.decoding import ScoreSettings
 from maskwright.config.model import ModelSettings
 from maskwright.io import jsontext
-from maskwright.io.lines import read_lines
+from maskwright.io.records import read_stdin_lines
 
 
 @with_flags(flags(ScoreSettings), LOADING)
@@ -26,7 +26,7 @@ def score(
     """
     loading, options = ModelSettings.split(given)
     ScoreSettings(**options)  # validate before the model loads
-    texts = read_lines() if text is None else [text]
+    texts = read_stdin_lines() if text is None else [text]
     with display.progress() as progress:
         progress("loading", 0, 0)
         writer = maskwright.load(speed="exact", **loading)

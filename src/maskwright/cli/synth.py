@@ -11,7 +11,7 @@ from maskwright.cli.flags import LOADING, OUTPUT_HELP, SPEED, Force, Input, flag
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.rewrite import CHANGES, RewriteSettings
 from maskwright.errors import OptionError, quote
-from maskwright.io.lines import lines_of
+from maskwright.io.records import read_file_lines
 from maskwright.jobs.summary import Summary, describe_preview, describe_summary
 
 _MOST_USED = "output n preview text_column label_column spans_column rate protect model force".split()  # noqa: SIM905
@@ -87,4 +87,4 @@ def _mentions(given: list[str]) -> dict[str, list[str]]:
 
 
 def _phrases(path: Path) -> list[str]:
-    return [line.strip() for line in lines_of(path, str(path)) if line.strip()]
+    return [line.strip() for line in read_file_lines(path, str(path)) if line.strip()]

@@ -58,7 +58,7 @@ class Picker:
         if self.words is None:
             return log_probs
         words = self.words[tokens]
-        is_old = words == torch.tensor([slot.old for slot in slots])[:, None]
+        is_old = words == torch.tensor([slot.original_word for slot in slots])[:, None]
         doubled = (words[:, :, None] == self.words[neighbours][:, None, :]).any(-1) & ~is_old
         penalty = math.log1p(-self.novelty) if self.novelty < 1 else -math.inf
         scores = torch.where(is_old, log_probs + penalty, log_probs).masked_fill(doubled, -math.inf)

@@ -41,7 +41,7 @@ def _add_penalties(log_probs: Tensor, slots: Sequence[Slot]) -> None:
 
 def _exceptions(slots: Sequence[Slot], width: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
     """For all slots' first exceptions, then their second and so on: indices into a flat [n, width], and penalties."""
-    exceptions = [slot.exceptions if slot.forced is None else [([slot.forced], True)] for slot in slots]
+    exceptions = [slot.overrides if slot.forced is None else [([slot.forced], True)] for slot in slots]
     for layer in zip_longest(*exceptions, fillvalue=((), False)):
         counts = [len(tokens) for tokens, _ in layer]
         rows = np.repeat(np.arange(len(slots)), counts)

@@ -16,11 +16,11 @@ class Slot:
 
     position: int
     allowed: Tensor  # [vocabulary] bool, shared between slots
-    exceptions: Sequence[tuple[list[int], bool]] = ()  # (tokens, allowed) overrides `allowed`; the last wins
-    old: int = -1  # the original word, as its id in `Picker.words`
+    overrides: Sequence[tuple[list[int], bool]] = ()  # (tokens, whether allowed); the last wins
+    original_word: int = -1  # the original word, as its id in `Picker.words`
     forced: int | None = None  # write this token and record its probability, instead of predicting one
     weight: float = 1.0  # of this token in `Draft.weighted_score`
-    aim: Any = None  # any data that `Picker.steer` needs for this slot
+    steering: Any = None  # any data that `Picker.steer` needs for this slot
 
 
 @dataclass(frozen=True)

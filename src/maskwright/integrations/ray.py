@@ -15,7 +15,7 @@ from maskwright.config.checks import check_integer
 from maskwright.config.model import ModelSettings
 from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
-from maskwright.io.corpus import Item, Variant
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.rows import Row
 from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.journal import Journal
@@ -68,7 +68,7 @@ class _WorkerPool:
     def describe(self) -> dict[str, Any]:
         return self._description
 
-    def stream(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[list[Item], list[list[Variant]]]]:
+    def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         while group := list(islice(chunks, _CHUNKS_IN_FLIGHT * self._count)):
             # Send only the texts. The other columns stay in this process.
             payloads = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in group]
@@ -121,7 +121,7 @@ class _Worker:
     def __call__(self, payload: dict[str, bytes]) -> dict[str, bytes]:
         return {"outcome": _capture(partial(self._variants, pickle.loads(payload["chunk"])))}
 
-    def _variants(self, chunk: list[Item]) -> list[list[Variant]]:
+    def _variants(self, chunk: list[ParsedRow]) -> list[list[Variant]]:
         from maskwright.jobs.local import LocalExecutor
 
         executor: LocalExecutor = self._executor or LocalExecutor(self._model, self._request)

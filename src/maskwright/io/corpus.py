@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.fields import Columns, Passage, TextField, choose_fields
 from maskwright.io.formats.delimited import is_formula
-from maskwright.io.offsets import unpack
+from maskwright.io.offsets import parse_cell
 from maskwright.io.rows import BadRow, Reader, Row, Sink
 from maskwright.result import Edit
 from maskwright.text.classes import Label, read_label
@@ -17,7 +17,7 @@ from maskwright.text.words import count_words
 SAMPLE_ROWS = 100
 
 
-class Item(NamedTuple):
+class ParsedRow(NamedTuple):
     """A row with its texts, spans and class label parsed."""
 
     number: int  # the row's index in the input, counting bad rows too
@@ -41,30 +41,32 @@ class Corpus:
         sample = self._sample_values()
         self.columns = Columns(reader, reader.columns or list(sample))
         for name, flag in zip(self.settings.text_column, flags, strict=False):
-            self.columns.need(name, flag)
+            self.columns.require(name, flag)
         self.fields = choose_fields(reader, self.columns, sample)
-        self.rewritten = [field.column for field in self.fields]
+        self.rewritten_columns = [field.column for field in self.fields]
         label_column = self.settings.label_column
-        self.label_column = label_column and self.columns.need(label_column, "--label-column")
+        self.label_column = label_column and self.columns.require(label_column, "--label-column")
         if any(self.label_column in field.columns for field in self.fields):
             raise OptionError(f"Column {quote(self.label_column)} is rewritten, so it cannot be the --label-column.")
         self._skipped: dict[int, BadRow] = {}
         self._plan_output(sink)
 
     def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = sink(self.reader, self.settings, self.rewritten)
+        self.sink = sink(self.reader, self.settings, self.rewritten_columns)
         names = ["source_row", "variant", "changed", "score"] if self.settings.details else []
         if self.settings.edits:
             names.append("edits")
-        self.added = {name: self.settings.column_prefix + name for name in names}
-        self.chosen = self.columns.listed(self.settings.columns)  # empty means all
-        if self.chosen and (missing := [column for column in self.rewritten if column not in self.chosen]):
+        self.added_columns = {name: self.settings.column_prefix + name for name in names}
+        self.selected_columns = self.columns.require_all(self.settings.columns)  # empty means all
+        if self.selected_columns and (
+            missing := [column for column in self.rewritten_columns if column not in self.selected_columns]
+        ):
             raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
 
-    def goes_out(self, column: str) -> bool:
-        return not self.chosen or column in self.chosen
+    def writes_column(self, column: str) -> bool:
+        return not self.selected_columns or column in self.selected_columns
 
-    def items(self) -> Iterator[Item | BadRow]:
+    def parsed_rows(self) -> Iterator[ParsedRow | BadRow]:
         """The rows in order. A bad row raises `InputError`, unless `skip_bad` is set."""
         for index, row in enumerate(islice(self.reader.rows(), self.settings.limit)):
             item = self._skipped.get(index) or (row if isinstance(row, BadRow) else self._parse_row(index, row))
@@ -72,7 +74,7 @@ class Corpus:
                 refuse_row(self.reader, item)
             yield item
 
-    def tried(self, item: Item, row: Row) -> Item | BadRow:
+    def check_writable(self, item: ParsedRow, row: Row) -> ParsedRow | BadRow:
         """Check that the output format can hold `row`, made from `item`. If not, the item is bad from now on."""
         try:
             self.sink.check(row)
@@ -83,15 +85,15 @@ class Corpus:
             return bad
         return item
 
-    def refuse_overwriting(self, item: Item) -> None:
-        for column in self.added.values():
-            if column in item.row.values and self.goes_out(column):
+    def refuse_overwriting(self, item: ParsedRow) -> None:
+        for column in self.added_columns.values():
+            if column in item.row.values and self.writes_column(column):
                 raise OptionError(
                     f"{self.reader.name} already has a column {quote(column)}, and an added one would overwrite it. "
                     "Pass a --column-prefix, such as synth_."
                 )
 
-    def output_rows(self, item: Item, variants: Sequence[Variant]) -> list[Row]:
+    def output_rows(self, item: ParsedRow, variants: Sequence[Variant]) -> list[Row]:
         numbered: list[tuple[int | None, Variant]] = list(enumerate(variants))
         if self.settings.include_original:
             numbered.insert(0, (None, Variant([[] for _ in self.fields])))
@@ -100,7 +102,7 @@ class Corpus:
             for index, (number, variant) in enumerate(numbered)
         ]
 
-    def _output_values(self, item: Item, number: int | None, variant: Variant) -> dict[str, Any]:
+    def _output_values(self, item: ParsedRow, number: int | None, variant: Variant) -> dict[str, Any]:
         values, described = dict(item.row.values), []
         for field, passage, edits in zip(self.fields, item.passages, variant.edits, strict=True):
             if self.settings.edits:
@@ -111,22 +113,22 @@ class Corpus:
                 edits = [Edit(0, 0, "", "'"), *edits]
             if edits:
                 field.write(values, edits)
-        if self.chosen:
-            values = {column: values[column] for column in self.chosen if column in values}
+        if self.selected_columns:
+            values = {column: values[column] for column in self.selected_columns if column in values}
         extra: dict[str, Any] = {"source_row": item.number, "variant": number, "edits": described}
         if self.settings.details:
-            changed, words = words_changed(item, variant)
+            changed, words = count_changed_words(item, variant)
             score = None if variant.score is None else round(variant.score, 4)
             extra |= {"changed": round(changed / max(words, 1), 4), "score": score}
-        return values | {column: extra[name] for name, column in self.added.items()}
+        return values | {column: extra[name] for name, column in self.added_columns.items()}
 
-    def _parse_row(self, index: int, row: Row) -> Item | BadRow:
+    def _parse_row(self, index: int, row: Row) -> ParsedRow | BadRow:
         for column in (column for field in self.fields for column in field.columns):
             if column not in row.values:
                 shown = ", ".join(quote(name, 30) for name in islice(row.values, 30)) or "none"
                 return BadRow(row.place, f"The row has no column {quote(column)}. Its columns are: {shown}.")
         try:
-            return Item(index, row, [field.read(row.values) for field in self.fields], self._read_label(row))
+            return ParsedRow(index, row, [field.read(row.values) for field in self.fields], self._read_label(row))
         except InputError as error:
             return BadRow(row.place, str(error))
 
@@ -134,7 +136,7 @@ class Corpus:
         value = row.values.get(self.label_column) if self.label_column else None
         with located(f"column {quote(self.label_column)}"):
             is_list = isinstance(value, str) and value.startswith(("['", '["', "[]"))
-            return read_label(unpack(value)[0] if is_list else value)
+            return read_label(parse_cell(value)[0] if is_list else value)
 
     def _sample_values(self) -> dict[str, Any]:
         """A value of each column, from the first rows."""
@@ -149,7 +151,7 @@ class Corpus:
                 refuse_row(self.reader, row)
                 skipped.append(row)
         if not sample and not self.reader.columns:
-            raise no_rows(self.reader, skipped)
+            raise no_rows_error(self.reader, skipped)
         return sample
 
 
@@ -159,12 +161,12 @@ def refuse_row(reader: Reader, bad: BadRow) -> None:
         raise InputError(f"{reader.name}, {bad.place}: {bad.cause} To leave out such rows, pass --skip-bad.")
 
 
-def no_rows(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
+def no_rows_error(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
     cause = f"The first, at {skipped[0].place}: {skipped[0].cause}" if skipped else "Check that it is the right file."
     return InputError(f"{reader.name} has no rows that can be used. {cause}")
 
 
-def words_changed(item: Item, variant: Variant) -> tuple[int, int]:
+def count_changed_words(item: ParsedRow, variant: Variant) -> tuple[int, int]:
     """The number of words changed, and the number of words in all."""
     counts = [count_words(passage.text, edits) for passage, edits in zip(item.passages, variant.edits, strict=True)]
     return sum(changed for changed, _ in counts), sum(words for _, words in counts)

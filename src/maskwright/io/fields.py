@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.formats.conll import ConllReader
-from maskwright.io.offsets import SpanList, SpanPair, unpack
+from maskwright.io.offsets import SpanList, SpanPair, parse_cell
 from maskwright.io.rows import Reader, match_column
 from maskwright.result import Edit, Span
 from maskwright.text.splice import apply_edits, check_text, move_spans
@@ -69,16 +69,16 @@ class TokenField:
         spans = sentence.unspaced_boundaries
         for column in self.tags:
             with located(f"column {quote(column)}"):
-                spans += sentence.mentions(unpack(values[column])[0], self.outside)
+                spans += sentence.mentions(parse_cell(values[column])[0], self.outside)
         return Passage(sentence.text, spans)
 
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
         sentence = self._sentence(values)
         tokens, resized = sentence.edited(edits, self.same_length)
         for column in self.tags if resized else ():
-            tags, pack = unpack(values[column])
+            tags, pack = parse_cell(values[column])
             values[column] = pack(retag(tags, resized, self.middle))
-        values[self.column] = unpack(values[self.column])[1](tokens)
+        values[self.column] = parse_cell(values[self.column])[1](tokens)
         for column, value in values.items():  # keep a column of the joined tokens in step with them
             if isinstance(value, str) and value == sentence.text and column.lower() in ("text", "sentence"):
                 values[column] = apply_edits(value, edits)
@@ -89,7 +89,7 @@ class TokenField:
 
     def _sentence(self, values: Mapping[str, Any]) -> TaggedSentence:
         with located(f"column {quote(self.column)}"):
-            return TaggedSentence.of(unpack(values[self.column])[0], None)
+            return TaggedSentence.of(parse_cell(values[self.column])[0], None)
 
 
 Field = TextField | TokenField
@@ -105,12 +105,12 @@ class Columns:
         with located(self._reader.name):
             return match_column(name, self.names)
 
-    def listed(self, given: Sequence[str]) -> list[str]:
+    def require_all(self, given: Sequence[str]) -> list[str]:
         """The columns that `--columns` names. Each value is one name, or several with commas between."""
         lists = ([name] if self.get(name) else name.split(",") for name in given)
-        return list(dict.fromkeys(self.need(name, "--columns") for names in lists for name in names))
+        return list(dict.fromkeys(self.require(name, "--columns") for names in lists for name in names))
 
-    def need(self, name: str, flag: str) -> str:
+    def require(self, name: str, flag: str) -> str:
         """Like `get`, but a missing column is an error that suggests `flag`."""
         if (column := self.get(name)) is None:
             shown = ", ".join(quote(column, 30) for column in self.names[:30]) or "none"
@@ -130,8 +130,8 @@ def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -
             raise OptionError("CoNLL has tokens and tags. Number their columns with --tokens-column and --tags-column.")
         return [TokenField("tokens", tuple(reader.columns[i] for i in reader.layout.tag_columns), settings.outside_tag)]
 
-    texts = [columns.need(name, "--text-column") for name in settings.text_column]
-    tags = [columns.need(name, "--tags-column") for name in settings.tags_column]
+    texts = [columns.require(name, "--text-column") for name in settings.text_column]
+    tags = [columns.require(name, "--tags-column") for name in settings.tags_column]
     known_tags = [column for name in _TAG_COLUMNS if (column := columns.get(name))]
     default_tags = [column for column in known_tags if _is_list(sample.get(column))][:1]
     tokens = settings.tokens_column
@@ -144,10 +144,10 @@ def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -
 
     fields: list[Field] = []
     if tokens:
-        tokens = columns.need(tokens, "--tokens-column")
+        tokens = columns.require(tokens, "--tokens-column")
         fields.append(TokenField(tokens, tuple(tags or default_tags), settings.outside_tag))
     elif not texts:
-        texts = [columns.need("text", "--text-column")]
+        texts = [columns.require("text", "--text-column")]
     spans = _assign_span_columns(settings.spans_column, texts, columns)
     fields += [TextField(text, tuple(spans[text]), reader.nulls_are_empty) for text in texts]
     used = [column for field in fields for column in field.columns]
@@ -167,9 +167,9 @@ def _assign_span_columns(
     for index, spec in enumerate(specs):
         names, _, target = (spec, "", "") if columns.get(spec) else spec.partition("=")
         parts = [names] if columns.get(names) else names.split(":", 1)
-        found = [columns.need(part, "--spans-column") for part in parts]
+        found = [columns.require(part, "--spans-column") for part in parts]
         if target:
-            text = columns.need(target, "--spans-column")
+            text = columns.require(target, "--spans-column")
         elif len(texts) in (1, len(specs)):
             text = texts[index % len(texts)]
         else:

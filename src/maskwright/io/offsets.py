@@ -26,7 +26,7 @@ _LABEL_KEYS = ("label", "type", "entity", "entity_type", "entity_group", "tag", 
 _START_COLUMN = re.compile(r"(?i)(.*[_ ]|)(start|begin)(_\w+|\d*)")
 
 
-def unpack(value: Any) -> tuple[Any, Callable[[Any], Any]]:
+def parse_cell(value: Any) -> tuple[Any, Callable[[Any], Any]]:
     """The list or object in a cell, and a function that serialises a new one in the same notation.
 
     A table stores these as strings: either JSON, or the Python literals that pandas writes.
@@ -57,7 +57,7 @@ class SpanList:
         return (self.column,)
 
     def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        stored = unpack(values[self.column])[0]
+        stored = parse_cell(values[self.column])[0]
         if _is_squad_answers(stored):
             if len(stored["text"]) != len(stored["answer_start"]):
                 raise InputError(
@@ -69,7 +69,7 @@ class SpanList:
         return check_spans([_as_span(item) for item in stored] if isinstance(stored, list | tuple) else stored, text)
 
     def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
-        stored, pack = unpack(values[self.column])
+        stored, pack = parse_cell(values[self.column])
         if _is_squad_answers(stored):
             mentions = [text[span.start : span.end] for span in spans]
             moved: Any = {**stored, "text": mentions, "answer_start": [span.start for span in spans]}
@@ -119,7 +119,7 @@ def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[
         value = values.get(column)
         if isinstance(value, str) and re.match(r"\s*(?:\[\s*[\[({]|\{)", value):
             try:
-                value = unpack(value)[0]
+                value = parse_cell(value)[0]
             except InputError:
                 continue
         if _is_squad_answers(value) or (isinstance(value, list) and value and _is_span(value[0])):

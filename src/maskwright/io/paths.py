@@ -16,22 +16,22 @@ from filelock import FileLock, Timeout
 
 from maskwright.errors import OutputError, quote
 from maskwright.io.formats.plain import is_text_file
-from maskwright.io.rows import Location
+from maskwright.io.rows import InputPath
 
 
 @contextmanager
-def open_input(name: str) -> Iterator[Location]:
+def open_input(name: str) -> Iterator[InputPath]:
     """The input as a path that can be read twice. A stream is first copied to a temporary file."""
     path = Path(name).expanduser()
     if name != "-" and not (path.exists() and stat.S_ISFIFO(path.stat().st_mode)):
-        yield Location(path, name)
+        yield InputPath(path, name)
         return
     with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
         copy = Path(folder) / "input"
         stream = sys.stdin.fileno() if name == "-" else path
         with copy.open("wb") as target, open(stream, "rb", closefd=name != "-") as source:
             shutil.copyfileobj(source, target)
-        yield Location(copy, "standard input" if name == "-" else name)
+        yield InputPath(copy, "standard input" if name == "-" else name)
 
 
 class Output:

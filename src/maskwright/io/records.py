@@ -1,17 +1,20 @@
-"""Reading a corpus for training and evaluation, where nothing is written back."""
+"""Reading texts where nothing is written back: a corpus for training and evaluation, or one text per line."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError
 from maskwright.io import formats
-from maskwright.io.corpus import Corpus, Item, no_rows
+from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.fields import TokenField
 from maskwright.io.paths import open_input
 from maskwright.io.rows import Reader
+from maskwright.io.textfile import TextFile
 from maskwright.result import Span
 from maskwright.text.classes import Label
 
@@ -34,39 +37,41 @@ class Records(NamedTuple):
 
 
 def read_records(name: str, settings: CorpusSettings) -> Records:
-    with opened(name, settings) as corpus:
-        rows = [_to_record(item) for item in corpus.items() if isinstance(item, Item)]
+    with open_corpus(name, settings) as corpus:
+        rows = [_to_record(item) for item in corpus.parsed_rows() if isinstance(item, ParsedRow)]
         if not rows:
-            raise no_rows(corpus.reader, [])
+            raise no_rows_error(corpus.reader, [])
         has_spans = any(field.tags if isinstance(field, TokenField) else field.span_columns for field in corpus.fields)
-        return Records(corpus.reader.name, rows, corpus.rewritten, has_spans)
+        return Records(corpus.reader.name, rows, corpus.rewritten_columns, has_spans)
 
 
 def read_texts(name: str, settings: CorpusSettings) -> list[str]:
     """The text of each row and text column."""
-    with opened(name, settings) as corpus:
-        return list(texts_of(corpus))
+    with open_corpus(name, settings) as corpus:
+        return list(iter_texts(corpus))
 
 
-def texts_of(corpus: Corpus) -> Iterator[str]:
-    return (passage.text for item in corpus.items() if isinstance(item, Item) for passage in item.passages)
+def iter_texts(corpus: Corpus) -> Iterator[str]:
+    return (passage.text for item in corpus.parsed_rows() if isinstance(item, ParsedRow) for passage in item.passages)
 
 
 def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
     """For each row, its source texts followed by its target text."""
     flags = ["--source-column" for _ in sources] + ["--target-column"]
-    with opened(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
-        return [tuple(text for text, _ in item.passages) for item in corpus.items() if isinstance(item, Item)]
+    with open_corpus(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
+        return [
+            tuple(text for text, _ in item.passages) for item in corpus.parsed_rows() if isinstance(item, ParsedRow)
+        ]
 
 
 @contextmanager
-def opened(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
-    with reader_of(name, settings) as reader:
+def open_corpus(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
+    with open_reader(name, settings) as reader:
         yield Corpus(reader, formats.sink_class("jsonl"), flags)
 
 
 @contextmanager
-def reader_of(name: str, settings: CorpusSettings) -> Iterator[Reader]:
+def open_reader(name: str, settings: CorpusSettings) -> Iterator[Reader]:
     try:
         with open_input(name) as location:
             yield formats.reader_class(formats.input_format(location, settings))(location, settings)
@@ -74,9 +79,23 @@ def reader_of(name: str, settings: CorpusSettings) -> Iterator[Reader]:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 
 
-def _to_record(item: Item) -> Record:
+def _to_record(item: ParsedRow) -> Record:
     spans, shift = [], 0
     for text, found in item.passages:
         spans += [Span(s.start + shift, s.end + shift, str(s.label)) for s in found if s.label is not None]
         shift += len(text) + 1
     return Record("\n".join(text for text, _ in item.passages), tuple(spans), item.label, item.number, item.row.values)
+
+
+def read_file_lines(path: Path, name: str) -> Iterator[str]:
+    for _, line in TextFile(path, name).lines():
+        if not isinstance(line, str):
+            raise InputError(f"{name}, {line.place}: {line.cause}")
+        yield line.rstrip("\r\n")
+
+
+def read_stdin_lines(hint: str = "") -> list[str]:
+    if sys.stdin.isatty():
+        raise InputError(f"Give a text, or pipe in a text on each line. {hint}".strip())
+    with open_input("-") as location:
+        return list(read_file_lines(location.path, location.name))

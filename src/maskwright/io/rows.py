@@ -30,7 +30,7 @@ class BadRow:
 
 
 @dataclass(frozen=True)
-class Location:
+class InputPath:
     path: Path
     name: str  # as shown in messages
 
@@ -40,7 +40,7 @@ class Reader(ABC):
 
     nulls_are_empty: ClassVar[bool] = False  # whether a null in the text column means an empty text
 
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         self.path, self.name, self.settings = location.path, location.name, settings
         self.columns: list[str] = []  # from the header, in a format that has one
         self.notes: list[str] = []  # remarks on the file, for the summary at the end of the run
@@ -63,7 +63,7 @@ class Sink(ABC):
     holds_formulas: ClassVar[bool] = False  # whether a spreadsheet would run a text that looks like a formula
 
     def __init__(self, reader: Reader, settings: CorpusSettings, rewritten: Sequence[str]) -> None:
-        self.reader, self.settings, self.rewritten = reader, settings, rewritten
+        self.reader, self.settings, self.rewritten_columns = reader, settings, rewritten
 
     def check(self, row: Row) -> None:  # noqa: B027
         """Raise `InputError` if this format cannot hold a row like this one."""

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, located, quote
-from maskwright.io.corpus import SAMPLE_ROWS, no_rows, refuse_row
+from maskwright.io.corpus import SAMPLE_ROWS, no_rows_error, refuse_row
 from maskwright.io.fields import Columns
-from maskwright.io.records import reader_of
+from maskwright.io.records import open_reader
 from maskwright.io.rows import BadRow, Reader, Row
 
 T = TypeVar("T")
 
 
-class Cells(NamedTuple):
+class RowValues(NamedTuple):
     """The values of a row, read so that an error names its column."""
 
     values: Mapping[str, Any]
@@ -33,10 +33,10 @@ def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
 
 
 def read_table(
-    name: str, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[Cells], T]]
+    name: str, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[RowValues], T]]
 ) -> tuple[list[T], int]:
     """The parsed rows, and the number of bad rows that `skip_bad` left out."""
-    with reader_of(name, settings) as reader:
+    with open_reader(name, settings) as reader:
         names = first_rows(reader)[0]
         parse = parser_for(Columns(reader, names)) if names else None
         good, bad = [], []
@@ -44,10 +44,10 @@ def read_table(
             try:
                 if isinstance(row, BadRow) or not parse:
                     raise InputError(row.cause if isinstance(row, BadRow) else "The row has no columns.")
-                good.append(parse(Cells(row.values)))
+                good.append(parse(RowValues(row.values)))
             except InputError as error:
                 bad.append(BadRow(row.place, str(error)))
                 refuse_row(reader, bad[-1])
         if not good:
-            raise no_rows(reader, bad)
+            raise no_rows_error(reader, bad)
         return good, len(bad)

@@ -13,7 +13,7 @@ from xopen import xopen
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, MaskwrightError, quote
-from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Location, Reader
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow, InputPath, Reader
 
 _BLOCK_BYTES = 1 << 20
 _MAX_SNIFFED_BLOCKS = 128
@@ -128,7 +128,7 @@ class TextFile:
 class TextReader(Reader):
     """Base of the readers whose input is one text file."""
 
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         self.file = TextFile(location.path, location.name, settings.encoding)
         self.notes += self.file.notes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from maskwright.config.rewrite import RewriteSettings
-from maskwright.io.corpus import Item, Variant
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.jobs.journal import Journal
 from maskwright.rewrite.corpus_index import CorpusIndex
 
@@ -26,5 +26,5 @@ class Executor(Protocol):
     def describe(self) -> dict[str, Any]:
         """The model's entry in the meta file."""
 
-    def stream(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[list[Item], list[list[Variant]]]]:
+    def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         """Each chunk in order, with the variants of its rows."""

@@ -8,7 +8,7 @@ from maskwright.config.corpus import SourceSettings
 from maskwright.config.decoding import GenerateSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.corpus import Corpus, Item, no_rows
+from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.fields import Columns, TextField
 from maskwright.io.formats.delimited import is_formula
 from maskwright.io.rows import BadRow, Reader, Row, Sink
@@ -38,17 +38,19 @@ class _SourceCorpus(Corpus):
     """A corpus whose texts are read and not rewritten. The last field is the reference, if there is one."""
 
     def __init__(self, reader: Reader, sink: type[Sink], added: dict[str, str], reference: str | None) -> None:
-        self.added = added
+        self.added_columns = added
         super().__init__(reader, sink, ["--source-column"] * len(reader.settings.text_column))
         if not all(isinstance(field, TextField) for field in self.fields):
             raise InputError(f"{reader.name} has tokens, and a source must be text.")
         if reference:
-            column = self.columns.need(reference, "--reference-column")
+            column = self.columns.require(reference, "--reference-column")
             self.fields.append(TextField(column, (), reader.nulls_are_empty))
 
     def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = sink(self.reader, self.settings, [self.added["generated"]])
-        self.chosen = Columns(self.reader, [*self.columns.names, *self.added.values()]).listed(self.settings.columns)
+        self.sink = sink(self.reader, self.settings, [self.added_columns["generated"]])
+        self.selected_columns = Columns(self.reader, [*self.columns.names, *self.added_columns.values()]).require_all(
+            self.settings.columns
+        )
 
 
 class Generation(ResumableJob[GenerateSettings]):
@@ -83,10 +85,10 @@ class Generation(ResumableJob[GenerateSettings]):
     def check(self) -> None:
         corpus, example = self.corpus, Result("a", alternatives=(Result("a"),))
         self._work, columns = 0, dict.fromkeys(corpus.reader.columns)
-        for item in corpus.items():
-            if isinstance(item, Item):
+        for item in corpus.parsed_rows():
+            if isinstance(item, ParsedRow):
                 corpus.refuse_overwriting(item)
-                item = corpus.tried(item, self._row(item, self._values(example)))
+                item = corpus.check_writable(item, self._row(item, self._values(example)))
             if isinstance(item, BadRow):
                 self.skipped.append(item)
                 continue
@@ -94,9 +96,9 @@ class Generation(ResumableJob[GenerateSettings]):
             self._work += _work(item)
             columns.update(dict.fromkeys(item.row.values))
         if not self.summary.rows:
-            raise no_rows(corpus.reader, self.skipped)
+            raise no_rows_error(corpus.reader, self.skipped)
         corpus.sink.prepare(
-            list(dict.fromkeys([*(corpus.chosen or columns), *self._added.values()])), self.summary.rows
+            list(dict.fromkeys([*(corpus.selected_columns or columns), *self._added.values()])), self.summary.rows
         )
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
@@ -112,7 +114,7 @@ class Generation(ResumableJob[GenerateSettings]):
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         items, summary, done = self.items(), self.summary, 0
 
-        def output_row(item: Item, values: dict[str, Any]) -> Row:
+        def output_row(item: ParsedRow, values: dict[str, Any]) -> Row:
             nonlocal done
             done += _work(item)
             summary.cut += values["cut"]
@@ -155,13 +157,13 @@ class Generation(ResumableJob[GenerateSettings]):
             "cut": cut,
         }
 
-    def _row(self, item: Item, values: dict[str, Any]) -> Row:
+    def _row(self, item: ParsedRow, values: dict[str, Any]) -> Row:
         text = values["generated"]
         if self.corpus.sink.holds_formulas and is_formula(text):  # a spreadsheet must not run generated text
             values = values | {"generated": "'" + text}
-        kept = {name: value for name, value in item.row.values.items() if self.corpus.goes_out(name)}
+        kept = {name: value for name, value in item.row.values.items() if self.corpus.writes_column(name)}
         return replace(item.row, values=kept | {column: values[name] for name, column in self._added.items()})
 
 
-def _work(item: Item) -> int:
+def _work(item: ParsedRow) -> int:
     return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from maskwright.errors import OutputError
-from maskwright.io.corpus import Item, Variant
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.result import Edit
 
 FORMAT_VERSION = 1
@@ -104,7 +104,7 @@ def pack_variants(variants: Sequence[Variant]) -> list[Any]:
     return [[variant.score, [list(map(pack, edits)) for edits in variant.edits]] for variant in variants]
 
 
-def unpack_variants(item: Item, stored: Sequence[Any]) -> list[Variant]:
+def unpack_variants(item: ParsedRow, stored: Sequence[Any]) -> list[Variant]:
     texts = [passage.text for passage in item.passages]
     return [
         Variant(

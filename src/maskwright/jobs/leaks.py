@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.corpus import Corpus, Item, Variant
-from maskwright.io.offsets import unpack
+from maskwright.io.corpus import Corpus, ParsedRow, Variant
+from maskwright.io.offsets import parse_cell
 from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.protect import find_patterns
+from maskwright.rewrite.patterns import find_patterns
 from maskwright.rewrite.surrogates import placeholder_edits
 
 _LONG_NUMBER = 1000  # a smaller number that equals a redacted one is more likely an index or a class
@@ -18,13 +18,13 @@ def refuse_leaks(corpus: Corpus, index: CorpusIndex, allowed: Collection[str]) -
     """Redact each row as the run will, and search the rest of its output, except the `allowed` columns."""
     redactor = index.redactor
     labels = {column for field in corpus.fields for column in field.columns[1:]}
-    for item in corpus.items():
-        if not isinstance(item, Item):
+    for item in corpus.parsed_rows():
+        if not isinstance(item, ParsedRow):
             continue
         originals = index.originals(item.passages)
         edits = list(map(placeholder_edits, originals))
         values = corpus.output_rows(item, [Variant(edits)])[0].values
-        written = {*corpus.rewritten, *corpus.added.values(), *allowed}
+        written = {*corpus.rewritten_columns, *corpus.added_columns.values(), *allowed}
         new_texts = [field.read(values).text for field in corpus.fields if set(field.columns) <= set(values)]
         places = {f"Column {quote(name)}": (name, value) for name, value in values.items() if name not in written}
         for place, (name, value) in (places | {"A comment": ("", corpus.reader.comments(item.row))}).items():
@@ -48,7 +48,7 @@ def _strings(value: Any, offsets: bool) -> Iterator[str]:
     """The strings and long numbers inside a cell. In a column of `offsets`, numbers are left out."""
     if offsets and isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(InputError):
-            value = unpack(value)[0]
+            value = parse_cell(value)[0]
     if isinstance(value, dict | list | tuple):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _strings(inner, offsets)

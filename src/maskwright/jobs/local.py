@@ -11,7 +11,7 @@ from maskwright.decode import loop
 from maskwright.decode.picker import Picker
 from maskwright.decode.step import Policy
 from maskwright.decode.task import Backbone, Draft, Task, WrittenToken
-from maskwright.io.corpus import Item, Variant
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.journal import Journal
 from maskwright.model.resources import Resources
@@ -32,10 +32,10 @@ class LocalExecutor:
     def describe(self) -> dict[str, Any]:
         return self._resources.describe()
 
-    def stream(self, chunks: Iterator[list[Item]]) -> Iterator[tuple[list[Item], list[list[Variant]]]]:
+    def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         return ((chunk, self.variants(chunk)) for chunk in chunks)
 
-    def variants(self, items: Sequence[Item]) -> list[list[Variant]]:
+    def variants(self, items: Sequence[ParsedRow]) -> list[list[Variant]]:
         """The variants of each row. One that repeats the row or another variant, or is too long, is tried again.
 
         If every attempt fails, it is the row itself, with placeholders for what is redacted.

@@ -13,9 +13,9 @@ from maskwright.config.decoding import DecodeSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OutputError
 from maskwright.io import formats
-from maskwright.io.corpus import Corpus, Item
+from maskwright.io.corpus import Corpus, ParsedRow
 from maskwright.io.paths import Output, explain_os_errors, open_input, write_atomically
-from maskwright.io.rows import BadRow, Location, Reader, Row, Sink
+from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
 from maskwright.jobs import manifest
 from maskwright.jobs.journal import Journal
 
@@ -54,13 +54,13 @@ class ResumableJob(ABC, Generic[S]):
     def counts(self) -> dict[str, Any]:
         """The counts for the meta file."""
 
-    def open(self, location: Location, source_format: str, target_format: str) -> None:
+    def open(self, location: InputPath, source_format: str, target_format: str) -> None:
         self.progress("checking", 0, 0)
         reader = formats.reader_class(source_format)(location, self.files)
         self.corpus = self.corpus_of(reader, formats.sink_class(target_format))
 
-    def items(self) -> Iterator[Item]:
-        return (item for item in self.corpus.items() if isinstance(item, Item))
+    def items(self) -> Iterator[ParsedRow]:
+        return (item for item in self.corpus.parsed_rows() if isinstance(item, ParsedRow))
 
     def start(self, pinned: str | None = None) -> dict[str, Any]:
         self.check()

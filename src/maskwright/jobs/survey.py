@@ -8,14 +8,14 @@ from typing import Any
 
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import InputError, OptionError, located, quote
-from maskwright.io.corpus import Corpus, Item, Variant, no_rows
+from maskwright.io.corpus import Corpus, ParsedRow, Variant, no_rows_error
 from maskwright.io.fields import TokenField
-from maskwright.io.offsets import SpanList, SpanPair, find_offsets, unpack
+from maskwright.io.offsets import SpanList, SpanPair, find_offsets, parse_cell
 from maskwright.io.rows import BadRow
 from maskwright.jobs.leaks import refuse_leaks
 from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.protect import find_slots
+from maskwright.rewrite.patterns import find_inline_labels
 from maskwright.text.tokens import check_named, middle_prefix
 
 _WITHHELD = "The cause is withheld, since it may quote what is redacted. Run without --skip-bad to see it."
@@ -41,12 +41,12 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
     columns = dict.fromkeys(corpus.reader.columns)
     tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in field.columns}
-    allowed = {corpus.columns.need(name, "--copy-column") for name in corpus.settings.copy_column}
+    allowed = {corpus.columns.require(name, "--copy-column") for name in corpus.settings.copy_column}
     unedited = set(range(len(corpus.fields)))
-    for item in corpus.items():
-        if isinstance(item, Item):
+    for item in corpus.parsed_rows():
+        if isinstance(item, ParsedRow):
             values = item.row.values
-            copied = [column for column in values if column not in used and corpus.goes_out(column)]
+            copied = [column for column in values if column not in used and corpus.writes_column(column)]
             _refuse_stale_offsets(corpus, item, [column for column in copied if column not in allowed])
             corpus.refuse_overwriting(item)
             item = _try_output(corpus, item, unedited)
@@ -61,15 +61,15 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
         for text, spans in item.passages:
             labels.update(str(span.label) for span in spans if span.label is not None and span.label is not True)
             found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
-            found.mentions.update(label.mention for label in find_slots(text))
+            found.mentions.update(label.mention for label in find_inline_labels(text))
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
         if isinstance(first := corpus.fields[0], TokenField) and first.tags:
-            tags.update(map(str, unpack(values[first.tags[0]])[0]))
+            tags.update(map(str, parse_cell(values[first.tags[0]])[0]))
             if settings.replace:
                 first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
-        raise no_rows(corpus.reader, found.skipped)
+        raise no_rows_error(corpus.reader, found.skipped)
     if isinstance(first := corpus.fields[0], TokenField):
         if first.outside is None:
             _check_outside_tag(tags)
@@ -84,24 +84,24 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
     if found.index.redactor:
         refuse_leaks(corpus, found.index, allowed)
     copies = corpus.settings.n + corpus.settings.include_original
-    corpus.sink.prepare([*(corpus.chosen or columns), *corpus.added.values()], found.rows * copies)
+    corpus.sink.prepare([*(corpus.selected_columns or columns), *corpus.added_columns.values()], found.rows * copies)
     return found
 
 
-def _try_output(corpus: Corpus, item: Item, unedited: set[int]) -> Item | BadRow:
+def _try_output(corpus: Corpus, item: ParsedRow, unedited: set[int]) -> ParsedRow | BadRow:
     """Check that the output's format can hold a row. Each field is edited once, so that added columns get types."""
     edited = {index for index in unedited if item.passages[index].text}
     edits = [[Edit(0, 0, "", "")] if index in edited else [] for index in range(len(item.passages))]
-    tried = corpus.tried(item, corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
+    tried = corpus.check_writable(item, corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
     if tried is item:
         unedited -= edited
     return tried
 
 
-def _refuse_stale_offsets(corpus: Corpus, item: Item, copied: list[str]) -> None:
+def _refuse_stale_offsets(corpus: Corpus, item: ParsedRow, copied: list[str]) -> None:
     values = item.row.values
     for label in find_offsets(values, copied):
-        others = [values[column] for column in values if column not in corpus.rewritten]
+        others = [values[column] for column in values if column not in corpus.rewritten_columns]
         fitting = [passage for passage in item.passages if _points_into(label, values, passage.text)]
         elsewhere = any(isinstance(other, str) and _points_into(label, values, other) for other in others)
         if fitting or (isinstance(label, SpanList) and not elsewhere):
@@ -132,8 +132,8 @@ def _has_entry_for_each_token(tokens: TokenField, values: dict[str, Any], copied
     for column in copied:
         if isinstance(value := values[column], str) and value.startswith("["):
             with suppress(InputError):
-                value = unpack(value)[0]
-        if isinstance(value, list) and len(value) == len(unpack(values[tokens.column])[0]) > 1:
+                value = parse_cell(value)[0]
+        if isinstance(value, list) and len(value) == len(parse_cell(values[tokens.column])[0]) > 1:
             return True
     return False
 
@@ -147,7 +147,7 @@ def _check_outside_tag(tags: Counter[str]) -> None:
             )
 
 
-def _is_free_text(value: Any, corpus: Corpus, item: Item) -> bool:
+def _is_free_text(value: Any, corpus: Corpus, item: ParsedRow) -> bool:
     """Several words, or a list that repeats the text's words, as lemmas do."""
     if isinstance(value, str):
         synced = isinstance(corpus.fields[0], TokenField) and value == item.passages[0].text

@@ -14,7 +14,7 @@ from maskwright.config.option import declared
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import OptionError, quote
 from maskwright.io import formats
-from maskwright.io.corpus import Item, Variant, words_changed
+from maskwright.io.corpus import ParsedRow, Variant, count_changed_words
 from maskwright.io.paths import explain_os_errors, open_input
 from maskwright.io.rows import Row
 from maskwright.jobs.executor import ChunkRequest, Executor
@@ -57,7 +57,7 @@ def synthesize(
 
 def preview(
     input: str, count: int, progress: Progress | None = None, writer: "Writer | None" = None, **options: Any
-) -> tuple[list[tuple[Item, list[Variant]]], float, Summary]:
+) -> tuple[list[tuple[ParsedRow, list[Variant]]], float, Summary]:
     """The first rows with their variants, and the seconds that the whole run would take. It writes nothing."""
     count = check_integer("preview", count, 1)
     run = Synthesis(writer, options, progress)
@@ -130,7 +130,7 @@ class Synthesis(ResumableJob[RewriteSettings]):
         names = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
         return {name: getattr(self.summary, name) for name in names}
 
-    def chunks(self, items: Iterator[Item]) -> Iterator[list[Item]]:
+    def chunks(self, items: Iterator[ParsedRow]) -> Iterator[list[ParsedRow]]:
         return batched(items, _work, _CHUNK_CHARACTERS // self.files.n)
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
@@ -138,11 +138,11 @@ class Synthesis(ResumableJob[RewriteSettings]):
         self.executor.journal = journal
         done = changed = words = 0
 
-        def output_rows(item: Item, variants: list[Variant]) -> list[Row]:
+        def output_rows(item: ParsedRow, variants: list[Variant]) -> list[Row]:
             """Also adds them to the summary."""
             nonlocal done, changed, words
             for variant in variants:
-                counts = words_changed(item, variant)
+                counts = count_changed_words(item, variant)
                 changed, words = changed + counts[0], words + counts[1]
                 summary.unchanged += not any(variant.edits)
             rows = self.corpus.output_rows(item, variants)
@@ -165,6 +165,6 @@ class Synthesis(ResumableJob[RewriteSettings]):
             self.progress("writing", done, self.work)
 
 
-def _work(item: Item) -> int:
+def _work(item: ParsedRow) -> int:
     """The cost of a row, in characters."""
     return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

@@ -19,7 +19,7 @@ from safetensors.torch import load_file
 from maskwright.config.model import DEFAULT_MODELS
 from maskwright.config.rewrite import DEFAULT_ENTITY_MODEL
 from maskwright.errors import ModelError
-from maskwright.model.origin import LENGTH_HEAD, WITHOUT_MASKS, objective_of
+from maskwright.model.metadata import LENGTH_HEAD, WITHOUT_MASKS, objective_of
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 

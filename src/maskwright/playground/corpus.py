@@ -11,9 +11,9 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import InputError
 from maskwright.eval.report.run import run_report
-from maskwright.io.corpus import Item, Variant
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.offsets import find_offsets
-from maskwright.io.records import reader_of
+from maskwright.io.records import open_reader
 from maskwright.io.tables import first_rows
 from maskwright.jobs import summary
 from maskwright.jobs.synth import preview, synthesize
@@ -92,7 +92,7 @@ def tab(session: Session) -> None:
 
 def _choices(path: str) -> list[Any]:
     """For each of the three dropdowns: the columns to choose from, and a first guess."""
-    with reader_of(path, CorpusSettings()) as reader:
+    with open_reader(path, CorpusSettings()) as reader:
         names, rows = first_rows(reader)
 
     def words(name: str) -> int:
@@ -105,7 +105,7 @@ def _choices(path: str) -> list[Any]:
     return [gr.update(choices=among, value=guess) for among, guess in ((names, text), (offsets, offsets), (names, []))]
 
 
-def _show(item: Item, variant: Variant) -> str:
+def _show(item: ParsedRow, variant: Variant) -> str:
     html = ""
     for (text, spans), edits in zip(item.passages, variant.edits, strict=True):
         labelled = tuple(span for span in move_spans(spans, edits) if span.label is not None)

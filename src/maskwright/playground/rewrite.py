@@ -11,7 +11,7 @@ from maskwright.config.rewrite import KINDS, RewriteSettings
 from maskwright.jobs.synth import synthesize
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Edit, Result, Span
-from maskwright.rewrite.protect import find_slots
+from maskwright.rewrite.patterns import find_inline_labels
 
 _EXAMPLE = (
     "I ordered the [Trailhead backpack](product) on [Monday](date), but the tracking page still shows it waiting in "
@@ -60,5 +60,5 @@ def tab(session: Session) -> None:
 
 
 def _result(row: dict[str, Any]) -> Result:
-    spans = tuple(Span(start, end) for start, end, _ in find_slots(row["text"]))
+    spans = tuple(Span(start, end) for start, end, _ in find_inline_labels(row["text"]))
     return Result(row["text"], tuple(Edit(**edit) for edit in row["edits"]), spans)

@@ -6,7 +6,7 @@ from maskwright.errors import InputError, quote
 from maskwright.result import Span
 from maskwright.rewrite.document import Original
 from maskwright.rewrite.mentions import Mentions
-from maskwright.rewrite.protect import find_patterns, listed_phrases
+from maskwright.rewrite.patterns import find_patterns, listed_phrases
 from maskwright.rewrite.redaction import Redactor, Secrets
 from maskwright.text.classes import Label, LabelledSample, Passages
 from maskwright.text.splice import RangeSet

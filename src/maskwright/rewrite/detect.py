@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from maskwright.errors import MaskwrightWarning
 from maskwright.result import Span
 from maskwright.rewrite.document import Detection, Document
+from maskwright.rewrite.patterns import find_acronyms, find_inline_labels, find_non_prose
 from maskwright.rewrite.pipeline import Context
-from maskwright.rewrite.protect import find_acronyms, find_non_prose, find_slots
 from maskwright.text.languages import Language, detect_language, get_language
 from maskwright.text.splice import RangeSet, new_ranges
 from maskwright.text.words import Phrases, Word, find_words
@@ -22,7 +22,7 @@ class Detector:
     def __call__(self, document: Document) -> Detection:
         text = document.text
         language = self._language(text)
-        words, inline = list(find_words(text, language)), find_slots(text)
+        words, inline = list(find_words(text, language)), find_inline_labels(text)
         ranges: dict[str, Iterable[tuple[int, int]]] = {
             "span": ((span.start, span.end) for span in document.spans),
             "inline label": ((span.start, span.end) for span in inline),

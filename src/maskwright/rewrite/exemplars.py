@@ -77,7 +77,7 @@ class ExemplarFiller:
                 shape = shape._replace(case="lower")
             allowed = self._replacements.allowed(shape, place, language, NON_CONTENT_KINDS)
             fitting = [token for token in source_words if vocabulary.fits(place)[token]]
-            slots.append(Slot(len(tokens), allowed, [(fitting, True), (self._avoided, False)], aim=fitting))
+            slots.append(Slot(len(tokens), allowed, [(fitting, True), (self._avoided, False)], steering=fitting))
             tokens, cursor = [*tokens, vocabulary.mask_id], gap.end
         task = Task(tokens + self._encode(exemplar, cursor, len(exemplar)), slots, document.key)
         return _Template(exemplar, gaps, source_words, task)
@@ -97,8 +97,10 @@ class ExemplarFiller:
 
 
 def favour_source_words(scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
-    """For `Picker.steer`. Each slot's `aim` lists the source's tokens."""
-    own = [torch.isin(row, torch.tensor(slot.aim, dtype=torch.long)) for row, slot in zip(tokens, slots, strict=True)]
+    """For `Picker.steer`. Each slot's `steering` lists the source's tokens."""
+    own = [
+        torch.isin(row, torch.tensor(slot.steering, dtype=torch.long)) for row, slot in zip(tokens, slots, strict=True)
+    ]
     return scores + SOURCE_BONUS * torch.stack(own)
 
 

@@ -58,10 +58,10 @@ class Guide:
 
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
         """Change the scores [slots, shortlist] to favour the tokens near each slot's target."""
-        rows = [index for index, slot in enumerate(slots) if slot.aim is not None]
+        rows = [index for index, slot in enumerate(slots) if slot.steering is not None]
         if not rows:
             return scores
-        targets: list[Target] = [slots[index].aim for index in rows]
+        targets: list[Target] = [slots[index].steering for index in rows]
         tokens, new_scores = tokens[rows], scores[rows].masked_fill(is_old[rows], -torch.inf)
         cosines = self.vectors.cosines(tokens, torch.stack([target.vector for target in targets]))
         # Similarity only redistributes probability among the new words. Otherwise the old word would always win.

@@ -16,8 +16,8 @@ from maskwright.model.vocabulary import Preceding, Vocabulary
 from maskwright.result import Edit
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.guide import Guide, Target
+from maskwright.rewrite.patterns import without_inline_labels
 from maskwright.rewrite.pipeline import Context
-from maskwright.rewrite.protect import without_inline_labels
 from maskwright.text.characters import is_tokenised
 from maskwright.text.languages import Language
 from maskwright.text.words import WordShape, recase
@@ -106,9 +106,9 @@ class MaskFiller:
                     own_words[shape, place] = self._own_words(document, shape, place)
                 barred = contrast_words + units if region.follows_number else contrast_words
                 same_word = [token for token in tokens_of([old]) if vocabulary.fits(place)[token]]
-                exceptions = [(own_words[shape, place], True), (names, False), (barred, False), (same_word, True)]
+                overrides = [(own_words[shape, place], True), (names, False), (barred, False), (same_word, True)]
                 allowed = self._allowed(shape, place, language, self._keep)
-                slots.append(Slot(len(tokens), allowed, exceptions, self._replacements.word_id(old), aim=target))
+                slots.append(Slot(len(tokens), allowed, overrides, self._replacements.word_id(old), steering=target))
             tokens.append(vocabulary.mask_id)
             cursor = region.end
         return Task(tokens + _encode(vocabulary, text, cursor, text[cursor:]), slots, document.key)

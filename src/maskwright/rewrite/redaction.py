@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from maskwright.result import Span
-from maskwright.rewrite.protect import find_patterns
+from maskwright.rewrite.patterns import find_patterns
 from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced
 from maskwright.text.classes import Passages
 from maskwright.text.languages import is_stopword

@@ -19,7 +19,7 @@ from maskwright.model.families import is_known_family
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.layout import CONFIG_KEY, GeneratorLayout
 from maskwright.model.loading import load_length_head, load_masked_model
-from maskwright.model.origin import LENGTH_HEAD
+from maskwright.model.metadata import LENGTH_HEAD
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.tasks.generate import often_repeated
 from maskwright.train.examples import Example, Pair

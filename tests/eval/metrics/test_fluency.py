@@ -7,11 +7,11 @@ import pytest
 import torch
 import transformers
 
-from maskwright.eval.metrics.fluency import Surprise, doubled_words, perplexity
+from maskwright.eval.metrics.fluency import CausalScorer, doubled_words, perplexity
 
 
 def test_perplexity_matches_the_loss_from_transformers(causal_folder):
-    tokenizer, causal = transformers.AutoTokenizer.from_pretrained(causal_folder), Surprise(causal_folder, "cpu")
+    tokenizer, causal = transformers.AutoTokenizer.from_pretrained(causal_folder), CausalScorer(causal_folder, "cpu")
     text = "The old mill runs past the river."
     tokens = torch.tensor([tokenizer.encode(text)[:-1]])
     loss = transformers.AutoModelForCausalLM.from_pretrained(causal_folder)(tokens, labels=tokens).loss.item()

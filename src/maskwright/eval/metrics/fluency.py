@@ -17,7 +17,7 @@ from maskwright.text.characters import is_unspaced
 _WINDOW = 1024
 
 
-class Surprise:
+class CausalScorer:
     def __init__(self, name: str, device: str = "auto", trust_remote_code: bool = False) -> None:
         model, self._tokenizer = load_causal_model(name, trust_remote_code)
         self._model = model.to(choose_device(device))

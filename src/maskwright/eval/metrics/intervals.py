@@ -28,10 +28,10 @@ def estimate(statistic: Statistic, rows: np.ndarray) -> Estimate:
     """A statistic of independent rows, and its 95% interval."""
     rng = np.random.default_rng(0)
     values = [statistic(rows[rng.integers(len(rows), size=len(rows))]) for _ in range(DRAWS)]
-    return around(statistic(rows), values)
+    return with_interval(statistic(rows), values)
 
 
-def around(value: float, resampled: Sequence[float]) -> Estimate:
+def with_interval(value: float, resampled: Sequence[float]) -> Estimate:
     """The value, with the 95% interval of its finite resampled values."""
     low, high = np.percentile([number for number in resampled if np.isfinite(number)] or [value], [2.5, 97.5])
     return Estimate(float(value), float(low), float(high))
@@ -74,4 +74,4 @@ def mean_of_means(groups: Sequence[np.ndarray]) -> Estimate:
     """The unweighted mean of the groups' means. Rows are resampled within their group."""
     rng = np.random.default_rng(0)
     resampled = [[rng.choice(rows, len(rows)).mean() for rows in groups] for _ in range(DRAWS)]
-    return around(float(np.mean([rows.mean() for rows in groups])), np.mean(resampled, 1).tolist())
+    return with_interval(float(np.mean([rows.mean() for rows in groups])), np.mean(resampled, 1).tolist())

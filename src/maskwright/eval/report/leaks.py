@@ -11,7 +11,7 @@ from maskwright.errors import InputError
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.metrics.leakage import KINDS, Leak, Originals
 from maskwright.eval.report.pairs import Pairs
-from maskwright.io.offsets import unpack
+from maskwright.io.offsets import parse_cell
 from maskwright.io.records import Records
 
 _SEARCHED_ROWS, _WORST_ROWS, _SHOWN_WORDS = 2000, 10, 40
@@ -81,7 +81,7 @@ def _strings(value: Any, nested: bool = False) -> Iterator[str]:
     """The text in a cell. Numbers inside a list or object are skipped, since they are usually offsets."""
     if isinstance(value, str) and not nested and value.startswith(("[", "{")):
         with suppress(InputError):
-            value = unpack(value)[0]
+            value = parse_cell(value)[0]
     if isinstance(value, dict | list | tuple):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _strings(inner, True)

@@ -14,7 +14,7 @@ from maskwright.config.evaluation import ReportSettings
 from maskwright.config.model import ModelSettings
 from maskwright.eval.metrics import intervals, leakage
 from maskwright.eval.metrics.bertscore import BertScore
-from maskwright.eval.metrics.fluency import Surprise, doubled_words, perplexity
+from maskwright.eval.metrics.fluency import CausalScorer, doubled_words, perplexity
 from maskwright.eval.metrics.intervals import Estimate, Statistic, by_group, estimate, ratio
 from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
@@ -44,7 +44,7 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
     leakage_figures, row_leaks = leaks.leakage(pairs)
     progress("loading", 0, 0)
     loading = model.device, model.trust_remote_code
-    encoder, causal = Encoder(model.model, *loading), Surprise(settings.fluency_model, *loading)
+    encoder, causal = Encoder(model.model, *loading), CausalScorer(settings.fluency_model, *loading)
     learner = Encoder(settings.learner, *loading) if pairs.test else None
 
     paired = zip(pairs.sources, pairs.synthetic.rows, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from maskwright.config.evaluation import ReportSettings
 from maskwright.eval.learners import BATCH_SIZE, Learner
-from maskwright.eval.metrics.intervals import DRAWS, Estimate, around, estimate
+from maskwright.eval.metrics.intervals import DRAWS, Estimate, estimate, with_interval
 from maskwright.eval.metrics.predictions import constant_label, dictionary_tags, f1, matches
 from maskwright.eval.report.pairs import Pairs
 from maskwright.io.records import Record
@@ -19,7 +19,7 @@ from maskwright.text.classes import LabelScheme
 _EPOCHS, _MIN_STEPS, _MAX_STEPS = 3, 300, 2000
 
 
-def trial(learner: Learner, tagging: bool, rows: Sequence[Record], test: Sequence[Record]) -> np.ndarray:
+def train_and_test(learner: Learner, tagging: bool, rows: Sequence[Record], test: Sequence[Record]) -> np.ndarray:
     """Train on `rows`, and return the `matches` of the test rows."""
     texts = [row.text for row in test]
     if tagging:
@@ -27,7 +27,7 @@ def trial(learner: Learner, tagging: bool, rows: Sequence[Record], test: Sequenc
     return matches(learner.classifier(rows)(texts), [row.label for row in test])
 
 
-def over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
+def f1_over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
     """The mean F1 of `matches` [seeds, test rows, 3], minus the baseline's. Both seeds and rows are resampled."""
 
     def score(seeds: np.ndarray, rows: np.ndarray) -> float:
@@ -36,7 +36,7 @@ def over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Estima
 
     sizes, rng = counts.shape[:2], np.random.default_rng(0)
     resampled = [score(*(rng.choice(size, (size,)) for size in sizes)) for _ in range(DRAWS)]
-    return around(score(*(np.arange(size) for size in sizes)), resampled)
+    return with_interval(score(*(np.arange(size) for size in sizes)), resampled)
 
 
 def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progress: Progress) -> dict[str, Any]:
@@ -53,13 +53,13 @@ def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progres
     counts = {}
     for name, rows in training_sets.items():
         learners = (Learner(encoder, steps, seed, on_step(name)) for seed in range(seeds))
-        counts[name] = np.array([trial(learner, tagging, rows, test) for learner in learners])
+        counts[name] = np.array([train_and_test(learner, tagging, rows, test) for learner in learners])
     if tagging:
         trivial = matches(dictionary_tags(real, [row.text for row in test]), [row.spans for row in test])
     else:
         trivial = matches([constant_label([row.label for row in real])] * len(test), [row.label for row in test])
-    margin = over_seeds(counts["real"], np.array([trivial] * seeds))
-    gain = over_seeds(counts["both"], counts["real"])
+    margin = f1_over_seeds(counts["real"], np.array([trivial] * seeds))
+    gain = f1_over_seeds(counts["both"], counts["real"])
     conclusion = "helps" if gain.low > 0 else "harms" if gain.high < 0 else "tie"
     multi_label = not tagging and LabelScheme([row.label for row in real]).several
     original_texts = {row.text for row in pairs.original.rows}
@@ -67,7 +67,7 @@ def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progres
         "task": "tagging" if tagging else "classification",
         "metric": "F1" if tagging else "micro F1" if multi_label else "accuracy",
         "trivial": estimate(f1, trivial),
-        **{name: over_seeds(table) for name, table in counts.items()},
+        **{name: f1_over_seeds(table) for name, table in counts.items()},
         "gain": gain,
         "verdict": conclusion if margin.low > 0 else "none",
         "test_rows": len(test),

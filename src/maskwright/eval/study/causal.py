@@ -43,7 +43,7 @@ class CausalBaseline(Objective):
     def example(self, item: str, draw: np.random.Generator) -> Example:
         with warnings.catch_warnings(action="ignore", category=MaskwrightWarning):
             mode = self._modes[draw.integers(len(self._modes))]
-            corrupted = self._corruption.kept(item, mode, int(draw.integers(1 << 30)))
+            corrupted = self._corruption.corrupt(item, mode, int(draw.integers(1 << 30)))
         return {"input_ids": self._encode(corrupted).input_ids, "labels": self._encode(item).input_ids}
 
     def loss(self, model: torch.nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:

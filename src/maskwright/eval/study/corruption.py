@@ -1,4 +1,4 @@
-"""A text without its masked words: the lower bound of a study, and the input of its causal models."""
+"""A text without its masked words: the baseline of a study, and the input of its causal models."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ class Corruption:
             settings = replace(plan.settings(mode), guide=False, exemplar=None)  # these need the model's weights
             self._pipelines[mode] = Pipeline(resources, settings, CorpusIndex(settings))
 
-    def kept(self, text: str, mode: Mode, variant: int = 0) -> str:
+    def corrupt(self, text: str, mode: Mode, variant: int = 0) -> str:
         """The text without what is masked, and with no sign of where that stood."""
         pipeline = self._pipelines[mode]
         regions = pipeline.plan(Document(pipeline.index.originals([(text, ())])[0], variant))

@@ -125,7 +125,7 @@ class Grid:
         plan, texts = self._plan, [row.text for row in corpus.sample]
 
         def corrupted(mode: Mode) -> list[str]:
-            return [self._corruption.kept(text, mode) for text in texts]
+            return [self._corruption.corrupt(text, mode) for text in texts]
 
         if entry is None:
             return corrupted

@@ -7,7 +7,7 @@ from pathlib import Path
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.formats.conll import looks_like_conll
-from maskwright.io.rows import Location, Reader, Sink, is_header
+from maskwright.io.rows import InputPath, Reader, Sink, is_header
 from maskwright.io.textfile import TextFile
 
 # Each format's module, reader and writer. Modules are imported on demand, since some need an extra.
@@ -36,7 +36,7 @@ def extension(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
 
 
-def input_format(location: Location, settings: CorpusSettings) -> str:
+def input_format(location: InputPath, settings: CorpusSettings) -> str:
     """The flag decides, or else the extension. If the extension is unknown or ambiguous, the content decides."""
     if not location.path.exists():
         raise InputError(f"There is no file or folder {quote(location.name, 200)}. Check the path.")

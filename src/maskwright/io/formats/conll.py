@@ -10,7 +10,7 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.jsontext import as_text, dump
-from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Location, Row, Sink
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow, InputPath, Row, Sink
 from maskwright.io.textfile import TextReader, check_encodable, write_text
 
 _TAG = re.compile(r"O|[BIESLUM](?:-.+)?")
@@ -87,7 +87,7 @@ def looks_like_conll(head: str) -> bool:
 
 
 class ConllReader(TextReader):
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         guess = ConllLayout.sniff(self.file.head())
         tokens = self._column_indices([settings.tokens_column], guess.width) or (guess.token_column,)
@@ -160,7 +160,7 @@ class ConllSink(Sink):
     """Lists with an entry for each token become columns, and a row's other values become comments."""
 
     def check(self, row: Row) -> None:
-        tokens = row.values.get(self.rewritten[0])
+        tokens = row.values.get(self.rewritten_columns[0])
         if not isinstance(tokens, list):
             raise OptionError("CoNLL is written from tokens and tags, and this input has text. Write JSON Lines.")
         if not isinstance(self.reader, ConllReader):
@@ -183,7 +183,7 @@ class ConllSink(Sink):
         write_text(target, (line + reader.file.newline for line in after))
 
     def _columns(self, row: Row) -> dict[str, list[object]]:
-        tokens, added = self.rewritten[0], self.settings.column_prefix + "edits"
+        tokens, added = self.rewritten_columns[0], self.settings.column_prefix + "edits"
         lists = {name: value for name, value in row.values.items() if isinstance(value, list) and name != added}
         per_token = {name: value for name, value in lists.items() if len(value) == len(lists[tokens])}
         return {tokens: lists[tokens]} | per_token

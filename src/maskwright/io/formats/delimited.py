@@ -13,7 +13,7 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError
 from maskwright.io.jsontext import as_text
-from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Header, Location, Row, Sink, is_header
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Header, InputPath, Row, Sink, is_header
 from maskwright.io.textfile import TextReader, check_encodable, write_text
 from maskwright.text.characters import FORMULA_STARTS
 
@@ -50,7 +50,7 @@ class _Candidate(NamedTuple):
 class DelimitedReader(TextReader):
     delimiters = ",;\t|"  # the first is the format's own, and wins a tie
 
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         sep_line = re.match(r'"?sep=([^"\r\n])"?(?=[\r\n]|\1+[\r\n])', self.file.head(), re.IGNORECASE)
         self.has_sep_line = bool(sep_line)

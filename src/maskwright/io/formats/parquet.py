@@ -8,7 +8,7 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, OutputError, quote, require
 from maskwright.io.jsontext import from_arrow
-from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Header, Location, Reader, Row, Sink
+from maskwright.io.rows import ROW_TOO_LARGE, BadRow, Header, InputPath, Reader, Row, Sink
 from maskwright.text.batches import batched
 
 pa = require("pyarrow", "Parquet", "data")
@@ -20,7 +20,7 @@ _GROUP_BYTES = 2 << 20
 class ParquetReader(Reader):
     nulls_are_empty = True
 
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         with self._open() as file:
             self.schema = file.schema_arrow
@@ -93,7 +93,7 @@ class ParquetSink(Sink):
         super().prepare(columns, count)
         inferred = [pa.field(name, self._types.get(name, pa.string())) for name in columns]
         fields = [self._input_fields.get(field.name) or field for field in inferred]
-        fields = [_without_dictionary(field) if field.name in self.rewritten else field for field in fields]
+        fields = [_without_dictionary(field) if field.name in self.rewritten_columns else field for field in fields]
         self._schema = pa.schema(fields, self._metadata)
         for field in self._schema:  # try each column out, so that the error can name it
             try:

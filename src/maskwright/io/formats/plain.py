@@ -7,7 +7,7 @@ from typing import BinaryIO
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.rows import BadRow, Location, Reader, Row, Sink
+from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
 from maskwright.io.textfile import TextFile, TextReader, check_encodable, write_text
 
 _SUFFIXES = (".txt", ".text", ".md")
@@ -18,7 +18,7 @@ def is_text_file(name: str) -> bool:
 
 
 class LinesReader(TextReader):
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         self.columns = ["text"]
 
@@ -28,7 +28,7 @@ class LinesReader(TextReader):
 
 
 class FolderReader(Reader):
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         self.columns = ["file", "text"]
         names = sorted(path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
@@ -60,18 +60,18 @@ class _TextSink(Sink):
     def prepare(self, columns: Sequence[str], count: int) -> None:
         self._count = count
         in_file_name = ["file"] if isinstance(self, FolderSink) and isinstance(self.reader, FolderReader) else []
-        others = [column for column in columns if column not in (self.rewritten[0], *in_file_name)]
+        others = [column for column in columns if column not in (self.rewritten_columns[0], *in_file_name)]
         if others:
             raise OptionError(
                 f"Plain text holds one column, so {', '.join(map(quote, others))} would be lost. Write CSV or JSON "
-                f"Lines, or pass --columns {self.rewritten[0]} and no flag that adds columns."
+                f"Lines, or pass --columns {self.rewritten_columns[0]} and no flag that adds columns."
             )
 
     def check(self, row: Row) -> None:
         check_encodable(self._text(row), "Plain text")
 
     def _text(self, row: Row) -> str:
-        value = row.values.get(self.rewritten[0]) or ""
+        value = row.values.get(self.rewritten_columns[0]) or ""
         return value if isinstance(value, str) else " ".join(value)
 
 

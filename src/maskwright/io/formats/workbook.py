@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, MaskwrightError, OptionError, OutputError, quote, require
 from maskwright.io.jsontext import as_text, from_arrow
-from maskwright.io.rows import BadRow, Header, Location, Reader, Row, Sink, is_header, match_column
+from maskwright.io.rows import BadRow, Header, InputPath, Reader, Row, Sink, is_header, match_column
 
 openpyxl = require("openpyxl", "xlsx", "data")
 
@@ -34,7 +34,7 @@ class _SheetRow(NamedTuple):
 class WorkbookReader(Reader):
     nulls_are_empty = True
 
-    def __init__(self, location: Location, settings: CorpusSettings) -> None:
+    def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         with self._open() as book:
             first_rows = {sheet.title: self._first_rows(sheet) for sheet in book.worksheets}

@@ -10,7 +10,7 @@ import numpy as np
 from maskwright.config.checks import suggest
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.tables import Cells, read_table
+from maskwright.io.tables import RowValues, read_table
 from maskwright.text.splice import check_text
 from maskwright.train.fewshot.training_tasks import Shot
 
@@ -115,7 +115,7 @@ def select_tasks(tasks: Sequence[EvalTask], names: Sequence[str]) -> list[EvalTa
 
 
 def _read(folder: Path, split: str, make: Callable[[Mapping[str, Any]], T]) -> list[T]:
-    def parse(cells: Cells) -> T:
+    def parse(cells: RowValues) -> T:
         try:
             return make(cells.values)
         except KeyError as error:

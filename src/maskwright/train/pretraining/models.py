@@ -13,7 +13,7 @@ from maskwright.errors import ModelError
 from maskwright.model.families import is_known_family
 from maskwright.model.layout import remove_layout
 from maskwright.model.loading import load_config, load_encoder, load_masked_model, with_head
-from maskwright.model.origin import objective_of
+from maskwright.model.metadata import objective_of
 from maskwright.text.characters import encodable
 
 _TOKENIZER_CHARACTERS = 500_000_000  # a tokenizer is trained on at most this much of the corpus

@@ -12,7 +12,7 @@ from transformers import AutoModelForMaskedLM, AutoModelForTokenClassification
 from maskwright.config.pretraining import PretrainSettings
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.loading import with_head
-from maskwright.model.origin import record_objective
+from maskwright.model.metadata import record_objective
 from maskwright.model.stock import attention_inputs, causal_mask, logits_at
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example

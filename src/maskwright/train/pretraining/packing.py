@@ -16,7 +16,7 @@ from maskwright.config.option import hash_of
 from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import InputError, ModelError, OutputError
 from maskwright.io.paths import write_atomically
-from maskwright.io.records import opened, texts_of
+from maskwright.io.records import iter_texts, open_corpus
 from maskwright.jobs.manifest import input_hash
 from maskwright.jobs.resumable import Progress
 from maskwright.text.batches import batched
@@ -42,7 +42,7 @@ class Documents:
     def __init__(self, job: TrainingJob, stack: ExitStack) -> None:
         """The files stay open until the stack closes."""
         self.name, self.has_validation, self._reading = job.data, bool(job.validation), job.reading
-        self._corpora = [stack.enter_context(opened(name, job.reading)) for name in job.inputs]
+        self._corpora = [stack.enter_context(open_corpus(name, job.reading)) for name in job.inputs]
 
     def fingerprint(self) -> dict[str, Any]:
         return {"sha256": hash_of([*(input_hash(corpus.reader) for corpus in self._corpora), vars(self._reading)])}
@@ -51,10 +51,10 @@ class Documents:
         """A text that is held out for validation never appears for training."""
         held, size = set(), 0
         for corpus in self._corpora[1:]:
-            for text in filter(str.strip, texts_of(corpus)):
+            for text in filter(str.strip, iter_texts(corpus)):
                 held.add(text_key(0, text, 0))
                 yield Document(text, True)
-        for text in filter(str.strip, texts_of(self._corpora[0])):
+        for text in filter(str.strip, iter_texts(self._corpora[0])):
             if (key := text_key(0, text, 0)) in held:
                 continue
             if held_out := not self.has_validation and size < _HELD_OUT_CHARACTERS and not key % _HOLD_OUT_ONE_IN:

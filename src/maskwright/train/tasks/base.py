@@ -16,7 +16,7 @@ from maskwright.errors import ModelError, OptionError
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.layout import remove_layout
 from maskwright.model.loading import load_encoder, seeded, with_head
-from maskwright.model.origin import objective_of
+from maskwright.model.metadata import objective_of
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch, Objective, padded

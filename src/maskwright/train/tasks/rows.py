@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from maskwright.config.training import TaskColumns
 from maskwright.errors import InputError, quote
 from maskwright.io.fields import Columns
-from maskwright.io.offsets import unpack
-from maskwright.io.tables import Cells
+from maskwright.io.offsets import parse_cell
+from maskwright.io.tables import RowValues
 from maskwright.text.classes import read_label
 from maskwright.text.splice import check_text
 
@@ -40,15 +40,17 @@ class TaskRow(NamedTuple):
 
 def parser(
     kind: str, named: TaskColumns, classes: Collection[str] | None, columns: Columns
-) -> Callable[[Cells], TaskRow]:
+) -> Callable[[RowValues], TaskRow]:
     """When parsing validation rows, `classes` has the classes of the training rows."""
     usual = next((names for names in _TEXT_COLUMNS[kind] if all(map(columns.get, names))), _TEXT_COLUMNS[kind][0])
-    text_columns = [columns.need(name, "--text-column") for name in named.text_column or usual]
+    text_columns = [columns.require(name, "--text-column") for name in named.text_column or usual]
     labels = _LABEL_COLUMNS.get(kind, ("label",))
-    label = columns.need(named.label_column or next(filter(columns.get, labels), labels[0]), "--label-column")
-    options_column = columns.need(named.options_column or "options", "--options-column") if kind == "choice" else None
+    label = columns.require(named.label_column or next(filter(columns.get, labels), labels[0]), "--label-column")
+    options_column = (
+        columns.require(named.options_column or "options", "--options-column") if kind == "choice" else None
+    )
 
-    def parse(cells: Cells) -> TaskRow:
+    def parse(cells: RowValues) -> TaskRow:
         texts = tuple(cells.read(column, check_text) for column in text_columns)
         options = cells.read(options_column, _options) if options_column else ()
         label_parsers: dict[str, Callable[[Any], Any]] = {
@@ -83,7 +85,7 @@ def _number(value: Any) -> float:
 
 
 def _options(value: object) -> tuple[str, ...]:
-    options = unpack(value)[0]
+    options = parse_cell(value)[0]
     if not isinstance(options, list) or len(options) < 2:
         raise InputError(f"The options must be a list of at least two texts; got {quote(value)}.")
     return tuple(map(check_text, options))
@@ -101,7 +103,7 @@ def _choice(options: Sequence[str], value: object) -> int:
 
 def _answers(passage: str, value: object) -> tuple[tuple[int, str], ...]:
     """Answers in SQuAD's form: an object of lists, or a list of objects. An empty value means there is no answer."""
-    given = unpack(value)[0] or []
+    given = parse_cell(value)[0] or []
     try:
         if isinstance(given, Mapping):
             answers = tuple(zip(given["answer_start"], given["text"], strict=True))

@@ -45,7 +45,7 @@ class InlineLabel(NamedTuple):
     mention: str
 
 
-def find_slots(text: str) -> list[InlineLabel]:
+def find_inline_labels(text: str) -> list[InlineLabel]:
     """Labels written into the text, such as `[Oslo](city)` and `[Oslo]{"entity": "city"}`."""
     return [InlineLabel(*match.span(), match[1]) for match in _INLINE_LABEL.finditer(text)]
 
