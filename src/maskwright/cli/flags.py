@@ -25,15 +25,9 @@ class Flag(NamedTuple):
 def flags(kind: type[Settings], *names: str, **helps: str) -> list[Flag]:
     """The flags of the named options, or of all. A keyword names an option too, and gives it another help text."""
     options, entries = declared(kind), {entry.name: entry for entry in fields(kind)}
-    return [
-        Flag(
-            name,
-            entries[name].type,
-            entries[name].default,
-            replace(options[name], help=helps.get(name, options[name].help)),
-        )
-        for name in [*names, *helps] or options
-    ]
+    chosen = [*names, *helps] or list(options)
+    options |= {name: replace(options[name], help=help) for name, help in helps.items()}
+    return [Flag(name, entries[name].type, entries[name].default, options[name]) for name in chosen]
 
 
 def flag(help: str, *names: str, panel: str | None = None, **details: Any) -> Any:
@@ -72,7 +66,7 @@ def with_flags(*groups: Sequence[Flag], first: Sequence[str] = ()) -> Callable[[
     return decorate
 
 
-def _parameter(entry: Flag, leads: bool) -> inspect.Parameter:
+def _parameter(entry: Flag, is_first: bool) -> inspect.Parameter:
     name, kind, default, option = entry
     if get_origin(kind) in (UnionType, Union):
         kind = get_args(kind)[0]
@@ -85,9 +79,8 @@ def _parameter(entry: Flag, leads: bool) -> inspect.Parameter:
         kind, default = list[str], None
     elif option.parse:
         kind, default = str, str(default)
-    details = flag(
-        option.help, *names, panel=None if leads else option.panel, metavar=option.metavar, show_default=shown
-    )
+    panel = None if is_first else option.panel
+    details = flag(option.help, *names, panel=panel, metavar=option.metavar, show_default=shown)
     return _keyword(name, Annotated[kind | None, details], default)
 
 
@@ -99,9 +92,7 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 LOADING = flags(ModelSettings, "model", "language", "precision", "device", "trust_remote_code")
 SPEED = flags(ModelSettings, "speed")
 READING_FLAGS = flags(CorpusSettings, *READING)
-Input = Annotated[
-    str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or - for standard input.")
-]
+Input = Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or - for stdin.")]
 Text = Annotated[str | None, typer.Argument(help="Without it, each line of standard input is a text.")]
 JsonLines = Annotated[bool, flag("Print each result as a line of JSON.", "--json")]
 Force = Annotated[bool, flag("Replace the output, and discard a stopped run that had other settings.", "--force")]

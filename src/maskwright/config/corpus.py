@@ -1,6 +1,7 @@
 """The options for reading a corpus and writing a new one."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from maskwright.config.checks import choice, integer, strings
@@ -10,6 +11,9 @@ from maskwright.errors import OptionError, quote
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
 _INPUT = "Reading the input"
+_column = partial(option, panel=COLUMNS)
+_output = partial(option, panel=OUTPUT)
+_input = partial(option, panel=_INPUT)
 
 
 def _check_encoding(name: str, value: Any) -> Any:
@@ -32,46 +36,42 @@ class CorpusSettings(Settings):
     """What `synth` reads, and what it writes beside the new text. Other commands take some of these."""
 
     n: int = option(1, "New rows for each row.", integer(1, MAX_VARIANTS))
-    text_column: tuple[str, ...] = option(
-        (), "The column to rewrite. Repeat it for pairs.", strings, panel=COLUMNS, shown_default="text"
+    text_column: tuple[str, ...] = _column(
+        (), "The column to rewrite. Repeat it for pairs.", strings, shown_default="text"
     )
-    spans_column: tuple[str, ...] = option(
-        (), "Labelled offsets to keep right: COLUMN, or START:END. May repeat.", strings, panel=COLUMNS
+    spans_column: tuple[str, ...] = _column(
+        (), "Labelled offsets to keep right: COLUMN, or START:END. May repeat.", strings
     )
-    tokens_column: str | None = option(None, "A list of tokens. In CoNLL, the column's number.", panel=COLUMNS)
-    tags_column: tuple[str, ...] = option(
-        (), "The tokens' tags. In CoNLL, the column's number.", strings, panel=COLUMNS, shown_default="ner_tags"
+    tokens_column: str | None = _column(None, "A list of tokens. In CoNLL, the column's number.")
+    tags_column: tuple[str, ...] = _column(
+        (), "The tokens' tags. In CoNLL, the column's number.", strings, shown_default="ner_tags"
     )
-    outside_tag: str | int | None = option(
-        None, "The tag of unlabelled tokens.", panel=COLUMNS, shown_default="O, or 0"
+    outside_tag: str | int | None = _column(None, "The tag of unlabelled tokens.", shown_default="O, or 0")
+    label_column: str | None = _column(None, "The class of each row. Turns --guide on, to keep it.")
+    copy_column: tuple[str, ...] = _column((), "Copy this column although it looks like offsets.", strings)
+    columns: tuple[str, ...] = _output((), "The input's columns to write, with commas between.", strings)
+    column_prefix: str = _output("", "Put this before the names of added columns.")
+    details: bool = _output(False, "Add source_row, variant, changed and score.")
+    edits: bool = _output(False, "Add the edits, which hold original words.")
+    include_original: bool = _output(False, "Write each row before its variants.")
+    limit: int | None = _input(None, "Read only the first N rows.", integer(1), metavar="N")
+    skip_bad: bool = _input(False, "Leave out bad rows.")
+    escape_formulas: bool = _output(False, "In CSV, put ' before cells that are formulas.")
+    input_format: str | None = _input(None, f"{', '.join(FORMATS)}.", choice(FORMATS))
+    output_format: str | None = _output(None, f"{', '.join(FORMATS)}.", choice(FORMATS))
+    encoding: str | None = _input(
+        None, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are recognised.", _check_encoding
     )
-    label_column: str | None = option(None, "The class of each row. Turns --guide on, to keep it.", panel=COLUMNS)
-    copy_column: tuple[str, ...] = option(
-        (), "Copy this column although it looks like offsets.", strings, panel=COLUMNS
-    )
-    columns: tuple[str, ...] = option((), "The input's columns to write, with commas between.", strings, panel=OUTPUT)
-    column_prefix: str = option("", "Put this before the names of added columns.", panel=OUTPUT)
-    details: bool = option(False, "Add source_row, variant, changed and score.", panel=OUTPUT)
-    edits: bool = option(False, "Add the edits, which hold original words.", panel=OUTPUT)
-    include_original: bool = option(False, "Write each row before its variants.", panel=OUTPUT)
-    limit: int | None = option(None, "Read only the first N rows.", integer(1), panel=_INPUT, metavar="N")
-    skip_bad: bool = option(False, "Leave out bad rows.", panel=_INPUT)
-    escape_formulas: bool = option(False, "In CSV, put ' before cells that are formulas.", panel=OUTPUT)
-    input_format: str | None = option(None, f"{', '.join(FORMATS)}.", choice(FORMATS), panel=_INPUT)
-    output_format: str | None = option(None, f"{', '.join(FORMATS)}.", choice(FORMATS), panel=OUTPUT)
-    encoding: str | None = option(
-        None, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are recognised.", _check_encoding, panel=_INPUT
-    )
-    delimiter: str | None = option(None, "The character between cells, or 'tab'.", _check_delimiter, panel=_INPUT)
-    header_row: int | None = option(None, "The header's line, from 1.", integer(1), panel=_INPUT)
-    sheet: str | None = option(None, "The sheet of a workbook.", panel=_INPUT)
+    delimiter: str | None = _input(None, "The character between cells, or 'tab'.", _check_delimiter)
+    header_row: int | None = _input(None, "The header's line, from 1.", integer(1))
+    sheet: str | None = _input(None, "The sheet of a workbook.")
 
 
 @dataclass(frozen=True)
 class SourceSettings(CorpusSettings):
     """What `generate` reads. Its sources are the `text_column`."""
 
-    reference_column: str | None = option(None, "Print ROUGE, BLEU and METEOR against this column.", panel=COLUMNS)
+    reference_column: str | None = _column(None, "Print ROUGE, BLEU and METEOR against this column.")
 
 
 # Every command that reads a corpus takes these.

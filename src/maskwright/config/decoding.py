@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 from maskwright.config.checks import check_integer, choice, integer, number
@@ -34,15 +35,15 @@ EXTRA_MASKS = {"pll-ahead": 2, "left-to-right": 0}  # the methods that take extr
 _POLICY_OPTIONS = ("radius", "steps", "per_step", "beams", "search")
 
 PolicyLike = str | Callable[..., Any]
+_decoding = partial(option, panel=DECODING)
 
 
 def _policy_option(default: str, help: str, policies: Mapping[str, Any], shown_default: str | None = None) -> Any:
     named = choice(policies)
-    return option(
+    return _decoding(
         default,
         f"{help}: {', '.join(policies)}.",
         lambda name, value: value if callable(value) else named(name, value),
-        panel=DECODING,
         shown_default=shown_default,
         keyword_type="str | Callable[..., Any]",
         record=lambda value: getattr(value, "__qualname__", type(value).__qualname__) if callable(value) else value,
@@ -64,31 +65,25 @@ class OrderSettings(Settings):
     _POLICIES: ClassVar[Mapping[str, tuple[str, ...]]] = POLICIES
 
     policy: PolicyLike = _policy_option("spaced", "The order of filling", POLICIES)
-    radius: int | None = option(
+    radius: int | None = _decoding(
         None,
         "For spaced: the fewest tokens between two masks that one pass fills.",
         integer(0),
-        panel=DECODING,
         shown_default=f"{DEFAULT_RADIUS}; fast, {FAST_RADIUS}",
     )
-    steps: int | None = option(
-        None, "For the other policies: finish in this many passes.", integer(1, MAX_STEPS), panel=DECODING
-    )
-    per_step: int | None = option(
-        None, "For the ordered policies: masks to fill in each pass.", integer(1), panel=DECODING
-    )
-    beams: int | None = option(
+    steps: int | None = _decoding(None, "For the other policies: finish in this many passes.", integer(1, MAX_STEPS))
+    per_step: int | None = _decoding(None, "For the ordered policies: masks to fill in each pass.", integer(1))
+    beams: int | None = _decoding(
         None,
         "For path-selection and token-beam: the beam size.",
         integer(1, MAX_BEAMS),
-        panel=DECODING,
         shown_default=str(DEFAULT_BEAMS),
     )
-    search: str | None = option(
-        None, "For path-selection: swap or exact.", choice(["swap", "exact"]), panel=DECODING, shown_default="swap"
+    search: str | None = _decoding(
+        None, "For path-selection: swap or exact.", choice(["swap", "exact"]), shown_default="swap"
     )
-    seed: int | None = option(
-        0, "A whole number, or 'none' for a random one.", integer(0), panel=DECODING, metavar="N", parse=_parse_seed
+    seed: int | None = _decoding(
+        0, "A whole number, or 'none' for a random one.", integer(0), metavar="N", parse=_parse_seed
     )
 
     def __post_init__(self) -> None:
@@ -116,11 +111,8 @@ class ScoreSettings(OrderSettings):
 
     policy: PolicyLike = _policy_option("", "For reveal, the order", REVEAL_POLICIES)
     method: str | None = option(None, f"{', '.join(METHODS)}, or a policy.", shown_default=DEFAULT_METHOD)
-    extra_masks: int | None = option(
-        None,
-        "For pll-ahead (2) and left-to-right (0): masks after the scored token.",
-        integer(0, MAX_BLANK_TOKENS),
-        panel=DECODING,
+    extra_masks: int | None = _decoding(
+        None, "For pll-ahead (2) and left-to-right (0): masks after the scored token.", integer(0, MAX_BLANK_TOKENS)
     )
 
     def __post_init__(self) -> None:
@@ -148,11 +140,9 @@ _method_or_policy = choice(dict.fromkeys([*METHODS, *REVEAL_POLICIES]))
 class DecodeSettings(OrderSettings):
     """The order, and how each token is sampled."""
 
-    temperature: float = option(0.0, "0 takes the likeliest token; higher varies more.", number(0, 100), panel=DECODING)
-    top_p: float = option(
-        1.0, "Sample among the likeliest tokens that have this much probability.", number(0, 1), panel=DECODING
-    )
-    refine: int = option(0, "Rounds of masking the least likely new tokens again.", integer(0, 100), panel=DECODING)
+    temperature: float = _decoding(0.0, "0 takes the likeliest token; higher varies more.", number(0, 100))
+    top_p: float = _decoding(1.0, "Sample among the likeliest tokens that have this much probability.", number(0, 1))
+    refine: int = _decoding(0, "Rounds of masking the least likely new tokens again.", integer(0, 100))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -171,9 +161,9 @@ class GenerateSettings(FillSettings):
     policy: PolicyLike = _policy_option(
         "", "The order of filling", POLICIES, "mask-predict; with --beams, path-selection"
     )
-    length_beam: int = option(3, "Lengths to try side by side.", integer(1, MAX_BEAMS), panel=DECODING)
-    min_length: int = option(1, "The fewest tokens to write.", integer(0), panel=DECODING)
-    max_length: int | None = option(None, "The most tokens to write.", panel=DECODING)
+    length_beam: int = _decoding(3, "Lengths to try side by side.", integer(1, MAX_BEAMS))
+    min_length: int = _decoding(1, "The fewest tokens to write.", integer(0))
+    max_length: int | None = _decoding(None, "The most tokens to write.")
 
     def __post_init__(self) -> None:
         self._set("policy", self.policy or ("path-selection" if self.beams or self.search else "mask-predict"))

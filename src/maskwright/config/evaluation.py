@@ -1,6 +1,7 @@
 """The options of `report`, `harness` and the evaluation after `train fewshot`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from maskwright.config.checks import integer, model_name
 from maskwright.config.option import MODEL, Settings, option
@@ -9,7 +10,8 @@ from maskwright.errors import OptionError
 DEFAULT_LEARNER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
 USEFULNESS = "Whether the rows help"
-_EVALUATION = "Evaluation"
+_usefulness = partial(option, panel=USEFULNESS)
+_evaluation = partial(option, panel="Evaluation")
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,11 @@ class ReportSettings(Settings):
     sample: int | None = option(
         None, "Rows to measure BERTScore and perplexity on.", integer(1), shown_default="about 15,000 words"
     )
-    learner: str = option(DEFAULT_LEARNER, "The encoder to fine-tune.", model_name, panel=USEFULNESS)
-    max_steps: int | None = option(
-        None, "Steps of each training run.", integer(1), panel=USEFULNESS, shown_default="300 to 2,000, by the rows"
+    learner: str = _usefulness(DEFAULT_LEARNER, "The encoder to fine-tune.", model_name)
+    max_steps: int | None = _usefulness(
+        None, "Steps of each training run.", integer(1), shown_default="300 to 2,000, by the rows"
     )
-    seeds: int = option(3, "Training runs on each set of rows.", integer(1), panel=USEFULNESS)
+    seeds: int = _usefulness(3, "Training runs on each set of rows.", integer(1))
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,11 @@ class SampleSettings(Settings):
 
 @dataclass(frozen=True)
 class FewShotEvalSettings(Settings):
-    evaluate: str | None = option(
-        None, "A folder of SuperGLUE and Natural Instructions tasks.", panel=_EVALUATION, metavar="DIR"
+    evaluate: str | None = _evaluation(None, "A folder of SuperGLUE and Natural Instructions tasks.", metavar="DIR")
+    evaluate_limit: int | None = _evaluation(
+        None, "Evaluate a fixed random sample of each task.", integer(1), metavar="N"
     )
-    evaluate_limit: int | None = option(
-        None, "Evaluate a fixed random sample of each task.", integer(1), panel=_EVALUATION, metavar="N"
-    )
-    shots: int = option(4, "The most examples before a question.", integer(0, 1000), panel=_EVALUATION)
+    shots: int = _evaluation(4, "The most examples before a question.", integer(0, 1000))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -39,10 +39,8 @@ class Option:
 
 def option(default: Any, help: str, check: Check | None = None, **details: Any) -> Any:
     """A field for a `Settings` class. `details` are the other attributes of `Option`."""
-    metadata = {"option": Option(help, check, **details)}
-    return (
-        field(default_factory=dict, metadata=metadata) if default == {} else field(default=default, metadata=metadata)
-    )
+    made: dict[str, Any] = {"default_factory": dict} if default == {} else {"default": default}
+    return field(**made, metadata={"option": Option(help, check, **details)})
 
 
 def declared(kind: type["Settings"]) -> dict[str, Option]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from maskwright.config.checks import choice, integer, model_name, number
@@ -31,7 +32,7 @@ SIZES: dict[str, dict[str, Any]] = {
 SIZES["124m"] |= {"learning_rate": 6e-4, "micro_batch_size": 8}
 SIZES["352m"] |= {"learning_rate": 3e-4, "micro_batch_size": 4}
 
-_NEW_MODEL = "A new model"
+_shape = partial(option, panel="A new model")
 _size, _dimension = choice(SIZES), integer(1, 1 << 20)
 
 
@@ -43,14 +44,12 @@ class PretrainSettings(TrainSettings, OptimiserSettings):
         None, f"For {', '.join(RATES)}: share of the tokens to predict.", number(0.01, 1), panel=TRAINING
     )
     tokenizer: str | None = option(None, "A hub name or folder. Without it, a tokenizer is trained.", model_name)
-    vocabulary_size: int | None = option(
-        None, "Tokens in the tokenizer that is trained.", integer(300, 1 << 20), panel=_NEW_MODEL
-    )
+    vocabulary_size: int | None = _shape(None, "Tokens in the tokenizer that is trained.", integer(300, 1 << 20))
     # The shape is None when an existing model is trained further.
-    layers: int | None = option(None, "Transformer layers.", _dimension, panel=_NEW_MODEL)
-    hidden_size: int | None = option(None, "The width of a hidden state.", _dimension, panel=_NEW_MODEL)
-    heads: int | None = option(None, "Attention heads.", _dimension, panel=_NEW_MODEL)
-    feed_forward_size: int | None = option(None, "The width inside a SwiGLU block.", _dimension, panel=_NEW_MODEL)
+    layers: int | None = _shape(None, "Transformer layers.", _dimension)
+    hidden_size: int | None = _shape(None, "The width of a hidden state.", _dimension)
+    heads: int | None = _shape(None, "Attention heads.", _dimension)
+    feed_forward_size: int | None = _shape(None, "The width inside a SwiGLU block.", _dimension)
 
     @classmethod
     def sized(cls, options: Mapping[str, Any], model: str | None = None) -> Self:

@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
 
 CHANGES = "What changes"
 _MENTIONS = "Replacing and redacting (this is not de-identification)"
+_change = partial(option, panel=CHANGES)
+_mention = partial(option, panel=_MENTIONS)
 _kinds_or_none = names([*KINDS, "none"])
 
 
@@ -68,69 +71,54 @@ def _pattern_option(help: str, panel: str) -> Any:
 class RewriteSettings(DecodeSettings):
     temperature: float = 0.5
     top_p: float = 0.9
-    goal: str = option(
-        "free", f"What the new text is for: {', '.join(GOALS)}.", choice(GOALS), panel=CHANGES, old_default="free"
-    )
-    rate: float = option(0.3, "Share of the eligible words to mask.", number(0, 1), panel=CHANGES)
-    novelty: float | None = option(
+    goal: str = _change("free", f"What the new text is for: {', '.join(GOALS)}.", choice(GOALS), old_default="free")
+    rate: float = _change(0.3, "Share of the eligible words to mask.", number(0, 1))
+    novelty: float | None = _change(
         None,
         "0 lets the model write the old word again; 1 forbids it.",
         number(0, 1),
-        panel=CHANGES,
         shown_default=f"{NOVELTY}; with --guide, {GUIDED_NOVELTY}",
     )
-    guide: bool = option(False, "Prefer new words that mean what the old ones did.", panel=CHANGES)
-    unit: str = option("word", "What one mask covers: a word or a token.", choice(["word", "token"]), panel=CHANGES)
-    keep: tuple[str, ...] = option(
-        ("punctuation", "numbers", "negations"),
-        f"Kinds of word that stay: {', '.join(KINDS)}, or none.",
-        _check_keep,
-        panel=CHANGES,
+    guide: bool = _change(False, "Prefer new words that mean what the old ones did.")
+    unit: str = _change("word", "What one mask covers: a word or a token.", choice(["word", "token"]))
+    keep: tuple[str, ...] = _change(
+        ("punctuation", "numbers", "negations"), f"Kinds of word that stay: {', '.join(KINDS)}, or none.", _check_keep
     )
     language: str = option(
         "en", "en, de, es, fr, zh or other. Chooses the word lists.", choice(DEFAULT_MODELS), panel=MODEL
     )
-    protect: tuple[str, ...] = option((), "A phrase that stays. May repeat.", strings, panel=CHANGES, record=hashed)
+    protect: tuple[str, ...] = _change((), "A phrase that stays. May repeat.", strings, record=hashed)
     protect_regex: tuple["regex.Pattern[str]", ...] = _pattern_option(
         "A pattern whose matches stay. May repeat.", CHANGES
     )
-    protect_list: tuple[str, ...] = option(
-        (), f"A built-in list of phrases that stay: {', '.join(PROTECT_LISTS)}.", names(PROTECT_LISTS), panel=CHANGES
+    protect_list: tuple[str, ...] = _change(
+        (), f"A built-in list of phrases that stay: {', '.join(PROTECT_LISTS)}.", names(PROTECT_LISTS)
     )
-    auto_protect: bool = option(True, "Keep URLs, addresses, markup, placeholders and acronyms.", panel=CHANGES)
-    avoid: tuple[str, ...] = option(
-        (), "A phrase that is never written. May repeat.", strings, panel=CHANGES, record=hashed
-    )
-    replace: tuple[str, ...] = option(
-        (), "Labels whose mentions are swapped for others of the same label.", names(), panel=_MENTIONS
-    )
-    mentions: Mapping[str, tuple[str, ...]] = option(
+    auto_protect: bool = _change(True, "Keep URLs, addresses, markup, placeholders and acronyms.")
+    avoid: tuple[str, ...] = _change((), "A phrase that is never written. May repeat.", strings, record=hashed)
+    replace: tuple[str, ...] = _mention((), "Labels whose mentions are swapped for others of the same label.", names())
+    mentions: Mapping[str, tuple[str, ...]] = _mention(
         {},
         "For --replace: take a label's mentions from a file, one on each line, and not from the corpus.",
         _check_mentions,
-        panel=_MENTIONS,
         metavar="LABEL=FILE",
         keyword_type="Mapping[str, Iterable[str]]",
         record=hashed,
     )
-    redact: tuple[str, ...] = option(
-        (), "Labels whose text is hidden from the model and the output.", names(), panel=_MENTIONS
-    )
+    redact: tuple[str, ...] = _mention((), "Labels whose text is hidden from the model and the output.", names())
     redact_regex: tuple["regex.Pattern[str]", ...] = _pattern_option(
         "A pattern whose matches are hidden in the same way. May repeat.", _MENTIONS
     )
-    entity_model: str | None = option(
+    entity_model: str | None = _change(
         None,
         "For --keep entities: a token-classification model.",
-        panel=CHANGES,
         shown_default=DEFAULT_ENTITY_MODEL,
         keyword_type="str | os.PathLike[str] | None",
     )
-    exemplar: str | None = option(
+    exemplar: str | None = _change(
         None,
         "Paraphrase each sentence with the syntax of this one.",
         check_exemplar,
-        panel=CHANGES,
         keyword_type="str | Iterable[str] | None",
         record=hashed,
     )
@@ -144,17 +132,8 @@ class RewriteSettings(DecodeSettings):
         for label in self.mentions.keys() - set(self.replace):
             raise OptionError(f"There are mentions for {quote(label)}, which is not in replace. Add it there.")
         self._set("entity_model", self._entity_model())
-        partial = (
-            "guide",
-            "protect",
-            "protect_regex",
-            "protect_list",
-            "replace",
-            "redact",
-            "redact_regex",
-            "entity_model",
-        )
-        for name in partial:
+        partial_edits = "guide protect protect_regex protect_list replace redact redact_regex entity_model"
+        for name in partial_edits.split():
             if self.exemplar and getattr(self, name):
                 raise OptionError(f"An exemplar replaces the whole text, so {name} cannot go with it.")
 

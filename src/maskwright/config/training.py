@@ -1,6 +1,7 @@
 """The options of the `train` commands, apart from `train pretrain`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from maskwright.config.checks import choice, integer, names, number, positive, strings
 from maskwright.config.option import COLUMNS, Settings, option
@@ -14,40 +15,39 @@ SEQUENCE_LENGTHS = {"classify": 128, "regress": 128, "span": 384, "choice": 512}
 DEFAULT_FEWSHOT_MODEL = "distilbert/distilgpt2"
 FEWSHOT_TASKS = ("next-sentence", "masked-words", "last-phrase", "classification")
 
-TRAINING, _OPTIMISER = "Training", "Optimiser"
+TRAINING = "Training"
+_training = partial(option, panel=TRAINING)
+_optimiser = partial(option, panel="Optimiser")
+_column = partial(option, panel=COLUMNS)
 
 
 @dataclass(frozen=True)
 class OptimiserSettings(Settings):
-    warmup: float = option(
-        0.06, "Share of the run in which the learning rate rises.", number(0, 0.99), panel=_OPTIMISER
+    warmup: float = _optimiser(0.06, "Share of the run in which the learning rate rises.", number(0, 0.99))
+    schedule: str = _optimiser(
+        "linear", "How the learning rate then falls: linear or cosine.", choice(["linear", "cosine"])
     )
-    schedule: str = option(
-        "linear", "How the learning rate then falls: linear or cosine.", choice(["linear", "cosine"]), panel=_OPTIMISER
-    )
-    weight_decay: float = option(0.01, "AdamW's weight decay.", number(0, 1), panel=_OPTIMISER)
-    adam_beta1: float = option(0.9, "The decay of the mean gradient.", number(0, 0.99999), panel=_OPTIMISER)
-    adam_beta2: float = option(0.999, "The decay of the mean squared gradient.", number(0, 0.99999), panel=_OPTIMISER)
-    clip: float = option(1.0, "The largest norm of a gradient, or 0 for no limit.", number(0, 1e6), panel=_OPTIMISER)
-    micro_batch_size: int | None = option(
-        None, "The most sequences that one process reads at once.", integer(1), panel=TRAINING
-    )
-    fsdp: bool = option(False, "Under torchrun, shard the model over the GPUs.", panel=TRAINING)
+    weight_decay: float = _optimiser(0.01, "AdamW's weight decay.", number(0, 1))
+    adam_beta1: float = _optimiser(0.9, "The decay of the mean gradient.", number(0, 0.99999))
+    adam_beta2: float = _optimiser(0.999, "The decay of the mean squared gradient.", number(0, 0.99999))
+    clip: float = _optimiser(1.0, "The largest norm of a gradient, or 0 for no limit.", number(0, 1e6))
+    micro_batch_size: int | None = _training(None, "The most sequences that one process reads at once.", integer(1))
+    fsdp: bool = _training(False, "Under torchrun, shard the model over the GPUs.")
 
 
 @dataclass(frozen=True)
 class TrainSettings(Settings):
-    max_steps: int | None = option(None, "Stop after this many steps.", integer(1, 10**9), panel=TRAINING)
-    max_minutes: float | None = option(
-        None, "Stop after this long. The learning rate's schedule is fitted to it.", positive, panel=TRAINING
+    max_steps: int | None = _training(None, "Stop after this many steps.", integer(1, 10**9))
+    max_minutes: float | None = _training(
+        None, "Stop after this long. The learning rate's schedule is fitted to it.", positive
     )
-    epochs: float | None = option(
-        None, "Passes over the data.", positive, panel=TRAINING, shown_default=f"{EPOCHS}, if nothing else ends the run"
+    epochs: float | None = _training(
+        None, "Passes over the data.", positive, shown_default=f"{EPOCHS}, if nothing else ends the run"
     )
-    batch_size: int = option(8, "Sequences in a step, over all processes.", integer(1, 1 << 16), panel=TRAINING)
-    learning_rate: float = option(5e-5, "The peak learning rate.", positive, panel=TRAINING)
-    sequence_length: int | None = option(128, "Tokens in a sequence.", integer(8, 10**9), panel=TRAINING)
-    seed: int = option(0, "Fixes new weights, the order, the masks and dropout.", integer(0, 2**32 - 1), panel=TRAINING)
+    batch_size: int = _training(8, "Sequences in a step, over all processes.", integer(1, 1 << 16))
+    learning_rate: float = _training(5e-5, "The peak learning rate.", positive)
+    sequence_length: int | None = _training(128, "Tokens in a sequence.", integer(8, 10**9))
+    seed: int = _training(0, "Fixes new weights, the order, the masks and dropout.", integer(0, 2**32 - 1))
 
     @property
     def optimiser(self) -> OptimiserSettings:
@@ -71,18 +71,17 @@ class TrainSettings(Settings):
 
 @dataclass(frozen=True)
 class AdaptSettings(TrainSettings):
-    rate: float = option(0.5, "Share of the tokens to mask.", number(0.01, 1), panel=TRAINING)
+    rate: float = _training(0.5, "Share of the tokens to mask.", number(0.01, 1))
 
 
 @dataclass(frozen=True)
 class GeneratorSettings(TrainSettings):
     learning_rate: float = 1e-4
     sequence_length: int | None = None  # the model's own
-    max_length: int | None = option(
+    max_length: int | None = _training(
         None,
         "Leave out targets of more tokens than this.",
         integer(1),
-        panel=TRAINING,
         shown_default=f"the longest, up to {LONGEST_TARGET}",
     )
 
@@ -90,11 +89,11 @@ class GeneratorSettings(TrainSettings):
 @dataclass(frozen=True)
 class PreferSettings(TrainSettings):
     learning_rate: float = 2e-5
-    dpo_weight: float = option(0.5, "The weight of the preference loss.", number(0, 1000), panel=TRAINING)
-    penalty_weight: float = option(
-        5.0, "The weight of the penalty on outputs that become less likely.", number(0, 1000), panel=TRAINING
+    dpo_weight: float = _training(0.5, "The weight of the preference loss.", number(0, 1000))
+    penalty_weight: float = _training(
+        5.0, "The weight of the penalty on outputs that become less likely.", number(0, 1000)
     )
-    beta: float = option(0.1, "Scales the log-ratios in the preference loss.", number(0, 1000), panel=TRAINING)
+    beta: float = _training(0.1, "Scales the log-ratios in the preference loss.", number(0, 1000))
 
 
 @dataclass(frozen=True)
@@ -103,28 +102,21 @@ class TaskSettings(TrainSettings):
     learning_rate: float = 3e-5
     sequence_length: int | None = None  # by the kind
     kind: str = option("classify", f"{', '.join(TASK_KINDS)}.", choice(TASK_KINDS))
-    attention: str = option(
+    attention: str = _training(
         "pretrained",
         "For a model pretrained with unidir or bidir: pretrained, or full.",
         choice(["pretrained", "full"]),
-        panel=TRAINING,
     )
-    reset_weights: bool = option(False, "Start from random weights, to see what pretraining gave.", panel=TRAINING)
+    reset_weights: bool = _training(False, "Start from random weights, to see what pretraining gave.")
 
 
 @dataclass(frozen=True)
 class TaskColumns(Settings):
     """A column that is not named is looked for under the names that the usual data sets give it."""
 
-    text_column: tuple[str, ...] = option(
-        (), "One or two. For span, the question and then the passage.", strings, panel=COLUMNS
-    )
-    label_column: str | None = option(
-        None, "The class, number, answers or right option.", panel=COLUMNS, shown_default="label"
-    )
-    options_column: str | None = option(
-        None, "For choice: the list of options.", panel=COLUMNS, shown_default="options"
-    )
+    text_column: tuple[str, ...] = _column((), "One or two. For span, the question and then the passage.", strings)
+    label_column: str | None = _column(None, "The class, number, answers or right option.", shown_default="label")
+    options_column: str | None = _column(None, "For choice: the list of options.", shown_default="options")
 
     def check(self, kind: str) -> None:
         if len(self.text_column) > 2 or (kind == "span" and len(self.text_column) == 1):
@@ -138,11 +130,11 @@ class TaskColumns(Settings):
 class FewShotSettings(TrainSettings):
     batch_size: int = 4
     sequence_length: int | None = 512
-    tasks: tuple[str, ...] = option(
-        (), f"Any of {', '.join(FEWSHOT_TASKS)}.", names(FEWSHOT_TASKS), panel=TRAINING, shown_default="all"
+    tasks: tuple[str, ...] = _training(
+        (), f"Any of {', '.join(FEWSHOT_TASKS)}.", names(FEWSHOT_TASKS), shown_default="all"
     )
-    cross_task: tuple[str, ...] = option(
-        (), "Train on these tasks of Natural Instructions. DATA is then its folder.", names(), panel=TRAINING
+    cross_task: tuple[str, ...] = _training(
+        (), "Train on these tasks of Natural Instructions. DATA is then its folder.", names()
     )
 
     def __post_init__(self) -> None:
