@@ -45,7 +45,7 @@ def scripted_writer(writer, script):
         return {loaded.vocabulary.encode(" " + word)[0]: probability for word, probability in named.items()}
 
     clone = copy.copy(writer)
-    clone._resources.model = dataclasses.replace(
+    clone._resources._model = dataclasses.replace(
         loaded, backbone=Scripted(over_tokens, len(spellings), loaded.vocabulary.mask_id)
     )
     return clone

@@ -48,7 +48,7 @@ def without_cache(writer):
     clone, loaded = copy.copy(writer), writer._loaded()
     backbone = UncachedConditional(loaded.backbone.encoder, loaded.generator.frame, loaded.vocabulary.mask_id)
     generator = dataclasses.replace(loaded.generator, backbone=backbone)
-    clone._resources.model = dataclasses.replace(loaded, generator=generator)
+    clone._resources._model = dataclasses.replace(loaded, generator=generator)
     return clone
 
 

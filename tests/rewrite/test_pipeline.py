@@ -8,7 +8,7 @@ import pytest
 from maskwright import Edit, Span
 from maskwright.config.model import ModelSettings
 from maskwright.config.rewrite import RewriteSettings
-from maskwright.model.resources import TokenizerResources
+from maskwright.model.resources import Resources
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.document import Document, Region
@@ -83,7 +83,7 @@ def test_planning_needs_only_the_tokenizer_and_gives_the_masks_of_rewrite(writer
     expected = [(edit.start, edit.end) for edit in writer.rewrite(TEXTS[0], rate=0.5, novelty=1).edits]
     monkeypatch.setattr("maskwright.model.resources.load_model", lambda settings: pytest.fail("the model was loaded"))
     settings = RewriteSettings(rate=0.5)
-    pipeline = Pipeline(TokenizerResources(ModelSettings(writer.model)), settings, CorpusIndex(settings))
+    pipeline = Pipeline(Resources(ModelSettings(writer.model), tokenizer_only=True), settings, CorpusIndex(settings))
     regions = pipeline.plan(Document(pipeline.index.originals([(TEXTS[0], ())])[0], 0))
     assert [region[:2] for region in regions] == expected
     assert len(expected) == 4

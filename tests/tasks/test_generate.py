@@ -24,7 +24,7 @@ SOURCES = [{"title": text[:9], "body": " ".join([text] * count)} for count, text
 
 def altered(writer, **parts):
     clone, loaded = copy.copy(writer), writer._loaded()
-    clone._resources.model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, **parts))
+    clone._resources._model = dataclasses.replace(loaded, generator=dataclasses.replace(loaded.generator, **parts))
     return clone
 
 

@@ -49,11 +49,9 @@ def report(
     from maskwright.eval.metrics.intervals import as_json
     from maskwright.eval.report.run import run_report
 
-    reading, settings = CorpusSettings.split(options)[0], ReportSettings.among(options)
+    reading, model = CorpusSettings.split(options)[0], ModelSettings.among(options)
     with display.progress() as progress:
-        made = run_report(
-            (original, synthetic, test), output, reading, ModelSettings.among(options), settings, progress
-        )
+        made = run_report((original, synthetic, test), output, reading, model, ReportSettings.among(options), progress)
     if json:
         print(jsonlib.dumps(as_json(made.figures), indent=2))
     else:

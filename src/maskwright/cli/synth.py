@@ -24,9 +24,7 @@ def synth(
     output: Annotated[str | None, flag(OUTPUT_HELP, "-o", "--output")] = None,
     preview: Annotated[int | None, flag("Show N rows and the time to expect, and write nothing.", metavar="N")] = None,
     force: Force = False,
-    protect_file: Annotated[
-        list[Path] | None, flag("A file of phrases that stay, one on each line.", panel=CHANGES)
-    ] = None,
+    protect_file: Annotated[list[Path] | None, flag("Phrases that stay, one on each line.", panel=CHANGES)] = None,
     ray: Annotated[bool, flag("Spread the work over a Ray cluster.", "--ray", panel=_RAY)] = False,
     ray_address: Annotated[
         str | None, flag("The cluster's address, or auto. Without it, a local cluster starts.", panel=_RAY)

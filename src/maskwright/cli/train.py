@@ -60,7 +60,7 @@ def adapt(data: Data, output: Output, **options: Any) -> None:
 
     Example: maskwright train adapt notes.jsonl -o adapted --max-minutes 30
     """
-    from maskwright.train.adapt import adapt
+    from maskwright.train.finetuning import adapt
 
     _run(data, output, options, lambda job: adapt(job, AdaptSettings.among(options)))
 
@@ -78,7 +78,7 @@ def generator(
 
     Example: maskwright train generator pairs.jsonl -o question-writer --source-column answer --source-column passage
     """
-    from maskwright.train.generators import generator
+    from maskwright.train.finetuning import generator
 
     settings = GeneratorSettings.among(options)
     _run(data, output, options, lambda job: generator(job, source_column or [], target_column, settings))
@@ -94,7 +94,7 @@ def prefer(
 
     Example: maskwright train prefer pairs.jsonl -o better-writer --model question-writer
     """
-    from maskwright.train.generators import prefer
+    from maskwright.train.finetuning import prefer
 
     settings = PreferSettings.among(options)
     _run(data, output, options, lambda job: prefer(job, source_column or [], target_column, settings))

@@ -36,12 +36,8 @@ class CorpusSettings(Settings):
     """What `synth` reads, and what it writes beside the new text. Other commands take some of these."""
 
     n: int = option(1, "New rows for each row.", integer(1, MAX_VARIANTS))
-    text_column: tuple[str, ...] = _column(
-        (), "The column to rewrite. Repeat it for pairs.", strings, shown_default="text"
-    )
-    spans_column: tuple[str, ...] = _column(
-        (), "Labelled offsets to keep right: COLUMN, or START:END. May repeat.", strings
-    )
+    text_column: tuple[str, ...] = _column((), "The column to rewrite. May repeat.", strings, shown_default="text")
+    spans_column: tuple[str, ...] = _column((), "Offsets to keep right: COLUMN or START:END. May repeat.", strings)
     tokens_column: str | None = _column(None, "A list of tokens. In CoNLL, the column's number.")
     tags_column: tuple[str, ...] = _column(
         (), "The tokens' tags. In CoNLL, the column's number.", strings, shown_default="ner_tags"
@@ -59,9 +55,7 @@ class CorpusSettings(Settings):
     escape_formulas: bool = _output(False, "In CSV, put ' before cells that are formulas.")
     input_format: str | None = _input(None, f"{', '.join(FORMATS)}.", choice(FORMATS))
     output_format: str | None = _output(None, f"{', '.join(FORMATS)}.", choice(FORMATS))
-    encoding: str | None = _input(
-        None, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are recognised.", _check_encoding
-    )
+    encoding: str | None = _input(None, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are detected.", _check_encoding)
     delimiter: str | None = _input(None, "The character between cells, or 'tab'.", _check_delimiter)
     header_row: int | None = _input(None, "The header's line, from 1.", integer(1))
     sheet: str | None = _input(None, "The sheet of a workbook.")

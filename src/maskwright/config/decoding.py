@@ -79,12 +79,8 @@ class OrderSettings(Settings):
         integer(1, MAX_BEAMS),
         shown_default=str(DEFAULT_BEAMS),
     )
-    search: str | None = _decoding(
-        None, "For path-selection: swap or exact.", choice(["swap", "exact"]), shown_default="swap"
-    )
-    seed: int | None = _decoding(
-        0, "A whole number, or 'none' for a random one.", integer(0), metavar="N", parse=_parse_seed
-    )
+    search: str | None = _decoding(None, "For path-selection: swap (the default) or exact.", choice(["swap", "exact"]))
+    seed: int | None = _decoding(0, "A number, or 'none' for a random one.", integer(0), metavar="N", parse=_parse_seed)
 
     def __post_init__(self) -> None:
         super().__post_init__()

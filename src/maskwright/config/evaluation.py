@@ -38,9 +38,7 @@ class SampleSettings(Settings):
 @dataclass(frozen=True)
 class FewShotEvalSettings(Settings):
     evaluate: str | None = _evaluation(None, "A folder of SuperGLUE and Natural Instructions tasks.", metavar="DIR")
-    evaluate_limit: int | None = _evaluation(
-        None, "Evaluate a fixed random sample of each task.", integer(1), metavar="N"
-    )
+    evaluate_limit: int | None = _evaluation(None, "A fixed random sample of each task.", integer(1), metavar="N")
     shots: int = _evaluation(4, "The most examples before a question.", integer(0, 1000))
 
     def __post_init__(self) -> None:

@@ -84,9 +84,7 @@ class RewriteSettings(DecodeSettings):
     keep: tuple[str, ...] = _change(
         ("punctuation", "numbers", "negations"), f"Kinds of word that stay: {', '.join(KINDS)}, or none.", _check_keep
     )
-    language: str = option(
-        "en", "en, de, es, fr, zh or other. Chooses the word lists.", choice(DEFAULT_MODELS), panel=MODEL
-    )
+    language: str = option("en", "The language of the word lists.", choice(DEFAULT_MODELS), panel=MODEL)
     protect: tuple[str, ...] = _change((), "A phrase that stays. May repeat.", strings, record=hashed)
     protect_regex: tuple["regex.Pattern[str]", ...] = _pattern_option(
         "A pattern whose matches stay. May repeat.", CHANGES

@@ -24,9 +24,7 @@ _column = partial(option, panel=COLUMNS)
 @dataclass(frozen=True)
 class OptimiserSettings(Settings):
     warmup: float = _optimiser(0.06, "Share of the run in which the learning rate rises.", number(0, 0.99))
-    schedule: str = _optimiser(
-        "linear", "How the learning rate then falls: linear or cosine.", choice(["linear", "cosine"])
-    )
+    schedule: str = _optimiser("linear", "The decay after warm-up: linear or cosine.", choice(["linear", "cosine"]))
     weight_decay: float = _optimiser(0.01, "AdamW's weight decay.", number(0, 1))
     adam_beta1: float = _optimiser(0.9, "The decay of the mean gradient.", number(0, 0.99999))
     adam_beta2: float = _optimiser(0.999, "The decay of the mean squared gradient.", number(0, 0.99999))
@@ -90,9 +88,7 @@ class GeneratorSettings(TrainSettings):
 class PreferSettings(TrainSettings):
     learning_rate: float = 2e-5
     dpo_weight: float = _training(0.5, "The weight of the preference loss.", number(0, 1000))
-    penalty_weight: float = _training(
-        5.0, "The weight of the penalty on outputs that become less likely.", number(0, 1000)
-    )
+    penalty_weight: float = _training(5.0, "The weight of the penalty on a loss of likelihood.", number(0, 1000))
     beta: float = _training(0.1, "Scales the log-ratios in the preference loss.", number(0, 1000))
 
 

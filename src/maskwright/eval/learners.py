@@ -1,13 +1,11 @@
 """The small classifier and tagger that measure how useful a corpus is as training data."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress, groupby
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
@@ -23,25 +21,24 @@ from maskwright.train.examples import Example
 from maskwright.train.objective import IGNORED, Batch, Objective
 
 BATCH_SIZE, LEARNING_RATE, MAX_TOKENS = 16, 2e-4, 126
-_POOL_BATCHES = 6  # batches that are sorted together
+T = TypeVar("T", bound=Objective)
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch and enable gradients, and restore its generators on every device afterwards."""
+def train(
+    build: Callable[[], T],
+    items: Sequence[Example],
+    settings: TrainSettings,
+    on_step: Callable[[], None] = lambda: None,
+) -> T:
+    """Build an objective with seeded weights, and train it in memory. torch's generators are restored afterwards."""
+    require("accelerate", "Training a learner", "eval")
+    from maskwright.train.fitting import train_in_memory  # Trainer is slow to import, and most reports need none
+
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())), torch.enable_grad():
-        torch.manual_seed(seed)
-        yield
-
-
-def batches(lengths: Sequence[int], steps: int) -> list[list[int]]:
-    """The items of each step, from shuffled epochs. Those of similar length share a batch, to save padding."""
-    order = torch.cat([torch.randperm(len(lengths)) for _ in range(-(-steps * BATCH_SIZE // len(lengths)))])
-    made: list[list[int]] = []
-    for pool in order[: steps * BATCH_SIZE].split(_POOL_BATCHES * BATCH_SIZE):
-        grouped = torch.tensor(sorted(pool.tolist(), key=lengths.__getitem__)).view(-1, BATCH_SIZE)
-        made += grouped[torch.randperm(len(grouped))].tolist()
-    return made
+        torch.manual_seed(settings.seed)
+        objective = build()
+        train_in_memory(objective, items, settings, OptimiserSettings(warmup=0.1), on_step)
+    return objective
 
 
 class _TokenScoring(Objective):
@@ -56,9 +53,6 @@ class _TokenScoring(Objective):
         body.get_input_embeddings().requires_grad_(False)  # half of a small model, and few rows would barely change it
         head = torch.nn.Linear(body.config.hidden_size, outputs).to(body.device)
         self.model = torch.nn.ModuleDict({"body": body, "head": head})
-
-    def example(self, item: Example, rng: np.random.Generator) -> Example:
-        return item
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         labels = pad_sequence([torch.tensor(example["labels"]) for example in examples], True, IGNORED)
@@ -153,15 +147,9 @@ class Learner:
         return encoding["input_ids"], words
 
     def _train(self, items: Sequence[Example], outputs: int, loss: Callable[[Tensor, Batch], Tensor]) -> _TokenScoring:
-        require("accelerate", "Training a learner", "eval")
-        from maskwright.train.fitting import train_in_memory  # Trainer is slow to import, and most reports need none
-
         seed = self.seed % 2**32  # Trainer takes no larger seed
         settings = TrainSettings(self.steps, batch_size=BATCH_SIZE, learning_rate=self.learning_rate, seed=seed)
-        with seeded(seed):
-            objective = _TokenScoring(self.encoder, outputs, loss)
-            train_in_memory(objective, items, settings, OptimiserSettings(warmup=0.1), self.on_step)
-        return objective
+        return train(lambda: _TokenScoring(self.encoder, outputs, loss), items, settings, self.on_step)
 
 
 def _to_tags(words: Sequence[tuple[int, int]], spans: Sequence[Span], labels: list[str]) -> list[int]:

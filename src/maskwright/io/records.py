@@ -59,9 +59,7 @@ def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], targ
     """For each row, its source texts followed by its target text."""
     flags = ["--source-column" for _ in sources] + ["--target-column"]
     with open_corpus(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
-        return [
-            tuple(text for text, _ in item.passages) for item in corpus.parsed_rows() if isinstance(item, ParsedRow)
-        ]
+        return [tuple(text for text, _ in row.passages) for row in corpus.parsed_rows() if isinstance(row, ParsedRow)]
 
 
 @contextmanager

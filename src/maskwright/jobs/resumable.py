@@ -110,9 +110,7 @@ class ResumableJob(ABC, Generic[S]):
             with target.draft(folder) as draft:
                 self.corpus.sink.write(self.rows(journal), draft)
                 if manifest.input_hash(reader) != header["input"]["sha256"]:
-                    raise InputError(
-                        f"{reader.name} changed during the run. Restore it, or pass --force to start again."
-                    )
+                    raise InputError(f"{reader.name} changed during the run. Restore it, or restart with --force.")
                 self._write_side_files(target, header)
                 journal.mark_complete()
         target.publish()

@@ -5,9 +5,12 @@ they are recomputed with it, and the whole row is recomputed once enough of it h
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor
+
+Memory = dict[str, Any]  # what a backbone keeps for one row between passes
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from maskwright.model.cache import CacheSettings, RowCache
+from maskwright.model.cache import CacheSettings, Memory, RowCache
 from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows, head_logits
@@ -72,9 +72,7 @@ class StockConditional:
         summaries = self._forward(rows, [row[:0] for row in rows], [torch.tensor([-1])] * len(rows))[1]
         return [EncodedSource(*pair) for pair in zip(rows, summaries.cpu(), strict=True)]
 
-    def logits(
-        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
-    ) -> Iterator[Tensor]:
+    def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         sources = [memory["source"].tokens for memory in memories]
         for part in batched(range(len(rows)), lambda i: len(sources[i]) + len(rows[i]), self._CALL_TOKENS):
             targets = [torch.cat([rows[i], self._frame.after]) for i in part]
@@ -111,9 +109,7 @@ class PackedConditional:
                 made.append(EncodedSource(tokens, _summary(own.float().sum(0), torch.tensor([len(own)])), layers))
         return made
 
-    def logits(
-        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
-    ) -> Iterator[Tensor]:
+    def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         targets = [
             (memory["source"], torch.cat([row, self._frame.after]), positions)
             for row, positions, memory in zip(rows, read, memories, strict=True)

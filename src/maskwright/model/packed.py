@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from maskwright.model.cache import CacheSettings, RowCache
+from maskwright.model.cache import CacheSettings, Memory, RowCache
 from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.linear import pad_rows
@@ -41,14 +40,12 @@ class PackedBackbone:
         """The same weights, without the approximate cache."""
         return PackedBackbone(self.encoder, self._frame, self.mask_id, None)
 
-    def logits(
-        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
-    ) -> Iterator[Tensor]:
+    def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         planned = [self._plan(*row) for row in zip(rows, read, memories, strict=True)]
         groups = batched(planned, lambda row: len(row.computed), GROUP_TOKENS)
         return head_logits(self.encoder, torch.cat([encode_rows(self.encoder, group) for group in groups]))
 
-    def _plan(self, tokens: Tensor, read: Tensor, memory: dict[str, Any]) -> PackedRow:
+    def _plan(self, tokens: Tensor, read: Tensor, memory: Memory) -> PackedRow:
         tokens, read = self._frame.wrap(tokens), read + len(self._frame.before)
         if self.cache_settings is None:
             return PackedRow(tokens, torch.arange(len(tokens)), read, None)

@@ -17,8 +17,9 @@ from maskwright.model.vocabulary import Vocabulary
 class Resources:
     """Each is made once, and shared by all calls of one writer."""
 
-    def __init__(self, settings: ModelSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: ModelSettings, tokenizer_only: bool = False) -> None:
+        """`tokenizer_only` is for choosing masks without filling them, which needs no weights."""
+        self.settings, self._tokenizer_only = settings, tokenizer_only
         self._model: LoadedModel | None = None
         self._loading = threading.Lock()
         self._entity_finders: dict[str, EntityFinder] = {}
@@ -31,17 +32,12 @@ class Resources:
                 self._model = load_model(self.settings)
             return self._model
 
-    @model.setter
-    def model(self, model: LoadedModel) -> None:
-        self._model = model
-
-    @property
-    def device(self) -> str:
-        return self.model.device
-
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return self.model.vocabulary
+        if not self._tokenizer_only:
+            return self.model.vocabulary
+        tokenizer = load_tokenizer(self.settings.model, self.settings.trust_remote_code)
+        return Vocabulary(tokenizer, len(tokenizer))
 
     @cached_property
     def replacements(self) -> Replacements:
@@ -53,23 +49,10 @@ class Resources:
 
     def entity_finder(self, name: str) -> EntityFinder:
         if name not in self._entity_finders:
-            self._entity_finders[name] = EntityFinder(name, self.device, self.settings.trust_remote_code)
+            self._entity_finders[name] = EntityFinder(name, self.settings.device, self.settings.trust_remote_code)
         return self._entity_finders[name]
 
     def describe(self) -> dict[str, Any]:
         """The model's entry in a meta file."""
         model, name = self.model, self.settings.model
         return {"name": name, "revision": revision(name), "device": model.device, "precision": model.precision}
-
-
-class TokenizerResources(Resources):
-    """For choosing masks without filling them. The masked model's weights are not loaded."""
-
-    @property
-    def device(self) -> str:
-        return self.settings.device
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        tokenizer = load_tokenizer(self.settings.model, self.settings.trust_remote_code)
-        return Vocabulary(tokenizer, len(tokenizer))

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from maskwright.model.cache import Memory
 from maskwright.model.frame import SpecialTokens, first_position
 
 
@@ -23,9 +24,7 @@ class StockBackbone:
     def exact(self) -> "StockBackbone":
         return self
 
-    def logits(
-        self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
-    ) -> Iterator[Tensor]:
+    def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         groups = defaultdict(list)
         for index, row in enumerate(rows):
             groups[len(row).bit_length() if self._pad else len(row)].append(index)

@@ -45,9 +45,7 @@ class Detector:
         expected = self._settings.language
         found = detect_language(text, expected)
         if found != expected:
-            lists = (
-                "no dictionary, and its negations may change" if found == "other" else f"the word lists of {found!r}"
-            )
+            lists = "no dictionary, so its negations may change" if found == "other" else f"the word lists of {found!r}"
             warnings.warn(
                 f"A text does not look like language {expected!r}, and is rewritten with {lists}. "
                 f"For a model that suits it, load one with language {found!r} (--language {found}).",

@@ -55,10 +55,8 @@ class ExemplarFiller:
 
     def _template(self, document: Document) -> _Template:
         text, language, vocabulary = document.text, document.detection.language, self._vocabulary
-        exemplar, is_negated = (
-            document.exemplar or self._default,
-            any("negations" in w.kinds for w in document.detection.words),
-        )
+        exemplar = document.exemplar or self._default
+        is_negated = any("negations" in word.kinds for word in document.detection.words)
         own = [text[word.start : word.end] for word in _content_words(text, language)]
         gaps = _content_words(exemplar, language, with_negations=not is_negated) if own else []
         places = [Preceding.after(f" {exemplar}"[gap.start]) for gap in gaps]
@@ -98,10 +96,8 @@ class ExemplarFiller:
 
 def favour_source_words(scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
     """For `Picker.steer`. Each slot's `steering` lists the source's tokens."""
-    own = [
-        torch.isin(row, torch.tensor(slot.steering, dtype=torch.long)) for row, slot in zip(tokens, slots, strict=True)
-    ]
-    return scores + SOURCE_BONUS * torch.stack(own)
+    own = [torch.tensor(slot.steering, dtype=torch.long) for slot in slots]
+    return scores + SOURCE_BONUS * torch.stack(list(map(torch.isin, tokens, own)))
 
 
 def word_edits(old: str, new: str) -> list[Edit]:

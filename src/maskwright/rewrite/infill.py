@@ -26,41 +26,37 @@ NON_CONTENT_KINDS = frozenset(["stopwords", "numbers", "negations", "punctuation
 _CONTEXT_CHARACTERS = 100  # on each side of an old word, when the model scores it
 
 
-class RestoredWords:
+def restore_words(context: Context, documents: Sequence[Document], decoder: Decoder) -> None:
     """Randomly keep words of several tokens, since a single mask cannot predict them.
 
     A word is kept with the model's probability for it, times 1 - novelty, as a word of one token would be. The random
     number is drawn first, so that the model scores only the few words that could be kept.
     """
+    chance, scored, tasks = 1 - decoder.picker.novelty, [], []
+    for document in documents:
+        for region in document.candidates:
+            old = document.text[region.start : region.end]
+            if region.shape and not region.hidden_word and context.resources.replacements.word_id(old) < 0:
+                draw = random.Random(document.key + region.start + 1).random()
+                if draw < chance and (task := _scoring_task(context.resources.vocabulary, document.text, region)):
+                    scored.append((document, region, draw))
+                    tasks.append(task)
+    # All of a word's tokens are scored in one pass. The least likely one bounds the word's probability.
+    drafts = replace(decoder, policy=Spaced(0), picker=Picker(), refine=0).decode(tasks)
+    for (document, region, draw), draft in zip(scored, drafts, strict=True):
+        if draw < chance * math.exp(min(entry.log_prob for entry in draft.written)):
+            del document.candidates[region]
 
-    def __init__(self, context: Context) -> None:
-        self._vocabulary, self._replacements = context.resources.vocabulary, context.resources.replacements
 
-    def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
-        chance, scored, tasks = 1 - decoder.picker.novelty, [], []
-        for document in documents:
-            for region in document.candidates:
-                old = document.text[region.start : region.end]
-                if region.shape and not region.hidden_word and self._replacements.word_id(old) < 0:
-                    draw = random.Random(document.key + region.start + 1).random()
-                    if draw < chance and (task := self._scoring_task(document.text, region)):
-                        scored.append((document, region, draw))
-                        tasks.append(task)
-        # All of a word's tokens are scored in one pass. The least likely one bounds the word's probability.
-        drafts = replace(decoder, policy=Spaced(0), picker=Picker(), refine=0).decode(tasks)
-        for (document, region, draw), draft in zip(scored, drafts, strict=True):
-            if draw < chance * math.exp(min(entry.log_prob for entry in draft.written)):
-                del document.candidates[region]
-
-    def _scoring_task(self, text: str, region: Region) -> Task | None:
-        vocabulary, place = self._vocabulary, Preceding.after(text[region.start - 1 : region.start])
-        pieces = vocabulary.encode_at(text[region.start : region.end], place)
-        if not pieces or vocabulary.unknown_id in pieces:
-            return None
-        before = vocabulary.encode(text[max(0, region.start - _CONTEXT_CHARACTERS) : region.start].removesuffix(" "))
-        after = _encode(vocabulary, text, region.end, text[region.end : region.end + _CONTEXT_CHARACTERS])
-        slots = [Slot(len(before) + i, vocabulary.fits(place), forced=token) for i, token in enumerate(pieces)]
-        return Task([*before, *[vocabulary.mask_id] * len(pieces), *after], slots, 0)
+def _scoring_task(vocabulary: Vocabulary, text: str, region: Region) -> Task | None:
+    place = Preceding.after(text[region.start - 1 : region.start])
+    pieces = vocabulary.encode_at(text[region.start : region.end], place)
+    if not pieces or vocabulary.unknown_id in pieces:
+        return None
+    before = vocabulary.encode(text[max(0, region.start - _CONTEXT_CHARACTERS) : region.start].removesuffix(" "))
+    after = _encode(vocabulary, text, region.end, text[region.end : region.end + _CONTEXT_CHARACTERS])
+    slots = [Slot(len(before) + i, vocabulary.fits(place), forced=token) for i, token in enumerate(pieces)]
+    return Task([*before, *[vocabulary.mask_id] * len(pieces), *after], slots, 0)
 
 
 class MaskFiller:
@@ -79,11 +75,8 @@ class MaskFiller:
         text, regions, vocabulary = document.text, list(document.candidates), self._vocabulary
         if not regions:
             return Task([], [], document.key)
-        language, secrets, tokens_of = (
-            document.detection.language,
-            document.original.secrets,
-            self._replacements.tokens_of,
-        )
+        language, secrets = document.detection.language, document.original.secrets
+        tokens_of = self._replacements.tokens_of
         tokenised, secret_words = is_tokenised(text), tokens_of(secrets.words)
         names = tokens_of(document.detection.mentions.key_words | secrets.key_words)
         units = tokens_of(language.units) if "numbers" in self._keep else []
@@ -124,10 +117,8 @@ class MaskFiller:
         """Allow the names and terms that the text itself uses, although the dictionary lacks them."""
         if shape is None:
             return []
-        words = {
-            document.text[region.start : region.end] for region in document.eligible if region.end - region.start > 2
-        }
-        words = {word for word in words if self._replacements.key(word) not in self._avoided}
+        eligible = {document.text[start:end] for start, end, *_ in document.eligible}
+        words = {word for word in eligible if len(word) > 2 and self._replacements.key(word) not in self._avoided}
         like = self._replacements.like(shape, place).numpy()
         allowed = self._allowed(shape, place, document.detection.language, self._keep).numpy()
         return [token for token in self._replacements.tokens_of(words) if like[token] and not allowed[token]]

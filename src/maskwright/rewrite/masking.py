@@ -18,49 +18,32 @@ _MID_SENTENCE = regex.compile(r"[\w,;] +$")
 _CONTRAST_PENALTY = 20.0  # with a guide, a word such as "but" is masked only after all others
 
 
-class Masker:
-    """Chooses a share of the words or tokens that are not protected."""
-
-    def __init__(self, context: Context, guide: Guide | None) -> None:
-        self._settings, self._resources, self._guide = context.settings, context.resources, guide
-
-    def __call__(self, document: Document) -> list[Region]:
-        text, detection = document.text, document.detection
-        protected = RangeSet(len(text), ((span.start, span.end) for span in detection.protected))
-        if self._settings.unit == "word":
-            can_write = self._resources.replacements.can_write
-            regions = [region for region in word_regions(text, detection.words, protected) if can_write(region.shape)]
-        else:
-            regions = token_regions(text, self._resources.vocabulary.token_ranges(text), protected)
-        document.eligible = regions
-        if self._guide:
-            return self._sample_guided(document, self._guide)
-        return sample_regions(regions, self._settings.rate, document.key)
-
-    def _sample_guided(self, document: Document, guide: Guide) -> list[Region]:
-        vocabulary, rate = self._resources.vocabulary, self._settings.rate
-        words = [document.text[region.start : region.end] for region in document.eligible]
-        penalties = [
-            _CONTRAST_PENALTY if fold(word) in document.detection.language.contrast_words else 0.0 for word in words
-        ]
+def plan_masks(context: Context, guide: Guide | None, document: Document) -> list[Region]:
+    """Choose a share of the words or tokens that are not protected."""
+    text, detection, rate = document.text, document.detection, context.settings.rate
+    vocabulary, can_write = context.resources.vocabulary, context.resources.replacements.can_write
+    protected = RangeSet(len(text), ((span.start, span.end) for span in detection.protected))
+    if context.settings.unit == "word":
+        regions = [region for region in word_regions(text, detection.words, protected) if can_write(region.shape)]
+    else:
+        regions = token_regions(text, vocabulary.token_ranges(text), protected)
+    document.eligible, penalties = regions, []
+    if guide:
+        words = [text[region.start : region.end] for region in regions]
+        penalties = [_CONTRAST_PENALTY if fold(word) in detection.language.contrast_words else 0.0 for word in words]
         if document.label:
             for_label = guide.mask_penalties(list(map(vocabulary.encode_word, words)), document.label)
             penalties = [a + b for a, b in zip(penalties, for_label, strict=True)]
-            rate = guide.rate(rate, vocabulary.encode(" " + document.text[:LABELLED_CHARACTERS]), document.label)
-        return sample_regions(document.eligible, rate, document.key, penalties)
+            rate = guide.rate(rate, vocabulary.encode(" " + text[:LABELLED_CHARACTERS]), document.label)
+    return sample_regions(regions, rate, document.key, penalties)
 
 
-class PlaceholderMasker:
-    """Masks the placeholder of every redacted word, so that the model writes a surrogate there."""
-
-    def __init__(self, context: Context) -> None:
-        self._can_write = context.resources.replacements.can_write
-
-    def __call__(self, document: Document) -> Iterator[Region]:
-        moved = dict(zip((edit.start for edit in document.edits), new_ranges(document.edits), strict=True))
-        for word in document.original.hidden:
-            if word.shape and self._can_write(word.shape):
-                yield Region(*moved[word.start], shape=word.shape, hidden_word=word.folded)
+def plan_surrogates(context: Context, document: Document) -> Iterator[Region]:
+    """Mask the placeholder of every redacted word, so that the model writes a surrogate there."""
+    moved = dict(zip((edit.start for edit in document.edits), new_ranges(document.edits), strict=True))
+    for word in document.original.hidden:
+        if word.shape and context.resources.replacements.can_write(word.shape):
+            yield Region(*moved[word.start], shape=word.shape, hidden_word=word.folded)
 
 
 def word_regions(text: str, words: Iterable[Word], protected: RangeSet) -> Iterator[Region]:

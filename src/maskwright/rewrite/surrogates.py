@@ -5,8 +5,8 @@ import string
 from collections.abc import Collection, Iterator, Sequence
 
 from maskwright.result import Edit
-from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.document import Document, Original, Region
+from maskwright.rewrite.mentions import Mentions
 from maskwright.text.characters import fold
 from maskwright.text.words import recase
 
@@ -22,24 +22,19 @@ def plan_mentions(document: Document) -> Iterator[Region]:
         yield Region(span.end - len(padded.lstrip()), span.start + len(padded.rstrip()), span.label)
 
 
-class MentionSwapper:
-    """Offers another mention of the same label. Within a text, a mention always becomes the same other one."""
-
-    def __init__(self, index: CorpusIndex) -> None:
-        self._mentions = index.mentions
-
-    def __call__(self, documents: Sequence[Document], decoder: object) -> None:
-        for document in documents:
-            draw, chosen = random.Random(document.key + 1), dict[tuple[str, str], str | None]()
-            for region, candidates in document.candidates.items():
-                if region.label is None:
-                    continue
-                old = document.text[region.start : region.end]
-                if (region.label, fold(old)) not in chosen:
-                    starts_text = not document.text[: region.start].strip()
-                    chosen[region.label, fold(old)] = self._mentions.another(region.label, old, starts_text, draw)
-                if new := chosen[region.label, fold(old)]:
-                    candidates.append([Edit(region.start, region.end, old, new)])
+def swap_mentions(mentions: Mentions, documents: Sequence[Document], decoder: object) -> None:
+    """Offer another mention of the same label. Within a text, a mention always becomes the same other one."""
+    for document in documents:
+        draw, chosen = random.Random(document.key + 1), dict[tuple[str, str], str | None]()
+        for region, candidates in document.candidates.items():
+            if region.label is None:
+                continue
+            old = document.text[region.start : region.end]
+            if (region.label, fold(old)) not in chosen:
+                starts_text = not document.text[: region.start].strip()
+                chosen[region.label, fold(old)] = mentions.another(region.label, old, starts_text, draw)
+            if new := chosen[region.label, fold(old)]:
+                candidates.append([Edit(region.start, region.end, old, new)])
 
 
 def placeholder_edits(original: Original, key: int = 0) -> list[Edit]:

@@ -20,28 +20,24 @@ def drop_leading_formula(documents: Sequence[Document]) -> None:
             document.reject(region)
 
 
-class SafetyCheck:
+def drop_unsafe_edits(context: Context, detector: Detector, documents: Sequence[Document]) -> None:
     """Reject new words that, with their neighbours, spell a mention, an avoided phrase, a secret or a kept kind."""
+    for document in documents:
+        while unsafe := _unsafe_regions(context, detector, document):  # a rejection changes its neighbours' context
+            for region in unsafe:
+                document.reject(region)
 
-    def __init__(self, context: Context, detector: Detector) -> None:
-        self._avoided, self._redactor, self._detector = context.avoided, context.index.redactor, detector
 
-    def __call__(self, documents: Sequence[Document]) -> None:
-        for document in documents:
-            while unsafe := self._unsafe_regions(document):  # a rejection changes its neighbours' context
-                for region in unsafe:
-                    document.reject(region)
-
-    def _unsafe_regions(self, document: Document) -> set[Region]:
-        if not (proposals := document.proposals()):
-            return set()
-        edits, detection = [edit for _, edit in proposals], document.detection
-        text = apply_edits(document.text, edits)
-        kept = RangeSet(len(text), self._detector.kept_words(text, list(find_words(text, detection.language))))
-        forbidden = RangeSet(len(text), [*self._avoided.find(text), *detection.mentions.find(text)])
-        forbidden.add(self._redactor.find(text, document.original.secrets))
-        return {
-            region
-            for (region, _), new in zip(proposals, new_ranges(edits), strict=True)
-            if forbidden.touches(*new) or (kept.touches(*new) and not region.hidden_word)
-        }
+def _unsafe_regions(context: Context, detector: Detector, document: Document) -> set[Region]:
+    if not (proposals := document.proposals()):
+        return set()
+    edits, detection = [edit for _, edit in proposals], document.detection
+    text = apply_edits(document.text, edits)
+    kept = RangeSet(len(text), detector.kept_words(text, list(find_words(text, detection.language))))
+    forbidden = RangeSet(len(text), [*context.avoided.find(text), *detection.mentions.find(text)])
+    forbidden.add(context.index.redactor.find(text, document.original.secrets))
+    return {
+        region
+        for (region, _), new in zip(proposals, new_ranges(edits), strict=True)
+        if forbidden.touches(*new) or (kept.touches(*new) and not region.hidden_word)
+    }

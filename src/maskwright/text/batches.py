@@ -5,22 +5,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from more_itertools import constrained_batches
+
 T = TypeVar("T")
 
 
 def batched(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
     """Runs of items, in order, whose sizes add up to at most the budget. A larger item goes alone."""
-    batch: list[T] = []
-    total = 0
-    for item in items:
-        weight = size(item)
-        if batch and total + weight > budget:
-            yield batch
-            batch, total = [], 0
-        batch.append(item)
-        total += weight
-    if batch:
-        yield batch
+    return map(list, constrained_batches(items, max(budget, 1), get_len=size, strict=False))
 
 
 class Window(NamedTuple):

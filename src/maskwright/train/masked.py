@@ -22,10 +22,8 @@ class MaskedLanguageModelling(Objective):
     def __init__(self, model: ModelSettings, settings: AdaptSettings) -> None:
         self.model, self.tokenizer = load_masked_model(model.model, model.trust_remote_code)
         self._vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
-        self._frame, self._masking = (
-            SpecialTokens.of(self.model, self.tokenizer),
-            Masking(self._vocabulary, settings.rate),
-        )
+        self._frame = SpecialTokens.of(self.model, self.tokenizer)
+        self._masking = Masking(self._vocabulary, settings.rate)
         self._length = self._frame.room(settings.sequence_length)
         remove_layout(self.model.config)
 

@@ -30,9 +30,9 @@ class Objective(ABC):
         """Prepare what is the same in every epoch, such as a text's tokens."""
         return texts
 
-    @abstractmethod
     def example(self, item: Any, rng: np.random.Generator) -> Example:
         """`input_ids`, `labels` and any other values for each token. All randomness must come from `rng`."""
+        return dict(item)  # by default, an item is the same example in every epoch
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         return padded(examples, self.tokenizer.pad_token_id or 0)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from maskwright.config.model import ModelSettings
 from maskwright.eval.study.plan import Mode, Plan
-from maskwright.model.resources import TokenizerResources
+from maskwright.model.resources import Resources
 from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.document import Document
@@ -16,7 +16,7 @@ class Corruption:
     """Removes the words that `rewrite` masks with the study's first masked model. It loads only the tokenizer."""
 
     def __init__(self, plan: Plan, model: ModelSettings) -> None:
-        resources = TokenizerResources(model)
+        resources = Resources(model, tokenizer_only=True)
         self.token_ranges, self._pipelines = resources.vocabulary.token_ranges, {}
         for mode in plan.modes:
             settings = replace(plan.settings(mode), guide=False, exemplar=None)  # these need the model's weights

@@ -3,16 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 from torch.nn.utils.rnn import pad_sequence
 
-from maskwright.eval.learners import BATCH_SIZE, Learner, batches, seeded
+from maskwright.config.training import TrainSettings
+from maskwright.eval.learners import BATCH_SIZE, Learner, train
 from maskwright.eval.metrics.intervals import Statistic, estimate, gap, ratio
 from maskwright.eval.metrics.predictions import constant_label, dictionary_tags, f1, matches, mean_auc
 from maskwright.eval.study.corpora import StudyCorpus
@@ -20,6 +22,8 @@ from maskwright.eval.study.plan import Plan
 from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder
 from maskwright.text.classes import Label, LabelScheme
+from maskwright.train.examples import Example
+from maskwright.train.objective import Objective
 
 
 def _auc(rows: np.ndarray) -> float:
@@ -79,10 +83,35 @@ class Tagging:
         return [Record(text, tuple(spans)) for text, spans in zip(texts, self._teacher(texts), strict=True)]
 
 
+class _BiLstm(Objective):
+    """Multi-label classification from a row's `states`, by the mean of a BiLSTM's outputs."""
+
+    size = staticmethod(lambda item: len(item["states"]))
+
+    def __init__(self, inputs: int, targets: Tensor, width: int = 64) -> None:
+        # One LSTM for each direction, so that padding comes last in both. Packing is far slower on a CPU.
+        lstms = torch.nn.ModuleList(torch.nn.LSTM(inputs, width) for _ in range(2))
+        self.model = torch.nn.ModuleDict({"lstms": lstms, "head": torch.nn.Linear(2 * width, targets.shape[1])})
+        self.model.to(targets.device).head.bias.data = targets.mean(0).logit(0.01)
+
+    def collate(self, examples: Sequence[Example]) -> dict[str, Any]:
+        return {"states": [row["states"] for row in examples], "labels": torch.stack([r["labels"] for r in examples])}
+
+    def loss(self, model: Any, batch: dict[str, Any]) -> dict[str, Tensor]:
+        logits = self.logits([dropout(row, 0.3) for row in batch["states"]])
+        return {"loss": binary_cross_entropy_with_logits(logits, batch["labels"])}
+
+    def logits(self, rows: list[Tensor]) -> Any:
+        weights = pad_sequence([row.new_full((len(row), 1), 1 / len(row)) for row in rows])
+        directions = pad_sequence(rows), pad_sequence([row.flip(0) for row in rows])
+        outputs = torch.cat([lstm(way)[0] for lstm, way in zip(self.model.lstms, directions, strict=True)], dim=2)
+        return self.model.head((outputs * weights).sum(0))
+
+
 class MultiLabel:
     """A BiLSTM learns the sample's labels from a frozen encoder's states: too few texts to learn embeddings from."""
 
-    _WIDTH, _EPOCHS, _SEEDS = 64, 6, 3
+    _EPOCHS, _SEEDS, _LEARNING_RATE = 6, 3, 2e-3
     _THRESHOLD = 0.25  # for F1 the best threshold is half of the best attainable F1 (Lipton et al. 2014)
 
     def __init__(self, corpus: StudyCorpus, plan: Plan, encoder: Encoder) -> None:
@@ -113,29 +142,13 @@ class MultiLabel:
         return encoder.states([encoder.encode(text)["input_ids"][: encoder.frame.window] for text in texts])
 
     def _fit(self, states: Sequence[Tensor], seed: int) -> np.ndarray:
-        device = states[0].device
-        targets = torch.tensor([self._scheme.targets(label) for label in self._labels], device=device)
-        with seeded(seed):
-            # One LSTM for each direction, so that padding comes last in both. Packing is far slower on a CPU.
-            lstms = torch.nn.ModuleList(torch.nn.LSTM(states[0].shape[1], self._WIDTH) for _ in range(2)).to(device)
-            head = torch.nn.Linear(2 * self._WIDTH, targets.shape[1]).to(device)
-            head.bias.data = targets.mean(0).logit(0.01)
-
-            def logits(rows: Sequence[Tensor]) -> Tensor:
-                weights = pad_sequence([row.new_full((len(row), 1), 1 / len(row)) for row in rows])
-                directions = pad_sequence(list(rows)), pad_sequence([row.flip(0) for row in rows])
-                outputs = torch.cat([lstm(way)[0] for lstm, way in zip(lstms, directions, strict=True)], dim=2)
-                pooled: Tensor = head((outputs * weights).sum(0))
-                return pooled
-
-            optimizer = torch.optim.Adam([*lstms.parameters(), *head.parameters()], 1e-3)
-            for batch in batches([len(row) for row in states], math.ceil(self._EPOCHS * len(states) / BATCH_SIZE)):
-                rows = [torch.nn.functional.dropout(states[index], 0.3) for index in batch]
-                torch.nn.functional.binary_cross_entropy_with_logits(logits(rows), targets[batch]).backward()
-                optimizer.step()
-                optimizer.zero_grad()
+        targets = torch.tensor([self._scheme.targets(label) for label in self._labels], device=states[0].device)
+        items = [{"states": row, "labels": labels} for row, labels in zip(states, targets, strict=True)]
+        steps = math.ceil(self._EPOCHS * len(items) / BATCH_SIZE)
+        settings = TrainSettings(steps, batch_size=BATCH_SIZE, learning_rate=self._LEARNING_RATE, seed=seed % 2**32)
+        trained = train(lambda: _BiLstm(states[0].shape[1], targets), items, settings)
         with torch.no_grad():
-            return logits(self._test).sigmoid().cpu().numpy()
+            return np.asarray(trained.logits(self._test).sigmoid().cpu())
 
 
 class Authorship:

@@ -22,8 +22,8 @@ from maskwright.eval.study.plan import CORRUPTED, REAL, Mode, ModelEntry, Plan
 from maskwright.io.paths import write_atomically
 from maskwright.jobs.resumable import Progress
 from maskwright.model.encoder import Encoder
-from maskwright.train import adapt
 from maskwright.train.examples import hold_out
+from maskwright.train.finetuning import adapt_recipe
 from maskwright.train.folder import RunFolder
 from maskwright.train.outcome import Recipe
 from maskwright.train.runs import train
@@ -145,7 +145,7 @@ class Grid:
             folder.parent.mkdir(exist_ok=True)
             settings = entry.training(self._plan.seed)
             if isinstance(settings, AdaptSettings):
-                recipe = adapt.recipe(model, settings)
+                recipe = adapt_recipe(model, settings)
             else:
                 build = partial(CausalBaseline, model, self._plan, self._corruption)
                 recipe = Recipe("causal", "trained to write a text from some of its tokens", "text-generation", build)

@@ -1,13 +1,14 @@
 """The goal `free`: mask a share of the words, and fill the masks without seeing the old words."""
 
+from functools import partial
 from typing import Any
 
 from maskwright.rewrite import exemplars, masking, surrogates
 from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.guide import make_guide
-from maskwright.rewrite.infill import MaskFiller, RestoredWords
+from maskwright.rewrite.infill import MaskFiller, restore_words
 from maskwright.rewrite.pipeline import Context, Goal, Round
-from maskwright.rewrite.verify import SafetyCheck, drop_leading_formula
+from maskwright.rewrite.verify import drop_leading_formula, drop_unsafe_edits
 
 # A variant that repeats another is drawn again with new masks, no old word allowed, and a rising temperature.
 _RETRY_TEMPERATURES = (0.7, 0.7, 1.0, 1.0, 1.5, 2.0, 4.0, 10.0)
@@ -25,15 +26,13 @@ def build(context: Context) -> Goal:
         picker["steer"] = guide.steer if guide else None
         rewrite_words = Round(
             detect=detector,
-            plan=[masking.Masker(context, guide), masking.PlaceholderMasker(context)],
-            infill=[RestoredWords(context), MaskFiller(context, guide)],
-            verify=[drop_leading_formula, SafetyCheck(context, detector)],
+            plan=[partial(masking.plan_masks, context, guide), partial(masking.plan_surrogates, context)],
+            infill=[partial(restore_words, context), MaskFiller(context, guide)],
+            verify=[drop_leading_formula, partial(drop_unsafe_edits, context, detector)],
         )
         # `redact` and `replace` have a round of their own, so that no model sees the text that they remove.
-        substitute = Round(
-            plan=[surrogates.plan_placeholders, surrogates.plan_mentions],
-            infill=[surrogates.MentionSwapper(context.index)],
-        )
+        swap = partial(surrogates.swap_mentions, context.index.mentions)
+        substitute = Round(plan=[surrogates.plan_placeholders, surrogates.plan_mentions], infill=[swap])
         rounds = [substitute, rewrite_words] if context.index.substitutes else [rewrite_words]
     retries = [picker] * (_GUIDED_RETRIES if settings.guide else 0)
     for temperature in _RETRY_TEMPERATURES:

@@ -25,7 +25,8 @@ def fewshot(
     trained_on, texts = _instances(job, settings.cross_task) if settings.cross_task else ([], _texts(job))
     tasks = read_eval_tasks(evaluation.evaluate, evaluation.evaluate_limit, trained_on) if evaluation.evaluate else []
     if tasks:
-        require("sacrebleu", "--evaluate", "eval")
+        for module in ("rapidfuzz", "rouge_score", "sacrebleu"):
+            require(module, "--evaluate", "eval")
 
     def build() -> "Objective":
         from maskwright.train.fewshot.objectives import SelfSupervised, Supervised

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor
@@ -63,9 +62,6 @@ class TaskObjective(Objective):
 
     @abstractmethod
     def predict(self, rows: Sequence[TaskRow]) -> list[Any]: ...
-
-    def example(self, item: Example, rng: np.random.Generator) -> Example:
-        return item
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         sequences = [sequence for example in examples for sequence in example["sequences"]]

@@ -1,10 +1,11 @@
-"""`train generator` and `train prefer`: read their files and start the run."""
+"""`train adapt`, `train generator` and `train prefer`: read their files and start the run."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from maskwright.config.training import GeneratorSettings, PreferSettings
+from maskwright.config.model import ModelSettings
+from maskwright.config.training import AdaptSettings, GeneratorSettings, PreferSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
@@ -14,6 +15,21 @@ from maskwright.train.runs import TrainingJob
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
+
+
+def adapt(job: TrainingJob, settings: AdaptSettings) -> Outcome | None:
+    return job.train(adapt_recipe(job.model, settings), job.plain_texts(), settings)
+
+
+def adapt_recipe(model: ModelSettings, settings: AdaptSettings) -> Recipe:
+    def build() -> "Objective":
+        from maskwright.train.masked import MaskedLanguageModelling
+
+        return MaskedLanguageModelling(model, settings)
+
+    return Recipe(
+        "adapt", f"adapted to a corpus by masked training at a rate of {settings.rate:.0%}", "fill-mask", build
+    )
 
 
 def generator(
