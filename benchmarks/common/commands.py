@@ -62,7 +62,7 @@ def run(*arguments):
     """Run the command and return its standard output. Its process is forked from one that has done the slow imports."""
     os.environ.update(KEEP_MEMORY)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "maskwright.train.fitting"])
+    context.set_forkserver_preload([__name__, "maskwright.train.loop"])
     with ProcessPoolExecutor(1, context) as process:
         return process.submit(_capture_output, list(map(str, arguments))).result()
 

@@ -5,8 +5,8 @@ import torch
 from maskwright.config.model import ModelSettings
 from maskwright.model.loading import load_sequence_model
 from maskwright.train.objective import Objective
-from maskwright.train.outcome import Recipe
 from maskwright.train.runs import train
+from maskwright.train.spec import TrainingSpec
 
 MODEL = "facebook/bart-base"
 BEAMS = 4
@@ -47,5 +47,5 @@ class Bart(Objective):
 
 
 def fine_tune(pairs, validation, folder, settings):
-    recipe = Recipe("bart", "fine-tuned to write a target from a source", "text2text-generation", Bart)
-    train(recipe, (pairs, validation), str(folder), ModelSettings(model=MODEL), settings, lambda *_: None)
+    spec = TrainingSpec("bart", "fine-tuned to write a target from a source", "text2text-generation", Bart)
+    train(spec, (pairs, validation), str(folder), ModelSettings(model=MODEL), settings, lambda *_: None)

@@ -67,13 +67,13 @@ def test_a_worker_s_refusal_is_the_command_s(refusal, tmp_path):
     ],
 )
 def test_what_each_worker_gets(resources, device, asked, expected):
-    count, share = on_ray._shares(resources, device, asked)
+    count, share = on_ray._worker_resources(resources, device, asked)
     assert (count, share["num_cpus"], share["num_gpus"]) == expected
 
 
 def test_more_workers_than_fit_are_refused_and_not_waited_for():
     with pytest.raises(maskwright.OptionError, match="too few for 3 workers"):
-        on_ray._shares({"CPU": 2}, "auto", 3)
+        on_ray._worker_resources({"CPU": 2}, "auto", 3)
 
 
 @pytest.mark.parametrize(

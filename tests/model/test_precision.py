@@ -5,7 +5,7 @@ import maskwright
 from maskwright import MaskwrightWarning
 from maskwright.config.model import ModelSettings
 from maskwright.model import backbones, hardware, precision
-from maskwright.train.fitting import placement
+from maskwright.train.loop import device_and_precision
 from tests.model.reference import logits, needs_int8, stock_logits
 
 
@@ -61,8 +61,8 @@ def test_auto_skips_bf16_that_is_native_but_slow(name, amx, expected, folder_of,
     monkeypatch.setattr(hardware, "has_native_bf16", lambda device: True)
     monkeypatch.setattr(precision, "MAX_DIVERGENCE", 1)
     assert maskwright.load(folder_of("roberta"), device="cpu").precision == expected
-    assert placement(ModelSettings(device="cpu"))[1] == expected
-    assert placement(ModelSettings(device="cpu", precision="bf16"))[1] == "bf16"
+    assert device_and_precision(ModelSettings(device="cpu"))[1] == expected
+    assert device_and_precision(ModelSettings(device="cpu", precision="bf16"))[1] == "bf16"
 
 
 @needs_int8

@@ -27,8 +27,8 @@ from maskwright.text import amounts
 from maskwright.train import processes
 
 if TYPE_CHECKING:
-    from maskwright.train.outcome import Outcome
     from maskwright.train.runs import TrainingJob
+    from maskwright.train.spec import TrainingResult
 
 train = typer.Typer(help="Train a model on your own corpus.\n\nExample: maskwright train adapt notes.jsonl -o adapted")
 
@@ -171,14 +171,14 @@ def _run(
     data: str,
     output: str,
     options: dict[str, Any],
-    work: Callable[["TrainingJob"], "Outcome | None"],
+    work: Callable[["TrainingJob"], "TrainingResult | None"],
     json: bool = False,
 ) -> None:
     from maskwright.eval.metrics.intervals import as_json
     from maskwright.train.runs import TrainingJob
 
     reading, model, force = CorpusSettings.among(options), ModelSettings.among(options), "force" in options
-    with display.progress(quiet=not processes.is_first()) as progress:
+    with display.progress(quiet=not processes.is_main()) as progress:
         outcome = work(TrainingJob(data, options.get("validation"), output, reading, model, progress, force))
     if not outcome:
         return

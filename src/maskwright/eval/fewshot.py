@@ -16,8 +16,8 @@ from maskwright.text.seeds import text_key
 from maskwright.train.fewshot.eval_tasks import EvalTask, Question
 from maskwright.train.fewshot.objectives import Prompter
 from maskwright.train.objective import Objective
-from maskwright.train.outcome import Scores
 from maskwright.train.runs import TrainingJob
+from maskwright.train.spec import Scores
 
 MAX_ANSWER_TOKENS = 48
 ScoresByTask = Mapping[str, Sequence[float]]  # for each task, a score for each question

@@ -32,7 +32,7 @@ def train(
 ) -> T:
     """Build an objective with seeded weights, and train it in memory. torch's generators are restored afterwards."""
     require("accelerate", "Training a learner", "eval")
-    from maskwright.train.fitting import train_in_memory  # Trainer is slow to import, and most reports need none
+    from maskwright.train.loop import train_in_memory  # Trainer is slow to import, and most reports need none
 
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())), torch.enable_grad():
         torch.manual_seed(settings.seed)

@@ -10,7 +10,7 @@ import numpy as np
 
 from maskwright.eval.metrics import tasks as metrics
 from maskwright.eval.metrics.intervals import SIGNATURE, Estimate, Statistic, estimate
-from maskwright.train.outcome import Scores
+from maskwright.train.spec import Scores
 from maskwright.train.tasks.rows import TaskRow
 
 _BASELINE_WORDS = 3

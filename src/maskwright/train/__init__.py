@@ -1,1 +1,1 @@
-"""Training. A command gives `runs.train` a `Recipe`, which builds an `Objective` for the loop in `fitting.py`."""
+"""Training. A command gives `runs.train` a `TrainingSpec`, which builds an `Objective` for `loop.py`."""

@@ -10,31 +10,31 @@ from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.train.examples import Pair, Split, hold_out
-from maskwright.train.outcome import Outcome, Recipe
 from maskwright.train.runs import TrainingJob
+from maskwright.train.spec import TrainingResult, TrainingSpec
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
 
-def adapt(job: TrainingJob, settings: AdaptSettings) -> Outcome | None:
-    return job.train(adapt_recipe(job.model, settings), job.plain_texts(), settings)
+def adapt(job: TrainingJob, settings: AdaptSettings) -> TrainingResult | None:
+    return job.train(adapt_spec(job.model, settings), job.plain_texts(), settings)
 
 
-def adapt_recipe(model: ModelSettings, settings: AdaptSettings) -> Recipe:
+def adapt_spec(model: ModelSettings, settings: AdaptSettings) -> TrainingSpec:
     def build() -> "Objective":
         from maskwright.train.masked import MaskedLanguageModelling
 
         return MaskedLanguageModelling(model, settings)
 
-    return Recipe(
+    return TrainingSpec(
         "adapt", f"adapted to a corpus by masked training at a rate of {settings.rate:.0%}", "fill-mask", build
     )
 
 
 def generator(
     job: TrainingJob, sources: Sequence[str], target: str | None, settings: GeneratorSettings
-) -> Outcome | None:
+) -> TrainingResult | None:
     columns = list(sources or ["source"])
     pairs, notes = _read_split(job, columns, target)
 
@@ -46,16 +46,18 @@ def generator(
         return objective
 
     summary = f"fine-tuned to write a target from {', '.join(map(quote, columns))}. Run it with `maskwright generate`"
-    return job.train(Recipe("generator", summary, "fill-mask", build, notes), pairs, settings)
+    return job.train(TrainingSpec("generator", summary, "fill-mask", build, notes), pairs, settings)
 
 
-def prefer(job: TrainingJob, sources: Sequence[str], target: str | None, settings: PreferSettings) -> Outcome | None:
+def prefer(
+    job: TrainingJob, sources: Sequence[str], target: str | None, settings: PreferSettings
+) -> TrainingResult | None:
     def build() -> "Objective":
         from maskwright.train.preference import Preference
 
         return Preference(job.model, settings)
 
-    recipe = Recipe("prefer", "trained to prefer the better of two decoding paths", "fill-mask", build)
+    spec = TrainingSpec("prefer", "trained to prefer the better of two decoding paths", "fill-mask", build)
     if not (layout := read_layout(job.model)):
         if sources or target:
             raise not_a_generator(job.model.model)
@@ -63,12 +65,12 @@ def prefer(job: TrainingJob, sources: Sequence[str], target: str | None, setting
             texts = job.plain_texts()
         except InputError as error:
             raise InputError(f"{error} For pairs, give a --model from `maskwright train generator`.") from error
-        return job.train(recipe, texts, settings)
+        return job.train(spec, texts, settings)
     if job.reading.text_column or (sources and len(sources) != len(layout.columns)):
         trained = ", ".join(map(quote, layout.columns))
         raise OptionError(f"This model is a generator, and needs pairs: a --source-column for each of {trained}.")
     pairs, notes = _read_split(job, layout.columns if set(sources) <= set(layout.columns) else sources, target)
-    return job.train(replace(recipe, notes=notes), pairs, settings)
+    return job.train(replace(spec, notes=notes), pairs, settings)
 
 
 def _read_split(job: TrainingJob, sources: Sequence[str], target: str | None) -> tuple[Split[Pair], list[str]]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from maskwright.markup import markdown_table
-from maskwright.train.outcome import Outcome, Recipe
+from maskwright.train.spec import TrainingResult, TrainingSpec
 
 
-def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outcome: Outcome) -> str:
+def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], outcome: TrainingResult) -> str:
     """`rows` has the numbers of training and validation rows."""
     settings = dict(header["settings"])
     base = settings.pop("model")
@@ -18,14 +18,14 @@ def model_card(recipe: Recipe, header: dict[str, Any], rows: Sequence[int], outc
     lines = [
         "---",
         "library_name: transformers",
-        *([f"pipeline_tag: {recipe.pipeline}"] if recipe.pipeline else []),
+        *([f"pipeline_tag: {spec.pipeline}"] if spec.pipeline else []),
         *([f"base_model: {json.dumps(base)}"] if on_hub else []),
         "tags: [maskwright]",
         "---",
         "",
         f"# {name}, trained with maskwright {header['package_version']}",
         "",
-        f"This is {f'`{name}`' if base else 'a new model'}, {recipe.summary}. "
+        f"This is {f'`{name}`' if base else 'a new model'}, {spec.summary}. "
         f"It was trained on {rows[0]:,} rows for {outcome.steps:,} steps.",
         f"These are the weights of step {outcome.best_step:,}. On {rows[1]:,} validation rows, "
         f"their loss is {outcome.best_loss:.3f}, against {outcome.loss_before:.3f} before training.",

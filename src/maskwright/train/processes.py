@@ -14,7 +14,7 @@ def count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1)) if "LOCAL_RANK" in os.environ else 1
 
 
-def is_first() -> bool:
+def is_main() -> bool:
     return count() == 1 or not int(os.environ["RANK"])
 
 

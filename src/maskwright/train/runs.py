@@ -19,7 +19,7 @@ from maskwright.train import processes
 from maskwright.train.examples import Split, hold_out
 from maskwright.train.folder import RunFolder
 from maskwright.train.model_card import model_card
-from maskwright.train.outcome import Outcome, Recipe
+from maskwright.train.spec import TrainingResult, TrainingSpec
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
@@ -64,8 +64,8 @@ class TrainingJob:
     def inputs(self) -> list[str]:
         return [name for name in (self.data, self.validation) if name]
 
-    def train(self, recipe: Recipe, data: Rows | TrainingData, settings: TrainSettings) -> Outcome | None:
-        return train(recipe, data, self.output, self.model, settings, self.progress, self.inputs, self.force)
+    def train(self, spec: TrainingSpec, data: Rows | TrainingData, settings: TrainSettings) -> TrainingResult | None:
+        return train(spec, data, self.output, self.model, settings, self.progress, self.inputs, self.force)
 
     def plain_texts(self) -> Split[str]:
         self.progress("checking", 0, 0)
@@ -74,7 +74,7 @@ class TrainingJob:
 
 
 def train(
-    recipe: Recipe,
+    spec: TrainingSpec,
     data: Rows | TrainingData,
     output: str,
     model: ModelSettings,
@@ -82,30 +82,30 @@ def train(
     progress: Progress,
     inputs: Collection[str] = (),
     force: bool = False,
-) -> Outcome | None:
+) -> TrainingResult | None:
     """`inputs` are paths that the output must not overwrite. Only the first process returns an outcome."""
-    data, is_first = _RowsInMemory(data) if isinstance(data, tuple) else data, processes.is_first()
-    base = None if recipe.from_scratch else model.model
+    data, is_first = _RowsInMemory(data) if isinstance(data, tuple) else data, processes.is_main()
+    base = None if spec.from_scratch else model.model
     settings.micro_batches(processes.count())  # raises if the processes cannot share a batch equally
     header: dict[str, Any] = {
         "package_version": __version__,
         "input": data.fingerprint(),
-        "settings": {"objective": recipe.name, "model": base, **asdict(settings), "processes": processes.count()},
+        "settings": {"objective": spec.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
     folder, protected = RunFolder(output, settings), [*inputs, base] if base and os.path.isabs(base) else inputs
     with explain_os_errors(output), folder.locked(header, protected, force) if is_first else nullcontext():
         progress("loading" if base else "Starting", 0, 0)
         require("accelerate", "Training", "train")
         from maskwright.model.loading import quiet_transformers, revision
-        from maskwright.train.fitting import placement, train_with_checkpoints
+        from maskwright.train.loop import device_and_precision, train_with_checkpoints
         from maskwright.train.schedule import RunState
 
-        device, precision = placement(model)
+        device, precision = device_and_precision(model)
         if settings.optimiser.fsdp and not processes.can_shard(device.type):
             raise OptionError("--fsdp shards a model over GPUs, so it needs several of them, under torchrun.")
         processes.join_group(on_cpu=device.type == "cpu")
         with processes.first_before_others():
-            objective = recipe.build()
+            objective = spec.build()
             items = data.items(objective)
         header["model"] = {"revision": base and revision(base), "precision": precision}
         saved = processes.broadcast(folder.begin(header, force) if is_first else None)
@@ -118,7 +118,7 @@ def train(
         if not is_first:
             return None
         step_seconds = run.working_seconds + run.waiting_seconds
-        outcome = Outcome(
+        outcome = TrainingResult(
             steps=run.step,
             resumed=resumed,
             best_step=run.best_step,
@@ -127,12 +127,12 @@ def train(
             minutes=run.seconds / 60,
             rows_a_second=run.step * settings.batch_size / step_seconds,
             waiting=run.waiting_seconds / step_seconds,
-            notes=[*recipe.notes, *objective.notes()],
-            scores=recipe.evaluate(objective) if recipe.evaluate else None,
+            notes=[*spec.notes, *objective.notes()],
+            scores=spec.evaluate(objective) if spec.evaluate else None,
         )
         with folder.publishing(header | {"outcome": outcome.record()}) as draft, quiet_transformers():
             objective.save(draft)
             trainer_state.save_to_json(str(draft / "trainer_state.json"))
             counts = header["input"].get("rows") or [len(part) for part in items]
-            (draft / "README.md").write_text(model_card(recipe, header, counts, outcome), encoding="utf-8")
+            (draft / "README.md").write_text(model_card(spec, header, counts, outcome), encoding="utf-8")
         return outcome

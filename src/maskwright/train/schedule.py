@@ -108,7 +108,7 @@ class RunMonitor(TrainerCallback):  # type: ignore[misc]
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         processes.wait()  # until every process has written its part of the checkpoint
         self._run.seconds = self._read_clock()
-        if processes.is_first():
+        if processes.is_main():
             self._folder.mark_complete(self._run.step, asdict(self._run))
             self._folder.prune(keep=[self._run.step, self._run.best_step])
 

@@ -11,4 +11,4 @@ def test_corrupted_texts_use_the_same_masks_as_the_masked_model(plan, writer, tm
     for mode in read.modes:
         result = writer.rewrite(text, **read.options(mode) | {"novelty": 1})
         kept = [word for word in text.split() if word not in {edit.old for edit in result.edits}]
-        assert Corruption(read, ModelSettings(model=writer.model)).kept(text, mode).split() == kept
+        assert Corruption(read, ModelSettings(model=writer.model)).corrupt(text, mode).split() == kept

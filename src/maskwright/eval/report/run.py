@@ -13,7 +13,17 @@ from maskwright.jobs.resumable import Progress
 if TYPE_CHECKING:
     from maskwright.eval.report.measuring import Report
 
-EVAL_MODULES = ("jinja2", "matplotlib", "nltk", "rapidfuzz", "rouge_score", "sacrebleu", "scipy", "sklearn")
+EVAL_MODULES = (
+    "accelerate",
+    "jinja2",
+    "matplotlib",
+    "nltk",
+    "rapidfuzz",
+    "rouge_score",
+    "sacrebleu",
+    "scipy",
+    "sklearn",
+)
 
 
 def run_report(

@@ -23,10 +23,10 @@ from maskwright.io.paths import write_atomically
 from maskwright.jobs.resumable import Progress
 from maskwright.model.encoder import Encoder
 from maskwright.train.examples import hold_out
-from maskwright.train.finetuning import adapt_recipe
+from maskwright.train.finetuning import adapt_spec
 from maskwright.train.folder import RunFolder
-from maskwright.train.outcome import Recipe
 from maskwright.train.runs import train
+from maskwright.train.spec import TrainingSpec
 from maskwright.writer import Writer
 
 CELL_FORMAT_VERSION = 1
@@ -145,12 +145,14 @@ class Grid:
             folder.parent.mkdir(exist_ok=True)
             settings = entry.training(self._plan.seed)
             if isinstance(settings, AdaptSettings):
-                recipe = adapt_recipe(model, settings)
+                spec = adapt_spec(model, settings)
             else:
                 build = partial(CausalBaseline, model, self._plan, self._corruption)
-                recipe = Recipe("causal", "trained to write a text from some of its tokens", "text-generation", build)
+                spec = TrainingSpec(
+                    "causal", "trained to write a text from some of its tokens", "text-generation", build
+                )
             texts = hold_out([row.text for row in corpus.rest], None, corpus.entry.train)
-            train(recipe, texts, str(folder), model, settings, self._progress, force=True)
+            train(spec, texts, str(folder), model, settings, self._progress, force=True)
         return str(folder)
 
     def _task(self, corpus: StudyCorpus) -> DownstreamTask | None:

@@ -43,9 +43,7 @@ def run_study(
     corpora = [StudyCorpus.read(entry, plan, data or file.parent) for entry in plan.corpora]
     progress("loading", 0, 0)
     for module in EVAL_MODULES:
-        require(module, "A study", "eval,train")
-    if any(entry.train is not None for entry in plan.models):
-        require("accelerate", "A study that trains", "eval,train")
+        require(module, "A study", "eval")
     from maskwright.eval.study.grid import Grid
     from maskwright.eval.study.results import write_results
 

@@ -10,8 +10,8 @@ from maskwright.errors import InputError, OptionError, require
 from maskwright.train.examples import hold_out
 from maskwright.train.fewshot.eval_tasks import EvalTask, read_eval_tasks, read_instructions, select_tasks
 from maskwright.train.fewshot.training_tasks import passages_of
-from maskwright.train.outcome import Outcome, Recipe, Scores
 from maskwright.train.runs import Rows, TrainingJob
+from maskwright.train.spec import Scores, TrainingResult, TrainingSpec
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
@@ -21,7 +21,7 @@ Evaluate = Callable[[TrainingJob, "Objective", Sequence[EvalTask], int], Scores]
 
 def fewshot(
     job: TrainingJob, settings: FewShotSettings, evaluation: FewShotEvalSettings, evaluate: Evaluate
-) -> Outcome | None:
+) -> TrainingResult | None:
     trained_on, texts = _instances(job, settings.cross_task) if settings.cross_task else ([], _texts(job))
     tasks = read_eval_tasks(evaluation.evaluate, evaluation.evaluate_limit, trained_on) if evaluation.evaluate else []
     if tasks:
@@ -37,10 +37,10 @@ def fewshot(
         return evaluate(job, objective, tasks, evaluation.shots)
 
     source = "labelled tasks" if settings.cross_task else "tasks made from raw text"
-    recipe = Recipe(
+    spec = TrainingSpec(
         "fewshot", f"trained on examples of {source}", "text-generation", build, (), score if tasks else None
     )
-    return job.train(recipe, texts, settings)
+    return job.train(spec, texts, settings)
 
 
 def _texts(job: TrainingJob) -> Rows:

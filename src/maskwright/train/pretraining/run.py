@@ -11,15 +11,15 @@ from maskwright.errors import MaskwrightError, OutputError
 from maskwright.io.paths import Output
 from maskwright.train import processes
 from maskwright.train.folder import RunFolder
-from maskwright.train.outcome import Outcome, Recipe
 from maskwright.train.pretraining.packing import Documents, PackedCorpus
 from maskwright.train.runs import TrainingJob
+from maskwright.train.spec import TrainingResult, TrainingSpec
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
 
-def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = None) -> Outcome | None:
+def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = None) -> TrainingResult | None:
     """`packed` is a folder that keeps the corpus's tokens. Without it, they are deleted when the run finishes."""
     job.progress("checking", 0, 0)
     from_scratch, folder = settings.layers is not None, RunFolder(job.output)
@@ -44,11 +44,11 @@ def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = 
 
         pipeline = "fill-mask" if settings.objective in ("gemlm", "mlm", "sop") else None
         summary = f"pretrained with the objective `{settings.objective}`"
-        recipe = Recipe(settings.objective, summary, pipeline, build, from_scratch=from_scratch)
+        spec = TrainingSpec(settings.objective, summary, pipeline, build, from_scratch=from_scratch)
         try:
-            outcome = job.train(recipe, corpus, settings)
+            outcome = job.train(spec, corpus, settings)
         except MaskwrightError:
-            if processes.is_first() and not folder.is_stopped():
+            if processes.is_main() and not folder.is_stopped():
                 corpus.discard()
             raise
     if not outcome:

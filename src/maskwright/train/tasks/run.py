@@ -9,8 +9,8 @@ from maskwright.config.training import TaskColumns, TaskSettings
 from maskwright.errors import InputError
 from maskwright.io.tables import read_table
 from maskwright.train.examples import hold_out
-from maskwright.train.outcome import Outcome, Recipe, Scores
 from maskwright.train.runs import TrainingJob
+from maskwright.train.spec import Scores, TrainingResult, TrainingSpec
 from maskwright.train.tasks import rows
 from maskwright.train.tasks.rows import TaskRow
 
@@ -23,7 +23,7 @@ _PIPELINES = {"classify": "text-classification", "regress": "text-classification
 
 def task(
     job: TrainingJob, columns: TaskColumns, settings: TaskSettings, score_task: Callable[..., Scores]
-) -> Outcome | None:
+) -> TrainingResult | None:
     job.progress("checking", 0, 0)
     columns.check(settings.kind)
     training, held_out, notes = _split(job, columns, settings.kind)
@@ -42,8 +42,8 @@ def task(
     summary = f"fine-tuned on a task of the kind `{settings.kind}`"
     if settings.reset_weights:
         summary = f"with new weights, and {summary}"
-    recipe = Recipe("task", summary, _PIPELINES.get(settings.kind), build, notes, evaluate)
-    return job.train(recipe, (training, held_out), settings)
+    spec = TrainingSpec("task", summary, _PIPELINES.get(settings.kind), build, notes, evaluate)
+    return job.train(spec, (training, held_out), settings)
 
 
 def _split(job: TrainingJob, columns: TaskColumns, kind: str) -> tuple[Sequence[TaskRow], Sequence[TaskRow], list[str]]:

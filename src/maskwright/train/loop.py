@@ -31,7 +31,7 @@ from maskwright.train.schedule import RunMonitor, RunState, Schedule
 _NO_STEP_LIMIT = 10**9
 
 
-def placement(settings: ModelSettings) -> tuple[torch.device, str]:
+def device_and_precision(settings: ModelSettings) -> tuple[torch.device, str]:
     """The device and precision to train in. With bf16, the weights stay in fp32 and only the products use bf16."""
     device = hardware.choose_device(settings.device)
     native = hardware.has_native_bf16(device)
@@ -60,7 +60,7 @@ def train_with_checkpoints(
         unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
         options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": not run.step}
         options |= _fsdp_options(unsharded) if unsharded else {}
-        arguments = _arguments(settings, schedule, *placement(model_settings), **options)
+        arguments = _arguments(settings, schedule, *device_and_precision(model_settings), **options)
         objective.model.requires_grad_(True)
         trainer = _Trainer(objective, items.train, settings, schedule, arguments, monitor)
         trainer.eval_dataset = _dataset(objective, items.validation, settings.batch_size, 0, len(items.validation))

@@ -20,7 +20,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingSpec:
     """How to build an objective, and how to describe and evaluate the model that it trains."""
 
     name: str
@@ -33,7 +33,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrainingResult:
     steps: int
     resumed: int  # steps that an earlier run had done
     best_step: int  # the step whose weights are kept
