@@ -172,9 +172,8 @@ class Writer:
         Everything outside an edit stays character for character, as does the text of each of `spans`, which come
         back at their new offsets. This is not de-identification.
 
-        The masks and random draws depend only on the seed, the text and `variant`. The same call gives the same result
-        on the same machine. In another batch the model's sums may round differently, which changes a word rarely in
-        fp32 and more often in int8 or bf16.
+        The masks and random draws depend only on the seed, the text and `variant`, and the same call gives the same
+        result on one machine. In another batch the model's sums may round differently, which can change a word.
 
         In place of `text` and `spans`, give a sentence's `tokens` and `tags`, or many of each. Tokens whose tag is
         not `outside_tag` ("O" or 0 by default) stay, and each other token stays one token.
