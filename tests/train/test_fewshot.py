@@ -18,12 +18,12 @@ from maskwright.model.loading import load_causal_model
 from maskwright.train.fewshot import training_tasks
 from maskwright.train.fewshot.eval_tasks import EvalTask, Question, read_eval_tasks
 from maskwright.train.fewshot.objectives import Prompter, SelfSupervised
-from maskwright.train.fewshot.training_tasks import Passage, Shot, passages_of
+from maskwright.train.fewshot.training_tasks import Excerpt, Shot, excerpts_of
 from maskwright.train.objective import IGNORED
 from tests.files import documents, jsonl
 
 POOL = [
-    Passage(number, tuple(f"Text{number} line{line} lay near the spot{number}{line} today." for line in range(3)))
+    Excerpt(number, tuple(f"Text{number} line{line} lay near the spot{number}{line} today." for line in range(3)))
     for number in range(9)
 ]
 ORIGINALS = {" ".join(passage.sentences) for passage in POOL}
@@ -88,7 +88,7 @@ def test_each_class_of_a_sequence_has_one_random_label():
 
 @given(st.lists(st.sampled_from(["Dr. Lee came in late.", "It was so, she said!", "Life.", "\n", "中文 é\t x", "?"])))
 def test_a_passage_is_a_run_of_words_from_the_text(pieces):
-    for passage in passages_of([text := " ".join(pieces)]):
+    for passage in excerpts_of([text := " ".join(pieces)]):
         assert " ".join(passage.sentences) in " ".join(text.split())
         assert not any(sentence.endswith("Dr.") for sentence in passage.sentences)
 

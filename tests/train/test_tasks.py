@@ -17,7 +17,7 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.training import TaskSettings
 from maskwright.eval.metrics import tasks as metrics
 from maskwright.train.tasks.base import PairFrame
-from maskwright.train.tasks.labels import Choice, Classify
+from maskwright.train.tasks.labels import Classify, MultipleChoice
 from maskwright.train.tasks.rows import TaskRow
 from maskwright.train.tasks.spans import MAX_ANSWER_TOKENS, Spans, best_span
 from tests import tiny
@@ -147,7 +147,7 @@ def test_pooling_follows_the_thesis_whatever_the_padding(encoder_of, family, obj
     pooled = task.model.eval().base_model(**task.inputs(batch)).last_hidden_state[0, 0]
     assert torch.allclose(pooled, expected, atol=1e-5)
     for kind, row in (
-        (Choice, TaskRow(("a", "b"), 0, ("c", "d e"))),
+        (MultipleChoice, TaskRow(("a", "b"), 0, ("c", "d e"))),
         (Spans, TaskRow(("a", "the mill"), ((4, "mill"),))),
     ):
         other = kind(ModelSettings(model=folder), TaskSettings(), [row])

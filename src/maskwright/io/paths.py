@@ -128,9 +128,9 @@ def explain_os_errors(name: str) -> Iterator[None]:
         raise
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        way_out = "Free some space" if full else "Fix that"
+        hint = "Free some space" if full else "Fix that"
         cause = f"{error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
-        raise OutputError(f"Cannot finish {name}: {cause}. {way_out}, and run the same command to resume.") from error
+        raise OutputError(f"Cannot finish {name}: {cause}. {hint}, and run the same command to resume.") from error
 
 
 def _remove(path: Path) -> None:

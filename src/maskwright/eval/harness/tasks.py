@@ -42,8 +42,8 @@ def load_tasks(manager: Any, names: Sequence[str], data: str | None) -> list[Any
         if name not in manager.task_index:
             folders = [task for task, folder in _FOLDERS.items() if folder == name]
             near = [*folders, *difflib.get_close_matches(name, [GROUP, *manager.all_tasks], 5)]
-            way_out = f"Similar names: {', '.join(dict.fromkeys(near))}." if near else "`lm-eval ls tasks` lists them."
-            raise OptionError(f"lm-eval has no task {quote(name)}. {way_out}")
+            hint = f"Similar names: {', '.join(dict.fromkeys(near))}." if near else "`lm-eval ls tasks` lists them."
+            raise OptionError(f"lm-eval has no task {quote(name)}. {hint}")
     tags = set(manager.all_tags)
     named = list(dict.fromkeys(t for n in named for t in (sorted(manager.task_index[n].tags) if n in tags else [n])))
     if data is not None and not os.path.isdir(os.path.expanduser(data)):
@@ -74,8 +74,8 @@ def _load(manager: Any, name: str, spec: str | dict[str, Any]) -> Any:
         raise
     except Exception as error:  # the hub, `datasets` and each task's code raise their own exception types
         cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}".rstrip(".")
-        way_out = "If its data cannot be downloaded, pass --data" if spec == name else "Check the fields of its files"
-        raise InputError(f"The task {name} cannot be loaded ({cause}). {way_out}.") from error
+        hint = "If its data cannot be downloaded, pass --data" if spec == name else "Check the fields of its files"
+        raise InputError(f"The task {name} cannot be loaded ({cause}). {hint}.") from error
     return loaded["groups"].get(name) or loaded["tasks"][name]
 
 

@@ -149,8 +149,8 @@ def _build(kind: type[T], table: Mapping[str, Any], where: str) -> T:
     known = {entry.name: entry for entry in fields(kind)}  # type: ignore[arg-type]
     for key, value in table.items():
         if key not in known:
-            way_out = suggest(key, known) or f"The keys are {', '.join(known)}."
-            raise OptionError(f"Unknown key {quote(key)} in {where}. {way_out}")
+            hint = suggest(key, known) or f"The keys are {', '.join(known)}."
+            raise OptionError(f"Unknown key {quote(key)} in {where}. {hint}")
         if known[key].type in (str, str | None) and not isinstance(value, str):
             raise OptionError(f"{key} in {where} must be a string; got {quote(value)}.")
     for key, entry in known.items():

@@ -72,8 +72,8 @@ class DelimitedReader(TextReader):
                 yield record
             elif not _fits(record, width):
                 cause = f"The row has {len(record.cells)} cells, but the header has {width}."
-                way_out = f"Put quotes around any text that holds {dialect.delimiter!r}, or name the --delimiter."
-                yield BadRow(f"line {record.line}", f"{cause} {way_out}")
+                hint = f"Put quotes around any text that holds {dialect.delimiter!r}, or name the --delimiter."
+                yield BadRow(f"line {record.line}", f"{cause} {hint}")
             else:
                 quoted = set(compress(self.columns, _quoted_cells(record, dialect)))
                 yield Row(f"line {record.line}", dict(zip(self.columns, record.cells, strict=False)), quoted)

@@ -13,7 +13,7 @@ from maskwright.errors import InputError, OptionError
 from maskwright.model.loading import load_causal_model
 from maskwright.model.vocabulary import tokenise
 from maskwright.train.examples import Example
-from maskwright.train.fewshot.training_tasks import TRAINING_TASKS, Passage, Shot, one_of, passages_of
+from maskwright.train.fewshot.training_tasks import TRAINING_TASKS, Excerpt, Shot, excerpts_of, one_of
 from maskwright.train.masked import token_loss
 from maskwright.train.objective import IGNORED, Batch, Objective
 
@@ -76,15 +76,15 @@ class _InContext(Objective):
 
 
 class SelfSupervised(_InContext):
-    """Every item is the list of all passages, from which each example is sampled."""
+    """Every item is the list of all excerpts, from which each example is sampled."""
 
-    def items(self, texts: Sequence[str]) -> list[list[Passage]]:
-        pool = passages_of(texts)
+    def items(self, texts: Sequence[str]) -> list[list[Excerpt]]:
+        pool = excerpts_of(texts)
         for task in self._tasks:  # fail before training if the text gives no example of a task
             self._sequence("", TRAINING_TASKS[task](pool, np.random.default_rng(0)))
         return [pool] * max(len(self._tasks), len(pool) * _PASSAGE_TOKENS // self._length)
 
-    def example(self, item: Sequence[Passage], rng: np.random.Generator) -> Example:
+    def example(self, item: Sequence[Excerpt], rng: np.random.Generator) -> Example:
         return self._sequence("", TRAINING_TASKS[one_of(self._tasks, rng)](item, rng))
 
 

@@ -9,7 +9,7 @@ from maskwright.config.training import FewShotSettings
 from maskwright.errors import InputError, OptionError, require
 from maskwright.train.examples import hold_out
 from maskwright.train.fewshot.eval_tasks import EvalTask, read_eval_tasks, read_instructions, select_tasks
-from maskwright.train.fewshot.training_tasks import passages_of
+from maskwright.train.fewshot.training_tasks import excerpts_of
 from maskwright.train.runs import Rows, TrainingJob
 from maskwright.train.spec import Scores, TrainingResult, TrainingSpec
 
@@ -46,7 +46,7 @@ def fewshot(
 def _texts(job: TrainingJob) -> Rows:
     split = job.plain_texts()
     for name, texts in zip((job.data, job.validation or f"The validation split of {job.data}"), split, strict=True):
-        if len({passage.document for passage in passages_of(texts)}) < 2:
+        if len({excerpt.document for excerpt in excerpts_of(texts)}) < 2:
             raise InputError(f"{name} has too few texts of three sentences or more. At least 2 are needed.")
     return split
 

@@ -29,7 +29,7 @@ _FUNCTION_WORDS = frozenset(
 )
 
 
-class Passage(NamedTuple):
+class Excerpt(NamedTuple):
     document: int
     sentences: tuple[str, ...]
 
@@ -47,31 +47,31 @@ class Shot(NamedTuple):
         return f" {self.output}\n"
 
 
-def passages_of(texts: Sequence[str]) -> list[Passage]:
+def excerpts_of(texts: Sequence[str]) -> list[Excerpt]:
     """Runs of three consecutive sentences. A very short one, such as a heading, or a very long one ends a run."""
-    passages = []
+    excerpts = []
     for number, text in enumerate(texts):
         run: list[str] = []
         for sentence in (part for line in text.splitlines() for part in _SENTENCE_END.split(line) if part.strip()):
             words = sentence.split()
             run = [*run, " ".join(words)] if _MIN_WORDS <= len(words) <= _MAX_WORDS else []
             if len(run) == _SENTENCES:
-                passages.append(Passage(number, tuple(run)))
+                excerpts.append(Excerpt(number, tuple(run)))
                 run = []
-    return passages
+    return excerpts
 
 
 def one_of(things: Sequence[T], rng: Generator) -> T:
     return things[int(rng.integers(len(things)))]
 
 
-def next_sentence(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
+def next_sentence(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | None]:
     while True:
         *before, last = one_of(pool, rng).sentences
         yield Shot(" ".join(before), last)
 
 
-def masked_words(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
+def masked_words(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | None]:
     symbol = one_of(_SYMBOLS, rng)
     while True:
         words = " ".join(one_of(pool, rng).sentences).split()
@@ -81,8 +81,8 @@ def masked_words(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | Non
         yield Shot(" ".join(shown), " ".join(words[index] for index in chosen))
 
 
-def last_phrase(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
-    """Either write the last phrase, or say whether a given phrase is the true one or comes from another passage."""
+def last_phrase(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | None]:
+    """Either write the last phrase, or say whether a given phrase is the true one or comes from another excerpt."""
     labels = one_of(_LABEL_PAIRS, rng) if rng.integers(2) else None
     while True:
         (opening, phrase), (_, other) = (_split_last_phrase(one_of(pool, rng)) for _ in range(2))
@@ -95,35 +95,35 @@ def last_phrase(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None
             yield Shot(f"{opening} ?", phrase)
 
 
-def _split_last_phrase(passage: Passage) -> tuple[str, str]:
+def _split_last_phrase(excerpt: Excerpt) -> tuple[str, str]:
     """The phrase starts at the last function word, which must be in the second half of the last sentence."""
-    *before, last = passage.sentences
+    *before, last = excerpt.sentences
     words = last.rstrip(".!?").split()
     starts = [index for index in range(len(words) // 2, len(words) - 1) if words[index] in _FUNCTION_WORDS]
     start = max(starts, default=len(words))
     return " ".join([*before, "Question:", *words[:start]]), " ".join(words[start:])
 
 
-def classification(pool: Sequence[Passage], rng: Generator) -> Iterator[Shot | None]:
+def classification(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | None]:
     """Tell original text from shuffled text, text with another document's sentence, or both. Labels are random."""
     kinds = ["original", *one_of([["shuffled"], ["mixed"], ["shuffled", "mixed"]], rng)]
     names = one_of(_LABEL_PAIRS if len(kinds) == 2 else _LABEL_TRIPLES, rng)
     labels = dict(zip(kinds, rng.permutation(names), strict=True))
     while True:
-        kind, passage, other = one_of(kinds, rng), one_of(pool, rng), one_of(pool, rng)
-        sentences = list(passage.sentences)
+        kind, excerpt, other = one_of(kinds, rng), one_of(pool, rng), one_of(pool, rng)
+        sentences = list(excerpt.sentences)
         if kind == "shuffled":
             sentences = [sentences[index] for index in one_of(_SHUFFLES, rng)]
         if kind == "mixed":
             sentences[rng.integers(_SENTENCES)] = one_of(other.sentences, rng)
-        fails = (kind == "mixed" and other.document == passage.document) or (
-            kind != "original" and tuple(sentences) == passage.sentences
+        fails = (kind == "mixed" and other.document == excerpt.document) or (
+            kind != "original" and tuple(sentences) == excerpt.sentences
         )
         yield None if fails else Shot(" ".join(sentences), str(labels[kind]))
 
 
 # A task yields None when an attempt gives no example.
-TRAINING_TASKS: dict[str, Callable[[Sequence[Passage], Generator], Iterator[Shot | None]]] = {
+TRAINING_TASKS: dict[str, Callable[[Sequence[Excerpt], Generator], Iterator[Shot | None]]] = {
     "next-sentence": next_sentence,
     "masked-words": masked_words,
     "last-phrase": last_phrase,

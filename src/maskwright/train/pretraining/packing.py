@@ -31,7 +31,7 @@ _HOLD_OUT_ONE_IN = 20  # documents; or the last twentieth of the tokens, if thos
 _HELD_OUT_CHARACTERS = 400_000
 
 
-class Document(NamedTuple):
+class SplitText(NamedTuple):
     text: str
     held_out: bool
 
@@ -47,20 +47,20 @@ class Documents:
     def fingerprint(self) -> dict[str, Any]:
         return {"sha256": hash_of([*(input_hash(corpus.reader) for corpus in self._corpora), vars(self._reading)])}
 
-    def __iter__(self) -> Iterator[Document]:
+    def __iter__(self) -> Iterator[SplitText]:
         """A text that is held out for validation never appears for training."""
         held, size = set(), 0
         for corpus in self._corpora[1:]:
             for text in filter(str.strip, iter_texts(corpus)):
                 held.add(text_key(0, text, 0))
-                yield Document(text, True)
+                yield SplitText(text, True)
         for text in filter(str.strip, iter_texts(self._corpora[0])):
             if (key := text_key(0, text, 0)) in held:
                 continue
             if held_out := not self.has_validation and size < _HELD_OUT_CHARACTERS and not key % _HOLD_OUT_ONE_IN:
                 held.add(key)
                 size += len(text)
-            yield Document(text, held_out)
+            yield SplitText(text, held_out)
 
 
 class TokenRows(Sequence[np.ndarray]):

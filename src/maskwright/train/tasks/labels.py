@@ -92,7 +92,7 @@ class Regress(_Labelling):
         super().save(folder)
 
 
-class Choice(_Labelling):
+class MultipleChoice(_Labelling):
     """Each option is scored in a sequence of its own, after the passage and the question."""
 
     head = AutoModelForMultipleChoice

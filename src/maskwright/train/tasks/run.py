@@ -31,7 +31,7 @@ def task(
     def build() -> "TaskObjective":
         from maskwright.train.tasks import labels, spans
 
-        labelling = {"classify": labels.Classify, "regress": labels.Regress, "choice": labels.Choice}
+        labelling = {"classify": labels.Classify, "regress": labels.Regress, "choice": labels.MultipleChoice}
         kinds: dict[str, Callable[..., TaskObjective]] = {**labelling, "span": spans.Spans}
         return kinds[settings.kind](job.model, settings, training)
 
