@@ -215,7 +215,7 @@ def test_a_real_tagger_keeps_entities():
 
 @pytest.mark.slow
 def test_serial_on_a_real_model_matches_the_reference_loop():
-    from tests.test_fill import reference_loop
+    from tests.tasks.test_fill import reference_loop
 
     text = "The [MASK] [MASK] left the harbour an hour [MASK], and [MASK] of the passengers [MASK] [MASK] to sleep."
     result = maskwright.load(REAL["roberta"], precision="fp32").fill(text, policy="serial")
