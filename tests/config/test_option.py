@@ -19,6 +19,7 @@ from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSett
 from maskwright.config.model import ModelSettings
 from maskwright.config.option import declared, option
 from maskwright.config.rewrite import RewriteSettings
+from maskwright.config.training import TrainSettings
 from scripts import write_keywords
 from tests.test_released import commands
 
@@ -111,3 +112,9 @@ def test_numpy_values_are_taken_as_python_s():
 def test_a_wrong_value_is_refused_by_name(options, message):
     with pytest.raises(OptionError, match=re.escape(message)):
         RewriteSettings(**options)
+
+
+@pytest.mark.parametrize("rate", [0, 1e31])
+def test_a_refused_learning_rate_is_told_both_bounds(rate):
+    with pytest.raises(OptionError, match=re.escape(f"learning_rate must be above 0 and at most 1e+30; got {rate}.")):
+        TrainSettings(learning_rate=rate)

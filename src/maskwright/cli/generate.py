@@ -52,11 +52,8 @@ def generate(
         "With an empty source": summary.empty,
         "Skipped": len(run.skipped),
     }
-    for note in [
-        *(f"{what}: {amounts.rows(count)}." for what, count in counts.items() if count),
-        *summary.notes,
-        *notes,
-    ]:
+    counted = [f"{what}: {amounts.rows(count)}." for what, count in counts.items() if count]
+    for note in [*counted, *summary.notes, *notes]:
         display.say(note)
     if reference_column:
         from maskwright.eval.metrics.references import against_references

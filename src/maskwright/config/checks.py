@@ -61,7 +61,9 @@ def choice(choices: Collection[str]) -> Check:
     return of_type(Literal[tuple(choices)], f"one of {', '.join(choices)}")
 
 
-positive = of_type(Annotated[float, Field(strict=True, gt=0, le=1e30), BeforeValidator(_builtin_number)], "above 0")
+positive = of_type(
+    Annotated[float, Field(strict=True, gt=0, le=1e30), BeforeValidator(_builtin_number)], "above 0 and at most 1e+30"
+)
 strings = of_type(Annotated[tuple[InstanceOf[str], ...], BeforeValidator(_as_tuple)], "a string or a list of strings")
 _list = of_type(Annotated[tuple[Any, ...], BeforeValidator(_as_tuple)], "a pattern or a list of patterns")
 
