@@ -1,6 +1,6 @@
 """Adapters from each known family's transformers modules to the steps that the packed backbone runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -25,12 +25,17 @@ class Layer(Protocol):
         """From the layer's input and attention's output, both [n, hidden], to the layer's output."""
 
 
+class Embedding(Protocol):
+    def __call__(self, tokens: Tensor, positions: Tensor, segments: Tensor | int = 0) -> Tensor:
+        """From [n] to [n, hidden]. A token's segment is 1 in the second text of a pair, for models that mark it."""
+
+
 @dataclass(frozen=True)
 class PackedEncoder:
-    embed: Callable[[Tensor, Tensor], Tensor]  # from tokens and positions, both [n], to [n, hidden]
+    embed: Embedding
     layers: list[Layer]
-    head: list[Transform]  # in turn, from [n, hidden] to [n, vocabulary]
     final_norm: Transform = lambda x: x  # between the last layer and the head
+    head: Sequence[Transform] = ()  # in turn, from [n, hidden] to [n, vocabulary]
     attends_in_blocks: bool = False  # whether `attend_in_blocks` is the faster way on this CPU
 
 
@@ -41,8 +46,8 @@ def is_known_family(model: Any) -> bool:
     return stock and absolute and model.config.model_type in _FAMILIES
 
 
-def pack_encoder(model: Any, precision: str, length: int) -> PackedEncoder:
-    """The encoder of a model of a known family, for rows of up to `length` tokens."""
+def pack_encoder(model: Any, precision: str, length: int, with_head: bool = True) -> PackedEncoder:
+    """The encoder of a model of a known family, for rows of up to `length` tokens. The head predicts masked tokens."""
 
     def linear(*modules: Any) -> Linear:
         if len(modules) == 1:
@@ -50,8 +55,11 @@ def pack_encoder(model: Any, precision: str, length: int) -> PackedEncoder:
         weight, bias = (torch.cat([getattr(module, name) for module in modules]) for name in ("weight", "bias"))
         return make_linear(weight, bias, precision)
 
-    encoder = _FAMILIES[model.config.model_type](model, linear, length)
-    return replace(encoder, attends_in_blocks=precision != "fp32" and has_bf16_vectors_only())
+    body, head = _FAMILIES[model.config.model_type]
+    in_blocks = precision != "fp32" and has_bf16_vectors_only()
+    return replace(
+        body(model, linear, length), head=head(model, linear) if with_head else (), attends_in_blocks=in_blocks
+    )
 
 
 @dataclass(frozen=True)
@@ -100,11 +108,14 @@ class _RotaryLayer:
         return x + self.down(self.activation(value) * gate)
 
 
-def _absolute_embedding(module: Any, first_position: int = 0) -> Callable[[Tensor, Tensor], Tensor]:
-    segment = module.token_type_embeddings.weight[0] if hasattr(module, "token_type_embeddings") else 0
-    return lambda tokens, positions: module.LayerNorm(
-        module.word_embeddings(tokens) + segment + module.position_embeddings(positions + first_position)
-    )
+def _absolute_embedding(module: Any, first_position: int = 0) -> Embedding:
+    def embed(tokens: Tensor, positions: Tensor, segments: Tensor | int = 0) -> Tensor:
+        segment = module.token_type_embeddings.weight[segments] if hasattr(module, "token_type_embeddings") else 0
+        x = module.word_embeddings(tokens) + segment + module.position_embeddings(positions + first_position)
+        normed: Tensor = module.LayerNorm(x)
+        return normed
+
+    return embed
 
 
 def _bert_layers(model: Any, linear: Callable[..., Linear]) -> list[Layer]:
@@ -124,15 +135,22 @@ def _bert_layers(model: Any, linear: Callable[..., Linear]) -> list[Layer]:
 
 
 def _bert(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
+    return PackedEncoder(_absolute_embedding(model.base_model.embeddings), _bert_layers(model, linear))
+
+
+def _bert_head(model: Any, linear: Callable[..., Linear]) -> list[Transform]:
     transform, decoder = model.cls.predictions.transform, model.cls.predictions.decoder
-    head = [linear(transform.dense), Tensor.float, transform.transform_act_fn, transform.LayerNorm, linear(decoder)]
-    return PackedEncoder(_absolute_embedding(model.base_model.embeddings), _bert_layers(model, linear), head)
+    return [linear(transform.dense), Tensor.float, transform.transform_act_fn, transform.LayerNorm, linear(decoder)]
 
 
 def _roberta(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
-    embeddings, lm = model.base_model.embeddings, model.lm_head
-    head: list[Transform] = [linear(lm.dense), Tensor.float, torch.nn.GELU(), lm.layer_norm, linear(lm.decoder)]
-    return PackedEncoder(_absolute_embedding(embeddings, embeddings.padding_idx + 1), _bert_layers(model, linear), head)
+    embeddings = model.base_model.embeddings
+    return PackedEncoder(_absolute_embedding(embeddings, embeddings.padding_idx + 1), _bert_layers(model, linear))
+
+
+def _roberta_head(model: Any, linear: Callable[..., Linear]) -> list[Transform]:
+    lm = model.lm_head
+    return [linear(lm.dense), Tensor.float, torch.nn.GELU(), lm.layer_norm, linear(lm.decoder)]
 
 
 def _distilbert(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
@@ -149,9 +167,12 @@ def _distilbert(model: Any, linear: Callable[..., Linear], length: int) -> Packe
         )
         for layer in model.base_model.transformer.layer
     ]
+    return PackedEncoder(_absolute_embedding(model.base_model.embeddings), layers)
+
+
+def _distilbert_head(model: Any, linear: Callable[..., Linear]) -> list[Transform]:
     dense, decoder = linear(model.vocab_transform), linear(model.vocab_projector)
-    head = [dense, Tensor.float, model.activation, model.vocab_layer_norm, decoder]
-    return PackedEncoder(_absolute_embedding(model.base_model.embeddings), layers, head)
+    return [dense, Tensor.float, model.activation, model.vocab_layer_norm, decoder]
 
 
 def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> PackedEncoder:
@@ -175,18 +196,23 @@ def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> Packe
         )
         for layer, kind in zip(base.layers, config.layer_types, strict=True)
     ]
-    lm = model.head
-    head: list[Transform] = [linear(lm.dense), Tensor.float, lm.act, lm.norm, linear(model.decoder)]
-    return PackedEncoder(
-        lambda tokens, _: embeddings.norm(embeddings.tok_embeddings(tokens)), layers, head, base.final_norm
-    )
+
+    def embed(tokens: Tensor, positions: Tensor, segments: Tensor | int = 0) -> Tensor:
+        normed: Tensor = embeddings.norm(embeddings.tok_embeddings(tokens))
+        return normed
+
+    return PackedEncoder(embed, layers, base.final_norm)
+
+
+def _modernbert_head(model: Any, linear: Callable[..., Linear]) -> list[Transform]:
+    return [linear(model.head.dense), Tensor.float, model.head.act, model.head.norm, linear(model.decoder)]
 
 
 _FAMILIES = {
-    "bert": _bert,
-    "roberta": _roberta,
-    "xlm-roberta": _roberta,
-    "camembert": _roberta,
-    "distilbert": _distilbert,
-    "modernbert": _modernbert,
+    "bert": (_bert, _bert_head),
+    "roberta": (_roberta, _roberta_head),
+    "xlm-roberta": (_roberta, _roberta_head),
+    "camembert": (_roberta, _roberta_head),
+    "distilbert": (_distilbert, _distilbert_head),
+    "modernbert": (_modernbert, _modernbert_head),
 }

@@ -25,6 +25,7 @@ class PackedRow:
     computed: Tensor  # sorted positions that this pass computes
     read: Tensor  # sorted positions whose logits are wanted, all among `computed`
     cache: RowCache | None
+    segments: Tensor | None = None  # for a pair of texts, the segment of each position in `computed`
 
 
 class PackedBackbone:
@@ -64,7 +65,10 @@ def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
     """The last hidden states at the positions read: [n, hidden]."""
     positions = torch.cat([row.computed for row in rows])
     sizes = [len(row.computed) for row in rows]
-    x = encoder.embed(torch.cat([row.tokens[row.computed] for row in rows]), positions)
+    segments = [row.segments for row in rows if row.segments is not None]
+    x = encoder.embed(
+        torch.cat([row.tokens[row.computed] for row in rows]), positions, torch.cat(segments) if segments else 0
+    )
     for depth, layer in enumerate(encoder.layers):
         last = depth == len(encoder.layers) - 1
         projected = layer.project(x, positions).split(sizes)
