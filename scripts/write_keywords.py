@@ -30,7 +30,7 @@ def typed_dict(group):
     base = group.__base__
     name, parent = (kind.__name__.replace("Settings", "Options") for kind in (group, base))
     lines = [f"class {name}({'TypedDict' if base is Settings else parent}, total=False):"]
-    for field in fields(group):
+    for field in (field for field in fields(group) if not field.kw_only):
         if field.name not in declared(base):
             usual = "str | Iterable[str]" if field.type == tuple[str, ...] else inspect.formatannotation(field.type)
             lines.append(f"    {field.name}: {declared(group)[field.name].keyword_type or usual}")

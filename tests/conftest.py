@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 import maskwright
 from maskwright.cli import main
+from maskwright.config.evaluation import DEFAULT_JUDGES
+from maskwright.config.rewrite import DEFAULT_CHECKERS
 from tests import tiny
 from tests.files import TEXTS, jsonl
 
@@ -27,6 +29,19 @@ def folder_of(tmp_path_factory):
 @pytest.fixture(scope="session")
 def causal_folder(tmp_path_factory):
     return tiny.save_causal(tmp_path_factory.mktemp("gpt2"))
+
+
+@pytest.fixture(scope="session")
+def entailment_folder(tmp_path_factory):
+    return tiny.save_entailment(tmp_path_factory.mktemp("entailment"))
+
+
+@pytest.fixture(autouse=True)
+def tiny_entailment_models(request, monkeypatch, entailment_folder):
+    """The quick tests download nothing, so their default checker and judge are a tiny model that accepts all."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
+        monkeypatch.setitem(DEFAULT_JUDGES, "en", (entailment_folder, f"{entailment_folder}/"))
 
 
 @pytest.fixture(scope="session")
@@ -92,13 +107,13 @@ def refusal(command, tmp_path):
 
 @pytest.fixture
 def synth(writer, tmp_path):
-    """Writes a file, runs `synthesize` on it, and gives the output's path."""
+    """Writes a file, runs `synthesize` on it, and gives the output's path. Random models need `free`."""
 
-    def run(name, content, output=None, **options):
+    def run(name, content, output=None, goal="free", **options):
         source, target = tmp_path / name, tmp_path / (output or f"out-{name}")
         if content is not None:
             source.write_bytes(content if isinstance(content, bytes) else content.encode())
-        run.summary = maskwright.synthesize(source, target, writer=writer, force=True, **options)
+        run.summary = maskwright.synthesize(source, target, writer=writer, force=True, goal=goal, **options)
         return target
 
     return run

@@ -8,6 +8,7 @@ Two versions behave alike if their folders are equal. To compare them on any mod
 import argparse
 import contextlib
 import dataclasses
+import functools
 import gzip
 import json
 import warnings
@@ -18,8 +19,11 @@ import pyarrow
 import pyarrow.parquet
 
 import maskwright
+from maskwright import keywords
 from tests.files import jsonl, labelled_rows, table
 
+# The first release had no goals, and did what `free` does.
+FREE = {"goal": "free"} if "goal" in keywords.RewriteOptions.__annotations__ else {}
 NOTES = [
     ("Anna Lee walked to the old market in Leeds, and gave her friend a letter on 3 May.", "Anna Lee", "Leeds"),
     ("The young teacher did not open the table, but Omar often kept 5 mg in Oslo.", "Omar", "Oslo"),
@@ -75,29 +79,31 @@ REWRITING = {
     "redact": {"redact": "PER", "redact_regex": r"\d{3}-\d{4}"},
     "redact-and-replace": {"redact": "PER", "replace": "LOC", "guide": True, "rate": 0.6},
 }
+SUMMARY = [field.name for field in dataclasses.fields(maskwright.Summary)][:10]  # those of the first release
 SCORING = ["pll", "pll-word", "pll-ahead", "left-to-right", "reveal", "path-selection"]
 FORMATS = ["csv", "tsv", "jsonl", "json", "parquet", "xlsx", "csv.gz"]
 
 
 def method_results(writer, generator, entity_model):
+    rewrite = functools.partial(writer.rewrite, **FREE)
     for name, options in DECODING.items():
         yield f"fill {name}", writer.fill(BLANKS, **options)
-        yield f"rewrite {name}", writer.rewrite(TEXTS[:2], **options)
+        yield f"rewrite {name}", rewrite(TEXTS[:2], **options)
         yield f"generate {name}", generator.generate(TEXTS[0], **options)
     yield "fill top", writer.fill([*BLANKS, MANY_BLANKS], top=3)
     yield "fill trace", writer.fill(BLANKS, trace=True)
     yield "generate top", generator.generate(TEXTS[:2], top=2, trace=True, length_beam=2, min_length=2, max_length=6)
     for name, options in REWRITING.items():
-        yield f"rewrite {name}", writer.rewrite(TEXTS, spans=SPANS, **options)
-    yield "rewrite odd texts", writer.rewrite(ODD_TEXTS)
-    yield "rewrite language", writer.rewrite(ODD_TEXTS[2], language="de")
-    yield "rewrite tokens", writer.rewrite(tokens=TOKENS, tags=TAGS, rate=0.6, replace="PER")
-    yield "rewrite exemplar", writer.rewrite([*TEXTS, "Of the."], exemplar="Was the letter not in a market?")
-    yield "rewrite exemplars", writer.rewrite(TEXTS[:2], exemplar=["A friend walked.", "Who opened the table?"])
+        yield f"rewrite {name}", rewrite(TEXTS, spans=SPANS, **options)
+    yield "rewrite odd texts", rewrite(ODD_TEXTS)
+    yield "rewrite language", rewrite(ODD_TEXTS[2], language="de")
+    yield "rewrite tokens", rewrite(tokens=TOKENS, tags=TAGS, rate=0.6, replace="PER")
+    yield "rewrite exemplar", rewrite([*TEXTS, "Of the."], exemplar="Was the letter not in a market?")
+    yield "rewrite exemplars", rewrite(TEXTS[:2], exemplar=["A friend walked.", "Who opened the table?"])
     texts, labels = ([row[column] for row in LABELLED] for column in ("text", "label"))
-    yield "rewrite labels", writer.rewrite(texts, labels=labels)[:8]
+    yield "rewrite labels", rewrite(texts, labels=labels)[:8]
     if entity_model:
-        yield "rewrite entities", writer.rewrite(TEXTS, keep="entities", entity_model=entity_model, rate=1)
+        yield "rewrite entities", rewrite(TEXTS, keep="entities", entity_model=entity_model, rate=1)
     for method in SCORING:
         yield f"score {method}", writer.score([" a late letter", " Leeds"], context=TEXTS[0], method=method)
     yield "score per token", writer.score(TEXTS[1], per_token=True)
@@ -160,8 +166,8 @@ def record(folder, writer, generator, entity_model=None):
         write_inputs()
         Path("synth").mkdir()
         for source, output, options in synth_runs():
-            summary = maskwright.synthesize(source, f"synth/{output}", writer=writer, **options)
-            results[f"synth {output}"] = dataclasses.replace(summary, words_per_second=0.0)
+            summary = maskwright.synthesize(source, f"synth/{output}", writer=writer, **options, **FREE)
+            results[f"synth {output}"] = {name: getattr(summary, name) for name in SUMMARY} | {"words_per_second": 0.0}
         lines = (json.dumps([name, result], default=vars, ensure_ascii=False) for name, result in results.items())
         Path("results.jsonl").write_text("".join(line + "\n" for line in lines), encoding="utf-8")
 

@@ -19,6 +19,9 @@ class Scripted:
         self.script, self.size, self.mask_id, self.window = script, size, mask_id, window
         self.passes = []  # the rows of each
 
+    def exact(self):
+        return self
+
     def logits(self, rows, read, memories):
         self.passes.append([row.tolist() for row in rows])
         for row, positions in zip(self.passes[-1], read, strict=True):

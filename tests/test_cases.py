@@ -1,4 +1,7 @@
-"""Small texts of the kinds that other tools get wrong, on tiny models of each tokenizer kind and on real ones."""
+"""Small texts of the kinds that other tools get wrong, on tiny models of each tokenizer kind and on real ones.
+
+These rewrite with `free`. tests/rewrite/paraphrasing/ has the same kinds of text for `paraphrase`.
+"""
 
 import functools
 import warnings
@@ -30,7 +33,7 @@ def subject(request, writer_of):
 
 def rewrites(writer, text, **options):
     """Several variants, each checked to be the input with its edits and no more."""
-    results = writer.rewrite([text] * 4, variant=range(4), **options)
+    results = writer.rewrite([text] * 4, variant=range(4), goal="free", **options)
     for result in results:
         assert result.text == applied(text, result.edits)
     return results
@@ -106,7 +109,7 @@ def test_labels(subject):
         {"start": 44, "end": 52, "label": "Drug"},
         {"start": 56, "end": 65, "label": "LOC"},
     ]
-    result = subject.rewrite(text, rate=1.0, spans=spans)
+    result = subject.rewrite(text, rate=1.0, spans=spans, goal="free")
     assert result.edits
     mentions = [(result.text[span.start : span.end], span.label) for span in result.spans]
     assert mentions == [("Maria Silva", "PER"), ("warfarin", "Drug"), ("São Paulo", "LOC")]
@@ -139,14 +142,14 @@ def test_tokenizer_marks(subject):
 
 @pytest.mark.parametrize("text", ["   ", "", "?!"])
 def test_nothing_to_change(subject, text):
-    assert subject.rewrite(text) == maskwright.Result(text)
+    assert subject.rewrite(text, goal="free") == maskwright.Result(text)
 
 
 def test_long_text(subject):
     text = "The river runs past the old mill. " * 500
     # A real model copies a sentence that it sees repeated, so few masks, all bound to change, test as much.
     result = subject.rewrite(
-        text, **({"rate": 0.03, "novelty": 1, "radius": 0} if subject.model in REAL.values() else {})
+        text, goal="free", **({"rate": 0.03, "novelty": 1, "radius": 0} if subject.model in REAL.values() else {})
     )
     assert result.edits[-1].start > 0.9 * len(text)
     assert regex.fullmatch(r"(?:(?:\w+ ){6}\w+\. ){500}", result.text)

@@ -25,12 +25,14 @@ _CHARACTERS = [*string.ascii_letters, *string.digits, *MARKS, *HAN]
 
 def _wrap(tokenizer, first, last, **special):
     ids = [(token, tokenizer.token_to_id(token)) for token in (first, last)]
-    tokenizer.post_processor = processors.TemplateProcessing(single=f"{first} $A {last}", special_tokens=ids)
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single=f"{first} $A {last}", pair=f"{first} $A {last} $B:1 {last}:1", special_tokens=ids
+    )
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, cls_token=first, sep_token=last, **special)
 
 
-def wordpiece(cased=True):
-    whole = [*_SPELLINGS, *_CHARACTERS]
+def wordpiece(cased=True, words=()):
+    whole = [*_SPELLINGS, *_CHARACTERS, *words]
     pieces = whole + ["##" + piece for piece in [*FRAGMENTS, *string.ascii_letters, *string.digits]]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *dict.fromkeys(p if cased else p.lower() for p in pieces)]
     tokenizer = Tokenizer(models.WordPiece({piece: i for i, piece in enumerate(pieces)}, unk_token="[UNK]"))
@@ -72,8 +74,8 @@ FAMILIES = {
 }
 
 
-def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, spread=0.3, **extra):
-    tokenizer = FAMILIES[family]()
+def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, spread=0.3, tokenizer=None, **extra):
+    tokenizer = tokenizer or FAMILIES[family]()
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 2, "intermediate_size": 64}
     if family == "distilbert":
         sizes["hidden_dim"] = 64
@@ -95,6 +97,17 @@ def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, 
                 weight += 0.2 * torch.randn_like(weight)
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def save_entailment(folder, family="roberta", bias=20.0):
+    """An entailment model. With the default bias it finds that every text follows from every other."""
+    head, labels = transformers.AutoModelForSequenceClassification, ["contradiction", "entailment", "neutral"]
+    save(folder, family, head, id2label=dict(enumerate(labels)))
+    model = head.from_pretrained(folder)
+    with torch.no_grad():
+        getattr(model.classifier, "out_proj", model.classifier).bias[1] += bias
+    model.save_pretrained(folder)
     return str(folder)
 
 

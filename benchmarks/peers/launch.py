@@ -19,6 +19,10 @@ def nlpaug(python, texts, share, batch_size=8, protected=None):
     return response["texts"], response["seconds"]
 
 
+def nlpaug_wordnet(python, texts, share):
+    return _run_script(python, "nlpaug_wordnet_script.py", {"texts": texts, "share": share})
+
+
 def minicons(python, model, texts, metrics):
     """`metrics` maps names to minicons' `PLL_metric`. The result maps those names to `scores` and `seconds`."""
     return _run_script(python, "minicons_script.py", {"model": model, "texts": texts, "metrics": metrics})

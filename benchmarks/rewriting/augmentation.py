@@ -76,7 +76,7 @@ def training_sets(task, method, samples, work, nlpaug=None):
         if method == "nlpaug" and not path.exists():
             write_rows(path, nlpaug_rows(nlpaug, rows, 2))
         elif method != "control" and not path.exists():
-            write_rows(path, synth_rows(rows, FLAGS[task][method].split()))
+            write_rows(path, synth_rows(rows, ["--goal", "free", *FLAGS[task][method].split()]))
         yield rows + (read_rows(path) if method != "control" else [])
 
 

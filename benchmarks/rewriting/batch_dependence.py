@@ -28,7 +28,11 @@ def main():
     for precision in arguments.precision:
         with mock.patch("maskwright.model.hardware.has_native_bf16", return_value=precision == "bf16"):  # or emulated
             writer = maskwright.load(device="cpu", precision=precision)
-        together, again, alone = writer.rewrite(texts), writer.rewrite(texts), list(map(writer.rewrite, texts))
+        together, again, alone = (
+            writer.rewrite(texts, goal="free"),
+            writer.rewrite(texts, goal="free"),
+            [writer.rewrite(text, goal="free") for text in texts],
+        )
         lost = sum(len(set(a.edits) - set(b.edits)) for a, b in zip(together, alone, strict=True))
         edits = f"{lost} of {sum(len(result.edits) for result in together):,}"
         report.print_row(precision, differing(together, again), differing(together, alone), edits)

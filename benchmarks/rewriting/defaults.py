@@ -1,4 +1,4 @@
-"""The evidence for the defaults of `rewrite`: its speed, share of changed words and fluency, by model and setting."""
+"""The evidence for the defaults of `free`: its speed, share of changed words and fluency, by model and setting."""
 
 from functools import partial
 
@@ -66,7 +66,7 @@ def main():
     columns = "Words per second", "Words changed, %", "Perplexity added, %", "Nats added per change"
     report.print_header("Model", *columns)
     for model in MODELS:
-        measure(model, load_writer(model).rewrite, texts, surprisals)
+        measure(model, partial(load_writer(model).rewrite, goal="free"), texts, surprisals)
     report.print_header("Setting", *columns)
     writer = load_writer()
     for options in SETTINGS:

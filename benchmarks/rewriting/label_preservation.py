@@ -1,33 +1,25 @@
 """How often an independent sentiment classifier predicts the same label for an SST-2 sentence and for its rewrite.
 
-The rate of each method is set so that it changes about as many words as `--label-column` does by default.
+`paraphrase` runs with its defaults. Each other method's rate is set so that it changes about as many words as `free`
+does with `--label-column`.
 """
 
-import re
-from difflib import SequenceMatcher
 from functools import partial
 
 import numpy as np
 import transformers
 
 from benchmarks.common import quality, report
+from benchmarks.common.changes import count_changed, percent, rewrite_to_share
 from benchmarks.common.commands import synth_rows
 from benchmarks.common.data import sst2_sentences
 from benchmarks.peers import launch
 from maskwright.eval.metrics.intervals import estimate, gap, ratio
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+FREE_WITH_LABELS = "--goal free --label-column label"
+PARAPHRASE = ("--goal paraphrase", "--goal paraphrase --label-column label")
 CALIBRATION_ROWS, FLUENCY_ROWS = 150, 200
-
-
-def count_changed(old, new):
-    """A row of [words removed, all words] for each text. Case, spacing and punctuation are ignored."""
-    counts = []
-    for pair in zip(old, new, strict=True):
-        first, second = (re.findall(r"\w+", text.lower()) for text in pair)
-        kept = sum(block.size for block in SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks())
-        counts.append([len(first) - kept, len(first)])
-    return np.array(counts)
 
 
 def rewrite_with_synth(rows, rate=None, flags=()):
@@ -36,24 +28,15 @@ def rewrite_with_synth(rows, rate=None, flags=()):
     return [row["text"] for row in synth_rows(rows, flags)]
 
 
-def rewrite_to_share(rewrite, rows, calibration, share):
-    """Find a rate that changes this share of the words of the calibration rows. Return the rewrites and that rate."""
-    rate = 0.3 * share / ratio(count_changed([row["text"] for row in calibration], rewrite(calibration, 0.3)))
-    return rewrite(rows, round(rate, 2)), round(rate, 2)
-
-
 def surprisals(texts):
     return np.array([quality.surprisal(text) for text in texts[:FLUENCY_ROWS]])
-
-
-def percent(counts):
-    return 100 * ratio(counts)
 
 
 def main():
     parser = report.make_parser(__doc__)
     parser.add_argument("--split", default="validation", choices=["train", "validation"])
     parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.NLPAUG_HELP)
+    parser.add_argument("--paraphrase-only", action="store_true", help="compare `paraphrase` with the first row alone")
     arguments = parser.parse_args()
     report.print_environment()
     rows = sst2_sentences(arguments.data, arguments.split)
@@ -72,11 +55,15 @@ def main():
         report.print_row(name, rate, *(figure.show(1) for figure in figures), gap_to_first, added)
 
     original_predictions, original_surprisals, kept_by_method = predict(old), surprisals(old), []
-    labelled = rewrite_with_synth(rows, flags=["--label-column", "label"])
+    labelled = rewrite_with_synth(rows, flags=FREE_WITH_LABELS.split())
     report.print_header(
         "Method", "Rate", "Words changed, %", "Same prediction, %", "Gap to the first row", "Nats added per token"
     )
-    print_method("`--label-column label`", labelled, "default")
+    print_method(f"`{FREE_WITH_LABELS}`", labelled, "default")
+    for flags in PARAPHRASE:
+        print_method(f"`{flags}`", rewrite_with_synth(rows, flags=flags.split()), "default")
+    if arguments.paraphrase_only:
+        return
     methods = {
         f"`{flags}`": partial(rewrite_with_synth, flags=flags.split()) for flags in ("--guide", "--novelty 0.99")
     }

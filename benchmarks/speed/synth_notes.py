@@ -18,7 +18,7 @@ def main():
     rows = random.Random(0).sample(read_split(arguments.data, "mtsamples/test"), arguments.count)
     with tempfile.TemporaryDirectory() as folder:
         write_rows(source := Path(folder, "in.jsonl"), rows)
-        run = commands.measure("synth", source, "-o", Path(folder, "out.jsonl"))
+        run = commands.measure("synth", source, "-o", Path(folder, "out.jsonl"), "--goal", "free")
     words = sum(len(row["text"].split()) for row in rows)
     hours = run.seconds / len(rows) * PROJECTED_NOTES / 3600
     report.print_header("Notes", "Words", "Seconds", "Words per second", f"Hours for {PROJECTED_NOTES:,}", "Peak MB")

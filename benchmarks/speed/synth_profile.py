@@ -1,4 +1,4 @@
-"""The share of `synth`'s time that each part takes after loading, and how often a token goes through the layers."""
+"""The share of the time that each part of `synth --goal free` takes, and how often a token goes through the layers."""
 
 import tempfile
 from collections import Counter
@@ -52,7 +52,9 @@ def profile(writer, texts):
         for patch in patches:
             stack.enter_context(mock.patch.object(*patch))
         write_rows(source := Path(folder, "in.jsonl"), [{"text": text} for text in texts])
-        _, totals["total"] = report.timed(maskwright.synthesize, source, Path(folder, "out.jsonl"), writer=writer)
+        _, totals["total"] = report.timed(
+            maskwright.synthesize, source, Path(folder, "out.jsonl"), writer=writer, goal="free"
+        )
     return totals
 
 

@@ -24,13 +24,15 @@ def measure_rows(folder, model, rng, extension, count):
             row = {"id": number, "text": random_sentence(rng), "spans": [{"start": 0, "end": 1, "label": "X"}]}
             file.write(json.dumps(row) + "\n")
     maskwright.synthesize(rows, source, model=model, rate=0, spans_column="spans", force=True)  # converts the format
-    return commands.measure("synth", source, "-o", output, "--model", model, "--force", "--spans-column", "spans")
+    return commands.measure(
+        "synth", source, "-o", output, "--model", model, "--force", "--spans-column", "spans", "--goal", "free"
+    )
 
 
 def measure_long_text(folder, model, rng, length):
     source = folder / "text.txt"
     source.write_text(" ".join(random_sentence(rng) for _ in range(length // 20))[:length])
-    return commands.measure("synth", source, "-o", folder / "out.txt", "--model", model, "--force")
+    return commands.measure("synth", source, "-o", folder / "out.txt", "--model", model, "--force", "--goal", "free")
 
 
 def print_growth(name, small, large):

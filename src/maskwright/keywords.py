@@ -41,6 +41,8 @@ class GenerateOptions(FillOptions, total=False):
 class RewriteOptions(DecodeOptions, total=False):
     goal: str
     rate: float
+    phrases: bool
+    checker: str | os.PathLike[str]
     novelty: float | None
     guide: bool
     unit: str

@@ -57,7 +57,7 @@ class Result:
         passes: Model passes over this text. Windows and candidates that run side by side count once.
         alternatives: With `top=k`, the k best distinct results, best first.
         tokens: After `rewrite(tokens=...)`, the new tokens. `text` is these, joined.
-        tags: The tags of `tokens`: those given, unless `replace` changed the number of tokens.
+        tags: The tags of `tokens`: those given, unless `replace` or `phrases` changed the number of tokens.
         trace: With `trace=True`, the passes that led to this text.
     """
 

@@ -167,19 +167,23 @@ class Writer:
         variant: Any = 0,
         **options: Any,
     ) -> Result | list[Result]:
-        """Mask a share of the words of a text, or of each of many texts, and write new ones in their place.
+        """Say a text, or each of many texts, in other words.
+
+        The default goal, `paraphrase`, writes only synonyms that keep the meaning, so a text may come back unchanged.
+        `goal="free"` masks a share of the words and fills the masks blindly. A call that names no goal gets `free` if
+        it sets an option that only `free` reads, such as `novelty` or `temperature`.
 
         Everything outside an edit stays character for character, as does the text of each of `spans`, which come
         back at their new offsets. This is not de-identification.
 
-        The masks and random draws depend only on the seed, the text and `variant`, and the same call gives the same
+        The random draws depend only on the seed, the text and `variant`, and the same call gives the same
         result on one machine. In another batch the model's sums may round differently, which can change a word.
 
         In place of `text` and `spans`, give a sentence's `tokens` and `tags`, or many of each. Tokens whose tag is
-        not `outside_tag` ("O" or 0 by default) stay, and each other token stays one token.
+        not `outside_tag` ("O" or 0 by default) stay, and without `phrases` each other token stays one token.
 
-        `labels`, a class for each text, turns `guide` on and teaches it which words signal each class. `labels`,
-        `replace` and `redact` draw on all the texts of the call, so give a whole corpus at once.
+        `labels`, a class for each text, protects the words that signal the class. `labels`, `replace` and `redact`
+        draw on all the texts of the call, so give a whole corpus at once.
 
         `exemplar`, a sentence or one for each text, asks for a paraphrase with its function words and punctuation.
         """
@@ -189,13 +193,11 @@ class Writer:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
         texts, one = texts_of(text), isinstance(text, str)
         indices, options = range(len(texts)), {"language": self._settings.language, **options}
-        if labels is not None:
-            options["guide"] = True
         exemplars: list[str | None] = [None] * len(texts)
         if not isinstance(options.get("exemplar"), str | None):
             exemplars = [check_exemplar("exemplar", e) for e in per_text("exemplar", options["exemplar"], len(texts))]
             options["exemplar"] = exemplars[-1] if exemplars else None  # to check the other options against
-        settings = RewriteSettings.from_options(self._settings.with_radius(options))
+        settings = RewriteSettings.for_call(options, self._settings, labelled=labels is not None)
         variants = variants_of(variant, len(texts))
         spans = [spans] * len(texts) if one or spans is None else per_text("spans", spans, len(texts))
         rows = for_each_text(one, indices, lambda i: [(texts[i], check_spans(spans[i], texts[i]))])

@@ -100,7 +100,7 @@ def test_numpy_values_are_taken_as_python_s():
     [
         ({"rate": "0.5"}, "rate must be a number from 0 to 1; got '0.5'."),
         ({"rate": float("nan")}, "rate must be a number from 0 to 1; got nan."),
-        ({"rate": None}, "rate must be a number from 0 to 1; got None."),
+        ({"rate": "all"}, "rate must be a number from 0 to 1; got 'all'."),
         ({"seed": True}, "seed must be a whole number of at least 0; got True."),
         ({"refine": 1.0}, "refine must be a whole number from 0 to 100; got 1.0."),
         ({"unit": ["word"]}, "unit must be one of word, token; got ['word']."),

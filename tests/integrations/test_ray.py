@@ -40,10 +40,10 @@ def test_two_workers_one_of_them_killed_write_what_a_local_run_does(folder_of, t
 
     before = dict(os.environ)
     with connected(None), pytest.warns(maskwright.MaskwrightWarning, match="'de'"):
-        on_ray.synthesize(source, tmp_path / "ray.jsonl", workers=2, progress=kill_halfway, **options)
+        on_ray.synthesize(source, tmp_path / "ray.jsonl", workers=2, progress=kill_halfway, goal="free", **options)
     assert dict(os.environ) == before
     with pytest.warns(maskwright.MaskwrightWarning, match="'de'"):
-        maskwright.synthesize(source, tmp_path / "local.jsonl", **options)
+        maskwright.synthesize(source, tmp_path / "local.jsonl", goal="free", **options)
     assert 0.5 < killed[0] < 0.6
     assert (tmp_path / "ray.jsonl").read_bytes() == (tmp_path / "local.jsonl").read_bytes()
     assert len({json.dumps(json.loads(path.read_text())) for path in tmp_path.glob("*.meta.json")}) == 1

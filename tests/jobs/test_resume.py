@@ -23,7 +23,7 @@ from tests.files import TEXTS, jsonl
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
 ROWS = [{"id": i, "text": f"{TEXTS[i % 3]} {i}", "s": [{"start": 0, "end": 1, "label": "X"}]} for i in range(24)]
-OPTIONS = {"n": 2, "spans_column": "s", "details": True, "edits": True}
+OPTIONS = {"goal": "free", "n": 2, "spans_column": "s", "details": True, "edits": True}
 
 
 @pytest.fixture(autouse=True)
@@ -133,6 +133,7 @@ def test_ctrl_c_on_the_command_line(command, monkeypatch, request):
         loop, "run", lambda *arguments: signal.raise_signal(signal.SIGINT) if next(calls) == 3 else real(*arguments)
     )
     arguments = ("synth", "in.jsonl", "-o", "out.jsonl", "--spans-column", "s", "-n", 2, "--seed", "none")
+    arguments += ("--goal", "free")
     status, _, said = command(*arguments)
     assert (status, "same command" in said, Path("out.jsonl").exists()) == (130, True, False)
     status, _, said = command(*arguments)

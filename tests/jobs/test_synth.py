@@ -73,7 +73,20 @@ def test_the_closing_summary(command):
     Path("in.jsonl").write_text(jsonl(ROWS))
     Path("keep.txt").write_text("\ufeffold mill\r\n\r\nletter\r\n", encoding="utf-8")
     status, out, said = command(
-        "synth", "in.jsonl", "-o", "out.jsonl", "-n", 2, "--rate", 1, "--novelty", 1, "--protect-file", "keep.txt"
+        "synth",
+        "in.jsonl",
+        "-o",
+        "out.jsonl",
+        "-n",
+        2,
+        "--rate",
+        1,
+        "--novelty",
+        1,
+        "--protect-file",
+        "keep.txt",
+        "--goal",
+        "free",
     )
     assert (status, out) == (0, "")
     assert said.startswith("Wrote 6 rows from 3 to out.jsonl: 85% of the words changed, ")
@@ -84,7 +97,9 @@ def test_the_closing_summary(command):
 
 def test_preview_shows_a_diff_and_writes_nothing(command, tmp_path):
     Path("in.txt").write_text("[bold]12\x1b[2J mill\nsecond\nthird\n")
-    status, out, said = command("synth", "in.txt", "--preview", 1, "--novelty", 1, "--protect", "bold")
+    status, out, said = command(
+        "synth", "in.txt", "--preview", 1, "--novelty", 1, "--protect", "bold", "--goal", "free"
+    )
     assert status == 0
     assert out.startswith("line 1: [bold]12\\x1b[2J [-mill-]{+")
     assert "second" not in out
@@ -95,6 +110,7 @@ def test_preview_shows_a_diff_and_writes_nothing(command, tmp_path):
 def test_standard_input_to_standard_output(synth, folder_of):
     content = "id;text\r\n007;The old mill.\r\n"
     arguments = ["synth", "-", "-o", "-", "--model", folder_of("roberta"), "--precision", "fp32", "--device", "cpu"]
+    arguments += ["--goal", "free"]
     done = subprocess.run(
         [sys.executable, "-m", "maskwright", *arguments], input=content.encode(), capture_output=True, check=True
     )

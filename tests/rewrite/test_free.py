@@ -50,7 +50,7 @@ def olds(result):
 
 @given(texts, st.sampled_from(["word", "token"]))
 def test_rate_0_returns_the_input(any_writer, text, unit):
-    assert any_writer.rewrite(text, rate=0, unit=unit) == maskwright.Result(text)
+    assert any_writer.rewrite(text, rate=0, unit=unit, goal="free") == maskwright.Result(text)
 
 
 @given(texts, st.sampled_from(["word", "token"]), st.sampled_from(["none", "punctuation,numbers"]), st.data())
@@ -59,7 +59,7 @@ def test_edits_give_the_text_and_spans_keep_theirs(any_writer, text, unit, keep,
     spans = [
         Span(*sorted(pair), i) for i, pair in enumerate(data.draw(st.lists(st.tuples(offsets, offsets), max_size=2)))
     ]
-    result = any_writer.rewrite(text, spans=spans, rate=0.8, unit=unit, keep=keep)
+    result = any_writer.rewrite(text, spans=spans, rate=0.8, unit=unit, keep=keep, goal="free")
     assert result.text == applied(text, result.edits)
     assert all(a.end <= b.start for a, b in itertools.pairwise(result.edits))
     assert all(edit.new and edit.new != edit.old and not re.search(r"\s", edit.new) for edit in result.edits)
@@ -89,10 +89,10 @@ def writer_at(request, folder_of, monkeypatch):
 
 
 def test_the_same_call_gives_the_same_result(writer_at):
-    first = writer_at.rewrite(BATCH, seed=3)
+    first = writer_at.rewrite(BATCH, seed=3, goal="free")
     others = [{"seed": 4}, {"seed": 3, "variant": 4}, {"seed": None}, {"seed": None}]
-    assert len({first[3].text, *(writer_at.rewrite(BATCH[3], **options).text for options in others)}) == 5
-    assert writer_at.rewrite(BATCH, seed=3) == first
+    assert len({first[3].text, *(writer_at.rewrite(BATCH[3], goal="free", **options).text for options in others)}) == 5
+    assert writer_at.rewrite(BATCH, seed=3, goal="free") == first
 
 
 def test_the_batch_changes_no_mask_and_in_fp32_no_word(writer_at, monkeypatch):
@@ -122,7 +122,9 @@ def test_the_batch_changes_no_mask_and_in_fp32_no_word(writer_at, monkeypatch):
     ],
 )
 def test_keep_names_what_stays(any_writer, keep, changed):
-    assert olds(any_writer.rewrite("The doctor gave, her not 5 days.", keep=keep, **ALL)) == changed.split()
+    assert (
+        olds(any_writer.rewrite("The doctor gave, her not 5 days.", keep=keep, goal="free", **ALL)) == changed.split()
+    )
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_keep_names_what_stays(any_writer, keep, changed):
     ],
 )
 def test_what_stays_by_default(writer_of, language, text, changed):
-    assert olds(writer_of("bert").rewrite(text, language=language, **ALL)) == changed.split()
+    assert olds(writer_of("bert").rewrite(text, language=language, goal="free", **ALL)) == changed.split()
 
 
 @pytest.mark.parametrize(
@@ -190,15 +192,15 @@ def test_an_uncased_model_writes_in_the_old_word_s_case(writer_of):
 def test_protect(writer):
     text = "The OLD\n Mill, the old millers, and cafe\u0301 Straße id-x"
     result = writer.rewrite(
-        text, protect=["old mill", "café", "STRASSE"], protect_regex=[re.compile(r"ID-\w", re.I)], **ALL
+        text, protect=["old mill", "café", "STRASSE"], protect_regex=[re.compile(r"ID-\w", re.I)], goal="free", **ALL
     )
     assert olds(result) == ["The", "the", "old", "millers", "and"]
-    assert olds(writer.rewrite("see {name}", auto_protect=False, **ALL)) == ["see", "name"]
+    assert olds(writer.rewrite("see {name}", auto_protect=False, goal="free", **ALL)) == ["see", "name"]
 
 
 def test_nested_and_overlapping_spans_keep_their_order(writer):
     text = "In the old mill garden today"
-    result = writer.rewrite(text, spans=[[11, 22, "b"], Span(7, 15, "a"), {"start": 12, "end": 13}], **ALL)
+    result = writer.rewrite(text, spans=[[11, 22, "b"], Span(7, 15, "a"), {"start": 12, "end": 13}], goal="free", **ALL)
     assert [result.text[span.start : span.end] for span in result.spans] == ["mill garden", "old mill", "i"]
     assert olds(result) == ["In", "the", "today"]
 
@@ -216,9 +218,9 @@ def test_entities_stay_and_none_is_brought_in(writer, tmp_path):
     options = {"keep": "entities,punctuation", "entity_model": folder, "temperature": 0, **ALL}
     for word, expected in [("blue", "river, blue, "), ("green", "river, old, ")]:
         scripted = scripted_writer(writer, lambda *_, word=word: {word: 0.9})
-        assert scripted.rewrite(" " + "river, old, " * 80, **options).text == " " + expected * 80
+        assert scripted.rewrite(" " + "river, old, " * 80, goal="free", **options).text == " " + expected * 80
     with pytest.raises(ModelError, match="cannot find entities"):
-        writer.rewrite("the mill", keep="entities", entity_model=writer.model)
+        writer.rewrite("the mill", keep="entities", entity_model=writer.model, goal="free")
 
 
 @pytest.mark.parametrize(
@@ -234,10 +236,10 @@ def test_entities_stay_and_none_is_brought_in(writer, tmp_path):
 )
 def test_another_language_gets_a_warning(writer, text, found):
     with pytest.warns(MaskwrightWarning, match=f"--language {found}"):
-        writer.rewrite(text)
+        writer.rewrite(text, goal="free")
     with warnings.catch_warnings(action="error"):
-        writer.rewrite(text, language=found)
-        writer.rewrite([*TEXTS, "Maria de la Cruz met Ludwig von der Leyen in Los Angeles.", "ok"])
+        writer.rewrite(text, language=found, goal="free")
+        writer.rewrite([*TEXTS, "Maria de la Cruz met Ludwig von der Leyen in Los Angeles.", "ok"], goal="free")
 
 
 @pytest.mark.parametrize(
@@ -250,7 +252,9 @@ def test_another_language_gets_a_warning(writer, text, found):
     ],
 )
 def test_tokens_and_tags(any_writer, tags):
-    result = any_writer.rewrite(tokens=["Dear", "Maria", "Silva", "New York", "well-known"], tags=tags, **ALL)
+    result = any_writer.rewrite(
+        tokens=["Dear", "Maria", "Silva", "New York", "well-known"], tags=tags, goal="free", **ALL
+    )
     assert (result.tokens[1:4], result.tags) == (["Maria", "Silva", "New York"], tags)
     assert (olds(result), result.text) == (["Dear", "well", "known"], " ".join(result.tokens))
     assert [(result.text[s.start : s.end], s.label) for s in result.spans] == [
@@ -265,7 +269,7 @@ def test_tokens_and_tags(any_writer, tags):
 )
 def test_tagged_tokens_stay_and_the_others_stay_one_token(any_writer, pairs, unit):
     tokens, tags = map(list, zip(*pairs, strict=True))
-    [result] = any_writer.rewrite(tokens=[tokens], tags=[tags], unit=unit, **ALL)
+    [result] = any_writer.rewrite(tokens=[tokens], tags=[tags], unit=unit, goal="free", **ALL)
     assert result.tags == tags
     for old, new, tag in zip(tokens, result.tokens, tags, strict=True):
         assert new == old if tag else len(new.split()) == len(old.split())
@@ -300,7 +304,7 @@ def test_tagged_tokens_stay_and_the_others_stay_one_token(any_writer, pairs, uni
 )
 def test_bad_input_is_named(writer, arguments, error, cause):
     with pytest.raises(error, match=re.escape(cause)):
-        writer.rewrite(**{"text": "the old mill", **arguments})
+        writer.rewrite(goal="free", **{"text": "the old mill", **arguments})
 
 
 @pytest.mark.parametrize("stump", ["wasn", "Didn", "couldn"])

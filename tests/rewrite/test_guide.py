@@ -74,9 +74,9 @@ def test_the_word_that_tells_the_class_stays_and_its_opposite_is_not_written(any
         seasons = [[word for word in ("winter", "summer") if word in result.text] for result in results]
         return sum(found != [("winter", "summer")[index % 2]] for index, found in enumerate(seasons))
 
-    guided = any_writer.rewrite(texts, labels=labels)
+    guided = any_writer.rewrite(texts, labels=labels, goal="free")
     assert lost(guided) <= 2
-    assert lost(any_writer.rewrite(texts)) >= 10
+    assert lost(any_writer.rewrite(texts, goal="free")) >= 10
     assert sum(len(result.edits) for result in guided) >= 2.5 * len(rows)
 
 
@@ -84,14 +84,19 @@ def test_label_column_is_labels_and_a_row_may_lack_one(command, writer, tmp_path
     rows = [{"text": row["text"], "season": row["label"]} for row in labelled_rows(30)]
     rows[3]["season"] = None
     (tmp_path / "in.jsonl").write_text(jsonl(rows))
-    assert command("synth", "in.jsonl", "-o", "out.jsonl", "--label-column", "season", "--precision", "fp32")[0] == 0
-    results = writer.rewrite([row["text"] for row in rows], labels=[row["season"] for row in rows])
+    assert (
+        command(
+            "synth", "in.jsonl", "-o", "out.jsonl", "--label-column", "season", "--precision", "fp32", "--goal", "free"
+        )[0]
+        == 0
+    )
+    results = writer.rewrite([row["text"] for row in rows], labels=[row["season"] for row in rows], goal="free")
     assert read_jsonl(tmp_path / "out.jsonl") == [row | {"text": r.text} for row, r in zip(rows, results, strict=True)]
 
 
 def test_labels_that_the_words_do_not_tell_get_a_warning(writer):
     with pytest.warns(maskwright.MaskwrightWarning, match="tell nothing of the label"):
-        writer.rewrite(["the old mill", "a quiet morning"] * 10, labels=[0, 0, 1, 1] * 5)
+        writer.rewrite(["the old mill", "a quiet morning"] * 10, labels=[0, 0, 1, 1] * 5, goal="free")
 
 
 @pytest.mark.parametrize(
@@ -136,5 +141,5 @@ def test_a_real_model_keeps_more_verdicts_with_labels():
         verdicts = judge([result.text for result in results])
         return sum((found["label"] == "POSITIVE") != label for found, label in zip(verdicts, labels, strict=True))
 
-    assert flipped(writer.rewrite(texts, labels=labels)) <= 2
+    assert flipped(writer.rewrite(texts, labels=labels, goal="free")) <= 2
     assert flipped(writer.rewrite(texts, novelty=0.99)) >= 6

@@ -23,7 +23,7 @@ def rewrite_with(writer, monkeypatch):
     def rewrite(make_rounds, text, **options):
         goal = types.SimpleNamespace(build=lambda context: Goal(make_rounds(context), [{}]))
         monkeypatch.setitem(sys.modules, "maskwright.rewrite.goals.free", goal)
-        return writer.rewrite(text, **options)
+        return writer.rewrite(text, goal="free", **options)
 
     return rewrite
 
@@ -82,15 +82,8 @@ def test_a_later_round_sees_the_earlier_one_s_text_and_edits_point_into_the_orig
 def test_planning_needs_only_the_tokenizer_and_gives_the_masks_of_rewrite(writer, monkeypatch):
     expected = [(edit.start, edit.end) for edit in writer.rewrite(TEXTS[0], rate=0.5, novelty=1).edits]
     monkeypatch.setattr("maskwright.model.resources.load_model", lambda settings: pytest.fail("the model was loaded"))
-    settings = RewriteSettings(rate=0.5)
+    settings = RewriteSettings(goal="free", rate=0.5)
     pipeline = Pipeline(Resources(ModelSettings(writer.model), tokenizer_only=True), settings, CorpusIndex(settings))
     regions = pipeline.plan(Document(pipeline.index.originals([(TEXTS[0], ())])[0], 0))
     assert [region[:2] for region in regions] == expected
     assert len(expected) == 4
-
-
-def test_the_goal_free_is_the_default(writer, command, tmp_path):
-    assert writer.rewrite(TEXTS, goal="free") == writer.rewrite(TEXTS)
-    (tmp_path / "in.txt").write_text("\n".join(TEXTS))
-    status, output, _ = command("synth", "in.txt", "-o", "-", "--goal", "free", "--precision", "fp32")
-    assert (status, output.splitlines()) == (0, [result.text for result in writer.rewrite(TEXTS)])

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import maskwright
@@ -46,7 +46,7 @@ def test_mentions_may_come_from_a_file_and_one_name_gets_one_stand_in(command, t
     (tmp_path / "in.jsonl").write_text(jsonl([{"text": "Ann said so Ann did", "s": spans}] * 4))
     (tmp_path / "names.txt").write_text("Bo Li\nCy\n")
     flags = "--spans-column", "s", "--replace", "PER", "--mentions", "PER=names.txt", "--rate", 0, "-n", 2
-    assert command("synth", "in.jsonl", "-o", "out.jsonl", *flags)[0] == 0
+    assert command("synth", "in.jsonl", "-o", "out.jsonl", *flags, "--goal", "free")[0] == 0
     texts = {new["text"] for new in read_jsonl(tmp_path / "out.jsonl")}
     assert texts == {"Bo Li said so Bo Li did", "Cy said so Cy did"}
     assert "Bo Li" not in (tmp_path / "out.jsonl.meta.json").read_text()
@@ -59,7 +59,7 @@ def test_mentions_may_come_from_a_file_and_one_name_gets_one_stand_in(command, t
 def test_tags_follow_a_mention_of_another_length_in_their_own_scheme(writer, one, three):
     tokens = [["dear", "Ann", "today"], ["dear", "Jean", "de", "Croix", "today"]]
     tags = [["O", *(f"{prefix}-PER" for prefix in scheme.split()), "O"] for scheme in (one, three)]
-    results = writer.rewrite(tokens=tokens, tags=tags, replace="PER", rate=0)
+    results = writer.rewrite(tokens=tokens, tags=tags, replace="PER", rate=0, goal="free")
     assert [(result.tokens, result.tags) for result in results] == [(tokens[1], tags[1]), (tokens[0], tags[0])]
 
 
@@ -78,7 +78,7 @@ def test_with_more_columns_for_each_token_a_mention_keeps_its_length(synth):
 
 def test_a_mention_that_holds_another_span_stays(writer):
     spans = [[(0, 14, "ORG"), (8, 14, "LOC")], [(0, 4, "ORG")], [(0, 4, "ORG")]]
-    results = writer.rewrite(["Bank of Norway", "Acme", "Zeta"], spans=spans, replace="ORG", rate=0)
+    results = writer.rewrite(["Bank of Norway", "Acme", "Zeta"], spans=spans, replace="ORG", rate=0, goal="free")
     assert [result.text for result in results] == ["Bank of Norway", "Zeta", "Acme"]
 
 
@@ -110,16 +110,19 @@ def test_the_result_does_not_depend_on_what_was_redacted(writer):
 
 def test_redaction_overrules_protection_and_spans(writer):
     text = "Write to ann@example.org about Oslo."
-    result = writer.rewrite(text, spans=[(31, 35, "LOC")], protect="Oslo", redact_regex=[r"\S+@\S+", "Oslo"], rate=0)
+    result = writer.rewrite(
+        text, spans=[(31, 35, "LOC")], protect="Oslo", redact_regex=[r"\S+@\S+", "Oslo"], rate=0, goal="free"
+    )
     assert not re.search("ann|example|Oslo", result.text + repr(result.edits))
     assert result.text[result.spans[0].end :] == "."
 
 
 @pytest.mark.filterwarnings("ignore:A text does not look like")
 @given(st.text("ab É中1-@. \n😀", max_size=20), st.text("qzÖ7文€_", min_size=2, max_size=6))
+@example(around=" É", secret="77")
 def test_no_redacted_string_comes_out(writer, around, secret):
     text = around + secret + around
-    result = writer.rewrite(text, redact_regex=re.escape(secret))
+    result = writer.rewrite(text, redact_regex=re.escape(secret), goal="free")
     assert secret not in result.text
     assert all(secret not in edit.old for edit in result.edits)
     assert apply_edits(text, result.edits) == result.text

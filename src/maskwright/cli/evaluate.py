@@ -42,7 +42,7 @@ def report(
     ] = None,
     **options: Any,
 ) -> None:
-    """Measure a synthetic corpus: its similarity, fluency and diversity, what it leaks, and whether it helps.
+    """Measure a synthetic corpus: its meaning, similarity, fluency and diversity, what it leaks, and whether it helps.
 
     Example: maskwright report notes.jsonl synthetic.jsonl -o report.html --test held-out.jsonl
     """
@@ -58,7 +58,7 @@ def report(
         from maskwright.eval.report.sections import sections
 
         for key, (title, header, rows, note) in sections(made.figures, made.names).items():
-            display.show_table(title, header, rows[:_WORST_SHOWN] if key == "worst" else rows, note)
+            display.show_table(title, header, rows[:_WORST_SHOWN] if key.startswith("worst") else rows, note)
         for name, signature in made.figures["signatures"].items():
             print(display.visible(f"{name}: {signature}"))
     counts, by = made.figures["rows"], made.figures["paired_by"]

@@ -9,6 +9,8 @@ from maskwright.errors import OptionError
 
 DEFAULT_LEARNER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
+# For each language, in order of preference. The first that did not check the rows is used.
+DEFAULT_JUDGES = {"en": ("cross-encoder/nli-deberta-v3-xsmall", "facebook/bart-large-mnli")}
 USEFULNESS = "Whether the rows help"
 _usefulness = partial(option, panel=USEFULNESS)
 _evaluation = partial(option, panel="Evaluation")
@@ -17,8 +19,11 @@ _evaluation = partial(option, panel="Evaluation")
 @dataclass(frozen=True)
 class ReportSettings(Settings):
     fluency_model: str = option(DEFAULT_FLUENCY_MODEL, "The causal model for perplexity.", model_name, panel=MODEL)
+    judge: str = option(
+        "auto", "The entailment model for meaning: a name, a folder, auto or none.", model_name, panel=MODEL
+    )
     sample: int | None = option(
-        None, "Rows to measure BERTScore and perplexity on.", integer(1), shown_default="about 15,000 words"
+        None, "Rows to measure meaning, BERTScore and perplexity on.", integer(1), shown_default="about 15,000 words"
     )
     learner: str = _usefulness(DEFAULT_LEARNER, "The encoder to fine-tune.", model_name)
     max_steps: int | None = _usefulness(

@@ -63,7 +63,7 @@ class Settings:
     @classmethod
     def from_options(cls, options: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
         """Refuse an unknown option by name. `also` has other names to suggest for a misspelt one."""
-        known = [entry.name for entry in fields(cls)]
+        known = [entry.name for entry in fields(cls) if not entry.kw_only]
         for name in options:
             if name not in known:
                 hint = suggest(name, [*known, *also]) or f"The options are {', '.join(known)}."

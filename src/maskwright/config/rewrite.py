@@ -1,19 +1,19 @@
 """The options of `rewrite`, which `synth` takes too."""
 
 import pkgutil
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import regex
 
 from maskwright.config.checks import choice, model_name, names, number, patterns, strings
 from maskwright.config.decoding import DecodeSettings
 from maskwright.config.limits import MAX_SENTENCE_CHARACTERS
-from maskwright.config.model import DEFAULT_MODELS
-from maskwright.config.option import MODEL, hashed, option
+from maskwright.config.model import DEFAULT_MODELS, ModelSettings
+from maskwright.config.option import MODEL, declared, hashed, option
 from maskwright.errors import OptionError, quote
 
 # Each file in rewrite/goals/ is a goal. They are listed and not imported, since they need torch.
@@ -21,7 +21,12 @@ GOALS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).pare
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 PROTECT_LISTS = ("clinical",)
 NOVELTY, GUIDED_NOVELTY = 0.9, 0.97
+DEFAULT_RATES = {"paraphrase": 0.6, "free": 0.3}
 DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
+DEFAULT_CHECKERS = {"en": "cross-encoder/nli-MiniLM2-L6-H768"}
+# The options that only `free` reads, each with the value that leaves it unset.
+FREE_OPTIONS = {"unit": "word", "novelty": None, "guide": False, "exemplar": None}
+FREE_OPTIONS |= {name: None for name in declared(DecodeSettings) if name != "seed"}
 
 CHANGES = "What changes"
 _MENTIONS = "Replacing and redacting (this is not de-identification)"
@@ -71,16 +76,34 @@ def _pattern_option(help: str, panel: str) -> Any:
 class RewriteSettings(DecodeSettings):
     temperature: float = 0.5
     top_p: float = 0.9
-    goal: str = _change("free", f"What the new text is for: {', '.join(GOALS)}.", choice(GOALS), old_default="free")
-    rate: float = _change(0.3, "Share of the eligible words to mask.", number(0, 1))
+    goal: str = _change(
+        "paraphrase",
+        "paraphrase keeps the meaning; free fills masks without seeing the old words.",
+        choice(GOALS),
+        shown_default="paraphrase; with an option that only free reads, free",
+        old_default="free",
+    )
+    rate: float = _change(
+        None,
+        "The largest share of the eligible words to change.",
+        shown_default=f"{DEFAULT_RATES['paraphrase']}; for free, {DEFAULT_RATES['free']}",
+    )
+    phrases: bool = _change(False, "Also replace phrases, which may change the number of words.", old_default=False)
+    checker: str = _change(
+        "auto",
+        "The entailment model that checks a paraphrase: a name, a folder, auto or none.",
+        model_name,
+        keyword_type="str | os.PathLike[str]",
+        old_default="auto",
+    )
     novelty: float | None = _change(
         None,
-        "0 lets the model write the old word again; 1 forbids it.",
+        "For free: 0 lets the model write the old word again; 1 forbids it.",
         number(0, 1),
         shown_default=f"{NOVELTY}; with --guide, {GUIDED_NOVELTY}",
     )
-    guide: bool = _change(False, "Prefer new words that mean what the old ones did.")
-    unit: str = _change("word", "What one mask covers: a word or a token.", choice(["word", "token"]))
+    guide: bool = _change(False, "For free: prefer new words that mean what the old ones did.")
+    unit: str = _change("word", "For free: what one mask covers, a word or a token.", choice(["word", "token"]))
     keep: tuple[str, ...] = _change(
         ("punctuation", "numbers", "negations"), f"Kinds of word that stay: {', '.join(KINDS)}, or none.", _check_keep
     )
@@ -115,14 +138,45 @@ class RewriteSettings(DecodeSettings):
     )
     exemplar: str | None = _change(
         None,
-        "Paraphrase each sentence with the syntax of this one.",
+        "For free: rewrite each sentence with the syntax of this one.",
         check_exemplar,
         keyword_type="str | Iterable[str] | None",
         record=hashed,
     )
 
+    # Not an option. A call that names no goal ran without a network before there was a checker, and still must.
+    checker_optional: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def for_call(
+        cls, options: Mapping[str, Any], model: ModelSettings, labelled: bool = False, also: Iterable[str] = ()
+    ) -> Self:
+        """The settings for the options that a caller gave. Those decide the goal, if the caller names none."""
+        for_free = [name for name, unset in FREE_OPTIONS.items() if options.get(name, unset) not in (unset, None)]
+        given = {**options, "goal": options.get("goal") or ("free" if for_free else "paraphrase")}
+        if given["goal"] == "free":
+            given = model.with_radius(given) | ({"guide": True} if labelled else {})
+        settings = cls.from_options(given, also)
+        if settings.goal != "free" and for_free:
+            raise OptionError(
+                f"{for_free[0]} is only for goal 'free', not {settings.goal!r}. Leave one of the two out."
+            )
+        if settings.goal == "free" and (settings.phrases or settings.checker != "auto"):
+            name, other = "phrases" if settings.phrases else "checker", for_free[0] if for_free else "goal 'free'"
+            raise OptionError(
+                f"{name} is only for goal 'paraphrase', and cannot go with {other}. Leave one of the two out."
+            )
+        return replace(settings, checker_optional=not options.get("goal") and settings.goal != "free")
+
+    def recorded(self) -> dict[str, Any]:
+        entries = super().recorded()
+        if self.goal == "free":
+            return entries
+        return {name: entries[name] for name in entries if name not in FREE_OPTIONS} | {"checker": self.checker}
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._set("rate", DEFAULT_RATES.get(self.goal, 0.3) if self.rate is None else number(0, 1)("rate", self.rate))
         if self.novelty is None:
             self._set("novelty", GUIDED_NOVELTY if self.guide else NOVELTY)
         for label in set(self.replace) & set(self.redact):

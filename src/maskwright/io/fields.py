@@ -56,7 +56,7 @@ class TokenField:
     column: str
     tags: tuple[str, ...]
     outside: str | int | None  # the tag of unlabelled tokens
-    # These two are for `replace`, and are set once the whole input has been checked.
+    # These two are for `replace` and `phrases`, and are set once the whole input has been checked.
     same_length: bool = False  # other columns have an entry for each token, so the token count must not change
     middle: str = "I"  # the tag prefix of the tokens inside a mention
 

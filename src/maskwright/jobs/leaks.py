@@ -9,7 +9,7 @@ from maskwright.io.corpus import Corpus, ParsedRow, Variant
 from maskwright.io.offsets import parse_cell
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.patterns import find_patterns
-from maskwright.rewrite.surrogates import placeholder_edits
+from maskwright.rewrite.placeholders import placeholder_edits
 
 _LONG_NUMBER = 1000  # a smaller number that equals a redacted one is more likely an index or a class
 

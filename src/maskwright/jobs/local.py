@@ -1,7 +1,7 @@
 """The executor that runs the pipeline in this process. Importing it imports torch."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -17,26 +17,28 @@ from maskwright.jobs.journal import Journal
 from maskwright.model.resources import Resources
 from maskwright.rewrite.document import Document
 from maskwright.rewrite.pipeline import Pipeline
-from maskwright.rewrite.surrogates import placeholder_edits
+from maskwright.rewrite.placeholders import placeholder_edits
 from maskwright.text.batches import batched
 
 _BATCH_CHARACTERS = 200_000
 
+_Changes = dict[tuple[int, int], str]  # the new text of a variant's edits, by field and offset
+
 
 class LocalExecutor:
     def __init__(self, model: Resources | ModelSettings, request: ChunkRequest) -> None:
-        self._resources, self._request = Resources(model) if isinstance(model, ModelSettings) else model, request
-        self._pipeline = Pipeline(self._resources, request.settings, request.index)
+        resources, self._request = Resources(model) if isinstance(model, ModelSettings) else model, request
+        self._pipeline = Pipeline(resources, request.settings, request.index, self._saved)
         self.journal: Journal | None = None
 
     def describe(self) -> dict[str, Any]:
-        return self._resources.describe()
+        return self._pipeline.describe()
 
     def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         return ((chunk, self.variants(chunk)) for chunk in chunks)
 
     def variants(self, items: Sequence[ParsedRow]) -> list[list[Variant]]:
-        """The variants of each row. One that repeats the row or another variant, or is too long, is tried again.
+        """The variants of each row. One that is too long, or too like the row or another variant, is tried again.
 
         If every attempt fails, it is the row itself, with placeholders for what is redacted.
         """
@@ -44,6 +46,7 @@ class LocalExecutor:
         originals = [self._request.index.originals(item.passages) for item in items]
         variants = [[Variant(list(map(placeholder_edits, fields)))] * count for fields in originals]
         seen = [{_digest([passage.text for passage in item.passages])} for item in items]
+        written: list[list[_Changes]] = [[] for _ in items]
         sizes = [sum(len(passage.text) for passage in item.passages) for item in items]
         wanted = [(row, number) for row in range(len(items)) for number in range(count)]
         for attempt in range(self._pipeline.attempts):
@@ -59,8 +62,11 @@ class LocalExecutor:
                 self._pipeline.rewrite([field for fields in rows for field in fields], attempt, self._run_saving)
                 for (row, number), fields in zip(batch, rows, strict=True):
                     digest = _digest([field.text for field in fields])
-                    if digest not in seen[row] and not (longest and any(len(field.text) > longest for field in fields)):
+                    changes = {(i, e.start): e.new for i, field in enumerate(fields) for e in field.edits}
+                    is_new = digest not in seen[row] and self._differs(changes, written[row])
+                    if is_new and not (longest and any(len(field.text) > longest for field in fields)):
                         seen[row].add(digest)
+                        written[row] += [changes] if self._pipeline.min_difference else []
                         scores = [field.score for field in fields if field.passes]
                         variants[row][number] = Variant([f.edits for f in fields], fmean(scores) if scores else None)
                     elif any(field.can_change for field in fields):
@@ -68,21 +74,37 @@ class LocalExecutor:
             wanted = failed
         return variants
 
+    def _differs(self, changes: _Changes, others: Sequence[_Changes]) -> bool:
+        for other in others:
+            places = changes.keys() | other.keys()
+            if sum(changes.get(at) != other.get(at) for at in places) < self._pipeline.min_difference * len(places):
+                return False
+        return True
+
+    def _saved(self, inputs: object, compute: Callable[[], Any]) -> Any:
+        if self.journal is None:
+            return compute()
+        digest = hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
+        if not (result := self.journal.batches.get(digest)):
+            self.journal.save_batch(digest, result := compute())
+        return result
+
     def _run_saving(self, backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
-        """The decode loop, with each batch saved in the journal, so that even one long text resumes part-way."""
+        """The decode loop, with each batch saved in the journal."""
         if self.journal is None:
             return loop.run(backbone, tasks, policy, picker)
-        inputs = [(task.key, task.tokens, [slot.position for slot in task.slots]) for task in tasks]
-        digest = hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
-        if stored := self.journal.batches.get(digest):
-            return [
-                Draft(task, tuple(WrittenToken(*entry) for entry in written), passes)
-                for task, (written, passes) in zip(tasks, stored, strict=True)
-            ]
-        drafts = loop.run(backbone, tasks, policy, picker)
-        packed = [[[(entry.token, entry.log_prob, entry.order) for entry in d.written], d.passes] for d in drafts]
-        self.journal.save_batch(digest, packed)
-        return drafts
+
+        def decode() -> list[Any]:
+            drafts = loop.run(backbone, tasks, policy, picker)
+            return [[[(entry.token, entry.log_prob, entry.order) for entry in d.written], d.passes] for d in drafts]
+
+        stored = self._saved(
+            [(task.key, task.tokens, [slot.position for slot in task.slots]) for task in tasks], decode
+        )
+        return [
+            Draft(task, tuple(WrittenToken(*entry) for entry in written), passes)
+            for task, (written, passes) in zip(tasks, stored, strict=True)
+        ]
 
 
 def _digest(texts: Sequence[str]) -> bytes:

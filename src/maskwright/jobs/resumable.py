@@ -3,7 +3,7 @@
 import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
@@ -37,6 +37,10 @@ class ResumableJob(ABC, Generic[S]):
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
         return Corpus(reader, sink)
+
+    def settings_to_resume(self, recorded: Mapping[str, Any]) -> S:
+        """The settings under which this call would go on with a stopped run that recorded these."""
+        return self.settings
 
     @abstractmethod
     def check(self) -> None:
@@ -88,8 +92,8 @@ class ResumableJob(ABC, Generic[S]):
     def _write_resumably(self, target: Output, folder: bool, force: bool) -> None:
         journal, reader = Journal(target.resume), self.corpus.reader
         target.check_replaceable(folder, force or journal.complete)
-        if journal.header and self._random_seed:
-            self.settings = replace(self.settings, seed=journal.header["settings"]["seed"])
+        if journal.header:
+            self._adopt_settings(journal.header, force)
         groups = self.model, self.settings, self.files
         header = manifest.describe_run(reader, groups)
 
@@ -115,6 +119,16 @@ class ResumableJob(ABC, Generic[S]):
                 journal.mark_complete()
         target.publish()
         target.resume.unlink()
+
+    def _adopt_settings(self, header: dict[str, Any], force: bool) -> None:
+        """Take what this call leaves open from the stopped run, unless that run is going to be discarded."""
+        seed = header["settings"]["seed"] if self._random_seed else self.settings.seed
+        self.settings = replace(self.settings, seed=seed)
+        resumed = replace(self.settings_to_resume(header["settings"]), seed=seed)
+        if resumed != self.settings:
+            groups = self.model, resumed, self.files
+            if not (force and manifest.differences(header, manifest.describe_run(self.corpus.reader, groups), groups)):
+                self.settings = resumed
 
     def _write_side_files(self, target: Output, header: dict[str, Any]) -> None:
         write_atomically(target.meta, json.dumps(header | {"counts": self.counts()}, indent=2) + "\n")

@@ -12,7 +12,7 @@ class Summary:
 
     rows_in: int = 0
     rows_out: int = 0
-    empty: int = 0  # input rows with no text
+    empty: int = 0  # input rows with no text, or only a marker such as NULL
     unchanged: int = 0  # variants that equal their source row, since no new one could be made
     skipped: int = 0
     resumed: int = 0  # input rows that an earlier run had done
@@ -20,6 +20,7 @@ class Summary:
     words_per_second: float = 0.0  # in this run, after loading the model
     copied_text_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    short: int = 0  # input rows with text that got fewer than `n` new variants
 
 
 def describe_summary(summary: Summary, output: str) -> list[str]:
@@ -37,7 +38,8 @@ def _notes(summary: Summary) -> list[str]:
     counts = {
         "Resumed after {} that an earlier run had done.": summary.resumed,
         "Written unchanged, as no new variant could be made: {}.": summary.unchanged,
-        "Empty in the input, and copied: {}.": summary.empty,
+        "Had fewer different variants than were asked for: {} of the input.": summary.short,
+        "Empty or marked as missing in the input, and copied: {}.": summary.empty,
         "Skipped as bad: {}.": summary.skipped,
     }
     notes = [form.format(rows(count)) for form, count in counts.items() if count]

@@ -15,7 +15,7 @@ from maskwright.io.rows import BadRow
 from maskwright.jobs.leaks import refuse_leaks
 from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.patterns import find_inline_labels
+from maskwright.rewrite.patterns import find_inline_labels, is_missing_value
 from maskwright.text.tokens import check_named, middle_prefix
 
 _WITHHELD = "The cause is withheld, since it may quote what is redacted. Run without --skip-bad to see it."
@@ -57,16 +57,16 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
             found.index.add(item.passages, item.label)
         found.rows += 1
         found.characters += sum(len(passage.text) for passage in item.passages)
-        found.empty += not any(passage.text.strip() for passage in item.passages)
+        found.empty += is_empty(item)
         for text, spans in item.passages:
             labels.update(str(span.label) for span in spans if span.label is not None and span.label is not True)
             found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
             found.mentions.update(label.mention for label in find_inline_labels(text))
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
-        if isinstance(first := corpus.fields[0], TokenField) and first.tags:
-            tags.update(map(str, parse_cell(values[first.tags[0]])[0]))
-            if settings.replace:
+        if isinstance(first := corpus.fields[0], TokenField):
+            tags.update(map(str, parse_cell(values[first.tags[0]])[0]) if first.tags else ())
+            if settings.replace or settings.phrases:
                 first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
         raise no_rows_error(corpus.reader, found.skipped)
@@ -86,6 +86,10 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
     copies = corpus.settings.n + corpus.settings.include_original
     corpus.sink.prepare([*(corpus.selected_columns or columns), *corpus.added_columns.values()], found.rows * copies)
     return found
+
+
+def is_empty(item: ParsedRow) -> bool:
+    return all(not text.strip() or is_missing_value(text) for text, _ in item.passages)
 
 
 def _try_output(corpus: Corpus, item: ParsedRow, unedited: set[int]) -> ParsedRow | BadRow:

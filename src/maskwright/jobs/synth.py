@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ from maskwright.jobs.executor import ChunkRequest, Executor
 from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.jobs.summary import Summary
-from maskwright.jobs.survey import Survey, survey
+from maskwright.jobs.survey import Survey, is_empty, survey
 from maskwright.text.batches import batched
 
 if TYPE_CHECKING:
@@ -97,16 +98,23 @@ class Synthesis(ResumableJob[RewriteSettings]):
             self._resources = resources_of(writer)
         model = self._resources.settings if self._resources else ModelSettings(**loading)
         files, rest["language"] = CorpusSettings(**reading), loading.get("language", model.language)
-        if files.label_column:
-            rest["guide"] = True
         others = [*declared(ModelSettings), *declared(CorpusSettings)]
-        settings = RewriteSettings.from_options(model.with_radius(rest), also=others)
+        self._settings_for = partial(
+            RewriteSettings.for_call, model=model, labelled=bool(files.label_column), also=others
+        )
+        settings, self._options = self._settings_for(rest), rest
         super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
         self._make_executor, self.summary = make_executor, Summary()
 
     def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
         self.summary.notes = self.execute(os.fspath(input), os.fspath(output), force)
         return self.summary
+
+    def settings_to_resume(self, recorded: Mapping[str, Any]) -> RewriteSettings:
+        """A run that names no goal goes on with `free` if that is how it started, as it did before there were goals."""
+        if "goal" in recorded or any(self._options.get(name) for name in ("goal", "phrases", "checker")):
+            return self.settings
+        return self._settings_for(self._options | {"goal": "free"})
 
     def check(self) -> None:
         found = self.survey = survey(self.corpus, self.settings)
@@ -127,7 +135,8 @@ class Synthesis(ResumableJob[RewriteSettings]):
         return self.executor.describe()
 
     def counts(self) -> dict[str, Any]:
-        names = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
+        names: tuple[str, ...] = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
+        names += () if self.settings.goal == "free" else ("short",)  # the meta file of `free` is as in format 1
         return {name: getattr(self.summary, name) for name in names}
 
     def chunks(self, items: Iterator[ParsedRow]) -> Iterator[list[ParsedRow]]:
@@ -145,6 +154,7 @@ class Synthesis(ResumableJob[RewriteSettings]):
                 counts = count_changed_words(item, variant)
                 changed, words = changed + counts[0], words + counts[1]
                 summary.unchanged += not any(variant.edits)
+            summary.short += not is_empty(item) and not all(any(variant.edits) for variant in variants)
             rows = self.corpus.output_rows(item, variants)
             done += _work(item)
             summary.rows_out += len(rows)

@@ -17,7 +17,7 @@ from huggingface_hub import utils as hub_utils
 from safetensors.torch import load_file
 
 from maskwright.config.model import DEFAULT_MODELS
-from maskwright.config.rewrite import DEFAULT_ENTITY_MODEL
+from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_ENTITY_MODEL
 from maskwright.errors import ModelError
 from maskwright.model.metadata import LENGTH_HEAD, WITHOUT_MASKS, objective_of
 
@@ -52,6 +52,12 @@ def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     if "O" not in model.config.id2label.values():
         raise ModelError(unsuitable)
     return model, tokenizer
+
+
+def load_classifier(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """A model that classifies a text or a pair of texts, in fp32, and its tokenizer."""
+    unsuitable = f"{name!r} is not an entailment model: it has no trained classifier. Try {DEFAULT_CHECKERS['en']}."
+    return _load(name, transformers.AutoModelForSequenceClassification, unsuitable, trust_remote_code)
 
 
 def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:

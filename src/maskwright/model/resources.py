@@ -6,6 +6,7 @@ from typing import Any
 
 from maskwright.config.model import ModelSettings
 from maskwright.model.backbones import LoadedModel, load_model
+from maskwright.model.entailment import EntailmentModel
 from maskwright.model.entities import EntityFinder
 from maskwright.model.hardware import limit_threads_after_fork
 from maskwright.model.loading import load_tokenizer, revision
@@ -23,6 +24,8 @@ class Resources:
         self._model: LoadedModel | None = None
         self._loading = threading.Lock()
         self._entity_finders: dict[str, EntityFinder] = {}
+        self._entailment_models: dict[str, EntailmentModel] = {}
+        self.unavailable: set[str] = set()  # what a warning has already reported as missing
 
     @property
     def model(self) -> LoadedModel:
@@ -51,6 +54,15 @@ class Resources:
         if name not in self._entity_finders:
             self._entity_finders[name] = EntityFinder(name, self.settings.device, self.settings.trust_remote_code)
         return self._entity_finders[name]
+
+    def entailment_model(self, name: str) -> EntailmentModel:
+        """It runs on the masked model's device, and in its precision where it can."""
+        model = self.model
+        with self._loading:
+            if name not in self._entailment_models:
+                loaded = EntailmentModel(name, model.device, model.precision, self.settings.trust_remote_code)
+                self._entailment_models[name] = loaded
+            return self._entailment_models[name]
 
     def describe(self) -> dict[str, Any]:
         """The model's entry in a meta file."""

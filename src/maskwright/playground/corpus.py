@@ -17,6 +17,7 @@ from maskwright.io.records import open_reader
 from maskwright.io.tables import first_rows
 from maskwright.jobs import summary
 from maskwright.jobs.synth import preview, synthesize
+from maskwright.playground.rewrite import goal_controls
 from maskwright.playground.session import MAX_UPLOAD_MB, Session, command_box, result_box
 from maskwright.result import Result
 from maskwright.text.splice import apply_edits, move_spans
@@ -35,7 +36,7 @@ def tab(session: Session) -> None:
             "label_column": gr.Dropdown([], multiselect=True, max_choices=1, label="Class to keep"),
         }
     with gr.Row():
-        rate = gr.Slider(0, 1, RewriteSettings.rate, step=0.05, label="Share of each text's words to mask")
+        goal, rate, phrases = goal_controls()
         count = gr.Number(1, label="New rows for each row", precision=0)
     with gr.Row():
         preview_button, run_button = gr.Button("Preview"), gr.Button("Run", variant="primary")
@@ -48,11 +49,23 @@ def tab(session: Session) -> None:
         return dict(zip(columns.values(), _choices(path), strict=True)) if path else {}
 
     def read_controls(
-        path: str | None, texts: list[str], spans: list[str], label: list[str], rate: float, n: int
+        path: str | None,
+        texts: list[str],
+        spans: list[str],
+        label: list[str],
+        rate: float,
+        n: int,
+        goal: str,
+        phrases: bool,
     ) -> Any:
         if not path:
             raise InputError("Upload a file first.")
-        chosen = {"text_column": texts, "spans_column": spans, "label_column": label[0] if label else None}
+        chosen: dict[str, Any] = {
+            "text_column": texts,
+            "spans_column": spans,
+            "label_column": label[0] if label else None,
+        }
+        chosen |= {"goal": goal != RewriteSettings.goal and goal, "phrases": phrases}
         name = f"synthetic-{Path(path).name}"
         options = {option: value for option, value in chosen.items() if value} | {"rate": rate, "n": n}
         return options, name, session.command(["synth", f"./{Path(path).name}", "-o", name], options)
@@ -84,7 +97,7 @@ def tab(session: Session) -> None:
 
     no_columns = {box: gr.update(choices=[], value=[]) for box in columns.values()}
     session.on([upload.upload, upload.clear], guess_columns, [upload], cleared | no_columns, "always_last")
-    controls = [upload, *columns.values(), rate, count]
+    controls = [upload, *columns.values(), rate, count, goal, phrases]
     session.on([preview_button.click], show_preview, controls, {shown: "", command: ""})  # keeps any download
     session.on([run_button.click], run, controls, cleared)
     session.on([report_button.click], make_report, [finished], {report: ""})

@@ -7,7 +7,7 @@ from typing import Any
 
 import gradio as gr
 
-from maskwright.config.rewrite import KINDS, RewriteSettings
+from maskwright.config.rewrite import DEFAULT_RATES, KINDS, RewriteSettings
 from maskwright.jobs.synth import synthesize
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Edit, Result, Span
@@ -19,41 +19,54 @@ _EXAMPLE = (
 )
 
 
+def goal_controls() -> tuple[Any, Any, Any]:
+    """The controls for `goal`, `rate` and `phrases`. Choosing a goal sets the rate to that goal's default."""
+    goal = gr.Radio(list(DEFAULT_RATES), value=RewriteSettings.goal, label="Goal")
+    rate = gr.Slider(0, 1, DEFAULT_RATES[RewriteSettings.goal], step=0.05, label="Most words to change, as a share")
+    goal.change(None, goal, rate, js=f"goal => ({json.dumps(DEFAULT_RATES)})[goal]", api_visibility="private")
+    return goal, rate, gr.Checkbox(label="Replace phrases too")
+
+
 def tab(session: Session) -> None:
     text = gr.Textbox(_EXAMPLE, label="Text", lines=4)
     gr.HTML("<p>Mark what must stay as <code>[Oslo](city)</code>. Rewriting is not de-identification.</p>")
     with gr.Row():
-        rate = gr.Slider(0, 1, RewriteSettings.rate, step=0.05, label="Share of the words to mask")
+        goal, rate, phrases = goal_controls()
         count = gr.Number(3, label="Variants", precision=0)
     with gr.Accordion("More options", open=False):
         keep = gr.CheckboxGroup(list(KINDS), value=list(RewriteSettings.keep), label="Keep")
-        guide = gr.Checkbox(label="Prefer words of like meaning")
+        guide = gr.Checkbox(label="For free: prefer words of like meaning")
         with gr.Row():
             protect = gr.Textbox(label="Phrases that stay, one on each line", lines=2)
             pattern = gr.Textbox(label="A pattern whose matches stay")
         with gr.Row():
-            temperature = gr.Number(RewriteSettings.temperature, label="Temperature", step=0.1)
+            temperature = gr.Number(RewriteSettings.temperature, label="For free: temperature", step=0.1)
             seed = gr.Number(RewriteSettings.seed, label="Seed", precision=0)
     button = gr.Button("Rewrite the text", variant="primary")
     shown, command = result_box(), command_box()
     controls = {"n": count, "rate": rate, "keep": keep, "guide": guide, "protect": protect, "protect_regex": pattern}
-    controls |= {"temperature": temperature, "seed": seed}
+    controls |= {"temperature": temperature, "seed": seed, "goal": goal, "phrases": phrases}
 
     def rewrite(text: str, *values: Any) -> dict[Any, Any]:
         given = dict(zip(controls, values, strict=True))
         given["keep"] = ",".join(kind for kind in KINDS if kind in given["keep"]) or "none"
         given["protect"] = [line.strip() for line in (given["protect"] or "").splitlines() if line.strip()]
         defaults = vars(RewriteSettings()) | {"keep": ",".join(RewriteSettings.keep), "n": 1}
+        defaults["rate"] = DEFAULT_RATES[given["goal"]]
         options = {name: value for name, value in given.items() if value not in (None, "", [], defaults[name])}
         row, folder = json.dumps({"text": text}, ensure_ascii=False), session.new_folder()
         try:
             (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
-            synthesize(folder / "text.jsonl", folder / "out.jsonl", writer=session.writer, edits=True, **options)
+            found = synthesize(
+                folder / "text.jsonl", folder / "out.jsonl", writer=session.writer, edits=True, **options
+            )
             results = [_result(json.loads(line)) for line in (folder / "out.jsonl").read_bytes().splitlines()]
         finally:
             shutil.rmtree(folder)
         line = session.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
         html = "<hr>".join(result._repr_html_() for result in results)
+        if found.short:
+            html += "<p>This text has fewer different rewrites than were asked for. The others are the text itself.</p>"
         return {shown: html, command: f"printf '%s\\n' {shlex.quote(row)} | {line}"}
 
     session.on([button.click], rewrite, [text, *controls.values()], {shown: "", command: ""})

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from maskwright.errors import MaskwrightWarning
 from maskwright.result import Span
 from maskwright.rewrite.document import Detection, Document
-from maskwright.rewrite.patterns import find_acronyms, find_inline_labels, find_non_prose
+from maskwright.rewrite.patterns import find_acronyms, find_inline_labels, find_non_prose, is_missing_value
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.languages import Language, detect_language, get_language
 from maskwright.text.splice import RangeSet, new_ranges
@@ -29,6 +29,7 @@ class Detector:
             "edited": new_ranges(document.edits),
             "keep": self.kept_words(text, words),
             "protect": self._index.protected(text),
+            "missing value": [(0, len(text))] if is_missing_value(text) else [],
         }
         if self._settings.auto_protect:
             ranges |= {"not prose": find_non_prose(text), "acronym": find_acronyms(text, language)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from maskwright.result import Edit, Result, Span
 from maskwright.rewrite.redaction import HiddenWord, Secrets
@@ -34,6 +34,7 @@ class Detection:
     words: Sequence[Word]
     protected: Sequence[Span]  # the ranges that must stay, each labelled with the reason
     mentions: Phrases  # the text of its labelled spans, which a new word must not spell
+    cache: dict[object, Any] = field(default_factory=dict)  # for what later stages find, and variants can share
 
 
 @dataclass(frozen=True)

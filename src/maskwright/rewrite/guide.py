@@ -56,6 +56,13 @@ class Guide:
         scores, directions = self.probe.class_scores, self.probe.directions(label)
         return [Target(self.vectors.mean(tokens), scores[list(tokens)].sum(0), directions, 1.0) for tokens in words]
 
+    def lost_evidence(self, old: Sequence[int], new: Sequence[int], label: Label) -> float:
+        """How much less the new tokens speak for the row's classes than the old ones did."""
+        if not self.probe or not (own := self.probe.directions(label) > 0).any():
+            return 0.0
+        scores = self.probe.class_scores[:, own]
+        return float((scores[list(old)].sum(0) - scores[list(new)].sum(0)).max())
+
     def steer(self, scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
         """Change the scores [slots, shortlist] to favour the tokens near each slot's target."""
         rows = [index for index, slot in enumerate(slots) if slot.steering is not None]

@@ -26,11 +26,18 @@ _NOT_PROSE = [
         r"</?[A-Za-z][^<>]{0,2000}+>|<[!?][^<>]{0,2000}+>|&#?\w{1,32};",  # markup
         r"\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}|%(?:\(\w{1,100}\))?[\-+#0-9.$]{0,8}[a-z](?![a-z])",  # placeholder
         r"\[/?[A-Z][A-Z0-9_]{1,40}(?::[^\[\]\n]{0,200})?\]|\[\*\*[^\[\]\n]{0,200}+\]",  # [NAME], [**Name**]
+        r"(?s)`{3,}+.*?(?:`{3,}+|\Z)|(?m:^ {0,3}~{3,}+\w*+\r?$.*?^ {0,3}~{3,})",  # fenced code
         r"`[^`\n]{1,200}+`|\\[a-zA-Z]++|(?<!\S)-[LR][RSC]B-",  # code, \command, a treebank's bracket
     )
 ]
 _INNER_CAPITAL = regex.compile(rf"(?<!{LETTER})(?={LETTER}+?\p{{Lu}}){LETTER}++", regex.V1)
 _INLINE_LABEL = regex.compile(r"\[([^\[\]\n]{1,500}+)\](?:\([^()\n]{1,500}+\)|\{[^{}\n]{1,500}+\})")
+_MISSING = regex.compile(r"(?i)\s*+[(\[<#]?(?:null|nil|none|nan|nat|n/?a|n\.a\.?|\\n|undefined|missing)[)\]>]?\s*+")
+
+
+def is_missing_value(text: str) -> bool:
+    """Whether a text is only what a database or a spreadsheet writes for no value, such as NULL or N/A."""
+    return bool(_MISSING.fullmatch(text))
 
 
 def listed_phrases(name: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The rewriting pipeline: detect, plan, infill, verify, apply. A goal chooses the parts for these stages."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -15,6 +15,15 @@ from maskwright.rewrite.document import Detection, Document, Region
 from maskwright.text.seeds import text_key
 from maskwright.text.words import Phrases
 
+Verify = Callable[[Sequence[Document]], None]  # calls `Document.reject`
+# Takes a batch's inputs and a function that runs a model on them, and gives its result, which is plain data.
+# A resumable job saves that result, so that even one long text resumes part-way.
+Saved = Callable[[object, Callable[[], Any]], Any]
+
+
+def unsaved(inputs: object, compute: Callable[[], Any]) -> Any:
+    return compute()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Round:
@@ -26,7 +35,7 @@ class Round:
     detect: Callable[[Document], Detection] | None = None  # None if `Document.original` tells enough
     plan: Sequence[Callable[[Document], Iterable[Region]]]
     infill: Sequence[Callable[[Sequence[Document], Decoder], None]]  # each adds to `Document.candidates`
-    verify: Sequence[Callable[[Sequence[Document]], None]] = ()  # each calls `Document.reject`
+    verify: Sequence[Verify] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,9 @@ class Goal:
     rounds: Sequence[Round]
     # The `Picker` fields for the first attempt, and for each retry of a variant that repeats another.
     attempts: Sequence[Mapping[str, Any]]
+    # Two variants of a row must differ in this share of the places where either has an edit.
+    min_difference: float = 0.0
+    models: Mapping[str, Any] = field(default_factory=dict)  # for the meta file: the other models that it runs
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,7 @@ class Context:
     resources: Resources
     settings: RewriteSettings
     index: CorpusIndex
+    saved: Saved = unsaved
 
     @cached_property
     def avoided(self) -> Phrases:
@@ -53,11 +66,17 @@ class Context:
 class Pipeline:
     """`Writer.rewrite`, `synth`, `study` and the playground all rewrite with this."""
 
-    def __init__(self, resources: Resources, settings: RewriteSettings, index: CorpusIndex) -> None:
+    def __init__(
+        self, resources: Resources, settings: RewriteSettings, index: CorpusIndex, saved: Saved = unsaved
+    ) -> None:
         self._resources, self._settings, self.index = resources, settings, index
         goal = import_module(f"maskwright.rewrite.goals.{settings.goal}")
-        self._goal: Goal = goal.build(Context(resources, settings, index))
-        self.attempts = len(self._goal.attempts)
+        self._goal: Goal = goal.build(Context(resources, settings, index, saved))
+        self.attempts, self.min_difference = len(self._goal.attempts), self._goal.min_difference
+
+    def describe(self) -> dict[str, Any]:
+        """The models' entry in a meta file."""
+        return {**self._resources.describe(), **self._goal.models}
 
     def rewrite(self, documents: Sequence[Document], attempt: int = 0, run: loop.Run = loop.run) -> None:
         """Take the documents through every round. A resumable job passes a `run` that saves each decoded batch."""

@@ -1,14 +1,22 @@
 """The parts for `redact` and `replace`: a placeholder for each redacted word, and another mention for each mention."""
 
 import random
-import string
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from maskwright.result import Edit
-from maskwright.rewrite.document import Document, Original, Region
-from maskwright.rewrite.mentions import Mentions
+from maskwright.rewrite.document import Document, Region
+from maskwright.rewrite.pipeline import Context, Round
+from maskwright.rewrite.placeholders import placeholder_edits
+from maskwright.text.articles import article_edit
 from maskwright.text.characters import fold
-from maskwright.text.words import recase
+from maskwright.text.languages import detect_language
+from maskwright.text.splice import RangeSet
+
+
+def substitution_round(context: Context) -> Round:
+    """`redact` and `replace` have a round of their own, so that no model sees the text that they remove."""
+    return Round(plan=[plan_placeholders, plan_mentions], infill=[partial(swap_mentions, context)])
 
 
 def plan_placeholders(document: Document) -> Iterator[Region]:
@@ -22,7 +30,7 @@ def plan_mentions(document: Document) -> Iterator[Region]:
         yield Region(span.end - len(padded.lstrip()), span.start + len(padded.rstrip()), span.label)
 
 
-def swap_mentions(mentions: Mentions, documents: Sequence[Document], decoder: object) -> None:
+def swap_mentions(context: Context, documents: Sequence[Document], decoder: object) -> None:
     """Offer another mention of the same label. Within a text, a mention always becomes the same other one."""
     for document in documents:
         draw, chosen = random.Random(document.key + 1), dict[tuple[str, str], str | None]()
@@ -32,35 +40,20 @@ def swap_mentions(mentions: Mentions, documents: Sequence[Document], decoder: ob
             old = document.text[region.start : region.end]
             if (region.label, fold(old)) not in chosen:
                 starts_text = not document.text[: region.start].strip()
-                chosen[region.label, fold(old)] = mentions.another(region.label, old, starts_text, draw)
+                chosen[region.label, fold(old)] = context.index.mentions.another(region.label, old, starts_text, draw)
             if new := chosen[region.label, fold(old)]:
                 candidates.append([Edit(region.start, region.end, old, new)])
+        _add_articles(context, document)
 
 
-def placeholder_edits(original: Original, key: int = 0) -> list[Edit]:
-    """Edits that hold nothing of the redacted text. A word becomes "xxx", and a number or code is scrambled."""
-    draw, codes, edits = random.Random(key), dict[str, str](), []
-    for start, end, folded, shape in original.hidden:
-        if not shape:
-            new = codes[folded] = codes.get(folded) or _scramble(original.text[start:end], original.secrets.words, draw)
-        elif shape.script == "CJK" and folded != "某":
-            new = "某"
-        else:
-            new = recase("zzz" if folded == "xxx" else "xxx", shape.case)
-        edits.append(Edit(start, end, "", new))
-    return edits
-
-
-def _scramble(code: str, secrets: Collection[str], draw: random.Random) -> str:
-    """Random digits for digits and letters for letters. It is never the code itself, and rarely another secret."""
-    if not any(map(str.isalnum, code)):
-        return "#" if "*" in code else "*"
-    alphabets = [
-        string.digits if c.isnumeric() else string.ascii_uppercase if c.isupper() else string.ascii_lowercase
-        for c in code
-    ]
-    attempts = 0
-    while True:
-        new, attempts = "".join(alphabet[int(draw.random() * len(alphabet))] for alphabet in alphabets), attempts + 1
-        if fold(new) != fold(code) and (attempts > 50 or fold(new) not in secrets):
-            return new
+def _add_articles(context: Context, document: Document) -> None:
+    """Make "a" or "an" agree with each new mention, unless the article is itself labelled, hidden or protected."""
+    text, original = document.text, document.original
+    articles = {region: article_edit(text, edit.start, edit.new) for region, edit in document.proposals()}
+    if not any(articles.values()) or {context.settings.language, detect_language(text, "en")} != {"en"}:
+        return
+    ranges = [(span.start, span.end) for span in original.spans] + [(word.start, word.end) for word in original.hidden]
+    fixed = RangeSet(len(text), [*ranges, *context.index.protected(text)])
+    for region, article in articles.items():
+        if article and not fixed.touches(article.start, article.end):
+            document.candidates[region][0] = [article, *document.candidates[region][0]]

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
+from itertools import permutations
 
 import regex
 import simplemma
@@ -37,6 +38,7 @@ class Language:
     clitics: "regex.Pattern[str]"  # the part of a word that stays when the rest is replaced
     short_words: frozenset[str]  # used instead of the dictionary for words of up to `short_word_length` letters
     short_word_length: int
+    synonyms: frozenset[tuple[str, str]]  # pairs of lemmas, in both orders; English has a thesaurus instead
 
     def spells_word(self, word: str) -> bool:
         """Whether this is a whole word. Without a dictionary, any run of letters is."""
@@ -70,6 +72,7 @@ def get_language(code: str, with_dictionary: bool = True) -> Language:
         clitics=regex.compile(table.get("clitics", _NOTHING), regex.IGNORECASE),
         short_words=words("short_words") | (words("stopwords") - {"i"}) | words("negations"),
         short_word_length=table.get("short_word_length", 0),
+        synonyms=frozenset((a, b) for group in words("synonyms") for a, b in permutations(group.split(","), 2)),
     )
 
 

@@ -1,6 +1,7 @@
 """A sentence given as tokens and tags, seen as a text with spans.
 
-Every token stays one token, so the tags hold as they are, whatever their scheme. Only `replace` changes their number.
+Every token stays one token, so the tags hold as they are, whatever their scheme. Only `replace` and `phrases` change
+their number.
 """
 
 import numbers
@@ -76,7 +77,8 @@ class TaggedSentence:
             new = tokens[first][: edit.start - self.starts[first]] + edit.new
             new += tokens[last][edit.end - self.starts[last] :]
             old = tokens[first : last + 1]
-            split = _split_like(new, old, same_length) if len(old) > 1 or edit.old == old[0] else [new]
+            gains_space = " " in new and " " not in old[0]
+            split = _split_like(new, old, same_length) if len(old) > 1 or edit.old == old[0] or gains_space else [new]
             tokens[first : last + 1] = split
             if len(split) != len(old):
                 resized.append((range(first, last + 1), len(split)))
@@ -100,14 +102,14 @@ def middle_prefix(tags: Iterable[object]) -> str:
 
 
 def retag(tags: Sequence[Any], resized: Iterable[tuple[range, int]], middle: str) -> list[Any]:
-    """The tags, in their own scheme, after mentions have changed their number of tokens."""
+    """The tags, in their own scheme, after mentions or plain words have changed their number of tokens."""
     tags = list(tags)
     for run, count in resized:
         first, last = str(tags[run[0]]), str(tags[run[-1]])
-        label = first[1:] if first.startswith(_PREFIXES) or len(first) == 1 else None
+        label = first[1:] if f"{first}-".startswith(_PREFIXES) else None
         end_prefix = {"S": "E", "E": "E", "U": "L", "L": "L"}.get(last[0])
         if label is None:
-            new = [first] * count
+            new = [tags[run[0]]] * count
         elif end_prefix is None:
             new = [first] + ["I" + label] * (count - 1)
         elif count == 1:

@@ -20,7 +20,7 @@ _SYSTEM_WORDNET = "/usr/share/wordnet"
 
 class Meteor:
     def __init__(self) -> None:
-        wordnet = _wordnet(os.environ.get("WNSEARCHDIR", _SYSTEM_WORDNET))
+        wordnet = find_wordnet()
         self.name = "METEOR" if wordnet else "METEOR (no synonyms)"
         self.signature = f"nltk:{nltk.__version__}|mean of texts|stem:Porter|synonyms:{'WordNet' if wordnet else 'no'}"
         self._wordnet = SimpleNamespace(synsets=lru_cache(1 << 16)(wordnet.synsets if wordnet else lambda word: []))
@@ -40,6 +40,10 @@ class _PlainWordNet(WordNetCorpusReader):  # type: ignore[misc]
 
     def map_wn(self, version: str = "wordnet") -> None:
         return None
+
+
+def find_wordnet() -> Any:
+    return _wordnet(os.environ.get("WNSEARCHDIR", _SYSTEM_WORDNET))
 
 
 @cache

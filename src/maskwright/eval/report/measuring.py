@@ -20,10 +20,12 @@ from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
 from maskwright.eval.metrics.words import ngrams, words
 from maskwright.eval.report import leaks
+from maskwright.eval.report.meaning import meaning
 from maskwright.eval.report.pairs import Pairs
 from maskwright.eval.report.usefulness import usefulness
 from maskwright.jobs.resumable import Progress
 from maskwright.model.encoder import Encoder
+from maskwright.model.entailment import EntailmentModel
 from maskwright.text.batches import batched
 
 FORMAT_VERSION = 1
@@ -39,7 +41,13 @@ class Report:
     runs: list[int]  # each row's longest shared run
 
 
-def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progress: Progress) -> Report:
+def measure(
+    pairs: Pairs,
+    model: ModelSettings,
+    settings: ReportSettings,
+    progress: Progress,
+    judge: EntailmentModel | None = None,
+) -> Report:
     progress("Measuring leakage", 0, 0)
     leakage_figures, row_leaks = leaks.leakage(pairs)
     progress("loading", 0, 0)
@@ -47,9 +55,8 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
     encoder, causal = Encoder(model.model, *loading), CausalScorer(settings.fluency_model, *loading)
     learner = Encoder(settings.learner, *loading) if pairs.test else None
 
-    paired = zip(pairs.sources, pairs.synthetic.rows, strict=True)
-    with_text = [(source, row.text) for source, row in paired if pairs.original.rows[source].text.strip()]
-    sources, new = [source for source, _ in with_text], [text for _, text in with_text]
+    with_text = [row for row, source in enumerate(pairs.sources) if pairs.original.rows[source].text.strip()]
+    sources, new = [pairs.sources[row] for row in with_text], [pairs.synthetic.rows[row].text for row in with_text]
     old = [pairs.original.rows[source].text for source in sources]
     progress("Comparing words", 0, 0)
     similarity = Similarity(old, BertScore(encoder))
@@ -83,6 +90,9 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
         "signatures": similarity.signatures
         | {"perplexity": causal.signature, "leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
     }
+    if judge:
+        figures["meaning"] = meaning(judge, pairs, [with_text[index] for index in sample], progress)
+        figures["signatures"]["meaning"] = f"model:{judge.name}|by sentence|entailment above 0.5 both ways"
     if learner:
         figures["test"] = usefulness(learner, pairs, settings, progress)
         figures["signatures"]["test"] = figures["test"].pop("signature")
@@ -90,7 +100,7 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
 
 
 def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None) -> list[int]:
-    """The rows for BERTScore and perplexity. By default, as many as a CPU scores in about two minutes."""
+    """The rows for the figures that need a model. By default, as many as a CPU scores in about two minutes."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
     if size is None:
         lengths = accumulate(len(words(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])

@@ -44,10 +44,11 @@ def run_report(
     pairs = read_pairs(*files, reading)
     for module in EVAL_MODULES:
         require(module, "A report", "eval")
+    from maskwright.eval.report.meaning import load_judge
     from maskwright.eval.report.measuring import measure
     from maskwright.eval.report.page import page
 
-    report = measure(pairs, model, settings, progress)
+    report = measure(pairs, model, settings, progress, load_judge(settings.judge, files[1], model))
     if output:
         with explain_os_errors(output):
             write_atomically(Output(output).path, page(report, pairs))

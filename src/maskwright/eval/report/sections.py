@@ -94,8 +94,28 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
             "Rows are numbered from 0.",
         ),
     }
+    if "meaning" in figures:
+        tables = _meaning(figures["meaning"], rows) | tables
     if test := figures.get("test"):
         tables["test"] = _usefulness(test)
+    return tables
+
+
+def _meaning(meaning: dict[str, Any], rows: dict[str, int]) -> dict[str, Section]:
+    names = {
+        "kept": "Rows that keep their meaning",
+        "contradicted": "Rows that contradict their source",
+        "changed_sentences_kept": "Changed sentences that keep their meaning",
+    }
+    note = "An unchanged row counts as kept. The judge is a model, and passes some wrong words: read rows too."
+    if rows["sampled"] < rows["synthetic"]:
+        note += f" These are from a sample of {rows['sampled']:,} rows."
+    shares = [[name, _percent(meaning[key])] for key, name in names.items()]
+    tables = {"meaning": Section("Meaning", ["Measure", "Share, %"], shares, note)}
+    if worst := meaning["worst_rows"]:
+        cells = [[str(row["row"]), f"{row['entailment']:.2f}", row["original"], row["synthetic"]] for row in worst]
+        header = ["Row", "Entailment", "Original", "Synthetic"]
+        tables["worst_meaning"] = Section("Rows whose meaning changed the most", header, cells)
     return tables
 
 

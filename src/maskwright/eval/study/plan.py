@@ -117,7 +117,7 @@ class Plan:
         return {**_PAPER_OPTIONS, **self.rewrite, "rate": mode.rate, "keep": mode.keep, "seed": self.seed}
 
     def settings(self, mode: Mode) -> RewriteSettings:
-        return RewriteSettings.from_options(self.options(mode))
+        return RewriteSettings.from_options({"goal": "free", **self.options(mode)})
 
 
 def read_plan(path: Path) -> Plan:

@@ -202,8 +202,8 @@ class ConllSink(Sink):
             return self._table(row)
         old = [line for line in row.style.lines if layout.cells(line) is not None]
         tags = [[layout.cells(line)[i] for line in old] for i in layout.tag_columns]  # type: ignore[index]
-        if tags != [row.values[reader.columns[i]] for i in layout.tag_columns]:
-            # `replace` changed the token count, which it does only if the lines hold nothing but tokens and tags.
+        if len(old) != len(tokens) or tags != [row.values[reader.columns[i]] for i in layout.tag_columns]:
+            # The token count changed, which it does only if the lines hold nothing but tokens and tags.
             table = zip(*(row.values[column] for column in reader.columns), strict=True)
             comments = [line for line in row.style.lines if layout.cells(line) is None]
             return _update_text_comment([*comments, *map(("\t" if layout.tabs else " ").join, table)], tokens)

@@ -30,10 +30,9 @@ def build(context: Context) -> Goal:
             infill=[partial(restore_words, context), MaskFiller(context, guide)],
             verify=[drop_leading_formula, partial(drop_unsafe_edits, context, detector)],
         )
-        # `redact` and `replace` have a round of their own, so that no model sees the text that they remove.
-        swap = partial(surrogates.swap_mentions, context.index.mentions)
-        substitute = Round(plan=[surrogates.plan_placeholders, surrogates.plan_mentions], infill=[swap])
-        rounds = [substitute, rewrite_words] if context.index.substitutes else [rewrite_words]
+        rounds = (
+            [surrogates.substitution_round(context), rewrite_words] if context.index.substitutes else [rewrite_words]
+        )
     retries = [picker] * (_GUIDED_RETRIES if settings.guide else 0)
     for temperature in _RETRY_TEMPERATURES:
         retries.append(picker | {"temperature": max(temperature, settings.temperature), "top_p": 1, "novelty": 1})

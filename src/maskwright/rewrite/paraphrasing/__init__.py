@@ -1,0 +1,1 @@
+"""The parts of the goal `paraphrase`: synonyms, how well they fit, the choice among them, and the check."""

@@ -1,0 +1,115 @@
+"""The verify stage: reject swaps that repeat a word, or that an entailment model does not find equivalent."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import regex
+from more_itertools import chunked
+
+from maskwright.config.rewrite import DEFAULT_CHECKERS
+from maskwright.errors import MaskwrightWarning, ModelError
+from maskwright.model.entailment import EntailmentModel, Pair
+from maskwright.rewrite.document import Candidate, Document, Region
+from maskwright.rewrite.pipeline import Context, Saved, Verify
+from maskwright.text.characters import UNSPACED, fold
+from maskwright.text.splice import apply_edits, new_ranges
+
+MIN_ENTAILMENT = 0.9  # in both directions
+_REMEMBERED, _BATCH_PAIRS = 200_000, 512
+_UNIT = rf"(?:{UNSPACED}{{1,2}}|[\S--{UNSPACED}]{{1,30}})"  # a word, or about one in a script without spaces
+_WORDS_BEFORE = regex.compile(rf"(?r)(?:{_UNIT} ?){{0,2}}", regex.V1)
+_WORDS_AFTER = regex.compile(rf"(?: ?{_UNIT}){{0,2}}", regex.V1)
+_NEARBY_CHARACTERS = 30
+
+
+def load_checker(context: Context) -> EntailmentModel | None:
+    """The model that the option `checker` names. A writer says only once that it has none."""
+    settings, resources = context.settings, context.resources
+    if settings.checker != "auto":
+        return None if settings.checker == "none" else resources.entailment_model(settings.checker)
+    name = DEFAULT_CHECKERS.get(settings.language)
+    reason = f"There is no default checker for language {settings.language!r}."
+    if name:
+        if settings.checker_optional and name in resources.unavailable:
+            return None
+        try:
+            return resources.entailment_model(name)
+        except ModelError as error:
+            if not settings.checker_optional:
+                raise ModelError(f"{error} To paraphrase without the check, pass --checker none.") from error
+            reason = str(error)
+    if (name or settings.language) not in resources.unavailable:
+        resources.unavailable.add(name or settings.language)
+        advice = "Paraphrases are written without the check of meaning. Name an entailment model with --checker."
+        warnings.warn(f"{reason} {advice}", MaskwrightWarning, stacklevel=2)
+    return None
+
+
+def until_all_pass(checks: Sequence[Verify], documents: Sequence[Document]) -> None:
+    """A rejection brings up the next candidate, which must pass every check in its turn."""
+    while documents:
+        before = [document.proposals() for document in documents]
+        for check in checks:
+            check(documents)
+        documents = [document for document, old in zip(documents, before, strict=True) if document.proposals() != old]
+
+
+def drop_repeats(documents: Sequence[Document]) -> None:
+    """With all swaps in place, a new content word must not stand near the same word, as in "fast and fast"."""
+    for document in documents:
+        proposals, stopwords = document.proposals(), document.detection.language.stopwords
+        edits = [edit for _, edit in proposals]
+        text, repeating, written = apply_edits(document.text, edits), [], dict[str, str]()
+        for (region, edit), (start, end) in zip(proposals, new_ranges(edits), strict=True):
+            new = fold(edit.new)
+            reach = len(new) + (1 if new in stopwords else _NEARBY_CHARACTERS)
+            nearby = fold(f"{text[max(0, start - reach) : start]} {text[end : end + reach]}")
+            is_own_repeat = written.setdefault(new, fold(edit.old)) == fold(edit.old) and fold(edit.old) in fold(
+                f"{document.text[max(0, edit.start - reach) : edit.start]} {document.text[edit.end : edit.end + reach]}"
+            )
+            if not is_own_repeat and regex.search(rf"(?<!\w){regex.escape(new)}(?!\w)", nearby):
+                repeating.append(region)
+        for region in dict.fromkeys(repeating):
+            document.reject(region)
+
+
+class MeaningCheck:
+    """Accepts a swap if the old and the new words, with their neighbours, entail each other."""
+
+    def __init__(self, model: EntailmentModel, language: str | None, saved: Saved) -> None:
+        """`language` is the only one that the model reads, if that is known."""
+        self._model, self._language, self._verdicts = model, language, dict[Pair, bool]()
+        self._saved = saved
+
+    def __call__(self, documents: Sequence[Document]) -> None:
+        if len(self._verdicts) > _REMEMBERED:
+            self._verdicts.clear()
+        proposed: list[tuple[Document, Region, Pair]] = [
+            (document, region, _in_context(document.text, candidates[0]))
+            for document in documents
+            if self._language in (None, document.detection.language.code)
+            for region, candidates in document.candidates.items()
+            if candidates
+        ]
+        self._judge([pair for *_, pair in proposed])
+        self._judge([(new, old) for *_, (old, new) in proposed if self._verdicts[old, new]])
+        for document, region, (old, new) in proposed:
+            if not (self._verdicts[old, new] and self._verdicts[new, old]):
+                document.reject(region)
+
+    def _judge(self, pairs: Sequence[Pair]) -> None:
+        for batch in chunked([pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts], _BATCH_PAIRS):
+            self._verdicts.update(zip(batch, self._saved(ascii(batch), partial(self._entailed, batch)), strict=True))
+
+    def _entailed(self, pairs: Sequence[Pair]) -> list[bool]:
+        return (self._model.probabilities(pairs)[:, 0] >= MIN_ENTAILMENT).tolist()
+
+
+def _in_context(text: str, edits: Candidate) -> Pair:
+    """The words around a swap, without it and with it."""
+    before, after = _WORDS_BEFORE.match(text, 0, edits[-1].start), _WORDS_AFTER.match(text, edits[-1].end)
+    start = min(before.start() if before else 0, edits[0].start)
+    old = text[start : after.end() if after else None]
+    return old, apply_edits(old, [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits])

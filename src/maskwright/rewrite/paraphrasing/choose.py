@@ -1,0 +1,90 @@
+"""The infill stage: score each text's synonyms once, and draw one variant's choice among them."""
+
+import math
+import random
+from collections.abc import Sequence
+from statistics import fmean
+
+from maskwright.config.limits import MAX_VARIANTS
+from maskwright.decode.decoder import Decoder
+from maskwright.result import Edit
+from maskwright.rewrite.document import Candidate, Document, Region
+from maskwright.rewrite.guide import Guide
+from maskwright.rewrite.paraphrasing.fit import MIN_SCORE, score_synonyms
+from maskwright.rewrite.paraphrasing.plan import Swap, options_of
+from maskwright.rewrite.paraphrasing.reading import ModelReader
+from maskwright.rewrite.paraphrasing.runners_up import add_runners_up
+from maskwright.rewrite.pipeline import Context
+from maskwright.text.articles import article_edit
+from maskwright.text.splice import RangeSet
+
+# The share of the regions that keep their words, and the noise on the scores. Later variants must differ more.
+_FIRST_VARIANT, _LATER_VARIANT, _RETRY = (0.0, 0.25), (0.2, 1.0), (0.4, 2.0)
+_WORD_BONUS = 1.0  # in the order of choosing, for each further word that a phrase changes
+_LABEL_WEIGHT, _LABEL_ALLOWANCE = 3.0, 1.0  # the score lost for each unit of evidence for the class, past the allowance
+
+
+class SwapChooser:
+    def __init__(self, context: Context, guide: Guide | None) -> None:
+        self._context, self._guide = context, guide
+        self._reader = ModelReader(context)
+
+    def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
+        unscored = list({id(options_of(d)): d for d in documents if options_of(d).swaps is None}.values())
+        add_runners_up(self._context, self._reader, [d for d in unscored if d.detection.language.code != "en"])
+        score_synonyms(self._reader, unscored, self._context.settings.phrases)
+        for document in documents:
+            self._choose(document)
+
+    def _choose(self, document: Document) -> None:
+        """Give candidates to regions that do not overlap, the best first, until `rate` of the words have some."""
+        text, options, draw = document.text, options_of(document), random.Random(document.key).random
+        skipped, noise = (
+            _RETRY if document.variant >= MAX_VARIANTS else _LATER_VARIANT if document.variant else _FIRST_VARIANT
+        )
+        protected = RangeSet(len(text), ((span.start, span.end) for span in document.detection.protected))
+        ranked = []
+        for region, swaps in (options.swaps or {}).items():
+            drawn = [
+                (score - noise * math.log(-math.log1p(-draw()) + 1e-12), candidate)  # Gumbel noise
+                for swap in swaps
+                if (score := swap.score - self._label_penalty(document, region, swap)) >= MIN_SCORE
+                and (candidate := _edits(text, region, swap, protected))
+            ]
+            if drawn:
+                drawn.sort(key=lambda pair: -pair[0])
+                priority = drawn[0][0] + _WORD_BONUS * text.count(" ", region.start, region.end)
+                ranked.append((draw() < skipped, -priority, region, [candidate for _, candidate in drawn]))
+        ranked.sort(key=lambda entry: entry[:2])
+        taken, budget = RangeSet(len(text)), max(1, int(self._context.settings.rate * options.word_count + 0.5))
+        for number, (is_skipped, _, region, candidates) in enumerate(ranked):
+            start, size = min(edits[0].start for edits in candidates), 1 + text.count(" ", region.start, region.end)
+            if size <= budget and not (is_skipped and number) and not taken.touches(start, region.end):
+                document.candidates[region], budget = candidates, budget - size
+                taken.add([(start, region.end)])
+        document.passes += options.passes
+
+    def _label_penalty(self, document: Document, region: Region, swap: Swap) -> float:
+        if not (self._guide and document.label):
+            return 0.0
+        old, new = map(
+            self._context.resources.vocabulary.encode_word, (document.text[region.start : region.end], swap.text)
+        )
+        return _LABEL_WEIGHT * max(0.0, self._guide.lost_evidence(old, new, document.label) - _LABEL_ALLOWANCE)
+
+
+def record_score(documents: Sequence[Document]) -> None:
+    """Set each document's score from the swaps that are left after the checks."""
+    for document in documents:
+        swaps, proposed = options_of(document).swaps or {}, document.proposals()
+        if written := [swap.log_prob for region, edit in proposed for swap in swaps[region] if swap.text == edit.new]:
+            document.score = fmean(written)
+
+
+def _edits(text: str, region: Region, swap: Swap, protected: RangeSet) -> Candidate:
+    """The swap, after the article that must change with it. Empty if that article is protected."""
+    edit = Edit(region.start, region.end, text[region.start : region.end], swap.text)
+    # Only the thesaurus's regions have no shape, and "a" is another word in other languages.
+    if region.shape or not (article := article_edit(text, region.start, swap.text)):
+        return [edit]
+    return [] if protected.touches(article.start, article.end) else [article, edit]

@@ -1,0 +1,146 @@
+"""`synth` with the goal `paraphrase`: which calls get it, its variants, tokens and tags, and resuming."""
+
+import json
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+
+import maskwright
+from maskwright import OptionError, OutputError
+from maskwright.config.model import ModelSettings
+from maskwright.config.rewrite import RewriteSettings
+from maskwright.jobs import journal
+from maskwright.jobs import synth as running
+from maskwright.jobs.summary import describe_summary
+from maskwright.rewrite.paraphrasing.reading import ModelReader
+from tests.files import jsonl
+from tests.jobs.test_resume import kill
+from tests.scripted import scripted_writer
+
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+LONG = "The doctor made a mistake, and the lawyer bought a gift, a couch and a beverage."
+
+
+@pytest.mark.parametrize(
+    ("options", "goal"),
+    [
+        *((options, "paraphrase") for options in ({}, {"seed": 1, "rate": 0.2}, {"unit": "word", "guide": False})),
+        *(({name: None}, "paraphrase") for name in ("novelty", "radius", "goal")),
+        *((options, "free") for options in ({"unit": "token"}, {"novelty": 0}, {"guide": True}, {"exemplar": "Hi."})),
+        *((options, "free") for options in ({"temperature": 0}, {"policy": "spaced"}, {"refine": 0}, {"top_p": 0.9})),
+    ],
+)
+def test_the_options_decide_a_goal_that_is_not_named(options, goal):
+    assert RewriteSettings.for_call(options, ModelSettings(speed="fast")).goal == goal
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"goal": "paraphrase", "temperature": 1}, "temperature is only for goal 'free'"),
+        ({"goal": "free", "phrases": True}, "phrases is only for goal 'paraphrase'"),
+        ({"novelty": 1, "checker": "none"}, "checker is only for goal 'paraphrase', and cannot go with novelty"),
+        ({"checker_optional": True}, "Unknown option"),
+    ],
+)
+def test_an_option_of_the_other_goal_is_refused(lenient, options, message):
+    with pytest.raises(OptionError, match=message):
+        lenient.rewrite("the couch", **options)
+
+
+def test_the_command_s_default_is_paraphrase(command, lenient_folder, tmp_path):
+    (tmp_path / "in.txt").write_text("the couch\n")
+    assert command("synth", "in.txt", "-o", "-", "--model", lenient_folder)[:2] == (0, "the sofa\n")
+
+
+def test_variants_differ_in_much_of_what_they_change(paraphrase_file):
+    output, summary = paraphrase_file("in.jsonl", jsonl([{"text": LONG}]), n=3, edits=True)
+    edits = [{edit["start"]: edit["new"] for edit in json.loads(line)["edits"]} for line in output.splitlines()]
+    assert (summary.short, summary.unchanged) == (0, 0)
+    for first, second in combinations(edits, 2):
+        places = first.keys() | second.keys()
+        assert sum(first.get(place) != second.get(place) for place in places) >= 0.4 * len(places)
+
+
+def test_short_rows_and_missing_values_are_copied_and_counted(paraphrase_file):
+    output, summary = paraphrase_file("in.csv", "text,y\nthe couch,1\nNULL,0\nN/A,0\nOslo,1\n", n=2)
+    assert output == "text,y\nthe sofa,1\nthe couch,1\n" + "NULL,0\n" * 2 + "N/A,0\n" * 2 + "Oslo,1\n" * 2
+    assert (summary.short, summary.empty, summary.unchanged) == (2, 2, 7)
+    assert "Had fewer different variants than were asked for: 2 rows of the input." in describe_summary(summary, "-")
+
+
+def test_a_missing_value_stays_under_free_too(paraphrase_file):
+    assert paraphrase_file("in.csv", "text,y\nNULL,0\n", novelty=1, rate=1)[0] == "text,y\nNULL,0\n"
+
+
+@pytest.fixture
+def with_phrases(lenient):
+    return scripted_writer(lenient, lambda words, at: {"learned": 0.3, "found": 0.3, "out": 0.3})
+
+
+@pytest.mark.parametrize(("outside", "inside"), [("O", "B-PER"), (0, 1)])
+def test_tags_follow_a_phrase(with_phrases, outside, inside):
+    short, long = ["we", "learned", "why", "Ida"], ["we", "found", "out", "why", "Ida"]
+    for old, new in ((short, long), (long, short)):
+        tags = [outside] * (len(old) - 1) + [inside]
+        result = with_phrases.rewrite(tokens=old, tags=tags, phrases=True, rate=1, avoid=["discovered"])
+        assert (result.tokens, result.tags) == (new, [outside] * (len(new) - 1) + [inside])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("we O\nfound O\nout O\nwhy O\nIda B-PER\n\n", "we O\nlearned O\nwhy O\nIda B-PER\n\n"),
+        ("we\nfound\nout\nwhy\n\n", "we\nlearned\nwhy\n\n"),
+        ("we PRP O\nfound VBD O\nout RP O\nwhy WRB O\nIda NNP B-PER\n\n", None),
+    ],
+)
+def test_conll_follows_a_phrase_or_keeps_its_length(paraphrase_file, with_phrases, old, new):
+    assert paraphrase_file("in.conll", old, with_phrases, phrases=True, rate=1)[0] == (new or old)
+
+
+@pytest.fixture
+def run(lenient, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(running, "_CHUNK_CHARACTERS", 500)
+    Path("in.jsonl").write_text(jsonl({"text": f"{LONG} {number}"} for number in range(12)))
+    return lambda output, **options: maskwright.synthesize("in.jsonl", output, writer=lenient, n=2, **options)
+
+
+def test_a_killed_run_resumes_to_the_same_bytes(run):
+    kill(lambda: run("out.jsonl"))
+    with pytest.raises(OutputError, match="goal was 'paraphrase' and is now 'free'"):
+        run("out.jsonl", goal="free")
+    assert run("out.jsonl").resumed == 4
+    run("whole.jsonl")
+    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+
+
+def test_one_long_text_resumes_part_way(run, monkeypatch):
+    Path("in.jsonl").write_text(jsonl([{"text": " ".join([LONG] * 200)}]))
+    monkeypatch.setattr(journal, "_SAVE_SECONDS", 0)
+    kill(lambda: run("out.jsonl"), ModelReader, "_read_batch", 3)
+    calls, real = [], ModelReader._read_batch
+    monkeypatch.setattr(ModelReader, "_read_batch", lambda *arguments: calls.append(1) or real(*arguments))
+    run("out.jsonl")
+    after_the_kill = len(calls)
+    run("whole.jsonl")
+    assert len(calls) - after_the_kill == after_the_kill + 2
+    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_a_stopped_run_of_free_goes_on_as_free_unless_another_goal_is_named(run, force):
+    kill(lambda: run("out.jsonl", goal="free"))
+    with pytest.raises(OutputError, match="goal was 'free' and is now 'paraphrase'"):
+        run("out.jsonl", goal="paraphrase")
+    assert run("out.jsonl", force=force).resumed == 4
+    run("whole.jsonl", goal="free")
+    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+
+
+def test_a_discarded_run_of_free_leaves_no_trace(run):
+    kill(lambda: run("out.jsonl", goal="free"))
+    assert run("out.jsonl", seed=1, force=True).resumed == 0
+    assert json.loads(Path("out.jsonl.meta.json").read_text())["settings"]["goal"] == "paraphrase"

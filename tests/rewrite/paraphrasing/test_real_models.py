@@ -1,0 +1,56 @@
+"""Texts that blind filling gets wrong, with real masked models and the default checker."""
+
+import pytest
+import regex
+
+import maskwright
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", params=["FacebookAI/roberta-base", "google-bert/bert-base-uncased"])
+def real(request):
+    return maskwright.load(request.param)
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [
+        ("I want to close my account", r"I \w+ to close my account"),
+        ("I lost my card", r"I (lost|misplaced) my card"),
+        ("South Korea's team won on Thursday.", r"South Korea's (team|squad) won on Thursday\."),
+        ("Police are investigating the abduction.", r"Police are \w+ing the (abduction|kidnapping)\."),
+        ("The non-smoking, sugar-free, pain-free check-in was a so-so follow-up.", None),
+        ("NASA sent McAllister's iPhone back to Houston on Friday.", None),
+        (
+            "The patient does not smoke and wasn't given 2.5 mg.",
+            r"Th\w+ patient does not smoke and wasn't \w+ 2\.5 mg\.",
+        ),
+    ],
+)
+def test_person_names_numbers_and_the_claim_stay(real, text, pattern):
+    for result in real.rewrite([text] * 8, variant=range(8), rate=1):
+        assert regex.fullmatch(pattern or regex.escape(text), result.text)
+
+
+def test_an_ordinary_sentence_changes(real):
+    result = real.rewrite("I bought this because it is very easy to clean, and I have had no problems with it.")
+    assert len(result.edits) >= 3
+
+
+def test_edits_reach_the_end_of_a_long_text(real):
+    text = "The river runs past the old mill. " * 500
+    assert real.rewrite(text).edits[-1].start > 0.9 * len(text)
+
+
+def test_phrases(real):
+    results = real.rewrite(["We found out that the shop was closed."] * 8, variant=range(8), phrases=True)
+    assert any(edit.old == "found out" for result in results for edit in result.edits)
+
+
+def test_some_chinese_characters_change():
+    writer = maskwright.load("google-bert/bert-base-multilingual-cased", language="zh")
+    with pytest.warns(maskwright.MaskwrightWarning, match="no default checker"):
+        result = writer.rewrite("今天天气很好，我们去公园散步。")
+    assert 0 < len(result.edits) <= 4
+    assert regex.fullmatch(r"\p{Han}{6}，\p{Han}{7}。", result.text)
