@@ -2,15 +2,13 @@
 
 import copy
 import math
-import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import torch
 from safetensors.torch import load_file
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
@@ -20,13 +18,13 @@ from maskwright.config.training import OptimiserSettings, TrainSettings
 from maskwright.errors import OptionError
 from maskwright.jobs.resumable import Progress
 from maskwright.model import hardware
-from maskwright.model.loading import quiet_transformers
 from maskwright.text.seeds import text_key
 from maskwright.train import processes
 from maskwright.train.examples import ExampleStream, LengthGrouped, Split
 from maskwright.train.folder import RunFolder
 from maskwright.train.objective import IGNORED, Batch, Objective
 from maskwright.train.schedule import RunMonitor, RunState, Schedule
+from maskwright.train.seeding import no_side_effects
 
 _NO_STEP_LIMIT = 10**9
 
@@ -56,7 +54,7 @@ def train_with_checkpoints(
     validation_steps = objective.forward_share * len(items.validation) / settings.batch_size  # its cost, in steps
     # With this gap between validations, they add at most a sixth to the training time.
     monitor = RunMonitor(settings, schedule, round(6 * validation_steps, 6), folder, run, progress)
-    with _no_side_effects():
+    with no_side_effects():
         unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
         options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": not run.step}
         options |= _fsdp_options(unsharded) if unsharded else {}
@@ -93,7 +91,7 @@ def train_in_memory(
     schedule, device = Schedule(optimiser, settings.steps(len(items))), next(objective.model.parameters()).device
     callback = TrainerCallback()
     callback.on_step_end = lambda *_, **__: on_step()
-    with _no_side_effects(), TemporaryDirectory() as unused:  # Trainer always creates its output folder
+    with no_side_effects(), TemporaryDirectory() as unused:  # Trainer always creates its output folder
         arguments = _arguments(settings, schedule, device, "fp32", output_dir=unused)
         arguments._setup_devices = arguments.distributed_state.device = device  # or it would take the first GPU
         trainer = _Trainer(objective, items, settings, schedule, arguments)
@@ -203,15 +201,3 @@ def _fsdp_options(model: Any) -> dict[str, Any]:
     layers = next(module for module in model.base_model.modules() if isinstance(module, torch.nn.ModuleList))
     wrapped = {"transformer_layer_cls_to_wrap": type(layers[0]).__name__}
     return {"fsdp": True, "fsdp_config": {"version": 2, "state_dict_type": "FULL_STATE_DICT", **wrapped}}
-
-
-@contextmanager
-def _no_side_effects() -> Iterator[None]:
-    """Print nothing, and restore the generators that Trainer seeds. `quiet_transformers` restores torch's CPU one."""
-    python, numpy = random.getstate(), np.random.get_state()
-    try:
-        with quiet_transformers():
-            yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)

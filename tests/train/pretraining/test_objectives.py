@@ -6,10 +6,10 @@ import torch
 
 from maskwright.config.model import ModelSettings
 from maskwright.config.pretraining import OBJECTIVES, PretrainSettings
-from maskwright.model.loading import seeded
 from maskwright.train.objective import IGNORED
 from maskwright.train.pretraining.models import existing_encoder, new_encoder
 from maskwright.train.pretraining.objectives import OBJECTIVE_CLASSES, _sample_tokens
+from maskwright.train.seeding import seeded
 from tests import tiny
 from tests.files import documents
 

@@ -34,9 +34,9 @@ def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = 
         corpus = PackedCorpus(cache.path, bool(packed), documents, settings, job.model.trust_remote_code, job.progress)
 
         def build() -> "Objective":
-            from maskwright.model.loading import seeded
             from maskwright.train.pretraining.models import existing_encoder, new_encoder
             from maskwright.train.pretraining.objectives import OBJECTIVE_CLASSES
+            from maskwright.train.seeding import seeded
 
             with seeded(settings.seed):
                 model = new_encoder(settings, corpus.tokenizer) if from_scratch else existing_encoder(job.model)

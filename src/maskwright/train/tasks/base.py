@@ -14,11 +14,12 @@ from maskwright.config.training import SEQUENCE_LENGTHS, TaskSettings
 from maskwright.errors import ModelError, OptionError
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.layout import remove_layout
-from maskwright.model.loading import load_encoder, seeded, with_head
+from maskwright.model.loading import load_encoder, with_head
 from maskwright.model.metadata import objective_of
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch, Objective, padded
+from maskwright.train.seeding import seeded
 from maskwright.train.tasks.one_way import OneWayAttention
 from maskwright.train.tasks.rows import TaskRow
 
