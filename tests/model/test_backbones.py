@@ -22,7 +22,7 @@ def test_the_backbone_matches_the_stock_model(family, folder_of, writer_of):
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_the_padded_path_for_gpus_matches_the_stock_model(family, folder_of, writer_of):
+def test_the_generic_path_with_padding_matches_the_stock_model(family, folder_of, writer_of):
     ours = writer_of(family)._loaded().backbone
     model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family))
     padded = StockBackbone(model, ours._frame, ours.mask_id, pad=True)

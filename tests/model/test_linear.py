@@ -1,7 +1,14 @@
 import torch
 
-from maskwright.model.linear import Int8Linear
+from maskwright.model.linear import Int8Linear, aligned_linear
 from tests.model.reference import needs_int8
+
+
+def test_aligning_the_outputs_changes_none_of_them():
+    draw = torch.Generator().manual_seed(0)
+    weight, bias, x = (torch.randn(shape, generator=draw) for shape in ((21, 8), (21,), (5, 8)))
+    torch.testing.assert_close(aligned_linear(weight, bias)(x), x @ weight.T + bias)
+    torch.testing.assert_close(aligned_linear(weight, None)(x), x @ weight.T)
 
 
 @needs_int8

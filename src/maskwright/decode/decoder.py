@@ -66,7 +66,7 @@ class Decoder:
                     crops += [_crop(task, tokens, window) for window in windows]
             drafts = loop.in_batches(self.run, self.backbone, crops, self.policy, self.picker)
             for (index, window, before), draft in zip(owners, drafts, strict=True):
-                entries = (replace(entry, order=entry.order + before) for entry in draft.written)
+                entries = [replace(entry, order=entry.order + before) if before else entry for entry in draft.written]
                 written[index].update(zip(window.slots, entries, strict=True))
                 passes[index] = max(passes[index], before + draft.passes)
                 for number, changes in enumerate(draft.trace, before):
@@ -78,6 +78,8 @@ class Decoder:
 
 
 def _crop(task: Task, tokens: Sequence[int], window: Window) -> Task:
+    if window.end - window.start == len(tokens) and len(window.slots) == len(task.slots):
+        return task
     slots = [replace(task.slots[i], position=task.slots[i].position - window.start) for i in window.slots]
     return replace(task, tokens=tokens[window.start : window.end], slots=slots, key=task.key + window.slots.start)
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -34,10 +33,14 @@ class Picker:
     words: Tensor | None = None  # [vocabulary] word ids. If given, a word may not repeat its neighbour.
     depth: int = 1  # tokens to return for each slot
     # Rescores the shortlist, given its scores [n, k], its tokens, the slots, and which tokens are the old word.
+    # Its tensors are on the CPU.
     steer: Callable[[Tensor, Tensor, Sequence[Slot], Tensor], Tensor] | None = None
 
     def pick(self, logits: Tensor, slots: Sequence[Slot], keys: Tensor, neighbours: Tensor) -> Picks:
-        """Choose for n slots, given their logits [n, vocabulary], noise keys [n] and adjacent tokens [n, 2]."""
+        """Choose for n slots, given their logits [n, vocabulary], noise keys [n] and adjacent tokens [n, 2].
+
+        The work is done on the logits' device, and only the picks come back to the CPU.
+        """
         log_probs = log_probabilities(logits)
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         log_probs, tokens = shortlist(log_probs, slots, size)
@@ -47,22 +50,23 @@ class Picker:
         # slots that happened to draw their likeliest token, and sampling would slide towards greedy.
         confidence = scores.amax(-1)
         if self.temperature:
-            scores = self._add_gumbel_noise(scores, tokens, keys)
+            scores = self._add_gumbel_noise(scores, tokens, keys.to(tokens.device))
         best = scores.argsort(dim=-1, descending=True, stable=True)[:, : self.depth]
         padding = (0, self.depth - best.shape[1])
         tokens = torch.nn.functional.pad(tokens.gather(1, best), padding)
         log_probs = torch.nn.functional.pad(log_probs.gather(1, best), padding, value=-math.inf)
-        return Picks(tokens, log_probs, confidence)
+        return Picks(tokens.cpu(), log_probs.cpu(), confidence.cpu())
 
     def _rescore(self, log_probs: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours: Tensor) -> Tensor:
         if self.words is None:
             return log_probs
-        words = self.words[tokens]
-        is_old = words == torch.tensor([slot.original_word for slot in slots])[:, None]
-        doubled = (words[:, :, None] == self.words[neighbours][:, None, :]).any(-1) & ~is_old
+        device = tokens.device
+        words = self.words.to(device)[tokens]
+        is_old = words == torch.tensor([slot.original_word for slot in slots], device=device)[:, None]
+        doubled = (words[:, :, None] == self.words[neighbours].to(device)[:, None, :]).any(-1) & ~is_old
         penalty = math.log1p(-self.novelty) if self.novelty < 1 else -math.inf
         scores = torch.where(is_old, log_probs + penalty, log_probs).masked_fill(doubled, -math.inf)
-        return self.steer(scores, tokens, slots, is_old) if self.steer else scores
+        return self.steer(scores.cpu(), tokens.cpu(), slots, is_old.cpu()).to(device) if self.steer else scores
 
     def _add_gumbel_noise(self, scores: Tensor, tokens: Tensor, keys: Tensor) -> Tensor:
         """For nucleus sampling. The noise is keyed by token, so the order of the shortlist cannot change a draw."""
@@ -83,11 +87,16 @@ def log_probabilities(logits: Tensor) -> Tensor:
 
 def mix(keys: Tensor, values: Tensor | int) -> Tensor:
     """New int64 keys from keys and values, broadcast together. This is the SplitMix64 finaliser."""
-    counter = torch.as_tensor(values).expand(torch.broadcast_shapes(keys.shape, torch.as_tensor(values).shape))
-    x = keys.numpy().astype(np.uint64) + (counter.numpy().astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> 27)) * np.uint64(0x94D049BB133111EB)
-    return torch.from_numpy((x ^ (x >> 31)).astype(np.int64))
+    # torch has no arithmetic on uint64. That on int64 gives the same bits, with each constant less 2**64.
+    x = keys + (torch.as_tensor(values) + 1) * (0x9E3779B97F4A7C15 - 2**64)
+    x = _xor_shift(x, 30).mul_(0xBF58476D1CE4E5B9 - 2**64)
+    x = _xor_shift(x, 27).mul_(0x94D049BB133111EB - 2**64)
+    return _xor_shift(x, 31)
+
+
+def _xor_shift(x: Tensor, bits: int) -> Tensor:
+    """`x ^ (x >> bits)`, with zeros shifted in and not the sign."""
+    return (x >> bits).bitwise_and_(2 ** (64 - bits) - 1).bitwise_xor_(x)
 
 
 def uniform(keys: Tensor) -> Tensor:

@@ -14,14 +14,13 @@ _GROUP = 16  # columns in each group of `_grouped_topk`
 
 
 def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tensor, Tensor]:
-    """Log-probabilities and tokens, both [n, size] on the CPU and best first. `log_probs` is overwritten."""
+    """Log-probabilities and tokens, both [n, size] and best first. `log_probs` is overwritten."""
     flat, device = log_probs.view(-1), log_probs.device
     overrides = [(indices, flat[indices] + added) for indices, added in _exceptions(slots, log_probs.shape[1], device)]
     _add_penalties(log_probs, slots)
     for indices, values in overrides:
         flat[indices] = values
-    values, tokens = _grouped_topk(log_probs, size)
-    return values.cpu(), tokens.cpu()
+    return _grouped_topk(log_probs, size)
 
 
 def _add_penalties(log_probs: Tensor, slots: Sequence[Slot]) -> None:

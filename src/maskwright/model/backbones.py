@@ -13,7 +13,7 @@ from maskwright.config.model import ModelSettings
 from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import CacheSettings
-from maskwright.model.conditional import PackedConditional, StockConditional
+from maskwright.model.conditional import GpuConditional, PackedConditional, StockConditional
 from maskwright.model.families import is_known_family, pack_encoder
 from maskwright.model.frame import MAX_WINDOW, SpecialTokens
 from maskwright.model.layout import GeneratorLayout
@@ -25,6 +25,7 @@ from maskwright.model.stock import StockBackbone
 from maskwright.model.vocabulary import Vocabulary
 
 AnyBackbone = PackedBackbone | StockBackbone
+AnyConditional = PackedConditional | GpuConditional | StockConditional
 
 _CACHE_SETTINGS = {
     "exact": None,
@@ -36,7 +37,7 @@ _INT8_WIDTH = 384  # in a narrower model, quantising the inputs costs about as m
 
 @dataclass(frozen=True)
 class Generator:
-    backbone: PackedConditional | StockConditional
+    backbone: AnyConditional
     frame: SpecialTokens
     layout: GeneratorLayout
     length_head: tuple[Tensor, Tensor]  # weight and bias; maps a source's summary to logits of lengths 1, 2, ...
@@ -59,8 +60,9 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         raise OptionError(f"This machine's {device.type} has no native 'bf16'. Use precision 'auto' or 'fp32'.")
     model, tokenizer = load_masked_model(settings.model, settings.trust_remote_code)
     vocabulary, frame = Vocabulary(tokenizer, model.config.vocab_size), SpecialTokens.of(model, tokenizer)
-    packed = device.type == "cpu" and is_known_family(model)
-    if "int8" in (settings.precision, settings.pinned) and not (packed and int8_runs()):
+    packed = device.type in ("cpu", "cuda") and is_known_family(model)
+    packed_on_cpu = packed and device.type == "cpu"
+    if "int8" in (settings.precision, settings.pinned) and not (packed_on_cpu and int8_runs()):
         raise OptionError(
             "Precision 'int8' needs a BERT, RoBERTa, XLM-R, DistilBERT or ModernBERT model on an x86 CPU. Use 'auto'."
         )
@@ -69,12 +71,12 @@ def load_model(settings: ModelSettings) -> LoadedModel:
 
     def build(precision: str) -> AnyBackbone:
         if packed:
-            encoder = pack_encoder(model, precision, MAX_WINDOW)
+            encoder = pack_encoder(model.to(device), precision, MAX_WINDOW)
             return PackedBackbone(encoder, frame, vocabulary.mask_id, _CACHE_SETTINGS[settings.speed])
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
 
-    suits_int8 = packed and not layout and model.config.hidden_size >= _INT8_WIDTH
+    suits_int8 = packed_on_cpu and not layout and model.config.hidden_size >= _INT8_WIDTH
     reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
     candidates = _precisions(settings, device, suits_int8)
     precision, backbone = first_that_agrees(candidates, build, reference, vocabulary.encode)
@@ -101,7 +103,9 @@ def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool)
     return list(dict.fromkeys([*int8, floating, "fp32"]))
 
 
-def _conditional(backbone: AnyBackbone, frame: SpecialTokens) -> PackedConditional | StockConditional:
-    if isinstance(backbone, PackedBackbone):
-        return PackedConditional(backbone.encoder, frame, backbone.mask_id)
-    return StockConditional(backbone.model, frame, backbone.mask_id, backbone.lock)
+def _conditional(backbone: AnyBackbone, frame: SpecialTokens) -> AnyConditional:
+    if isinstance(backbone, StockBackbone):
+        return StockConditional(backbone.model, frame, backbone.mask_id, backbone.lock)
+    if gpu := backbone.encoder.gpu:
+        return GpuConditional(backbone.encoder, frame, backbone.mask_id, gpu.tokens)
+    return PackedConditional(backbone.encoder, frame, backbone.mask_id)

@@ -4,9 +4,11 @@ This is approximate: in an encoder, a new token changes every position a little.
 they are recomputed with it, and the whole row is recomputed once enough of it has changed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -26,19 +28,23 @@ class RowCache:
     tokens: Tensor | None = None  # the row in the last pass
     changes: int = 0  # tokens changed since the last whole pass
     layers: dict[int, Tensor] = field(default_factory=dict)  # keys and values, [positions, 2, heads, head size]
+    table: Tensor | None = None  # in place of `layers` on a GPU: [positions, layers, 2, heads, head size]
 
     def positions_to_compute(self, tokens: Tensor, read: Tensor) -> Tensor:
         """Store the tokens of the next pass, and return the positions that it must compute."""
-        previous, self.tokens = self.tokens, tokens
+        previous, self.tokens, length = self.tokens, tokens, tokens.shape[0]
         if previous is not None:
-            changed = (tokens != previous).nonzero()
+            # In numpy, since torch's overhead on such small arrays would hold up a GPU.
+            (changed,) = (tokens.numpy() != previous.numpy()).nonzero()
             self.changes += len(changed)
-            if self.changes <= min(self.settings.max_changed_share * len(tokens), self.settings.max_changed):
-                near = changed + torch.arange(-self.settings.neighbours, self.settings.neighbours + 1)
-                positions: Tensor = torch.cat([near.flatten().clamp(0, len(tokens) - 1), read]).unique()
-                return positions
+            if self.changes <= min(self.settings.max_changed_share * length, self.settings.max_changed):
+                wanted, reach = np.zeros(length, dtype=bool), self.settings.neighbours
+                wanted[read.numpy()] = True
+                for position in changed.tolist():
+                    wanted[max(position - reach, 0) : position + reach + 1] = True
+                return torch.from_numpy(wanted.nonzero()[0])
         self.changes = 0
-        return torch.arange(len(tokens))
+        return torch.arange(length)
 
     def update(self, layer: int, positions: Tensor, keys_values: Tensor) -> Tensor:
         """Store a layer's keys and values at these positions, and return them for the whole row."""
@@ -46,3 +52,21 @@ class RowCache:
             self.layers[layer] = keys_values.clone()
             return self.layers[layer]
         return self.layers[layer].index_copy_(0, positions, keys_values)
+
+
+def join_tables(caches: Sequence[RowCache], lengths: Sequence[int], blank: Tensor) -> Tensor:
+    """The rows' tables end to end, so that one call can update them all. Each cache then holds a view of the result.
+
+    A table that is missing, or covers only the start of its row, is filled up from `blank`.
+    """
+    parts = []
+    for cache, length in zip(caches, lengths, strict=True):
+        if cache.table is not None:
+            parts.append(cache.table)
+            length -= cache.table.shape[0]
+        if length:
+            parts.append(blank[:length])
+    joined = torch.cat(parts)
+    for cache, own in zip(caches, joined.split(list(lengths)), strict=True):
+        cache.table = own
+    return joined

@@ -27,6 +27,7 @@ class EncodedSource:
     tokens: Tensor  # with its special tokens
     summary: Tensor  # [hidden + 1]
     layers: list[Tensor] = field(default_factory=list)  # keys and values, [2, heads, positions, head size]
+    table: Tensor | None = None  # in place of `layers` on a GPU, as in `RowCache`
 
 
 def conditional_forward(
@@ -60,7 +61,7 @@ def _summary(total: Tensor, size: Tensor) -> Tensor:
 
 
 class StockConditional:
-    """The generic path, which GPUs use: every pass encodes the source again."""
+    """The generic path: every pass encodes the source again."""
 
     batch_tokens, source_tokens, _CALL_TOKENS = 8192, 16384, 16384
 
@@ -91,7 +92,7 @@ class StockConditional:
 
 
 class PackedConditional:
-    """The fast path: a pass computes only targets, which share their source's cached keys and values. It is exact."""
+    """The fast path on a CPU: a pass computes only targets, which share their source's keys and values. It is exact."""
 
     batch_tokens, source_tokens = 4096, 2048  # the latter bounds the cache: about 150 MB for a base model in fp32
 
@@ -134,6 +135,34 @@ class PackedConditional:
                 attended.append(_attend(qkv[part][kept, 0], qkv[part, 1:], source.layers[depth], invisible[kept]))
             x = layer.finish(x[querying], torch.cat(attended))
         return self._encoder.final_norm(x)
+
+
+class GpuConditional:
+    """The fast path on a GPU: a target ends a row whose cache starts with its source's. It is exact."""
+
+    def __init__(self, encoder: PackedEncoder, frame: SpecialTokens, mask_id: int, tokens: int) -> None:
+        self.mask_id, self.window, self._encoder, self._frame = mask_id, frame.window, encoder, frame
+        self.batch_tokens, self.source_tokens = tokens, tokens // 2
+
+    @torch.inference_mode()
+    def sources(self, rows: Sequence[Tensor]) -> list[EncodedSource]:
+        caches, everywhere = [RowCache(CacheSettings()) for _ in rows], [torch.arange(len(row)) for row in rows]
+        states = encode_rows(self._encoder, list(map(PackedRow, rows, everywhere, everywhere, caches))).float()
+        sizes = torch.tensor([len(row) for row in rows])
+        totals = torch.segment_reduce(states, "sum", lengths=sizes.to(states.device)).cpu()
+        found = zip(rows, _summary(totals, sizes[:, None]), caches, strict=True)
+        return [EncodedSource(tokens, summary, table=cache.table) for tokens, summary, cache in found]
+
+    def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
+        # Each row gets a copy of its source's table, so make the rows only as they are needed.
+        groups = batched(map(self._row, rows, read, memories), lambda row: row.tokens.shape[0], self.batch_tokens)
+        return head_logits(self._encoder, torch.cat([encode_rows(self._encoder, group) for group in groups]))
+
+    def _row(self, target: Tensor, read: Tensor, memory: Memory) -> PackedRow:
+        source: EncodedSource = memory["source"]
+        tokens, start = torch.cat([source.tokens, target, self._frame.after]), source.tokens.shape[0]
+        cache = RowCache(CacheSettings(), table=source.table)
+        return PackedRow(tokens, torch.arange(start, tokens.shape[0]), read + start, cache)
 
 
 def _invisible(positions: Tensor, owners: Tensor, source_size: int, max_distance: int | None) -> Tensor:

@@ -7,10 +7,12 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
-from maskwright.model.hardware import has_bf16_vectors_only
+from maskwright.model.hardware import GpuBatches, gpu_batches, has_bf16_vectors_only
 from maskwright.model.linear import Linear, make_linear
 
 Transform = Callable[[Tensor], Tensor]
+
+_CPU = torch.device("cpu")
 
 
 class Layer(Protocol):
@@ -37,6 +39,8 @@ class PackedEncoder:
     final_norm: Transform = lambda x: x  # between the last layer and the head
     head: Sequence[Transform] = ()  # in turn, from [n, hidden] to [n, vocabulary]
     attends_in_blocks: bool = False  # whether `attend_in_blocks` is the faster way on this CPU
+    device: torch.device = _CPU
+    gpu: GpuBatches | None = None  # if given, all rows attend at once; otherwise one at a time, as suits a CPU
 
 
 def is_known_family(model: Any) -> bool:
@@ -56,9 +60,12 @@ def pack_encoder(model: Any, precision: str, length: int, with_head: bool = True
         return make_linear(weight, bias, precision)
 
     body, head = _FAMILIES[model.config.model_type]
-    in_blocks = precision != "fp32" and has_bf16_vectors_only()
     return replace(
-        body(model, linear, length), head=head(model, linear) if with_head else (), attends_in_blocks=in_blocks
+        body(model, linear, length),
+        head=head(model, linear) if with_head else (),
+        attends_in_blocks=precision != "fp32" and has_bf16_vectors_only(),
+        device=model.device,
+        gpu=gpu_batches(model.device, model.config),
     )
 
 
@@ -179,7 +186,7 @@ def _modernbert(model: Any, linear: Callable[..., Linear], length: int) -> Packe
     base, config = model.base_model, model.config
     embeddings, rotations = base.embeddings, {}
     for kind in set(config.layer_types):
-        cos, sin = base.rotary_emb(base.final_norm.weight, torch.arange(length)[None], kind)
+        cos, sin = base.rotary_emb(base.final_norm.weight, torch.arange(length, device=model.device)[None], kind)
         rotations[kind] = cos[0], sin[0]
     layers: list[Layer] = [
         _RotaryLayer(

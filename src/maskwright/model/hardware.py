@@ -1,6 +1,7 @@
-"""Which device to use, and which precisions it runs natively."""
+"""Which device to use, which precisions it runs natively, and how much work fits on it."""
 
 import os
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -8,6 +9,27 @@ import torch
 from maskwright.errors import OptionError
 
 _IMPORTED_IN = os.getpid()
+_MAX_GPU_TOKENS = 65_536  # a larger batch is no faster
+
+
+@dataclass(frozen=True)
+class GpuBatches:
+    tokens: int  # in one pass through the layers
+    head_rows: int  # positions in one call of the output head
+
+
+def gpu_batches(device: torch.device, config: Any) -> GpuBatches | None:
+    """The sizes for a model on this card, or None on a CPU.
+
+    They follow from the card's total memory and not from what is free, so that a run can be repeated.
+    """
+    if device.type != "cuda":
+        return None
+    memory = torch.cuda.get_device_properties(device).total_memory
+    # In fp32, a token takes two copies of each layer's keys and values, and about 24 hidden states of activations.
+    token_bytes = 4 * config.hidden_size * (4 * config.num_hidden_layers + 24)
+    logit_bytes = 4 * config.vocab_size * 3  # picking holds up to three copies
+    return GpuBatches(min(memory // 4 // token_bytes, _MAX_GPU_TOKENS), max(memory // 16 // logit_bytes, 1))
 
 
 def limit_threads_after_fork() -> None:

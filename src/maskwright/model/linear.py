@@ -1,4 +1,4 @@
-"""Linear layers for a CPU in fp32, bf16 and int8. Nearly all of the time goes here."""
+"""Linear layers in fp32, bf16 and, on a CPU, int8. Nearly all of the time goes here."""
 
 from collections.abc import Callable
 from functools import cache
@@ -12,14 +12,22 @@ _SMOOTHING = 0.35  # SmoothQuant's alpha: the power of a channel's spread that m
 
 
 def make_linear(weight: Tensor, bias: Tensor | None, precision: str) -> Linear:
-    """A function from [n, in] to [n, out] on the CPU. It returns bf16 at that precision, and fp32 otherwise."""
+    """A function from [n, in] to [n, out]. It returns bf16 at that precision, and fp32 otherwise."""
     if precision == "int8":
         return Int8Linear(weight, bias)
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
+    if weight.is_cuda:
+        return aligned_linear(weight, bias)
     if _onednn_runs(dtype):
         return _onednn_linear(weight, bias)
     return lambda x: torch.nn.functional.linear(x.to(dtype), weight, bias)
+
+
+def aligned_linear(weight: Tensor, bias: Tensor | None) -> Linear:
+    """Pad the outputs, since a GPU's fast kernels need a round number of them, which few vocabularies have."""
+    size, weight, bias = len(weight), pad_rows(weight), None if bias is None else pad_rows(bias)
+    return lambda x: torch.nn.functional.linear(x.to(weight.dtype), weight, bias)[:, :size]
 
 
 def _onednn_linear(weight: Tensor, bias: Tensor | None) -> Linear:

@@ -1,4 +1,4 @@
-"""The fast path on a CPU: rows are joined without padding, and logits are computed only where they are read."""
+"""The fast path: rows are joined without padding, and logits are computed only where they are read."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from maskwright.model.cache import CacheSettings, Memory, RowCache
+from maskwright.model.cache import CacheSettings, Memory, RowCache, join_tables
 from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.linear import pad_rows
+from maskwright.model.padded import PaddedAttention
 from maskwright.text.batches import batched
 
 GROUP_TOKENS = 768  # with more in one matrix product, the activations fall out of the processor's cache
@@ -21,6 +22,8 @@ _BLOCK_QUERIES = 128  # with more in a block, the scores fall out of the process
 
 @dataclass(frozen=True)
 class PackedRow:
+    """Its tokens and positions are on the CPU, whatever the encoder's device."""
+
     tokens: Tensor  # the whole row
     computed: Tensor  # sorted positions that this pass computes
     read: Tensor  # sorted positions whose logits are wanted, all among `computed`
@@ -29,13 +32,13 @@ class PackedRow:
 
 
 class PackedBackbone:
-    batch_tokens = 2048  # this bounds the caches: about 150 MB for a base model in fp32
-
     def __init__(
         self, encoder: PackedEncoder, frame: SpecialTokens, mask_id: int, cache_settings: CacheSettings | None
     ) -> None:
         self.mask_id, self.window, self.cache_settings = mask_id, frame.window, cache_settings
         self.encoder, self._frame = encoder, frame
+        # This bounds the caches. On a CPU they take about 150 MB for a base model in fp32.
+        self.batch_tokens = encoder.gpu.tokens if encoder.gpu else 2048
 
     def exact(self) -> "PackedBackbone":
         """The same weights, without the approximate cache."""
@@ -43,7 +46,7 @@ class PackedBackbone:
 
     def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         planned = [self._plan(*row) for row in zip(rows, read, memories, strict=True)]
-        groups = batched(planned, lambda row: len(row.computed), GROUP_TOKENS)
+        groups = [planned] if self.encoder.gpu else batched(planned, lambda row: len(row.computed), GROUP_TOKENS)
         return head_logits(self.encoder, torch.cat([encode_rows(self.encoder, group) for group in groups]))
 
     def _plan(self, tokens: Tensor, read: Tensor, memory: Memory) -> PackedRow:
@@ -55,14 +58,17 @@ class PackedBackbone:
 
 
 def head_logits(encoder: PackedEncoder, hidden: Tensor) -> Iterator[Tensor]:
-    for x in hidden.tensor_split(math.ceil(len(hidden) / _HEAD_ROWS)):
+    rows = encoder.gpu.head_rows if encoder.gpu else _HEAD_ROWS
+    for x in hidden.tensor_split(math.ceil(len(hidden) / rows)):
         for transform in encoder.head:
             x = transform(x)
         yield x
 
 
 def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
-    """The last hidden states at the positions read: [n, hidden]."""
+    """The last hidden states at the positions read: [n, hidden], on the encoder's device."""
+    if encoder.gpu:
+        return _encode_at_once(encoder, rows)
     positions = torch.cat([row.computed for row in rows])
     sizes = [len(row.computed) for row in rows]
     segments = [row.segments for row in rows if row.segments is not None]
@@ -77,6 +83,38 @@ def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
             x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
         x = layer.finish(x, torch.cat(attended))
     return encoder.final_norm(x)
+
+
+def _encode_at_once(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
+    """As `encode_rows`, with a number of calls to the device that does not grow with the number of rows."""
+    device, lengths = encoder.device, [row.tokens.shape[0] for row in rows]
+    computed, read = [row.computed for row in rows], [row.read for row in rows]
+    places = _end_to_end(computed, lengths)
+    read_indices = torch.searchsorted(places, _end_to_end(read, lengths)).to(device)
+    tokens, positions = torch.cat([row.tokens for row in rows])[places].to(device), torch.cat(computed).to(device)
+    marked = [row.segments for row in rows if row.segments is not None]
+    segments: Tensor | int = torch.cat(marked).to(device) if marked else 0
+    attend, attend_read = PaddedAttention(computed, lengths, device), PaddedAttention(read, lengths, device)
+    caches, table, places = [row.cache for row in rows if row.cache is not None], None, places.to(device)
+    x = encoder.embed(tokens, positions, segments)
+    for depth, layer in enumerate(encoder.layers):
+        qkv = layer.project(x, positions)
+        queries, keys_values = qkv[:, 0], qkv[:, 1:]
+        if caches:
+            if table is None:
+                blank = qkv.new_empty(max(lengths), len(encoder.layers), *keys_values.shape[1:])
+                table = join_tables(caches, lengths, blank)
+            keys_values = table[:, depth].index_copy_(0, places, keys_values)
+        if depth == len(encoder.layers) - 1:
+            x, queries, attend = x[read_indices], queries[read_indices], attend_read
+        x = layer.finish(x, attend(queries, keys_values, layer.max_distance))
+    return encoder.final_norm(x)
+
+
+def _end_to_end(positions: Sequence[Tensor], lengths: Sequence[int]) -> Tensor:
+    """Each row's positions as indices into the rows laid end to end."""
+    starts = torch.tensor([0, *lengths[:-1]]).cumsum(0)
+    return torch.cat(list(positions)) + starts.repeat_interleave(torch.tensor([own.shape[0] for own in positions]))
 
 
 def _attend(encoder: PackedEncoder, depth: int, row: PackedRow, qkv: Tensor, read_only: bool) -> Tensor:
