@@ -6,12 +6,15 @@ from unittest import mock
 
 import pytest
 import torch
+import transformers
 
 import maskwright
 from maskwright.model import families
+from maskwright.model.cache import CacheSettings
 from maskwright.model.conditional import GpuConditional
 from maskwright.model.hardware import GpuBatches
-from maskwright.model.packed import PackedRow, encode_rows
+from maskwright.model.linear import aligned_linear
+from maskwright.model.packed import PackedBackbone, PackedRow, encode_rows
 from tests import tiny
 from tests.files import TEXTS, jsonl, labelled_rows, read_jsonl
 from tests.model.reference import READ, ROWS, logits, stock_logits
@@ -107,6 +110,17 @@ def test_all_rows_attend_in_one_call_for_each_layer(load, folder_of):
     ) as attend:
         logits(backbone, [ROWS[0], ROWS[4]] * 5, [READ[0], READ[4]] * 5)
     assert attend.call_count == len(backbone.encoder.layers)
+
+
+@pytest.mark.parametrize("family", ["bert", "modernbert"])
+def test_a_pass_reads_nothing_back_from_the_device(folder_of, writer_of, family, monkeypatch):
+    """Tensors on the meta device have no values, so reading one raises an error."""
+    monkeypatch.setattr(families, "gpu_batches", lambda *_: GpuBatches(tokens=300, head_rows=20))
+    monkeypatch.setattr(families, "make_linear", lambda weight, bias, _: aligned_linear(weight, bias))
+    model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family)).to("meta")
+    encoder, on_cpu = families.pack_encoder(model, "fp32", 128), writer_of(family)._loaded().backbone
+    backbone, memories = PackedBackbone(encoder, on_cpu._frame, on_cpu.mask_id, CacheSettings()), [{} for _ in ROWS]
+    assert [logits(backbone, memories=memories).shape for _ in range(2)] == [logits(on_cpu).shape] * 2
 
 
 @needs_cuda
