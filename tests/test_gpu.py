@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from contextlib import nullcontext
 from unittest import mock
 
 import pytest
@@ -9,7 +10,7 @@ import torch
 import transformers
 
 import maskwright
-from maskwright.model import families
+from maskwright.model import families, hardware
 from maskwright.model.cache import CacheSettings
 from maskwright.model.conditional import GpuConditional
 from maskwright.model.hardware import GpuBatches
@@ -24,13 +25,22 @@ MIXED = [*TEXTS, " ".join(TEXTS * 3), " ".join(TEXTS * 12)]  # the last takes se
 BLANKS = "The [MASK:1-3] runs past the [MASK:old|new] mill."
 
 
+def as_on_a_gpu():
+    """Inside, an encoder is packed as for a GPU. Its batches are small, so that work is split."""
+
+    def make_linear(weight, bias, precision):
+        dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+        return aligned_linear(weight.to(dtype), None if bias is None else bias.to(dtype))
+
+    return mock.patch.multiple(families, gpu_batches=lambda *_: GpuBatches(300, 20), make_linear=make_linear)
+
+
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_cuda)])
 def load(request):
-    """Loads a writer that runs the code for GPUs. On the CPU its batches are small, so that work is split."""
+    """Loads a writer that runs the code for GPUs."""
 
     def load_on_device(folder, precision="fp32", **options):
-        sizes = families.gpu_batches if request.param == "cuda" else lambda *_: GpuBatches(tokens=300, head_rows=20)
-        with mock.patch.object(families, "gpu_batches", sizes):
+        with as_on_a_gpu() if request.param == "cpu" else nullcontext():
             return maskwright.load(folder, device=request.param, precision=precision, **options)
 
     return load_on_device
@@ -113,24 +123,21 @@ def test_all_rows_attend_in_one_call_for_each_layer(load, folder_of):
 
 
 @pytest.mark.parametrize("family", ["bert", "modernbert"])
-def test_a_pass_reads_nothing_back_from_the_device(folder_of, writer_of, family, monkeypatch):
+def test_a_pass_reads_nothing_back_from_the_device(folder_of, writer_of, family):
     """Tensors on the meta device have no values, so reading one raises an error."""
-    monkeypatch.setattr(families, "gpu_batches", lambda *_: GpuBatches(tokens=300, head_rows=20))
-    monkeypatch.setattr(families, "make_linear", lambda weight, bias, _: aligned_linear(weight, bias))
     model = transformers.AutoModelForMaskedLM.from_pretrained(folder_of(family)).to("meta")
-    encoder, on_cpu = families.pack_encoder(model, "fp32", 128), writer_of(family)._loaded().backbone
+    on_cpu = writer_of(family)._loaded().backbone
+    with as_on_a_gpu():
+        encoder = families.pack_encoder(model, "fp32", 128)
     backbone, memories = PackedBackbone(encoder, on_cpu._frame, on_cpu.mask_id, CacheSettings()), [{} for _ in ROWS]
     assert [logits(backbone, memories=memories).shape for _ in range(2)] == [logits(on_cpu).shape] * 2
 
 
-@needs_cuda
 @pytest.mark.filterwarnings("ignore:In bf16")
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_bf16_is_near_the_stock_model(folder_of, family):
-    backbone, truth = (
-        maskwright.load(folder_of(family), precision="bf16")._loaded().backbone,
-        stock_logits(folder_of(family)),
-    )
+def test_bf16_is_near_the_stock_model(load, folder_of, family, monkeypatch):
+    monkeypatch.setattr(hardware, "has_native_bf16", lambda device: True)
+    backbone, truth = load(folder_of(family), "bf16")._loaded().backbone, stock_logits(folder_of(family))
     assert 0 < (logits(backbone).cpu() - truth).abs().mean() < truth.std() / 8
 
 
