@@ -1,10 +1,13 @@
 import itertools
 import math
+from types import SimpleNamespace
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from maskwright.decode.policies import Spaced
 from tests.decode.scripts import contextual, decoder, fixed, orders
 from tests.scripted import MASK, Scripted, task
 
@@ -60,3 +63,17 @@ def test_mask_predict_matches_the_published_rule(count, steps):
     [draft] = decoder(Scripted(contextual), policy="mask-predict", steps=steps).decode([task([MASK] * count)])
     assert [entry.token for entry in draft.written] == tokens
     assert [math.exp(entry.log_prob) for entry in draft.written] == pytest.approx(probabilities, abs=1e-5)
+
+
+@pytest.mark.parametrize("radius", [0, 1, 3, 8, 10**30])
+def test_spaced_is_a_comparison_of_all_pairs(radius):
+    draw = torch.Generator().manual_seed(0)
+    position = torch.randint(1, 4, (50, 12), generator=draw).cumsum(1)
+    confidence = torch.randint(4, (50, 12), generator=draw).log()  # with ties, and minus infinity
+    is_open = torch.rand(50, 12, generator=draw) < 0.7
+    position[::2, 7:], is_open[::2, 7:] = 0, False  # padding
+    commits = Spaced(radius)(SimpleNamespace(position=position, confidence=confidence, open=is_open))
+    for places, values, own, row in zip(position.tolist(), confidence.tolist(), is_open, commits, strict=True):
+        slots = own.nonzero()[:, 0].tolist()
+        near = {i: [j for j in slots if abs(places[i] - places[j]) <= radius] for i in slots}
+        assert row.nonzero()[:, 0].tolist() == [i for i in slots if max(near[i], key=values.__getitem__) == i]

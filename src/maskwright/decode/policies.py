@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from torch import Tensor
+from torch.nn.functional import pad
 
 from maskwright.config.decoding import OrderSettings
 from maskwright.decode.beams import Beams, by_swaps, by_total
@@ -19,9 +20,14 @@ class Spaced:
 
     def __call__(self, step: Step) -> Tensor:
         rank = _rank(step.confidence, step.open)
-        near = (step.position[:, :, None] - step.position[:, None, :]).abs() <= min(self.radius, 2**62)
-        outranked = (near & (rank[:, None, :] < rank[:, :, None])).any(-1)
-        return step.open & ~outranked
+        # Slots are in order, so compare each only with the next few. All pairs would take gigabytes in a GPU's batch.
+        slots = rank.shape[1]
+        reach = min(self.radius, slots - 1)
+        positions, ranks = (
+            pad(x, (reach, reach), value=slots).unfold(1, 2 * reach + 1, 1) for x in (step.position, rank)
+        )
+        near = (positions - step.position[:, :, None]).abs() <= min(self.radius, 2**62)
+        return step.open & ~(near & (ranks < rank[:, :, None])).any(-1)
 
 
 @dataclass(frozen=True)
