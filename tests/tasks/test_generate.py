@@ -54,7 +54,7 @@ def test_cached_and_uncached_decoding_give_the_same_tokens(generator_of, family,
 def test_the_source_is_read_once_for_all_passes_beams_and_lengths(generator):
     backbone = copy.copy(generator._loaded().generator.backbone)
     embed, embedded = backbone._encoder.embed, []
-    backbone._encoder = dataclasses.replace(backbone._encoder, embed=lambda t, p: embedded.append(p) or embed(t, p))
+    backbone._encoder = dataclasses.replace(backbone._encoder, embed=lambda *x: embedded.append(x[1]) or embed(*x))
     result = altered(generator, backbone=backbone).generate(SOURCES[2], beams=3, length_beam=3)
     assert len(embedded) == 1 + result.passes
     assert min(int(positions.min()) for positions in embedded[1:]) == len(embedded[0])
