@@ -191,14 +191,6 @@ def quiet_transformers() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed the weights that are initialised inside the block."""
-    with quiet_transformers():
-        torch.manual_seed(seed)
-        yield
-
-
 def with_head(source: Any, auto_class: Any, keep_weights: bool = True, **changes: Any) -> Any:
     """A new model with these changes to the source's config. `keep_weights` copies the encoder's weights."""
     stale = ("id2label", "label2id", "problem_type", "architectures", "_name_or_path")

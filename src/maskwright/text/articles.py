@@ -5,6 +5,7 @@ import unicodedata
 import regex
 
 from maskwright.result import Edit
+from maskwright.text.characters import is_all_capitals
 
 _ARTICLE_BEFORE = regex.compile(r"(?r)(?<![\w'’.\-/])(an?|An?|AN)[ \n]+[\"'“‘(]?")
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n\"“(]) *")
@@ -26,7 +27,7 @@ def article_edit(text: str, start: int, new: str) -> Edit | None:
     match = _ARTICLE_BEFORE.match(text, max(0, start - 12), start)
     if not match or not new[:1].isalnum() or (wanted := article_for(new)) == match[1].lower():
         return None
-    if match[1] == "A" and not text.isupper() and not _SENTENCE_START.match(text, 0, match.start()):
+    if match[1] == "A" and not is_all_capitals(text) and not _SENTENCE_START.match(text, 0, match.start()):
         return None  # a letter, as in "vitamin A"
-    cased = wanted.upper() if text.isupper() else wanted.capitalize() if match[1][0] == "A" else wanted
+    cased = wanted.upper() if is_all_capitals(text) else wanted.capitalize() if match[1][0] == "A" else wanted
     return Edit(*match.span(1), match[1], cased)

@@ -1,6 +1,7 @@
 """Classes of characters, for the `regex` module's version 1 syntax."""
 
 import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -33,6 +34,12 @@ def script(word: str) -> str:
 def fold(text: str) -> str:
     """The text with its case, Unicode form and apostrophes normalised, for comparing."""
     return unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
+
+
+@lru_cache(maxsize=16)
+def is_all_capitals(text: str) -> bool:
+    """Cached, since it is asked at many places of a text that may be long."""
+    return text.isupper()
 
 
 def is_tokenised(text: str) -> bool:

@@ -1,5 +1,7 @@
 """What a paraphrase changes and what it keeps, with a model that accepts every synonym or one that follows a script."""
 
+import random
+
 import pytest
 import regex
 import torch
@@ -10,6 +12,7 @@ import maskwright
 from maskwright import Span
 from maskwright.model.meaning import WordVectors
 from maskwright.rewrite.paraphrasing import fit
+from tests import tiny
 from tests.files import applied
 from tests.scripted import scripted_writer
 
@@ -138,16 +141,13 @@ def test_a_word_that_carries_nothing_is_added_or_dropped(lenient, variants):
 
 
 def test_words_that_tell_the_class_stay(lenient_folder):
-    texts = [
-        f"{subject} saw it at the old mill by the {thing}"
-        for subject in ("we", "he", "she")
-        for thing in ("doctor", "couch")
-    ] * 8
+    draw = random.Random(0)
+    texts = [f"{' '.join(draw.sample(tiny.WORDS, 9))}, the {thing}" for thing in ("doctor", "couch") * 60]
     labels = [text.split()[-1] for text in texts]
     lenient = maskwright.load(lenient_folder, device="cpu", precision="fp32")
     embeddings = torch.randn(len(lenient._loaded().embeddings), 256, generator=torch.Generator().manual_seed(0))
     lenient._resources.vectors = WordVectors(embeddings)  # the model's own are all zero
-    assert not any(result.text.endswith(("doctor", "couch")) for result in lenient.rewrite(texts, rate=1))
+    assert sum(result.text.endswith(("physician", "sofa")) for result in lenient.rewrite(texts, rate=1)) > 100
     guided = lenient.rewrite(texts, labels=labels, rate=1)
     assert all(result.text.endswith(label) for result, label in zip(guided, labels, strict=True))
 

@@ -84,6 +84,7 @@ def _find_options(context: Context, document: Document) -> Options:
 def _allowed_synonyms(context: Context, text: str) -> Iterator[Synonym]:
     """The thesaurus's synonyms, in the case of the old words."""
     phrases, tokenised = context.settings.phrases, is_tokenised(text)
+    has_curly_quotes, has_capitals = "’" in text, not text.islower()
     for synonym in english_thesaurus().synonyms(text):
         old, new = text[synonym.start : synonym.end], synonym.text
         sizes = {old.count(" "), new.count(" ")}
@@ -91,9 +92,9 @@ def _allowed_synonyms(context: Context, text: str) -> Iterator[Synonym]:
             continue
         if "'" in new and tokenised:  # it would be two tokens there
             continue
-        if "’" in old or ("'" in new and "’" in text):
+        if has_curly_quotes:
             new = new.replace("'", "’")
-        if regex.search(r"\bi\b", new) and not text.islower():
+        if has_capitals:
             new = regex.sub(r"\bi\b", "I", new)
         if old.isupper() and old != "I":
             new = new.upper()

@@ -14,6 +14,7 @@ from maskwright.rewrite.document import Region
 from maskwright.rewrite.patterns import without_inline_labels
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.batches import batched, plan_windows
+from maskwright.text.characters import is_all_capitals
 
 _WINDOW = 160  # a word's fit depends on its own sentence, and longer rows cost more for each token
 
@@ -26,7 +27,9 @@ class Query(NamedTuple):
 def encode_piece(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
     """The tokens of a piece that stands at `start` of the text. Models read a text in capitals badly."""
     piece = without_inline_labels(piece)
-    return vocabulary.encode_at(piece.lower() if piece.isupper() and text.isupper() else piece, place_of(text, start))
+    return vocabulary.encode_at(
+        piece.lower() if piece.isupper() and is_all_capitals(text) else piece, place_of(text, start)
+    )
 
 
 def place_of(text: str, start: int) -> Preceding:
