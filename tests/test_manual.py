@@ -9,15 +9,17 @@ import pytest
 
 import maskwright
 from maskwright.cli import main
-from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_LEARNER
+from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_JUDGES, DEFAULT_LEARNER
 from maskwright.config.model import DEFAULT_MODELS
+from maskwright.config.rewrite import DEFAULT_CHECKERS
 from tests.files import jsonl, labelled_rows, table
 from tests.test_released import ROOT, commands
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # The other guides need downloaded data, a cluster or a browser.
 RUNNABLE_GUIDES = (
-    "exemplars files generation labels migrating options papers performance policies redaction reports training"
+    "exemplars files generation labels migrating options papers paraphrase performance policies redaction reports "
+    "training"
 )
 RUNNABLE_PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in RUNNABLE_GUIDES.split())]
 FLAG = r"(?<![\w-])--[a-z][a-z0-9-]*"
@@ -82,7 +84,9 @@ def test_benchmark_modules_and_their_flags_exist():
 
 
 @pytest.fixture
-def example_files(tmp_path, monkeypatch, folder_of, causal_folder):
+def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_folder):
+    monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
+    monkeypatch.setitem(DEFAULT_JUDGES, "en", (f"{entailment_folder}/",))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("maskwright.eval.metrics.intervals.DRAWS", 20)
     models = {DEFAULT_MODELS["en"]: "roberta", DEFAULT_LEARNER: "bert"}

@@ -54,7 +54,7 @@ def server(generator_of, causal_folder, tmp_path_factory):
     command = [sys.executable, "-m", "maskwright", "play", "--port", "0", "--no-browser", "--model", model]
     given = {"TMPDIR": str(home / "temporary"), "GRADIO_ALLOWED_PATHS": str(home)}
     options = {"cwd": home, "env": os.environ | given, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, "--fluency-model", causal_folder], **options) as process:
+    with subprocess.Popen([*command, "--fluency-model", causal_folder, "--judge", "none"], **options) as process:
         try:
             port = int(re.search(r"http://127.0.0.1:(\d+)", process.stderr.readline())[1])
             yield SimpleNamespace(
@@ -135,6 +135,10 @@ def test_rewrite_and_its_command(tab, command, tmp_path):
     refused = command("synth", "in.jsonl", "-o", "out.jsonl", "--protect-regex", "(<b>")[2]
     expect(page.get_by_role("alert")).to_have_text(refused.strip())
     page.get_by_label("A pattern whose matches stay").fill("riv.r")
+    press(page, "Rewrite the text")
+    expect(page.locator(".shown").first).to_contain_text("fewer different rewrites")  # by default, a paraphrase
+    page.get_by_label("free", exact=True).check()
+    expect(page.get_by_label("number input for Most words to change").first).to_have_value("0.3")
     press(page, "Rewrite the text")
     expect(page.locator(".shown span", has_text="[Oslo](city)")).to_have_count(3)
     assert page.locator(".shown ins").count() >= 3

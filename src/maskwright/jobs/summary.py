@@ -35,10 +35,11 @@ def describe_preview(summary: Summary, seconds: float) -> list[str]:
 
 
 def _notes(summary: Summary) -> list[str]:
+    short = summary.short if summary.rows_out > summary.rows_in else 0  # with one variant, the unchanged rows say it
     counts = {
         "Resumed after {} that an earlier run had done.": summary.resumed,
         "Written unchanged, as no new variant could be made: {}.": summary.unchanged,
-        "Had fewer different variants than were asked for: {} of the input.": summary.short,
+        "Had fewer different variants than were asked for: {} of the input.": short,
         "Empty or marked as missing in the input, and copied: {}.": summary.empty,
         "Skipped as bad: {}.": summary.skipped,
     }

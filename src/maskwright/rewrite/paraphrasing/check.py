@@ -57,22 +57,24 @@ def until_all_pass(checks: Sequence[Verify], documents: Sequence[Document]) -> N
 
 
 def drop_repeats(documents: Sequence[Document]) -> None:
-    """With all swaps in place, a new content word must not stand near the same word, as in "fast and fast"."""
+    """With all swaps in place, a new word must not stand near the same word, unless the old one did."""
     for document in documents:
         proposals, stopwords = document.proposals(), document.detection.language.stopwords
         edits = [edit for _, edit in proposals]
-        text, repeating, written = apply_edits(document.text, edits), [], dict[str, str]()
+        text, repeating = apply_edits(document.text, edits), {}
         for (region, edit), (start, end) in zip(proposals, new_ranges(edits), strict=True):
-            new = fold(edit.new)
-            reach = len(new) + (1 if new in stopwords else _NEARBY_CHARACTERS)
-            nearby = fold(f"{text[max(0, start - reach) : start]} {text[end : end + reach]}")
-            is_own_repeat = written.setdefault(new, fold(edit.old)) == fold(edit.old) and fold(edit.old) in fold(
-                f"{document.text[max(0, edit.start - reach) : edit.start]} {document.text[edit.end : edit.end + reach]}"
-            )
-            if not is_own_repeat and regex.search(rf"(?<!\w){regex.escape(new)}(?!\w)", nearby):
-                repeating.append(region)
-        for region in dict.fromkeys(repeating):
+            gap = 1 if fold(edit.new) in stopwords else _NEARBY_CHARACTERS
+            if _is_repeated(text, start, end, gap) and not _is_repeated(document.text, edit.start, edit.end, gap):
+                repeating[region] = True
+        for region in repeating:
             document.reject(region)
+
+
+def _is_repeated(text: str, start: int, end: int, gap: int) -> bool:
+    """Whether the words in this range occur again, at most `gap` characters away."""
+    reach = end - start + gap
+    nearby = fold(f"{text[max(0, start - reach) : start]} {text[end : end + reach]}")
+    return bool(regex.search(rf"(?<!\w){regex.escape(fold(text[start:end]))}(?!\w)", nearby))
 
 
 class MeaningCheck:
