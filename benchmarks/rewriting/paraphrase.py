@@ -114,6 +114,9 @@ def main():
     parser.add_argument("--count", type=int, default=100, help="sentences of each set")
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
     parser.add_argument("--share", type=float, default=0.11, help="of the words, for the other methods to change")
+    parser.add_argument(
+        "--reading", type=int, default=0, help="which hundred of the shuffled rows to write for reading"
+    )
     parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.NLPAUG_HELP + ", and nltk's WordNet and tagger")
     arguments = parser.parse_args()
     if not arguments.nlpaug and any(method.startswith("nlpaug") for method in arguments.methods):
@@ -130,7 +133,8 @@ def main():
             stored.write_text(json.dumps(rewrite(method, rows, arguments)))
         new = json.loads(stored.read_text())
         print_method(method, rows, new, work / "verdicts.jsonl")
-        drawn = sorted(random.Random(0).sample(range(len(rows)), min(READING_ROWS, len(rows))))
+        shuffled = random.Random(0).sample(range(len(rows)), len(rows))
+        drawn = sorted(shuffled[arguments.reading * READING_ROWS :][:READING_ROWS])
         write_rows(stored.with_suffix(".to-read.jsonl"), [rows[index] | {"rewrite": new[index]} for index in drawn])
 
 

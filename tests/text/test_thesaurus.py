@@ -54,6 +54,7 @@ def test_no_word_is_swapped_for_a_negation_a_number_or_another_person():
         ("i found the key", "found", "located", "establish"),
         ("we need to go", "need", "have", "require"),
         ("we need a car", "need", "require", "have"),
+        ("the spokeswoman left", "spokeswoman", "spokesperson", "spokesman"),
         ("my favourite song", "favourite", "preferred", "favorite"),
         ("compared to ours", "to", "with", "compared with"),
     ],
@@ -75,6 +76,9 @@ def test_synonyms_take_the_form_and_the_context_into_account(text, word, offered
         ("the supine position", "position"),
         ("this month", "this"),
         ("on may 4", "may"),
+        ("a flight with selected airlines", "selected"),
+        ("a flight with united airlines", "airlines"),
+        ("for leftovers these work well", "these"),
         ("it comes in handy", "handy"),
     ],
 )

@@ -64,6 +64,8 @@ class Neighbours(NamedTuple):
             is_adjective = {other.part for other in readings(previous[1])} - {"NOUN"} == {"ADJ"}
             if is_adjective or self.satisfy("of|in|on|at|for|with|by|from", None):
                 return True
+        if reading.tag in ("VBD", "VBN") and self.satisfy("PREP", "NOUN"):  # a name or a term: "with united airlines"
+            return True
         is_noun = reading.tag in ("VB", "VBZ") and not in_context and self.satisfy(None, "of")
         return is_noun or self.satisfy("a|an|the|my|your|his|its|our|their|any|every|no", None)
 
