@@ -87,7 +87,7 @@ def test_pairs_and_rows_that_are_not_read_encode_as_on_the_cpu(load, folder_of, 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_in_fp32_a_gpu_writes_and_scores_what_the_cpu_does(load, folder_of, writer_of, family):
     writer, on_cpu = load(folder_of(family)), writer_of(family)
-    assert_same(writer.rewrite(MIXED), on_cpu.rewrite(MIXED))
+    assert_same(writer.rewrite(MIXED, goal="free"), on_cpu.rewrite(MIXED, goal="free"))
     assert_same(writer.fill(BLANKS, top=3).alternatives, on_cpu.fill(BLANKS, top=3).alternatives)
     assert writer.score(TEXTS) == pytest.approx(on_cpu.score(TEXTS), abs=1e-2)
 

@@ -42,7 +42,7 @@ def test_the_meta_file_has_the_speed_and_a_bad_one_is_refused(command, refusal, 
     assert "'quick'" in refusal("synth", "in.txt", "-o", "out.txt", "--speed", "quick")
     with pytest.raises(OptionError, match=r"Give it to maskwright\.load"):
         writer.fill("A [MASK].", speed="fast")
-    assert command("synth", "in.txt", "-o", "out.txt", "--speed", "fast")[0] == 0
+    assert command("synth", "in.txt", "-o", "out.txt", "--speed", "fast", "--goal", "free")[0] == 0
     settings = json.loads((tmp_path / "out.txt.meta.json").read_text())["settings"]
     assert (settings["speed"], settings["radius"]) == ("fast", SPEEDS["fast"])
 

@@ -55,7 +55,7 @@ def test_the_output_is_a_stock_model_that_has_learnt_the_corpus(command, tmp_pat
     assert before == (random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())
     folder = tmp_path / "model"
     assert transformers.pipeline("fill-mask", str(folder))("the old teacher<mask> Forest.")[0]["token_str"] == " in"
-    assert maskwright.load(folder).rewrite("the old teacher walked").edits
+    assert maskwright.load(folder).rewrite("the old teacher walked", goal="free").edits
     losses = logged(folder, "eval_loss")
     assert losses[60] < 0.6 * losses[0]
     assert state_of(folder)["best_metric"] == min(losses.values())

@@ -146,6 +146,8 @@ def test_words_that_tell_the_class_stay(lenient_folder):
     labels = [text.split()[-1] for text in texts]
     lenient = maskwright.load(lenient_folder, device="cpu", precision="fp32")
     embeddings = torch.randn(len(lenient._loaded().embeddings), 256, generator=torch.Generator().manual_seed(0))
+    doctor, couch = lenient._loaded().vocabulary.encode("doctor couch")
+    embeddings[couch] = -embeddings[doctor]  # so that each speaks for its class as strongly as the other
     lenient._resources.vectors = WordVectors(embeddings)  # the model's own are all zero
     assert sum(result.text.endswith(("physician", "sofa")) for result in lenient.rewrite(texts, rate=1)) > 100
     guided = lenient.rewrite(texts, labels=labels, rate=1)
