@@ -53,6 +53,7 @@ def server(generator_of, causal_folder, tmp_path_factory):
     (home / "temporary").mkdir()
     command = [sys.executable, "-m", "maskwright", "play", "--port", "0", "--no-browser", "--model", model]
     given = {"TMPDIR": str(home / "temporary"), "GRADIO_ALLOWED_PATHS": str(home)}
+    given["HF_HUB_OFFLINE"] = "1"  # or it would download the checker
     options = {"cwd": home, "env": os.environ | given, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*command, "--fluency-model", causal_folder, "--judge", "none"], **options) as process:
         try:
@@ -136,12 +137,12 @@ def test_rewrite_and_its_command(tab, command, tmp_path):
     expect(page.get_by_role("alert")).to_have_text(refused.strip())
     page.get_by_label("A pattern whose matches stay").fill("riv.r")
     press(page, "Rewrite the text")
-    expect(page.locator(".shown").first).to_contain_text("fewer different rewrites")  # by default, a paraphrase
+    expect(page.get_by_text("fewer different rewrites")).to_be_visible()  # by default, a paraphrase
     page.get_by_label("free", exact=True).check()
     expect(page.get_by_label("number input for Most words to change").first).to_have_value("0.3")
     press(page, "Rewrite the text")
     expect(page.locator(".shown span", has_text="[Oslo](city)")).to_have_count(3)
-    assert page.locator(".shown ins").count() >= 3
+    expect(page.locator(".shown ins").nth(2)).to_be_visible()
     (tmp_path / "out.jsonl").write_bytes(in_shell(page, tmp_path))
     assert written(page.locator(".shown .tex2jax_ignore")) == [r["text"] for r in read_jsonl(tmp_path / "out.jsonl")]
 

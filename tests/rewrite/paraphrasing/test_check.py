@@ -64,6 +64,11 @@ def test_without_a_network_only_a_call_that_names_no_goal_goes_on(
         writer.rewrite("the couch", checker=tmp_path / "absent")
 
 
+def test_a_missing_masked_model_is_one_error(refusal, tmp_path):
+    (tmp_path / "in.txt").write_text("the couch\n")
+    assert "not a folder" in refusal("synth", "in.txt", "-o", "out.txt", "--model", "./nowhere")
+
+
 def test_the_meta_file_names_the_checker_and_no_option_of_free(paraphrase_file, tmp_path, entailment_folder):
     paraphrase_file("in.txt", "the couch\n")
     meta = json.loads((tmp_path / "out-in.txt.meta.json").read_text())

@@ -8,7 +8,7 @@ import maskwright
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module", params=["FacebookAI/roberta-base", "google-bert/bert-base-uncased"])
+@pytest.fixture(scope="module", params=["FacebookAI/roberta-base", "distilbert/distilroberta-base"])
 def real(request):
     return maskwright.load(request.param)
 
@@ -38,7 +38,7 @@ def test_an_ordinary_sentence_changes(real):
     assert len(result.edits) >= 3
 
 
-def test_edits_reach_the_end_of_a_long_text(real):
+def test_edits_reach_the_end_of_a_text_that_repeats_itself(real):
     text = "The river runs past the old mill. " * 500
     assert real.rewrite(text).edits[-1].start > 0.9 * len(text)
 

@@ -27,6 +27,7 @@ _NEARBY_CHARACTERS = 30
 def load_checker(context: Context) -> EntailmentModel | None:
     """The model that the option `checker` names. A writer says only once that it has none."""
     settings, resources = context.settings, context.resources
+    _ = resources.model  # first, so that its failure is not taken for the checker's
     if settings.checker != "auto":
         return None if settings.checker == "none" else resources.entailment_model(settings.checker)
     name = DEFAULT_CHECKERS.get(settings.language)

@@ -1,7 +1,7 @@
 """How well each synonym fits its place, by the masked model's probability for it there."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from maskwright.model.vocabulary import Vocabulary
@@ -20,6 +20,7 @@ _OTHER_ARTICLE = 3.0  # the nats that a word loses because "a" stands before the
 _FURTHER_WORD = 2.0  # the nats that a phrase loses with each further word, only because it is longer
 _TENSE_MARGIN = 2.0  # the nats by which one tense must lead, where the old verb does not show its own
 _PASSES = 2  # each masks every second planned word, so that the others stay in view
+_FREQUENT = 4  # uses of a word in one text
 _CONTEXT_CHARACTERS = 45  # on each side of a synonym of several tokens
 
 
@@ -82,8 +83,7 @@ def _read_single_tokens(reader: ModelReader, by_document: Sequence[Sequence[_Pla
     """One mask on a word scores all its synonyms of one token, and many words share a pass."""
     queries, read = [], list[_Place]()
     for places in by_document:
-        words = [place for place in places if place.is_one_word]
-        for group in filter(None, (words[first::_PASSES] for first in range(_PASSES))):
+        for group in _groups([place for place in places if place.is_one_word]):
             regions = [place.region for place in group]
             queries.append(query_at(reader.vocabulary, group[0].document.text, regions, masked=set(regions)))
             read += group
@@ -95,6 +95,16 @@ def _read_single_tokens(reader: ModelReader, by_document: Sequence[Sequence[_Pla
             offer.log_prob = log_prob
         if len(place.old_tokens) == 1:
             place.old_log_prob = found[-1]
+
+
+def _groups(places: Sequence[_Place]) -> Iterable[list[_Place]]:
+    """The words to mask in each pass. All uses of a frequent word go together, or the model would copy one in view."""
+    counts, groups = Counter(tuple(place.old_tokens) for place in places), defaultdict(list)
+    first_pass: dict[tuple[int, ...], int] = {}
+    for index, place in enumerate(places):
+        word, number = tuple(place.old_tokens), index % _PASSES
+        groups[first_pass.setdefault(word, number) if counts[word] >= _FREQUENT else number].append(place)
+    return groups.values()
 
 
 def _read_token_by_token(reader: ModelReader, pending: list[tuple[_Place, _Offer]]) -> None:
