@@ -113,16 +113,21 @@ def test_a_full_disk(run, room):
     assert_same_as_unbroken(run, "out.jsonl")
 
 
-def test_one_long_text_resumes_part_way(run, writer, monkeypatch):
-    Path("in.jsonl").write_text(jsonl([{"text": " ".join(TEXTS * 200), "s": []}]))
+def assert_resumes_part_way(run, text, owner, name, call, monkeypatch):
+    """Kill a run of one long text at this call of the model. The resumed run must skip all the calls before it."""
+    Path("in.jsonl").write_text(jsonl([{"text": text, "s": []}]))
     monkeypatch.setattr(journal, "_SAVE_SECONDS", 0)
-    kill(lambda: run("out.jsonl"), loop, "run", 4)
-    calls, real = [], loop.run
-    monkeypatch.setattr(loop, "run", lambda *arguments: calls.append(1) or real(*arguments))
+    kill(lambda: run("out.jsonl"), owner, name, call)
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(1) or real(*arguments))
     run("out.jsonl")
     after_the_kill = len(calls)
     assert_same_as_unbroken(run, "out.jsonl")
-    assert len(calls) - after_the_kill == after_the_kill + 3
+    assert len(calls) - after_the_kill == after_the_kill + call - 1
+
+
+def test_one_long_text_resumes_part_way(run, monkeypatch):
+    assert_resumes_part_way(run, " ".join(TEXTS * 200), loop, "run", 4, monkeypatch)
 
 
 def test_ctrl_c_on_the_command_line(command, monkeypatch, request):

@@ -7,10 +7,6 @@ from typing import Any
 
 from maskwright.config.limits import MAX_VARIANTS
 from maskwright.config.model import ModelSettings
-from maskwright.decode import loop
-from maskwright.decode.picker import Picker
-from maskwright.decode.step import Policy
-from maskwright.decode.task import Backbone, Draft, Task, WrittenToken
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.journal import Journal
@@ -59,7 +55,7 @@ class LocalExecutor:
                     ]
                     for row, number in batch
                 ]
-                self._pipeline.rewrite([field for fields in rows for field in fields], attempt, self._run_saving)
+                self._pipeline.rewrite([field for fields in rows for field in fields], attempt)
                 for (row, number), fields in zip(batch, rows, strict=True):
                     digest = _digest([field.text for field in fields])
                     changes = {(i, e.start): e.new for i, field in enumerate(fields) for e in field.edits}
@@ -84,28 +80,11 @@ class LocalExecutor:
     def _saved(self, inputs: object, compute: Callable[[], Any]) -> Any:
         if self.journal is None:
             return compute()
-        digest = hashlib.blake2b(repr(inputs).encode(), digest_size=16).hexdigest()
+        digest = _digest(inputs).hex()
         if not (result := self.journal.batches.get(digest)):
             self.journal.save_batch(digest, result := compute())
         return result
 
-    def _run_saving(self, backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
-        """The decode loop, with each batch saved in the journal."""
-        if self.journal is None:
-            return loop.run(backbone, tasks, policy, picker)
 
-        def decode() -> list[Any]:
-            drafts = loop.run(backbone, tasks, policy, picker)
-            return [[[(entry.token, entry.log_prob, entry.order) for entry in d.written], d.passes] for d in drafts]
-
-        stored = self._saved(
-            [(task.key, task.tokens, [slot.position for slot in task.slots]) for task in tasks], decode
-        )
-        return [
-            Draft(task, tuple(WrittenToken(*entry) for entry in written), passes)
-            for task, (written, passes) in zip(tasks, stored, strict=True)
-        ]
-
-
-def _digest(texts: Sequence[str]) -> bytes:
-    return hashlib.blake2b(ascii(texts).encode(), digest_size=16).digest()
+def _digest(value: object) -> bytes:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=16).digest()

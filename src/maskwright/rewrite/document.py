@@ -8,7 +8,7 @@ from maskwright.result import Edit, Result, Span
 from maskwright.rewrite.redaction import HiddenWord, Secrets
 from maskwright.text.classes import Label
 from maskwright.text.languages import Language
-from maskwright.text.splice import apply_edits, compose, move_spans
+from maskwright.text.splice import RangeSet, apply_edits, compose, move_spans
 from maskwright.text.words import Phrases, Word, WordShape
 
 Candidate = Sequence[Edit]  # one way to rewrite a region
@@ -70,6 +70,9 @@ class Document:
         self.key = 0  # seeds every random draw
         self.eligible: Sequence[Region] = ()  # all the regions that the plan stage chose among
         self.candidates: dict[Region, list[Candidate]] = {}  # for each planned region, in order, the best first
+
+    def protected_ranges(self) -> RangeSet:
+        return RangeSet(len(self.text), ((span.start, span.end) for span in self.detection.protected))
 
     def proposals(self) -> list[tuple[Region, Edit]]:
         """The edits of each region's best candidate."""

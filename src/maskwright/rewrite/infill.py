@@ -49,12 +49,12 @@ def restore_words(context: Context, documents: Sequence[Document], decoder: Deco
 
 
 def _scoring_task(vocabulary: Vocabulary, text: str, region: Region) -> Task | None:
-    place = Preceding.after(text[region.start - 1 : region.start])
+    place = place_of(text, region.start)
     pieces = vocabulary.encode_at(text[region.start : region.end], place)
     if not pieces or vocabulary.unknown_id in pieces:
         return None
     before = vocabulary.encode(text[max(0, region.start - _CONTEXT_CHARACTERS) : region.start].removesuffix(" "))
-    after = _encode(vocabulary, text, region.end, text[region.end : region.end + _CONTEXT_CHARACTERS])
+    after = encode_piece(vocabulary, text, region.end, text[region.end : region.end + _CONTEXT_CHARACTERS])
     slots = [Slot(len(before) + i, vocabulary.fits(place), forced=token) for i, token in enumerate(pieces)]
     return Task([*before, *[vocabulary.mask_id] * len(pieces), *after], slots, 0)
 
@@ -88,7 +88,7 @@ class MaskFiller:
         own_words: dict[tuple[WordShape | None, Preceding], list[int]] = {}
         tokens, slots, cursor = list[int](), [], 0
         for region, target in zip(regions, targets, strict=True):
-            tokens += _encode(vocabulary, text, cursor, text[cursor : region.start].removesuffix(" "))
+            tokens += encode_piece(vocabulary, text, cursor, text[cursor : region.start].removesuffix(" "))
             old, shape = text[region.start : region.end], region.shape
             place = Preceding.after(text[region.start - 1 : region.start], tokenised or not old[0].isalnum())
             if region.hidden_word:
@@ -104,7 +104,7 @@ class MaskFiller:
                 slots.append(Slot(len(tokens), allowed, overrides, self._replacements.word_id(old), steering=target))
             tokens.append(vocabulary.mask_id)
             cursor = region.end
-        return Task(tokens + _encode(vocabulary, text, cursor, text[cursor:]), slots, document.key)
+        return Task(tokens + encode_piece(vocabulary, text, cursor, text[cursor:]), slots, document.key)
 
     def _allowed(self, shape: WordShape | None, place: Preceding, language: Language, keep: frozenset[str]) -> Tensor:
         key = shape, place, language, keep
@@ -139,6 +139,10 @@ class MaskFiller:
         document.score, document.passes = fmean(log_probs) if log_probs else 0.0, draft.passes
 
 
-def _encode(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
+def encode_piece(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
     """The tokens of a piece that stands at `start` of the text."""
-    return vocabulary.encode_at(without_inline_labels(piece), Preceding.after(text[start - 1] if start else ""))
+    return vocabulary.encode_at(without_inline_labels(piece), place_of(text, start))
+
+
+def place_of(text: str, start: int) -> Preceding:
+    return Preceding.after(text[start - 1] if start else "")

@@ -22,7 +22,7 @@ def plan_masks(context: Context, guide: Guide | None, document: Document) -> lis
     """Choose a share of the words or tokens that are not protected."""
     text, detection, rate = document.text, document.detection, context.settings.rate
     vocabulary, can_write = context.resources.vocabulary, context.resources.replacements.can_write
-    protected = RangeSet(len(text), ((span.start, span.end) for span in detection.protected))
+    protected = document.protected_ranges()
     if context.settings.unit == "word":
         regions = [region for region in word_regions(text, detection.words, protected) if can_write(region.shape)]
     else:

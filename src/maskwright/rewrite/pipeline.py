@@ -9,6 +9,9 @@ from typing import Any
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.decode import loop
 from maskwright.decode.decoder import Decoder
+from maskwright.decode.picker import Picker
+from maskwright.decode.step import Policy
+from maskwright.decode.task import Backbone, Draft, Task, WrittenToken
 from maskwright.model.resources import Resources
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.document import Detection, Document, Region
@@ -69,7 +72,7 @@ class Pipeline:
     def __init__(
         self, resources: Resources, settings: RewriteSettings, index: CorpusIndex, saved: Saved = unsaved
     ) -> None:
-        self._resources, self._settings, self.index = resources, settings, index
+        self._resources, self._settings, self.index, self._saved = resources, settings, index, saved
         goal = import_module(f"maskwright.rewrite.goals.{settings.goal}")
         self._goal: Goal = goal.build(Context(resources, settings, index, saved))
         self.attempts, self.min_difference = len(self._goal.attempts), self._goal.min_difference
@@ -78,10 +81,10 @@ class Pipeline:
         """The models' entry in a meta file."""
         return {**self._resources.describe(), **self._goal.models}
 
-    def rewrite(self, documents: Sequence[Document], attempt: int = 0, run: loop.Run = loop.run) -> None:
-        """Take the documents through every round. A resumable job passes a `run` that saves each decoded batch."""
+    def rewrite(self, documents: Sequence[Document], attempt: int = 0) -> None:
+        """Take the documents through every round."""
         decoder = Decoder.of(self._resources.model.backbone, self._settings)
-        decoder = replace(decoder, picker=replace(decoder.picker, **self._goal.attempts[attempt]), run=run)
+        decoder = replace(decoder, picker=replace(decoder.picker, **self._goal.attempts[attempt]), run=self._run)
         for round_ in self._goal.rounds:
             for document in documents:
                 self._detect_and_plan(round_, document)
@@ -96,6 +99,19 @@ class Pipeline:
         """The regions that the first round would rewrite."""
         self._detect_and_plan(self._goal.rounds[0], document)
         return list(document.candidates)
+
+    def _run(self, backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
+        """The decode loop, with each batch's result as plain data that can be saved."""
+
+        def decode() -> list[Any]:
+            drafts = loop.run(backbone, tasks, policy, picker)
+            return [[[(entry.token, entry.log_prob, entry.order) for entry in d.written], d.passes] for d in drafts]
+
+        inputs = [(task.key, task.tokens, [slot.position for slot in task.slots]) for task in tasks]
+        return [
+            Draft(task, tuple(WrittenToken(*entry) for entry in written), passes)
+            for task, (written, passes) in zip(tasks, self._saved(inputs, decode), strict=True)
+        ]
 
     def _detect_and_plan(self, round_: Round, document: Document) -> None:
         # Leave redacted text out of the seed, or the output could be used to test a guess at it.

@@ -10,7 +10,7 @@ from maskwright.text.languages import get_language
 from maskwright.text.words import kinds_of
 
 _CHARACTERS = 60
-_WORD = re.compile(r"\w+(?:['\-]\w+)*")
+WORD = re.compile(r"\w+(?:['\-]\w+)*")
 _PARTICLES = "up|out|off|down|away|back"
 _CLASSES = {  # each may use those below it
     "SUBJ": r"i|we|he|she|they|(?:it|you|there|this)(?: ?'(?:s|re|ll|ve)| (?:BE|HAVE|MODAL|do|does|did)(?:n't)?)",
@@ -90,7 +90,7 @@ def compile_condition(condition: str, is_before: bool) -> re.Pattern[str]:
 
 
 def _marked(text: str, mark: str, is_of_class: Callable[[str], bool]) -> str:
-    return _WORD.sub(lambda word: mark if is_of_class(word[0]) else word[0], text)
+    return WORD.sub(lambda word: mark if is_of_class(word[0]) else word[0], text)
 
 
 def _can_be_noun(word: str) -> bool:

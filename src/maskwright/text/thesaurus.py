@@ -10,13 +10,13 @@ from typing import NamedTuple
 import regex
 
 from maskwright.text.inflection import Reading, inflect, readings
-from maskwright.text.neighbours import Neighbours
+from maskwright.text.neighbours import WORD, Neighbours
 from maskwright.text.words import Phrases
 
 MAX_PHRASE_WORDS = 4
 _FILES = {"verbs": "VERB", "nouns": "NOUN", "adjectives": "", "others": ""}  # each with the part of speech to inflect
 _ENTRY = regex.compile(r"(?:\[(?P<before>.+?)\] )?(?P<group>[^>\[]+?)(?: > (?P<more>[^\[]+?))?(?: \[(?P<after>.+)\])?")
-_WORD = regex.compile(r"\w+(?:['\-]\w+)*")
+_WORD = regex.compile(WORD.pattern)  # unlike re's, regex's \w includes combining marks
 
 
 class Synonym(NamedTuple):
@@ -76,9 +76,9 @@ class Thesaurus:
             if part == "VERB" or (part == "NOUN" and not rest):
                 forms.append(Reading(lemma + space + rest, part, tag))
         unsure_tense = {"VB", "VBD"} <= {form.tag for form in forms}
+        around = Neighbours.of(text, start, end)
         for form in forms:
             for entry in self.entries.get((form.part, form.lemma), ()):
-                around = Neighbours.of(text, start, end)
                 if not around.satisfy(entry.before, entry.after, self._adjectives):
                     continue
                 in_context = any(condition and condition[0] != "!" for condition in (entry.before, entry.after))

@@ -10,12 +10,11 @@ import maskwright
 from maskwright import OptionError, OutputError
 from maskwright.config.model import ModelSettings
 from maskwright.config.rewrite import RewriteSettings
-from maskwright.jobs import journal
 from maskwright.jobs import synth as running
 from maskwright.jobs.summary import describe_summary
 from maskwright.rewrite.paraphrasing.reading import ModelReader
 from tests.files import jsonl
-from tests.jobs.test_resume import kill
+from tests.jobs.test_resume import assert_resumes_part_way, kill
 from tests.scripted import scripted_writer
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
@@ -118,16 +117,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(run):
 
 
 def test_one_long_text_resumes_part_way(run, monkeypatch):
-    Path("in.jsonl").write_text(jsonl([{"text": " ".join([LONG] * 200)}]))
-    monkeypatch.setattr(journal, "_SAVE_SECONDS", 0)
-    kill(lambda: run("out.jsonl"), ModelReader, "_read_batch", 3)
-    calls, real = [], ModelReader._read_batch
-    monkeypatch.setattr(ModelReader, "_read_batch", lambda *arguments: calls.append(1) or real(*arguments))
-    run("out.jsonl")
-    after_the_kill = len(calls)
-    run("whole.jsonl")
-    assert len(calls) - after_the_kill == after_the_kill + 2
-    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+    assert_resumes_part_way(run, " ".join([LONG] * 200), ModelReader, "_read_batch", 3, monkeypatch)
 
 
 @pytest.mark.parametrize("force", [False, True])

@@ -1,6 +1,5 @@
 """Whether each synthetic row says what its source says, by an entailment model that took no part in writing it."""
 
-import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +12,6 @@ from maskwright.config.model import ModelSettings
 from maskwright.errors import MaskwrightWarning, ModelError, OptionError
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.report.pairs import Pairs
-from maskwright.io.paths import Output
 from maskwright.jobs.resumable import Progress
 from maskwright.model.entailment import EntailmentModel, Pair
 from maskwright.text.batches import batched
@@ -22,9 +20,8 @@ _SENTENCE_END = regex.compile(r"(?<=\w{3}[.!?][\"”')]?)[\s,]+|(?<=[。！？])
 _WORST_ROWS, _SHOWN_CHARACTERS, _BATCH_CHARACTERS = 10, 300, 8000
 
 
-def load_judge(judge: str, synthetic: str, model: ModelSettings) -> EntailmentModel | None:
-    """`synthetic` is the file's name. Its meta file, if there is one, tells which model checked the rows."""
-    checker = _checker_of(synthetic)
+def load_judge(judge: str, checker: str | None, model: ModelSettings) -> EntailmentModel | None:
+    """The model that the option `judge` names. It is never the one that checked the rows."""
     if judge == checker:
         raise OptionError(f"{judge!r} checked these rows as they were written, so it cannot judge them. Name another.")
     if judge != "auto":
@@ -78,10 +75,3 @@ def aligned_sentences(old: str, new: str) -> list[Pair]:
     """The two texts sentence by sentence, or whole if they have different numbers of sentences."""
     first, second = ([part.strip() for part in _SENTENCE_END.split(text) if part.strip()] for text in (old, new))
     return list(zip(first, second, strict=True)) if len(first) == len(second) else [(old, new)]
-
-
-def _checker_of(synthetic: str) -> str | None:
-    try:
-        return str(json.loads(Output(synthetic).meta.read_bytes())["model"]["checker"]["name"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None

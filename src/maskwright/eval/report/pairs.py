@@ -26,6 +26,7 @@ class Pairs:
     by: str  # the column that pairs the rows, or "order"
     details: set[str]  # columns that `synth` added, which contain nothing from the original
     test: list[Record]
+    checker: str | None  # the model that checked the synthetic rows, if their meta file names one
 
     @property
     def tagging(self) -> bool:
@@ -34,7 +35,7 @@ class Pairs:
 
 def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dict[str, Any]) -> Pairs:
     """A reading flag that is not given defaults to its value in the synthetic file's meta file."""
-    meta = _meta_settings(synthetic_file)
+    meta, checker = _read_meta(synthetic_file)
     known = {name: meta[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if meta.get(name)}
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
     if not test:
@@ -65,13 +66,17 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
     if not any(real.rows[source].text.strip() for source in sources):
         raise InputError(f"{real.name} and {synthetic.name} have no pair of rows with text to compare.")
     held_out = _test_rows(real, synthetic, read_records(test, other_settings), settings) if test else []
-    return Pairs(real, synthetic, sources, column or "order", details, held_out)
+    return Pairs(real, synthetic, sources, column or "order", details, held_out, checker)
 
 
-def _meta_settings(synthetic: str) -> dict[str, Any]:
+def _read_meta(synthetic: str) -> tuple[dict[str, Any], str | None]:
+    """The settings and the checker's name in a file's meta file, as far as it has them."""
+    settings, checker = {}, None
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return dict(json.loads(Path(f"{Path(synthetic).expanduser()}.meta.json").read_bytes())["settings"])
-    return {}
+        meta = json.loads(Path(f"{Path(synthetic).expanduser()}.meta.json").read_bytes())
+        settings = dict(meta["settings"])
+        checker = str(meta["model"]["checker"]["name"])
+    return settings, checker
 
 
 def _by_number(real: Records, synthetic: Records, column: str) -> list[int]:

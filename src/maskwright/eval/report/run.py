@@ -48,7 +48,7 @@ def run_report(
     from maskwright.eval.report.measuring import measure
     from maskwright.eval.report.page import page
 
-    report = measure(pairs, model, settings, progress, load_judge(settings.judge, files[1], model))
+    report = measure(pairs, model, settings, progress, load_judge(settings.judge, pairs.checker, model))
     if output:
         with explain_os_errors(output):
             write_atomically(Output(output).path, page(report, pairs))

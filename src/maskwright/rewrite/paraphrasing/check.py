@@ -104,7 +104,7 @@ class MeaningCheck:
 
     def _judge(self, pairs: Sequence[Pair]) -> None:
         for batch in chunked([pair for pair in dict.fromkeys(pairs) if pair not in self._verdicts], _BATCH_PAIRS):
-            self._verdicts.update(zip(batch, self._saved(ascii(batch), partial(self._entailed, batch)), strict=True))
+            self._verdicts.update(zip(batch, self._saved(batch, partial(self._entailed, batch)), strict=True))
 
     def _entailed(self, pairs: Sequence[Pair]) -> list[bool]:
         return (self._model.probabilities(pairs)[:, 0] >= MIN_ENTAILMENT).tolist()

@@ -42,7 +42,7 @@ class SwapChooser:
         skipped, noise = (
             _RETRY if document.variant >= MAX_VARIANTS else _LATER_VARIANT if document.variant else _FIRST_VARIANT
         )
-        protected = RangeSet(len(text), ((span.start, span.end) for span in document.detection.protected))
+        protected = document.protected_ranges()
         ranked = []
         for region, swaps in (options.swaps or {}).items():
             drawn = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.paraphrasing.plan import Swap, options_of
-from maskwright.rewrite.paraphrasing.reading import ModelReader, Query, encode_piece, query_at
+from maskwright.rewrite.paraphrasing.reading import ModelReader, Query, encode_readable, query_at
 from maskwright.text.articles import article_edit
 from maskwright.text.thesaurus import Synonym
 
@@ -73,9 +73,11 @@ def score_synonyms(reader: ModelReader, documents: Sequence[Document], phrases: 
 def _places(vocabulary: Vocabulary, document: Document) -> Iterator[_Place]:
     text = document.text
     for region, synonyms in sorted(options_of(document).synonyms.items()):
-        offers = [_Offer(synonym, encode_piece(vocabulary, text, region.start, synonym.text)) for synonym in synonyms]
+        offers = [
+            _Offer(synonym, encode_readable(vocabulary, text, region.start, synonym.text)) for synonym in synonyms
+        ]
         if offers := [offer for offer in offers if offer.tokens and vocabulary.unknown_id not in offer.tokens]:
-            old_tokens = encode_piece(vocabulary, text, region.start, text[region.start : region.end])
+            old_tokens = encode_readable(vocabulary, text, region.start, text[region.start : region.end])
             yield _Place(document, region, old_tokens, offers)
 
 
@@ -133,8 +135,8 @@ def _surroundings(vocabulary: Vocabulary, place: _Place) -> tuple[list[int], lis
     low, high = start - _CONTEXT_CHARACTERS, end + _CONTEXT_CHARACTERS
     low = 0 if low <= 0 else max(low, text.find(" ", low, start))
     high = len(text) if high >= len(text) else max(end, text.rfind(" ", end, high))
-    before = encode_piece(vocabulary, text, low, text[low:start].removesuffix(" "))
-    return before, encode_piece(vocabulary, text, end, text[end:high])
+    before = encode_readable(vocabulary, text, low, text[low:start].removesuffix(" "))
+    return before, encode_readable(vocabulary, text, end, text[end:high])
 
 
 def _swaps(place: _Place) -> list[Swap]:

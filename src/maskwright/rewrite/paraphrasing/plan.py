@@ -13,7 +13,6 @@ from maskwright.rewrite.pipeline import Context
 from maskwright.text.characters import is_tokenised
 from maskwright.text.inflection import lemma_of
 from maskwright.text.mentioned import find_mentioned_words, find_names
-from maskwright.text.splice import RangeSet
 from maskwright.text.thesaurus import Synonym, english_thesaurus
 
 _HYPHEN = r"[\-‐‑\xad]"
@@ -55,7 +54,7 @@ def plan_swaps(context: Context, document: Document) -> list[Region]:
 
 def _find_options(context: Context, document: Document) -> Options:
     text, detection = document.text, document.detection
-    protected = RangeSet(len(text), ((span.start, span.end) for span in detection.protected))
+    protected = document.protected_ranges()
     words = [region for region in word_regions(text, detection.words, protected) if text[region.start].isalpha()]
     compounds = [*_COMPOUND.finditer(text), *(_SPACED_COMPOUND.finditer(text) if is_tokenised(text) else ())]
     protected.add([*find_names(text), *find_mentioned_words(text), *(match.span() for match in compounds)])

@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.decode.task import Backbone
-from maskwright.model.vocabulary import Preceding, Vocabulary
+from maskwright.model.vocabulary import Vocabulary
 from maskwright.rewrite.document import Region
-from maskwright.rewrite.patterns import without_inline_labels
+from maskwright.rewrite.infill import encode_piece
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.batches import batched, plan_windows
 from maskwright.text.characters import is_all_capitals
@@ -24,28 +24,23 @@ class Query(NamedTuple):
     positions: Sequence[int]  # sorted; where the predictions are read
 
 
-def encode_piece(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
-    """The tokens of a piece that stands at `start` of the text. Models read a text in capitals badly."""
-    piece = without_inline_labels(piece)
-    return vocabulary.encode_at(
-        piece.lower() if piece.isupper() and is_all_capitals(text) else piece, place_of(text, start)
-    )
-
-
-def place_of(text: str, start: int) -> Preceding:
-    return Preceding.after(text[start - 1] if start else "")
+def encode_readable(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
+    """As `encode_piece`, but a text in capitals is lower-cased, since models read it badly."""
+    return encode_piece(vocabulary, text, start, piece.lower() if is_all_capitals(text) else piece)
 
 
 def query_at(vocabulary: Vocabulary, text: str, regions: Sequence[Region], masked: Collection[Region]) -> Query:
     """The text, read at the first token of each region. The regions are sorted, and each masked one is one token."""
     tokens, positions, cursor = list[int](), [], 0
     for region in regions:
-        tokens += encode_piece(vocabulary, text, cursor, text[cursor : region.start].removesuffix(" "))
+        tokens += encode_readable(vocabulary, text, cursor, text[cursor : region.start].removesuffix(" "))
         positions.append(len(tokens))
-        own = [] if region in masked else encode_piece(vocabulary, text, region.start, text[region.start : region.end])
+        own = (
+            [] if region in masked else encode_readable(vocabulary, text, region.start, text[region.start : region.end])
+        )
         tokens += own or [vocabulary.mask_id]
         cursor = region.end
-    return Query(tokens + encode_piece(vocabulary, text, cursor, text[cursor:]), positions)
+    return Query(tokens + encode_readable(vocabulary, text, cursor, text[cursor:]), positions)
 
 
 class ModelReader:

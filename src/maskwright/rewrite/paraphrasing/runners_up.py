@@ -8,8 +8,9 @@ from torch import Tensor
 
 from maskwright.model.vocabulary import Preceding
 from maskwright.rewrite.document import Document, Region
+from maskwright.rewrite.infill import place_of
 from maskwright.rewrite.paraphrasing.plan import options_of
-from maskwright.rewrite.paraphrasing.reading import ModelReader, place_of, query_at
+from maskwright.rewrite.paraphrasing.reading import ModelReader, query_at
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.inflection import is_other_word_in_same_form, lemma_of
 from maskwright.text.languages import get_language
