@@ -29,16 +29,22 @@ from typing import Any, TypedDict
 def typed_dict(group):
     base = group.__base__
     name, parent = (kind.__name__.replace("Settings", "Options") for kind in (group, base))
-    lines = [f"class {name}({'TypedDict' if base is Settings else parent}, total=False):"]
+    own = declared(group).keys() - declared(base).keys()
+    return class_source(name, "TypedDict" if base is Settings else parent, group, own)
+
+
+def class_source(name, parent, group, options):
+    lines = [f"class {name}({parent}, total=False):"]
     for field in (field for field in fields(group) if not field.kw_only):
-        if field.name not in declared(base):
+        if field.name in options:
             usual = "str | Iterable[str]" if field.type == tuple[str, ...] else inspect.formatannotation(field.type)
             lines.append(f"    {field.name}: {declared(group)[field.name].keyword_type or usual}")
     return "\n".join(lines) + "\n"
 
 
 def source():
-    return "\n\n".join([HEADER, *map(typed_dict, GROUPS)])
+    detect = class_source("DetectOptions", "TypedDict", rewrite.RewriteSettings, ["language", *rewrite.DETECT_OPTIONS])
+    return "\n\n".join([HEADER, *map(typed_dict, GROUPS), detect])
 
 
 if __name__ == "__main__":

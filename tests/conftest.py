@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_JUDGES
-from maskwright.config.rewrite import DEFAULT_CHECKERS
+from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_DETECTORS
 from tests import tiny
 from tests.files import TEXTS, jsonl
 
@@ -36,10 +36,17 @@ def entailment_folder(tmp_path_factory):
     return tiny.save_entailment(tmp_path_factory.mktemp("entailment"))
 
 
+@pytest.fixture(scope="session")
+def tagger_folder(tmp_path_factory):
+    return tiny.save_tagger(tmp_path_factory.mktemp("tagger"))
+
+
 @pytest.fixture(autouse=True)
-def tiny_entailment_models(request, monkeypatch, entailment_folder):
-    """The quick tests download nothing, so their default checker and judge are a tiny model that accepts all."""
+def tiny_default_models(request, monkeypatch, entailment_folder, tagger_folder):
+    """The quick tests download nothing. Their checker and judge accept all, and their detector finds nothing."""
     if not request.node.get_closest_marker("slow"):
+        for language in DEFAULT_DETECTORS:
+            monkeypatch.setitem(DEFAULT_DETECTORS, language, tagger_folder)
         monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
         monkeypatch.setitem(DEFAULT_JUDGES, "en", (entailment_folder, f"{entailment_folder}/"))
 

@@ -11,7 +11,7 @@ import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_JUDGES, DEFAULT_LEARNER
 from maskwright.config.model import DEFAULT_MODELS
-from maskwright.config.rewrite import DEFAULT_CHECKERS
+from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_DETECTORS
 from tests.files import jsonl, labelled_rows, table
 from tests.test_released import ROOT, commands
 
@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 # The other guides need downloaded data, a cluster or a browser.
 RUNNABLE_GUIDES = (
     "exemplars files generation labels migrating options papers paraphrase performance policies redaction reports "
-    "training"
+    "sharing training"
 )
 RUNNABLE_PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in RUNNABLE_GUIDES.split())]
 FLAG = r"(?<![\w-])--[a-z][a-z0-9-]*"
@@ -84,7 +84,8 @@ def test_benchmark_modules_and_their_flags_exist():
 
 
 @pytest.fixture
-def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_folder):
+def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_folder, tagger_folder):
+    monkeypatch.setitem(DEFAULT_DETECTORS, "en", tagger_folder)
     monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
     monkeypatch.setitem(DEFAULT_JUDGES, "en", (f"{entailment_folder}/",))
     monkeypatch.chdir(tmp_path)
@@ -108,6 +109,7 @@ def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_fo
         "pairs.jsonl": jsonl(pairs),
         "passages.jsonl": jsonl(pairs[:3]),
     }
+    Path("examples").symlink_to(ROOT / "examples")
     for name, content in files.items():
         Path(name).write_text(content)
     return {"texts": [row["text"] for row in rows], "labels": [row["label"] for row in rows]}

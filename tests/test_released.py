@@ -28,6 +28,8 @@ from tests.files import read_jsonl
 
 RELEASED, ROOT = Path(__file__).with_name("released"), Path(__file__).parent.parent
 PUBLIC = "maskwright", "maskwright.cli", "maskwright.integrations.lm_eval", "maskwright.integrations.ray"
+# Version 1 wrote nonsense for redacted text, and left forms of it. tests/rewrite/hiding/ has the right results.
+REDACTING = "redact", "redact-and-replace", "redact.jsonl", "tagged-out.jsonl"
 
 
 def commands(group=None, name="maskwright"):
@@ -101,7 +103,10 @@ def test_the_outputs_are_those_of_the_first_release(tmp_path):
     then = {path.relative_to(RELEASED / "outputs-1") for path in (RELEASED / "outputs-1").rglob("*") if path.is_file()}
     assert len(then) == 40
     for name in then:
+        if name.name.removesuffix(".meta.json") in REDACTING:
+            continue
         old, new = (recording.content(folder / name) for folder in (RELEASED / "outputs-1", tmp_path / "now"))
+        old, new = (re.sub(rf'(?m)^\["(?:rewrite|synth) (?:{"|".join(REDACTING)})".*', "", text) for text in (old, new))
         old, new = (re.split(r"(-?\d+\.\d+(?:e-\d+)?)", text) for text in (old, new))
         assert new[::2] == old[::2], name
         assert list(map(float, new[1::2])) == pytest.approx(list(map(float, old[1::2])), abs=2e-4), name
@@ -186,8 +191,11 @@ def test_a_clean_install_without_extras(source, core, tmp_path):
     reading = "rows.jsonl --text-column body --model generator"
     done = run("env/bin/maskwright", *f"synth {reading} --spans-column entities -o out.csv".split())
     assert (done.returncode, (tmp_path / "out.csv").read_text().count("\n")) == (0, 7), done.stderr
+    done = run("env/bin/maskwright", *f"synth {reading} --columns body --redact-regex winter -o -".split())
+    assert (done.returncode, "[PERSON_1]" in done.stdout, "maskwright[share]" in done.stderr) == (0, True, True)
     for extra, line in {
         "data": f"synth {reading} --columns body -o out.parquet",
+        "share": f"synth {reading} --columns body -o shared.csv --goal share",
         "ray": f"synth {reading} --columns body -o ray.csv --ray",
         "train": f"train adapt {reading} -o adapted",
         "eval": "report rows.jsonl finished.jsonl",

@@ -111,6 +111,17 @@ def save_entailment(folder, family="roberta", bias=20.0):
     return str(folder)
 
 
+def save_tagger(folder, family="bert", always="O", bias=20.0):
+    """A token-classification model. With the default bias it gives every token the tag `always`."""
+    head, tags = transformers.AutoModelForTokenClassification, ["O", "B-PER", "I-PER", "B-PET"]
+    save(folder, family, head, id2label=dict(enumerate(tags)))
+    model = head.from_pretrained(folder)
+    with torch.no_grad():
+        model.classifier.bias[tags.index(always)] += bias
+    model.save_pretrained(folder)
+    return str(folder)
+
+
 def save_causal(folder, family="gpt2"):
     """GPT-2, or T5 with its encoder."""
     tokenizer = byte_level()

@@ -1,4 +1,4 @@
-"""Run nlpaug and minicons. They need an older transformers, so each runs as a script in a separate environment."""
+"""Run nlpaug, minicons and Presidio. Each needs other libraries, and runs as a script in a separate environment."""
 
 import json
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 NLPAUG_MODEL = "FacebookAI/roberta-base"
 NLPAUG_HELP = "a Python that has nlpaug 1.1.11 and transformers 4.57"
 MINICONS_HELP = "a Python that has minicons and transformers 4.57"
+PRESIDIO_HELP = "a Python that has presidio-analyzer and spaCy's en_core_web_lg"
 
 
 def nlpaug(python, texts, share, batch_size=8, protected=None):
@@ -26,6 +27,11 @@ def nlpaug_wordnet(python, texts, share):
 def minicons(python, model, texts, metrics):
     """`metrics` maps names to minicons' `PLL_metric`. The result maps those names to `scores` and `seconds`."""
     return _run_script(python, "minicons_script.py", {"model": model, "texts": texts, "metrics": metrics})
+
+
+def presidio(python, texts):
+    """For each text, the `start` and `end` of what Presidio finds."""
+    return _run_script(python, "presidio_script.py", texts)
 
 
 def _run_script(python, name, request):

@@ -1,9 +1,12 @@
 """The errors that maskwright raises. Each message names the cause and the way out."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
+
+_MAY_QUOTE: ContextVar[Callable[[object], bool] | None] = ContextVar("may_quote", default=None)
 
 
 class MaskwrightError(Exception):
@@ -32,8 +35,20 @@ class MaskwrightWarning(UserWarning):
 
 def quote(value: object, limit: int = 60) -> str:
     """The value as a message shows it: escaped, and cut if long."""
+    if (may_quote := _MAY_QUOTE.get()) and not may_quote(value):
+        return "(not shown)"
     shown = repr(value[: limit + 1] if isinstance(value, str) else value)
     return shown if len(shown) <= limit + 2 else shown[:limit] + "…"
+
+
+@contextmanager
+def quoting_only(may_quote: Callable[[object], bool]) -> Iterator[None]:
+    """For reading a corpus with text to hide: the messages made inside show no other value."""
+    token = _MAY_QUOTE.set(may_quote)
+    try:
+        yield
+    finally:
+        _MAY_QUOTE.reset(token)
 
 
 @contextmanager

@@ -59,3 +59,18 @@ class RewriteOptions(DecodeOptions, total=False):
     redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
     entity_model: str | os.PathLike[str] | None
     exemplar: str | Iterable[str] | None
+    hide: str | Iterable[str]
+    allow: str | Iterable[str]
+    allow_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    detector: str | os.PathLike[str]
+    surrogates: str
+    key_file: str | os.PathLike[str] | None
+    max_run: int
+
+
+class DetectOptions(TypedDict, total=False):
+    language: str
+    hide: str | Iterable[str]
+    allow: str | Iterable[str]
+    allow_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    detector: str | os.PathLike[str]

@@ -1,4 +1,4 @@
-"""The front class: checks the arguments of `fill`, `rewrite`, `generate` and `score`, and hands them on."""
+"""The front class: checks the arguments of its methods, and hands them on."""
 
 import os
 import warnings
@@ -9,26 +9,28 @@ from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSett
 from maskwright.config.model import ModelSettings
 from maskwright.config.rewrite import RewriteSettings, check_exemplar
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
-from maskwright.keywords import FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
+from maskwright.keywords import DetectOptions, FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
 from maskwright.model.backbones import LoadedModel
 from maskwright.model.layout import not_a_generator
 from maskwright.model.resources import Resources
 from maskwright.result import Result, Span, TokenScore
-from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.document import Document
-from maskwright.rewrite.pipeline import Pipeline
-from maskwright.tasks.arguments import as_list, chunks, for_each_text, per_text, texts_of, variants_of
+from maskwright.rewrite.corpus_index import prepared
+from maskwright.rewrite.texts import Text, Texts
+from maskwright.tasks.arguments import as_list, chunks, for_each_text, per_text, spans_of, texts_of, variants_of
 from maskwright.tasks.fill import Filler
 from maskwright.tasks.generate import TargetWriter
 from maskwright.tasks.score import Scorer
 from maskwright.text.classes import read_label
-from maskwright.text.splice import check_spans
 from maskwright.text.tokens import TaggedSentence, check_named, middle_prefix
 
 SpanLike = Span | Mapping[str, Any] | Sequence[Any]
 Prompt = str | Mapping[str, Any]
 
 _ABSENT: Any = object()
+
+
+class _JoinedTokens(list[str]):
+    """Texts that were given as tokens."""
 
 
 def load(
@@ -121,6 +123,8 @@ class Writer:
         text: str,
         *,
         spans: Iterable[SpanLike] | None = None,
+        identifiers: Iterable[SpanLike] | None = None,
+        subjects: str | int | None = None,
         variant: int = 0,
         **options: Unpack[RewriteOptions],
     ) -> Result: ...
@@ -130,6 +134,8 @@ class Writer:
         text: Iterable[str],
         *,
         spans: Iterable[Iterable[SpanLike] | None] | None = None,
+        identifiers: Iterable[Iterable[SpanLike] | None] | None = None,
+        subjects: Iterable[Any] | None = None,
         labels: Iterable[Any] | None = None,
         variant: int | Iterable[int] = 0,
         **options: Unpack[RewriteOptions],
@@ -150,6 +156,7 @@ class Writer:
         *,
         tokens: Iterable[Sequence[str]],
         tags: Iterable[Sequence[str | int]] | None = None,
+        subjects: Iterable[Any] | None = None,
         labels: Iterable[Any] | None = None,
         outside_tag: str | int | None = None,
         variant: int | Iterable[int] = 0,
@@ -164,6 +171,8 @@ class Writer:
         tags: Any = None,
         labels: Any = None,
         outside_tag: str | int | None = None,
+        identifiers: Any = None,
+        subjects: Any = None,
         variant: Any = 0,
         **options: Any,
     ) -> Result | list[Result]:
@@ -174,7 +183,11 @@ class Writer:
         it sets an option that only `free` reads, such as `novelty` or `temperature`.
 
         Everything outside an edit stays character for character, as does the text of each of `spans`, which come
-        back at their new offsets. This is not de-identification.
+        back at their new offsets.
+
+        `goal="share"` also finds identifiers and writes surrogates for them. It will miss some, so it is no guarantee.
+        `identifiers` takes the place of the detector. Texts with equal `subjects` get the same surrogates and dates.
+        Surrogates come from a secret key, which is new in each call unless `key_file` names one.
 
         The random draws depend only on the seed, the text and `variant`, and the same call gives the same
         result on one machine. In another batch the model's sums may round differently, which can change a word.
@@ -188,10 +201,11 @@ class Writer:
         `exemplar`, a sentence or one for each text, asks for a paraphrase with its function words and punctuation.
         """
         if tokens is not None and text is _ABSENT and spans is None:
-            return self._rewrite_tokens(tokens, tags, outside_tag, variant, {"labels": labels, **options})
+            given = {"labels": labels, "identifiers": identifiers, "subjects": subjects, **options}
+            return self._rewrite_tokens(tokens, tags, outside_tag, variant, given)
         if text is _ABSENT or tokens is not None or tags is not None:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
-        texts, one = texts_of(text), isinstance(text, str)
+        texts, one, has_tokens = texts_of(text), isinstance(text, str), isinstance(text, _JoinedTokens)
         indices, options = range(len(texts)), {"language": self._settings.language, **options}
         exemplars: list[str | None] = [None] * len(texts)
         if not isinstance(options.get("exemplar"), str | None):
@@ -199,21 +213,34 @@ class Writer:
             options["exemplar"] = exemplars[-1] if exemplars else None  # to check the other options against
         settings = RewriteSettings.for_call(options, self._settings, labelled=labels is not None)
         variants = variants_of(variant, len(texts))
-        spans = [spans] * len(texts) if one or spans is None else per_text("spans", spans, len(texts))
-        rows = for_each_text(one, indices, lambda i: [(texts[i], check_spans(spans[i], texts[i]))])
+        spans = spans_of("spans", spans, texts, one)
         listed = [None] * len(texts) if labels is None else per_text("labels", labels, len(texts))
         classes = for_each_text(one, indices, lambda i: read_label(listed[i]))
-        index = CorpusIndex(settings)
-        for_each_text(one, indices, lambda i: index.add(rows[i], classes[i]))
-        index.close()
+        if not settings.hides and (subjects is not None or identifiers is not None):
+            raise OptionError("subjects and identifiers are only for goal 'share' or redact. Leave them out.")
+        reviewed = [None] * len(texts) if identifiers is None else spans_of("identifiers", identifiers, texts, one)
+        people = [subjects] * len(texts) if one or subjects is None else per_text("subjects", subjects, len(texts))
+        names = for_each_text(one, indices, lambda i: " ".join(read_label(people[i])))
+        rows = list(map(Text, texts, spans, reviewed, names, classes, variants, exemplars))
+        corpus = Texts(self._resources, prepared(settings), rows, one, has_tokens)
         if labels is not None:
-            index.labelled.check("labels")
-        pipeline, results = Pipeline(self._resources, settings, index), []
-        for chunk in chunks(texts):
-            documents = [Document(index.originals(rows[i])[0], variants[i], classes[i], exemplars[i]) for i in chunk]
-            pipeline.rewrite(documents)
-            results += [document.result() for document in documents]
+            corpus.index.labelled.check("labels")
+        results = corpus.rewrite()
         return results[0] if one else results
+
+    @overload
+    def detect(self, text: str, **options: Unpack[DetectOptions]) -> tuple[Span, ...]: ...  # type: ignore[overload-overlap]
+    @overload
+    def detect(self, text: Iterable[str], **options: Unpack[DetectOptions]) -> list[tuple[Span, ...]]: ...
+    def detect(self, text: Any, **options: Any) -> tuple[Span, ...] | list[tuple[Span, ...]]:
+        """The identifiers that `rewrite(goal="share")` would hide in a text, or in each of many, in order.
+
+        A name that is found in one text is looked for in the others, so give a whole corpus at once. After a review,
+        hand the spans back with `rewrite(identifiers=...)`.
+        """
+        settings = prepared(RewriteSettings.for_detection({"language": self._settings.language, **options}))
+        found = Texts(self._resources, settings, list(map(Text, texts_of(text))), isinstance(text, str)).hidden()
+        return found[0] if isinstance(text, str) else found
 
     @overload
     def generate(  # type: ignore[overload-overlap]
@@ -305,7 +332,9 @@ class Writer:
             if options.get(option):
                 check_named(all_tags, option)
         texts, all_spans = [s.text for s in sentences], [s.spans + s.unspaced_boundaries for s in sentences]
-        results = self.rewrite(texts, spans=all_spans, variant=variant, **options)
+        if one:
+            options |= {name: [options[name]] for name in ("identifiers", "subjects") if options[name] is not None}
+        results = self.rewrite(_JoinedTokens(texts), spans=all_spans, variant=variant, **options)
         middle = middle_prefix(all_tags)
         results = [sentence.with_tokens(result, middle) for sentence, result in zip(sentences, results, strict=True)]
         return results[0] if one else results

@@ -26,16 +26,16 @@ from tests.test_released import commands
 
 @dataclasses.dataclass(frozen=True)
 class Extended(RewriteSettings):
-    max_run: int = option(7, "The longest run of words that stays.", integer(1, 50), old_default=50)
+    max_gap: int = option(7, "The longest run of words that stays.", integer(1, 50), old_default=50)
 
 
 def test_a_new_option_has_a_check_a_flag_a_keyword_and_a_meta_entry():
-    with pytest.raises(OptionError, match="max_run must be a whole number from 1 to 50; got 0"):
-        Extended(max_run=0)
-    assert Extended().recorded()["max_run"] == 7
-    assert "max_run" not in Extended(max_run=50).recorded()
-    assert Extended().old_defaults()["max_run"] == 50
-    assert write_keywords.typed_dict(Extended).endswith("(RewriteOptions, total=False):\n    max_run: int\n")
+    with pytest.raises(OptionError, match="max_gap must be a whole number from 1 to 50; got 0"):
+        Extended(max_gap=0)
+    assert Extended().recorded()["max_gap"] == 7
+    assert "max_gap" not in Extended(max_gap=50).recorded()
+    assert Extended().old_defaults()["max_gap"] == 50
+    assert write_keywords.typed_dict(Extended).endswith("(RewriteOptions, total=False):\n    max_gap: int\n")
 
     app, calls = typer.Typer(), []
 
@@ -45,8 +45,8 @@ def test_a_new_option_has_a_check_a_flag_a_keyword_and_a_meta_entry():
         calls.append(options)
 
     assert "The longest run" in CliRunner().invoke(app, ["--help"], env={"COLUMNS": "200"}).output
-    CliRunner().invoke(app, ["--max-run", "3", "--rate", "0.3", "--seed", "none", "--avoid", "a", "--no-auto-protect"])
-    assert calls == [{"max_run": 3, "rate": 0.3, "seed": None, "avoid": ["a"], "auto_protect": False}]
+    CliRunner().invoke(app, ["--max-gap", "3", "--rate", "0.3", "--seed", "none", "--avoid", "a", "--no-auto-protect"])
+    assert calls == [{"max_gap": 3, "rate": 0.3, "seed": None, "avoid": ["a"], "auto_protect": False}]
 
 
 def test_the_keywords_file_is_up_to_date():

@@ -10,7 +10,7 @@ import pytest
 import maskwright
 from maskwright.integrations import ray as on_ray
 from maskwright.integrations.cluster import connected
-from maskwright.jobs import synth
+from maskwright.jobs import identifying, synth
 from tests.files import jsonl, labelled_rows
 
 GB = 1 << 30
@@ -47,6 +47,20 @@ def test_two_workers_one_of_them_killed_write_what_a_local_run_does(folder_of, t
     assert 0.5 < killed[0] < 0.6
     assert (tmp_path / "ray.jsonl").read_bytes() == (tmp_path / "local.jsonl").read_bytes()
     assert len({json.dumps(json.loads(path.read_text())) for path in tmp_path.glob("*.meta.json")}) == 1
+
+
+@pytest.mark.slow
+def test_share_detects_and_writes_on_workers_what_a_local_run_does(folder_of, tagger_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(identifying, "_CHUNK_CHARACTERS", 100)
+    rows = [{"who": n % 2, "text": f"the zwolaks came on {n + 1} May 2019"} for n in range(5)]
+    (source := tmp_path / "in.jsonl").write_text(jsonl([*rows, {"who": 0, "text": "Mr. Zwolak left"}]))
+    (key := tmp_path / "key").write_text("a secret of some length")
+    options = {"model": folder_of("roberta"), "precision": "fp32", "device": "cpu", "checker": "none", "goal": "share"}
+    options |= {"detector": tagger_folder, "key_file": key, "subject_column": "who"}
+    on_ray.synthesize(source, tmp_path / "ray.jsonl", workers=1, **options)
+    maskwright.synthesize(source, tmp_path / "local.jsonl", **options)
+    assert (tmp_path / "ray.jsonl").read_text() == (tmp_path / "local.jsonl").read_text()
+    assert "wolak" not in (tmp_path / "ray.jsonl").read_text()
 
 
 @pytest.mark.slow

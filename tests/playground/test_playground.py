@@ -55,7 +55,8 @@ def server(generator_of, causal_folder, tmp_path_factory):
     given = {"TMPDIR": str(home / "temporary"), "GRADIO_ALLOWED_PATHS": str(home)}
     given["HF_HUB_OFFLINE"] = "1"  # or it would download the checker
     options = {"cwd": home, "env": os.environ | given, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, "--fluency-model", causal_folder, "--judge", "none"], **options) as process:
+    command += ["--fluency-model", causal_folder, "--judge", "none", "--detector", "none"]
+    with subprocess.Popen(command, **options) as process:
         try:
             port = int(re.search(r"http://127.0.0.1:(\d+)", process.stderr.readline())[1])
             yield SimpleNamespace(
@@ -175,6 +176,28 @@ def test_corpus(tab, command, tmp_path):
     expect(page.frame_locator("iframe[title=Report]").locator("body")).to_contain_text(
         "8 synthetic rows against 8 of my rows.jsonl"
     )
+
+
+@pytest.mark.slow
+def test_sharing_a_file(tab, tmp_path):
+    page, row = tab("Corpus"), {"who": "Marguerite Ellery", "text": "Mrs. Ellery came on 14 March 2019."}
+    (tmp_path / "notes.jsonl").write_text(jsonl([row]))
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "notes.jsonl")
+    expect(page.locator(".token", has_text="text")).to_be_visible()
+    for choice in ("share", "label"):
+        page.get_by_label(choice, exact=True).filter(visible=True).check()
+    page.get_by_label("number input for Most words to change").filter(visible=True).fill("0")  # no checker is needed
+    press(page, "Run")
+    expect(page.get_by_role("alert")).to_contain_text("Column 'who' at line 1 of notes.jsonl holds an identifier")
+    page.get_by_label("For share: whom a row is about").click()
+    page.get_by_role("option", name="who").click()
+    page.keyboard.press("Tab")
+    press(page, "Run")
+    expect(page.locator(".notice").first).to_contain_text("Hid 2 identifiers")
+    with page.expect_download() as download:
+        page.locator("a[download^=synthetic]").click()
+    (made,) = read_jsonl(download.value.path())
+    assert (made["who"][:8], made["text"]) == ("subject-", "Mrs. [PERSON_1] came on [DATE_TIME_1].")
 
 
 @pytest.mark.slow

@@ -47,16 +47,11 @@ def refuse(*words):
 
 
 @pytest.mark.parametrize(
-    ("refused", "fallback", "text", "old"),
-    [
-        ((), None, "The new mill", ["old"]),
-        (("new",), None, "The ancient mill", ["old"]),
-        (("new", "ancient"), None, "The old mill", []),
-        (("new", "ancient"), "[X]", "The [X] mill", [""]),
-    ],
+    ("refused", "text", "old"),
+    [((), "The new mill", ["old"]), (("new",), "The ancient mill", ["old"]), (("new", "ancient"), "The old mill", [])],
 )
-def test_a_region_gets_its_best_accepted_candidate_or_else_its_fallback(rewrite_with, refused, fallback, text, old):
-    plan = [lambda document: [Region(4, 7, fallback=fallback)]]
+def test_a_region_gets_its_best_accepted_candidate_or_else_stays(rewrite_with, refused, text, old):
+    plan = [lambda document: [Region(4, 7)]]
     rounds = [Round(plan=plan, infill=[offer("new", "ancient")], verify=[refuse(*refused)])]
     result = rewrite_with(lambda context: rounds, "The old mill", spans=[(8, 12, "PLACE")])
     assert (result.text, [edit.old for edit in result.edits]) == (text, old)

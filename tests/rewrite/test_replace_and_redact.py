@@ -95,7 +95,7 @@ def test_what_is_redacted_is_in_no_file_and_the_model_never_sees_it(synth, write
     options = {"redact": "PER", "redact_regex": [SECRET, "Zebulon"], "edits": True, "details": True, "guide": True}
     made = read_jsonl(synth("in.jsonl", jsonl(rows), n=2, spans_column="entities", rate=rate, **options))
     written = [path.read_text() for path in tmp_path.iterdir() if path.name != "in.jsonl"]
-    assert any("Oslo" in text for text in seen)
+    assert any("Oslo" in text for text in seen) == bool(rate)
     for text in seen + written:
         assert not re.search("(?i)maria|silva|okonkwo|jean|croix|0199|zebulon", text)
     assert [mentions(new)[1] for new in made] == [mentions(old)[1] for old in ROWS for _ in range(2)]
@@ -113,7 +113,7 @@ def test_redaction_overrules_protection_and_spans(writer):
     result = writer.rewrite(
         text, spans=[(31, 35, "LOC")], protect="Oslo", redact_regex=[r"\S+@\S+", "Oslo"], rate=0, goal="free"
     )
-    assert not re.search("ann|example|Oslo", result.text + repr(result.edits))
+    assert not re.search("ann|example.org|Oslo", result.text + repr(result.edits))
     assert result.text[result.spans[0].end :] == "."
 
 

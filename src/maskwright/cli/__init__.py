@@ -10,6 +10,7 @@ import typer
 
 from maskwright._version import __version__
 from maskwright.cli import display
+from maskwright.cli.detect import detect
 from maskwright.cli.evaluate import harness, report, study
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
@@ -23,6 +24,7 @@ __all__ = ["main"]
 
 _app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _app.command()(synth)
+_app.command()(detect)
 _app.command()(fill)
 _app.command()(play)
 _app.command()(report)

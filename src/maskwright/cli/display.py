@@ -19,6 +19,7 @@ from maskwright.text.amounts import duration
 
 _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _STAGES = {
+    "detecting": "Finding identifiers",
     "checking": "Checking the input",
     "loading": "Loading the model (its first use downloads it)",
     "writing": "Writing",

@@ -42,7 +42,7 @@ def report(
     ] = None,
     **options: Any,
 ) -> None:
-    """Measure a synthetic corpus: its meaning, similarity, fluency and diversity, what it leaks, and whether it helps.
+    """Measure a synthetic corpus: the identifiers left in it, its meaning and fluency, and whether it helps.
 
     Example: maskwright report notes.jsonl synthetic.jsonl -o report.html --test held-out.jsonl
     """
@@ -62,7 +62,11 @@ def report(
         for name, signature in made.figures["signatures"].items():
             print(display.visible(f"{name}: {signature}"))
     counts, by = made.figures["rows"], made.figures["paired_by"]
-    page = f" Wrote {output}, which quotes the original." if output else ""
+    page = (
+        f" Wrote {output}, which quotes {'the original' if options.get('quotes', True) else 'no row'}."
+        if output
+        else ""
+    )
     display.say(f"Compared {counts['synthetic']:,} rows with {counts['original']:,}, paired by {by}.{page}")
 
 

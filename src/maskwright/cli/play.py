@@ -11,7 +11,7 @@ from maskwright.config.model import ModelSettings
 from maskwright.errors import require
 
 
-@with_flags(LOADING, SPEED, flags(ReportSettings, "fluency_model", "judge"))
+@with_flags(LOADING, SPEED, flags(ReportSettings, "fluency_model", "judge", "detector"))
 def play(
     port: Annotated[int, flag("The port on this machine; 0 takes any that is free.")] = 7860,
     browser: Annotated[bool, flag("Open the page in a browser.")] = True,

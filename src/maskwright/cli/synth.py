@@ -11,7 +11,7 @@ from maskwright.cli.flags import LOADING, OUTPUT_HELP, SPEED, Force, Input, flag
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.rewrite import CHANGES, RewriteSettings
 from maskwright.errors import OptionError, quote
-from maskwright.io.records import read_file_lines
+from maskwright.io.records import read_phrases
 from maskwright.jobs.summary import Summary, describe_preview, describe_summary
 
 _MOST_USED = "output n preview text_column label_column spans_column rate protect model force".split()  # noqa: SIM905
@@ -34,14 +34,14 @@ def synth(
     ] = None,
     **options: Any,
 ) -> None:
-    """Turn a corpus into a synthetic one, with its labels intact. This is not de-identification.
+    """Turn a corpus into a synthetic one, with its labels intact.
 
-    The same command resumes a stopped run.
+    With --goal share it also hides the identifiers that it finds. The same command resumes a stopped run.
 
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """
     for path in protect_file or ():
-        options["protect"] = [*options.get("protect", ()), *_phrases(path)]
+        options["protect"] = [*options.get("protect", ()), *read_phrases(path)]
     if "mentions" in options:
         options["mentions"] = _mentions(options["mentions"])
     if not ray and (ray_address or workers is not None):
@@ -80,9 +80,5 @@ def _mentions(given: list[str]) -> dict[str, list[str]]:
         label, _, path = item.partition("=")
         if not path:
             raise OptionError(f"--mentions takes LABEL=FILE; got {quote(item)}.")
-        mentions.setdefault(label, []).extend(_phrases(Path(path).expanduser()))
+        mentions.setdefault(label, []).extend(read_phrases(Path(path).expanduser()))
     return mentions
-
-
-def _phrases(path: Path) -> list[str]:
-    return [line.strip() for line in read_file_lines(path, str(path)) if line.strip()]

@@ -104,6 +104,17 @@ def model_name(name: str, value: Any) -> str:
     return os.path.abspath(path) if os.path.exists(path) else path
 
 
+def path(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise OptionError(f"{name} must be the path of a file; got {quote(value)}.")
+    return os.path.expanduser(value)
+
+
+def paths(name: str, value: Any) -> tuple[str, ...]:
+    given = _as_tuple(value)
+    return tuple(path(name, item) for item in (given if isinstance(given, tuple) else [given]))
+
+
 def check_integer(name: str, value: object, low: int, high: int | None = None) -> int:
     """For an argument that is not a declared option."""
     return int(integer(low, high)(name, value))

@@ -6,13 +6,14 @@ from typing import Any
 
 from maskwright.config.checks import choice, integer, strings
 from maskwright.config.limits import MAX_VARIANTS
-from maskwright.config.option import COLUMNS, OUTPUT, Settings, declared, option
+from maskwright.config.option import COLUMNS, OUTPUT, SHARING, Settings, declared, option
 from maskwright.errors import OptionError, quote
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
 _INPUT = "Reading the input"
 _column = partial(option, panel=COLUMNS)
 _output = partial(option, panel=OUTPUT)
+_sharing = partial(option, panel=SHARING, old_default=None)
 _input = partial(option, panel=_INPUT)
 
 
@@ -59,6 +60,8 @@ class CorpusSettings(Settings):
     delimiter: str | None = _input(None, "The character between cells, or 'tab'.", _check_delimiter)
     header_row: int | None = _input(None, "The header's line, from 1.", integer(1))
     sheet: str | None = _input(None, "The sheet of a workbook.")
+    identifiers_column: str | None = _sharing(None, "What `detect` wrote, after your review. No detector runs.")
+    subject_column: str | None = _sharing(None, "Rows with one value here share their surrogates and date shift.")
 
 
 @dataclass(frozen=True)

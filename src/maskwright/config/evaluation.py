@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from maskwright.config.checks import integer, model_name
+from maskwright.config.checks import integer, model_name, paths
 from maskwright.config.option import MODEL, Settings, option
 from maskwright.errors import OptionError
 
@@ -25,6 +25,15 @@ class ReportSettings(Settings):
     sample: int | None = option(
         None, "Rows to measure meaning, BERTScore and perplexity on.", integer(1), shown_default="about 15,000 words"
     )
+    detector: str | None = option(
+        None,
+        "The token-classification model that finds names: a name, a folder, auto or none.",
+        model_name,
+        panel=MODEL,
+        shown_default="the one that synth used",
+    )
+    allow_file: tuple[str, ...] = option((), "Terms that are no identifiers, one on each line.", paths, metavar="FILE")
+    quotes: bool = option(True, "Quote rows. Without, the page and the figures hold no text of either corpus.")
     learner: str = _usefulness(DEFAULT_LEARNER, "The encoder to fine-tune.", model_name)
     max_steps: int | None = _usefulness(
         None, "Steps of each training run.", integer(1), shown_default="300 to 2,000, by the rows"

@@ -9,11 +9,12 @@ from typing import Any, Self
 
 import regex
 
-from maskwright.config.checks import choice, model_name, names, number, patterns, strings
+from maskwright.config.checks import choice, integer, model_name, names, number, path, paths, patterns, strings
 from maskwright.config.decoding import DecodeSettings
+from maskwright.config.identifiers import IDENTIFIER_KINDS, kind_named
 from maskwright.config.limits import MAX_SENTENCE_CHARACTERS
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
-from maskwright.config.option import MODEL, declared, hashed, option
+from maskwright.config.option import MODEL, SHARING, declared, hashed, option
 from maskwright.errors import OptionError, quote
 
 # Each file in rewrite/goals/ is a goal. They are listed and not imported, since they need torch.
@@ -21,17 +22,23 @@ GOALS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).pare
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 PROTECT_LISTS = ("clinical",)
 NOVELTY, GUIDED_NOVELTY = 0.9, 0.97
-DEFAULT_RATES = {"paraphrase": 0.6, "free": 0.3}
+DEFAULT_RATES = {"paraphrase": 0.6, "share": 0.6, "free": 0.3}
 DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
+DEFAULT_DETECTORS = dict.fromkeys(["en", "de", "es", "fr"], DEFAULT_ENTITY_MODEL)
 DEFAULT_CHECKERS = {"en": "cross-encoder/nli-MiniLM2-L6-H768"}
 # The options that only `free` reads, each with the value that leaves it unset.
 FREE_OPTIONS = {"unit": "word", "novelty": None, "guide": False, "exemplar": None}
 FREE_OPTIONS |= {name: None for name in declared(DecodeSettings) if name != "seed"}
 
+DETECT_OPTIONS = ("hide", "allow", "allow_file", "detector")
+_SHARE_OPTIONS = (*DETECT_OPTIONS, "max_run")
+_SURROGATE_OPTIONS = ("surrogates", "key_file")  # for `share`, and for `redact` in any goal
+
 CHANGES = "What changes"
-_MENTIONS = "Replacing and redacting (this is not de-identification)"
+_MENTIONS = "Replacing and redacting what you have labelled"
 _change = partial(option, panel=CHANGES)
 _mention = partial(option, panel=_MENTIONS)
+_sharing = partial(option, panel=SHARING)
 _kinds_or_none = names([*KINDS, "none"])
 
 
@@ -61,6 +68,18 @@ def _check_mentions(name: str, value: Any) -> dict[str, tuple[str, ...]]:
     return checked
 
 
+def check_hidden_labels(hide: Iterable[str], of_detector: Iterable[str] = ()) -> None:
+    """A misspelt kind would hide nothing."""
+    known = [*IDENTIFIER_KINDS, *(label for label in of_detector if not kind_named(label))]
+    for label in hide:
+        if label not in known:
+            raise OptionError(f"hide names {quote(label)}, which is not a kind. The kinds are {', '.join(known)}.")
+
+
+def _check_hide(name: str, value: object) -> tuple[str, ...]:
+    return tuple(sorted({kind_named(label) or label for label in names()(name, value)}))
+
+
 def _pattern_option(help: str, panel: str) -> Any:
     return option(
         (),
@@ -78,7 +97,7 @@ class RewriteSettings(DecodeSettings):
     top_p: float = 0.9
     goal: str = _change(
         "paraphrase",
-        "paraphrase keeps the meaning; free fills masks without seeing the old words.",
+        "paraphrase keeps the meaning; share also hides identifiers; free fills masks without seeing the old words.",
         choice(GOALS),
         shown_default="paraphrase; with an option that only free reads, free",
         old_default="free",
@@ -143,6 +162,48 @@ class RewriteSettings(DecodeSettings):
         keyword_type="str | Iterable[str] | None",
         record=hashed,
     )
+    hide: tuple[str, ...] = _sharing(
+        (),
+        f"The kinds to hide: {', '.join(IDENTIFIER_KINDS)}.",
+        _check_hide,
+        metavar="LABELS",
+        shown_default="all",
+        old_default=(),
+    )
+    allow: tuple[str, ...] = _sharing(
+        (), "A term that is no identifier. May repeat.", strings, record=hashed, old_default=()
+    )
+    allow_file: tuple[str, ...] = _sharing(
+        (),
+        "A file of such terms, one on each line.",
+        paths,
+        metavar="FILE",
+        keyword_type="str | os.PathLike[str] | Iterable[str | os.PathLike[str]]",
+        record=None,
+    )
+    detector: str = _sharing(
+        "auto",
+        "The token-classification model that finds names: a name, a folder, auto or none.",
+        model_name,
+        keyword_type="str | os.PathLike[str]",
+        old_default="auto",
+    )
+    surrogates: str = _sharing(
+        "realistic",
+        "realistic writes a name for a name; label writes [PERSON_1]. Also for --redact.",
+        choice(["realistic", "label"]),
+        old_default="realistic",
+    )
+    key_file: str | None = _sharing(
+        None,
+        "A secret that makes surrogates and date shifts repeatable. Also for --redact.",
+        path,
+        metavar="FILE",
+        shown_default="a random key",
+        keyword_type="str | os.PathLike[str] | None",
+        record=None,
+    )
+    max_run: int = _sharing(7, "The most words in a row that may stay as they were.", integer(2), old_default=7)
 
     # Not an option. A call that names no goal ran without a network before there was a checker, and still must.
     checker_optional: bool = field(default=False, kw_only=True)
@@ -166,7 +227,24 @@ class RewriteSettings(DecodeSettings):
             raise OptionError(
                 f"{name} is only for goal 'paraphrase', and cannot go with {other}. Leave one of the two out."
             )
+        for name in (*_SHARE_OPTIONS, *(() if settings.hides else _SURROGATE_OPTIONS)):
+            if settings.goal != "share" and getattr(settings, name) != getattr(cls, name):
+                also = " or redact" if name in _SURROGATE_OPTIONS else ""
+                raise OptionError(f"{name} is only for goal 'share'{also}. Pass --goal share, or leave it out.")
         return replace(settings, checker_optional=not options.get("goal") and settings.goal != "free")
+
+    @classmethod
+    def for_detection(cls, options: Mapping[str, Any]) -> Self:
+        for name in options.keys() - {"language", *DETECT_OPTIONS}:
+            raise OptionError(
+                f"Unknown option {quote(name)}. The options are {', '.join(DETECT_OPTIONS)} and language."
+            )
+        return cls(goal="share", **options)
+
+    @property
+    def hides(self) -> bool:
+        """Whether some of the text must be kept out of every output."""
+        return bool(self.goal == "share" or self.redact or self.redact_regex)
 
     def recorded(self) -> dict[str, Any]:
         entries = super().recorded()
@@ -179,8 +257,11 @@ class RewriteSettings(DecodeSettings):
         self._set("rate", DEFAULT_RATES.get(self.goal, 0.3) if self.rate is None else number(0, 1)("rate", self.rate))
         if self.novelty is None:
             self._set("novelty", GUIDED_NOVELTY if self.guide else NOVELTY)
-        for label in set(self.replace) & set(self.redact):
-            raise OptionError(f"The label {quote(label)} is in both replace and redact. Give it to one.")
+        for label in self.replace:
+            if label.casefold() in map(str.casefold, self.redact):
+                raise OptionError(f"The label {quote(label)} is in both replace and redact. Give it to one.")
+        if self.detector in ("auto", "none"):
+            check_hidden_labels(self.hide)
         for label in self.mentions.keys() - set(self.replace):
             raise OptionError(f"There are mentions for {quote(label)}, which is not in replace. Add it there.")
         self._set("entity_model", self._entity_model())

@@ -18,6 +18,7 @@ from maskwright.integrations.cluster import connected
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.rows import Row
 from maskwright.jobs.executor import ChunkRequest
+from maskwright.jobs.identifying import Found
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress
 from maskwright.jobs.summary import Summary
@@ -69,11 +70,18 @@ class _WorkerPool:
         return self._description
 
     def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
+        return self._spread("stream", chunks)
+
+    def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
+        return self._spread("identify", chunks)
+
+    def _spread(self, method: str, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Any]]:
+        """Have the workers call one of the local executor's methods."""
         while group := list(islice(chunks, _CHUNKS_IN_FLIGHT * self._count)):
             # Send only the texts. The other columns stay in this process.
             payloads = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in group]
             with self._explain_ray_errors():
-                for chunk, done in zip(group, self._map(payloads), strict=True):
+                for chunk, done in zip(group, self._map(method, payloads), strict=True):
                     yield chunk, _replay(done["outcome"])
 
     @contextmanager
@@ -84,7 +92,7 @@ class _WorkerPool:
             cause = str(error).strip().rpartition("\n")[2].rstrip(".")
             raise MaskwrightError(f"Ray gave up: {cause}. Fix that, and run the same command to resume.") from error
 
-    def _map(self, payloads: list[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
+    def _map(self, method: str, payloads: list[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
         data = self._ray.data
         context = data.DataContext.get_current().copy()
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
@@ -93,7 +101,7 @@ class _WorkerPool:
         with data.DataContext.current(context):
             dataset = data.from_items(payloads, override_num_blocks=len(payloads)).map(
                 _Worker,
-                fn_constructor_args=(self._model, self._request),
+                fn_constructor_args=(self._model, self._request, method),
                 compute=data.ActorPoolStrategy(size=min(self._count, len(payloads))),
                 **self._each,
             )
@@ -114,19 +122,20 @@ def _worker_resources(resources: dict[str, float], device: str, count: int | Non
 
 
 class _Worker:
-    def __init__(self, model: ModelSettings, request: ChunkRequest) -> None:
-        self._model, self._request = model, request
+    def __init__(self, model: ModelSettings, request: ChunkRequest, method: str) -> None:
+        self._model, self._method = model, method
+        self._request = replace(request, detects=method == "identify")
         self._executor: Any = None
 
     def __call__(self, payload: dict[str, bytes]) -> dict[str, bytes]:
-        return {"outcome": _capture(partial(self._variants, pickle.loads(payload["chunk"])))}
+        return {"outcome": _capture(partial(self._work, pickle.loads(payload["chunk"])))}
 
-    def _variants(self, chunk: list[ParsedRow]) -> list[list[Variant]]:
+    def _work(self, chunk: list[ParsedRow]) -> Any:
         from maskwright.jobs.local import LocalExecutor
 
         executor: LocalExecutor = self._executor or LocalExecutor(self._model, self._request)
         self._executor = executor
-        return executor.variants(chunk)
+        return next(getattr(executor, self._method)(iter([chunk])))[1]
 
 
 def _describe(model: ModelSettings, request: ChunkRequest) -> dict[str, Any]:

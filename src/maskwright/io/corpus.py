@@ -10,7 +10,7 @@ from maskwright.io.fields import Columns, Passage, TextField, choose_fields
 from maskwright.io.formats.delimited import is_formula
 from maskwright.io.offsets import parse_cell
 from maskwright.io.rows import BadRow, Reader, Row, Sink
-from maskwright.result import Edit
+from maskwright.result import Edit, Span
 from maskwright.text.classes import Label, read_label
 from maskwright.text.words import count_words
 
@@ -24,6 +24,8 @@ class ParsedRow(NamedTuple):
     row: Row
     passages: list[Passage]  # one for each field
     label: Label = ()
+    identifiers: Sequence[Sequence[Span]] = ()  # for each field, in a corpus with text to hide
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Variant:
 
     edits: Sequence[Sequence[Edit]]
     score: float | None = None  # None for a row that is written unchanged
+    withheld: bool = False  # it is not written, since every attempt held something hidden
+    repeats: bool = False  # it has surrogates, but is no new variant
+    long_runs: int = 0
 
 
 class Corpus:

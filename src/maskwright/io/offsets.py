@@ -11,7 +11,7 @@ from typing import Any
 from maskwright.errors import InputError, quote
 from maskwright.io import jsontext
 from maskwright.result import Span
-from maskwright.text.splice import check_spans
+from maskwright.text.splice import check_spans, check_text
 
 _OFFSET_KEYS = (
     ("start", "end"),
@@ -67,6 +67,13 @@ class SpanList:
                 {"text": t, "answer_start": s} for t, s in zip(stored["text"], stored["answer_start"], strict=True)
             ]
         return check_spans([_as_span(item) for item in stored] if isinstance(stored, list | tuple) else stored, text)
+
+    def further_labels(self, values: Mapping[str, Any], text: str) -> Iterator[Span]:
+        """`read` gives each span its first label. This gives it again with each of its others."""
+        stored = parse_cell(values[self.column])[0]
+        if isinstance(stored, list | tuple):
+            for item, span in zip(stored, self.read(values, text), strict=True):
+                yield from (Span(span.start, span.end, label) for label in _labels_of(item)[1:])
 
     def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
         stored, pack = parse_cell(values[self.column])
@@ -132,6 +139,18 @@ def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[
                     break
 
 
+def salvage_mentions(cell: Any, text: Any) -> Iterator[tuple[str, Any]]:
+    """Each mention and label that can be read from a list of spans, although others in it may be bad."""
+    stored = parse_cell(cell)[0]
+    for item in stored if isinstance(stored, list | tuple) else ():
+        mentions = (
+            [item[key] for key in _MENTION_KEYS if isinstance(item.get(key), str)] if isinstance(item, dict) else []
+        )
+        with suppress(InputError):
+            mentions += [text[s.start : s.end] for s in check_spans([_as_span(item)], check_text(text))]
+        yield from ((mention, label) for mention in mentions for label in _labels_of(item))
+
+
 def _is_squad_answers(value: Any) -> bool:
     return isinstance(value, dict) and all(isinstance(value.get(key), list) for key in ("text", "answer_start"))
 
@@ -145,23 +164,34 @@ def _is_span(item: Any) -> bool:
 def _as_span(item: Any) -> Any:
     """Convert an entry to the form that `check_spans` takes. An answer is not an entity mention, so it has no label."""
     if isinstance(item, list | tuple) and len(item) >= 2:
-        return [item[0], item[1], _first_label(item[2:3])]
+        return [item[0], item[1], _first_label(item)]
     if not isinstance(item, dict):
         return item
     mention = next((item[key] for key in _MENTION_KEYS if isinstance(item.get(key), str)), None)
     for start, end in _OFFSET_KEYS:
         if start in item and end in item:
-            label = _first_label([item[key] for key in _LABEL_KEYS if key in item])
+            label = _first_label(item)
             return {"start": item[start], "end": item[end], "text": mention, "label": label}
     if type(offset := item.get("answer_start")) is int and mention is not None:
         return {"start": offset, "end": offset + len(mention), "text": mention}
     return item
 
 
-def _first_label(values: Sequence[Any]) -> Any:
-    """The first of the values that is a label, or True for a mention that has none."""
-    candidates = (value[0] if isinstance(value, list) and value else value for value in values)
-    return next((value for value in candidates if isinstance(value, str | int)), True)
+def _first_label(item: Any) -> Any:
+    """True for a mention that has none."""
+    return next(iter(_labels_of(item)), True)
+
+
+def _labels_of(item: Any) -> list[Any]:
+    values = (
+        [item.get(key) for key in _LABEL_KEYS]
+        if isinstance(item, dict)
+        else item[2:3]
+        if isinstance(item, list | tuple)
+        else []
+    )
+    labels = (label for value in values for label in (value if isinstance(value, list) else [value]))
+    return [label for label in labels if isinstance(label, str | int)]
 
 
 def _move_entry(item: Any, span: Span, text: str) -> Any:

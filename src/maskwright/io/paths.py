@@ -39,16 +39,15 @@ class Output:
 
     def __init__(self, name: str) -> None:
         self.name, self.path = name, Path(os.path.realpath(Path(name).expanduser()))
-        self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced = (
-            Path(f"{self.path}.{suffix}")
-            for suffix in ("meta.json", "resume", "skipped.jsonl", "partial", "lock", "replaced")
-        )
+        suffixes = "meta.json", "resume", "found", "skipped.jsonl", "partial", "lock", "replaced"
+        self._beside = [Path(f"{self.path}.{suffix}") for suffix in suffixes]
+        self.meta, self.resume, self.found, self.skipped, self._partial, self._lock, self._replaced = self._beside
 
     def check(self, source: Path) -> None:
         """Refuse an output that could harm the input or cannot be written, even with --force."""
         source, shown = source.resolve(), quote(self.name, 200)
         would_be_read = not self.path.suffix or is_text_file(self.path.name)  # by a later run on an input folder
-        for path in (self.path, self.meta, self.resume, self.skipped, self._partial, self._lock, self._replaced):
+        for path in (self.path, *self._beside):
             same = path.exists() and source.exists() and path.samefile(source)
             if same or path in source.parents or (source in path.parents and would_be_read):
                 raise OutputError(f"The output {shown} would overwrite or mix with the input. Choose another.")

@@ -92,6 +92,11 @@ def read_file_lines(path: Path, name: str) -> Iterator[str]:
         yield line.rstrip("\r\n")
 
 
+def read_phrases(path: Path) -> list[str]:
+    """The lines of a file that are not blank."""
+    return [line.strip() for line in read_file_lines(path, str(path)) if line.strip()]
+
+
 def read_stdin_lines(hint: str = "") -> list[str]:
     if sys.stdin.isatty():
         raise InputError(f"Give a text, or pipe in a text on each line. {hint}".strip())

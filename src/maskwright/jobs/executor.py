@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.io.corpus import ParsedRow, Variant
+from maskwright.jobs.identifying import Found
 from maskwright.jobs.journal import Journal
 from maskwright.rewrite.corpus_index import CorpusIndex
 
@@ -18,6 +19,7 @@ class ChunkRequest:
     index: CorpusIndex
     count: int  # variants of each row
     longest_text: int | None  # the most characters that the output's format holds in a cell
+    detects: bool = False  # whether the run needs the detector
 
 
 class Executor(Protocol):
@@ -25,6 +27,9 @@ class Executor(Protocol):
 
     def describe(self) -> dict[str, Any]:
         """The model's entry in the meta file."""
+
+    def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
+        """Each chunk in order, with what the detector finds in its rows."""
 
     def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         """Each chunk in order, with the variants of its rows."""

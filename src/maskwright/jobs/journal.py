@@ -1,7 +1,8 @@
 """The resume file: a log of a run's finished work, with a checksum on each line.
 
 The first line describes the run. A `rows` line has the edits for one chunk of rows, and a `batches` line has decoded
-batches of the chunk in progress. The file holds new words and offsets, and none of the input's text.
+batches of the chunk in progress. The file holds new words and offsets, and none of the input's text. The first line of
+a run that hides text has its key, so only its owner can read that file.
 """
 
 import json
@@ -53,6 +54,8 @@ class Journal:
         self._file = self.path.open("ab", buffering=0)
         self._file.truncate(self._length)
         if fresh:
+            if "key" in header:
+                self.path.chmod(0o600)
             self._append(header | {"format_version": FORMAT_VERSION})
 
     def save_rows(self, rows: Sequence[Any]) -> None:
@@ -101,7 +104,11 @@ def pack_variants(variants: Sequence[Variant]) -> list[Any]:
     def pack(edit: Edit) -> list[Any]:
         return [edit.start, edit.end, edit.new] if edit.old else [edit.start, edit.end, edit.new, 0]
 
-    return [[variant.score, [list(map(pack, edits)) for edits in variant.edits]] for variant in variants]
+    def further(variant: Variant) -> list[dict[str, Any]]:
+        entries = {name: value for name in ("withheld", "repeats", "long_runs") if (value := getattr(variant, name))}
+        return [entries] if entries else []
+
+    return [[each.score, [list(map(pack, edits)) for edits in each.edits], *further(each)] for each in variants]
 
 
 def unpack_variants(item: ParsedRow, stored: Sequence[Any]) -> list[Variant]:
@@ -113,6 +120,7 @@ def unpack_variants(item: ParsedRow, stored: Sequence[Any]) -> list[Variant]:
                 for text, edits in zip(texts, fields, strict=True)
             ],
             score,
+            **dict(*further),
         )
-        for score, fields in stored
+        for score, fields, *further in stored
     ]

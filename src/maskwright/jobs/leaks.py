@@ -1,59 +1,89 @@
-"""Refuse a run that would copy redacted text to the output in another column."""
+"""Refuse a run that would copy something hidden to the output, in another column, a key or a comment."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from maskwright.config.identifiers import ID, MISC, NRP, PERSON
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.corpus import Corpus, ParsedRow, Variant
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.offsets import parse_cell
-from maskwright.rewrite.corpus_index import CorpusIndex
+from maskwright.io.sensitive import SensitiveCorpus
+from maskwright.result import Edit
+from maskwright.rewrite.hiding.hider import HiddenRow, Hider
+from maskwright.rewrite.identifiers.cells import CellScanner
 from maskwright.rewrite.patterns import find_patterns
-from maskwright.rewrite.placeholders import placeholder_edits
 
-_LONG_NUMBER = 1000  # a smaller number that equals a redacted one is more likely an index or a class
+_LONG_NUMBER = 1000  # a smaller number that equals a hidden one is more likely an index or a class
 
 
-def refuse_leaks(corpus: Corpus, index: CorpusIndex, allowed: Collection[str]) -> None:
-    """Redact each row as the run will, and search the rest of its output, except the `allowed` columns."""
-    redactor = index.redactor
-    labels = {column for field in corpus.fields for column in field.columns[1:]}
-    for item in corpus.parsed_rows():
-        if not isinstance(item, ParsedRow):
-            continue
-        originals = index.originals(item.passages)
-        edits = list(map(placeholder_edits, originals))
+class LeakCheck:
+    def __init__(self, corpus: SensitiveCorpus, hider: Hider) -> None:
+        self._corpus, self._hider, settings = corpus, hider, hider.settings
+        self._scanner = CellScanner(settings) if settings.goal == "share" else None
+        self._labels = {column for field in corpus.fields for column in field.columns[1:]}
+        allowed = map(corpus.columns.get, corpus.settings.copy_column)
+        self._exempt = {*corpus.rewritten_columns, *corpus.added_columns.values(), *allowed, corpus.subject_column}
+
+    def __call__(self, item: ParsedRow) -> HiddenRow:
+        """Hide the row's secrets as the run will, and search the rest of its output."""
+        corpus, row = self._corpus, self._hider.row(item.passages, item.identifiers, item.subject)
+        edits = [[Edit(span.start, span.end, "", "x") for span in spans] for spans in row.hidden]
         values = corpus.output_rows(item, [Variant(edits)])[0].values
-        written = {*corpus.rewritten_columns, *corpus.added_columns.values(), *allowed}
         new_texts = [field.read(values).text for field in corpus.fields if set(field.columns) <= set(values)]
-        places = {f"Column {quote(name)}": (name, value) for name, value in values.items() if name not in written}
-        for place, (name, value) in (places | {"A comment": ("", corpus.reader.comments(item.row))}).items():
-            for text in _strings(value, name in labels):
-                # Skip copies of the new text, such as a span's mention: its placeholders match the patterns too.
-                if (name in labels and any(text in new for new in new_texts)) or text in new_texts:
-                    continue
-                patterns = () if name in labels or not isinstance(value, str | list | dict) else redactor.patterns
-                if redactor.find(text, originals[0].secrets) or any(find_patterns(text, patterns)):
-                    hint = (
-                        "Leave it out with --columns, rewrite it too with --text-column, "
-                        f"or pass --copy-column {name} if it is harmless."
-                    )
-                    raise OptionError(
-                        f"{place} at {item.row.place} of {corpus.reader.name} holds text that is redacted, and would "
-                        f"be copied. {hint if name else 'Remove it.'}"
-                    )
+        for name, value in values.items():
+            if name in self._exempt:
+                continue
+            if kind := self._found_in(row, "", name, is_key=True):
+                self._refuse("A column's name", item, kind, "Choose the other columns with --columns.")
+            for key, text in _strings(name, value, name in self._labels):
+                # A copy of the new text, such as a span's mention, may hold names that only the detector will find.
+                is_copy = text in new_texts or (name in self._labels and any(text in new for new in new_texts))
+                if not is_copy and (
+                    kind := self._found_in(row, name, text, key is None, key, isinstance(value, str | list | dict))
+                ):
+                    hint = "Leave it out with --columns, rewrite it too with --text-column, or pass --copy-column"
+                    subject = " If it says whom a row is about, pass it as --subject-column." * (kind in (PERSON, ID))
+                    self._refuse(f"Column {quote(name)}", item, kind, f"{hint} {name} if it is harmless.{subject}")
+        for comment in corpus.reader.comments(item.row):
+            if kind := self._found_in(row, "", comment):
+                self._refuse("A comment", item, kind, "Remove it, or write JSON Lines.")
+        return row
+
+    def _found_in(
+        self, row: HiddenRow, column: str, text: str, is_key: bool = False, key: str | None = None, is_text: bool = True
+    ) -> str | None:
+        """The label of something hidden in one string of a cell."""
+        is_number = text.isdecimal() and len(text) < len(str(_LONG_NUMBER))
+        for span in () if is_number else row.find(text):
+            if not (self._scanner and span.label in (MISC, NRP)):  # the names of classes are often among these
+                return str(span.label)
+        if column in self._labels:
+            return None
+        if is_text and not is_number and any(find_patterns(text, self._hider.settings.redact_regex)):
+            return "a match of a pattern"
+        if self._scanner and column != self._corpus.label_column:
+            return self._scanner.kind_in("" if is_key else key or "", text)
+        return None
+
+    def _refuse(self, place: str, item: ParsedRow, kind: str, hint: str) -> None:
+        what = f"an identifier ({kind})" if self._scanner else "text that is redacted"
+        raise OptionError(
+            f"{place} at {item.row.place} of {self._corpus.reader.name} holds {what}, and would be copied. {hint}"
+        )
 
 
-def _strings(value: Any, offsets: bool) -> Iterator[str]:
-    """The strings and long numbers inside a cell. In a column of `offsets`, numbers are left out."""
-    if offsets and isinstance(value, str) and value.startswith(("[", "{")):
+def _strings(key: str, value: Any, offsets: bool) -> Iterator[tuple[str | None, str]]:
+    """The keys and values in a cell, each value with its key. In a column of `offsets`, numbers are left out."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
         with suppress(InputError):
             value = parse_cell(value)[0]
-    if isinstance(value, dict | list | tuple):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner, offsets)
-    elif isinstance(value, str):
-        if not (value.isdecimal() and (offsets or len(value) < len(str(_LONG_NUMBER)))):
-            yield value
-    elif value is not None and not offsets and not (isinstance(value, int | float) and abs(value) < _LONG_NUMBER):
-        yield str(value)
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield None, str(name)
+            yield from _strings(str(name), inner, offsets)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _strings(key, inner, offsets)
+    elif value is not None and not isinstance(value, bool) and not (offsets and str(value).isdecimal()):
+        yield key, str(value)

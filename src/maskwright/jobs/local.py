@@ -9,11 +9,12 @@ from maskwright.config.limits import MAX_VARIANTS
 from maskwright.config.model import ModelSettings
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.jobs.executor import ChunkRequest
+from maskwright.jobs.identifying import Found, identify_with
 from maskwright.jobs.journal import Journal
 from maskwright.model.resources import Resources
 from maskwright.rewrite.document import Document
-from maskwright.rewrite.pipeline import Pipeline
-from maskwright.rewrite.placeholders import placeholder_edits
+from maskwright.rewrite.identifiers.loading import load_finder
+from maskwright.rewrite.pipeline import TRIES_AFTER_A_LEAK, Pipeline
 from maskwright.text.batches import batched
 
 _BATCH_CHARACTERS = 200_000
@@ -25,10 +26,15 @@ class LocalExecutor:
     def __init__(self, model: Resources | ModelSettings, request: ChunkRequest) -> None:
         resources, self._request = Resources(model) if isinstance(model, ModelSettings) else model, request
         self._pipeline = Pipeline(resources, request.settings, request.index, self._saved)
+        self._finder = load_finder(resources, request.settings) if request.detects else None
         self.journal: Journal | None = None
 
     def describe(self) -> dict[str, Any]:
-        return self._pipeline.describe()
+        return self._pipeline.describe() | ({"detector": self._finder.describe()} if self._finder else {})
+
+    def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
+        assert self._finder is not None
+        return identify_with(self._finder, chunks)
 
     def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         return ((chunk, self.variants(chunk)) for chunk in chunks)
@@ -36,11 +42,13 @@ class LocalExecutor:
     def variants(self, items: Sequence[ParsedRow]) -> list[list[Variant]]:
         """The variants of each row. One that is too long, or too like the row or another variant, is tried again.
 
-        If every attempt fails, it is the row itself, with placeholders for what is redacted.
+        If every attempt fails, it is the row itself. Where text is hidden, it is the first attempt that is safe to
+        write, or else it is withheld.
         """
         count, longest = self._request.count, self._request.longest_text
-        originals = [self._request.index.originals(item.passages) for item in items]
-        variants = [[Variant(list(map(placeholder_edits, fields)))] * count for fields in originals]
+        index = self._request.index
+        originals = [index.originals(item.passages, item.identifiers, item.subject) for item in items]
+        variants = [[Variant([[] for _ in fields], withheld=bool(index.hider))] * count for fields in originals]
         seen = [{_digest([passage.text for passage in item.passages])} for item in items]
         written: list[list[_Changes]] = [[] for _ in items]
         sizes = [sum(len(passage.text) for passage in item.passages) for item in items]
@@ -60,12 +68,14 @@ class LocalExecutor:
                     digest = _digest([field.text for field in fields])
                     changes = {(i, e.start): e.new for i, field in enumerate(fields) for e in field.edits}
                     is_new = digest not in seen[row] and self._differs(changes, written[row])
-                    if is_new and not (longest and any(len(field.text) > longest for field in fields)):
+                    leaks = any(field.leaks for field in fields)
+                    is_writable = not (leaks or (longest and any(len(field.text) > longest for field in fields)))
+                    if is_writable and (is_new or variants[row][number].withheld):
+                        variants[row][number] = _variant_of(fields, is_new)
+                    if is_writable and is_new:
                         seen[row].add(digest)
                         written[row] += [changes] if self._pipeline.min_difference else []
-                        scores = [field.score for field in fields if field.passes]
-                        variants[row][number] = Variant([f.edits for f in fields], fmean(scores) if scores else None)
-                    elif any(field.can_change for field in fields):
+                    elif any(field.can_change for field in fields) and not (leaks and attempt >= TRIES_AFTER_A_LEAK):
                         failed.append((row, number))
             wanted = failed
         return variants
@@ -84,6 +94,12 @@ class LocalExecutor:
         if not (result := self.journal.batches.get(digest)):
             self.journal.save_batch(digest, result := compute())
         return result
+
+
+def _variant_of(fields: Sequence[Document], is_new: bool) -> Variant:
+    edits, scores = [field.edits for field in fields], [field.score for field in fields if field.passes]
+    score, long_runs = fmean(scores) if scores and any(edits) else None, sum(field.long_runs for field in fields)
+    return Variant(edits, score, repeats=not is_new, long_runs=long_runs)
 
 
 def _digest(value: object) -> bytes:

@@ -34,6 +34,8 @@ def describe_run(reader: Reader, groups: Iterable[Settings]) -> dict[str, Any]:
 def differences(before: dict[str, Any], now: dict[str, Any], groups: Iterable[Settings]) -> list[str]:
     """What keeps a run from resuming an earlier one. A setting that either lacks has its old default."""
     found = ["the input has changed"] if before["input"] != now["input"] else []
+    if before.get("key_check") != now.get("key_check"):
+        found.append("key_file has changed")
     defaults = {name: value for group in groups for name, value in group.old_defaults().items()}
     old, new = defaults | before["settings"], defaults | now["settings"]
     for name in new | old:

@@ -1,17 +1,19 @@
-"""What `synth` and `generate` share: validating, journalling, resuming, and publishing the output."""
+"""What `synth`, `detect` and `generate` share: validating, journalling, resuming, and publishing the output."""
 
 import json
 import sys
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.decoding import DecodeSettings
 from maskwright.config.model import ModelSettings
-from maskwright.errors import InputError, OutputError
+from maskwright.errors import InputError, OptionError, OutputError
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow
 from maskwright.io.paths import Output, explain_os_errors, open_input, write_atomically
@@ -24,7 +26,7 @@ S = TypeVar("S", bound=DecodeSettings)
 
 
 class ResumableJob(ABC, Generic[S]):
-    """A run from one corpus to a new one. It calls `open`, `check`, `load` and `rows`, in that order."""
+    """A run from one corpus to a new one. It calls `open`, `check`, `load`, `prepare` and `rows`, in that order."""
 
     corpus: Corpus
 
@@ -49,6 +51,13 @@ class ResumableJob(ABC, Generic[S]):
     @abstractmethod
     def load(self, model: ModelSettings) -> dict[str, Any]:
         """Load the model, and return its entry for the meta file."""
+
+    def prepare(self, scratch: Path, run: dict[str, Any]) -> None:
+        """Work with the model that comes before the first row. `scratch` is a file for it, which outlives a stop."""
+
+    def private_entries(self, before: Mapping[str, Any]) -> dict[str, Any]:
+        """What the resume file has and the meta file must not. `before` is a stopped run's first line, or empty."""
+        return {}
 
     @abstractmethod
     def rows(self, journal: Journal | None) -> Iterator[Row]:
@@ -79,7 +88,9 @@ class ResumableJob(ABC, Generic[S]):
             self.open(location, source_format, target_format)
             if output == "-":
                 self.start()
-                self.corpus.sink.write(self.rows(None), sys.stdout.buffer)
+                with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
+                    self.prepare(Path(folder, "found"), {})
+                    self.corpus.sink.write(self.rows(None), sys.stdout.buffer)
                 sys.stdout.buffer.flush()
                 return [*self.corpus.reader.notes, *(f"Skipped {bad.place}: {bad.cause}" for bad in self.skipped)]
             target = Output(output)
@@ -95,10 +106,10 @@ class ResumableJob(ABC, Generic[S]):
         if journal.header:
             self._adopt_settings(journal.header, force)
         groups = self.model, self.settings, self.files
-        header = manifest.describe_run(reader, groups)
+        header, private = manifest.describe_run(reader, groups), self.private_entries(journal.header or {})
 
         def check_resumable() -> None:
-            if journal.header and (found := manifest.differences(journal.header, header, groups)):
+            if journal.header and (found := manifest.differences(journal.header, header | private, groups)):
                 if not force:
                     raise OutputError(
                         f"A stopped run of {target.name} cannot be resumed, because {'; '.join(found)}. "
@@ -109,8 +120,13 @@ class ResumableJob(ABC, Generic[S]):
         check_resumable()  # once before the model loads, so that most refusals are fast
         header["model"] = self.start(journal.header["model"]["precision"] if journal.header else None)
         check_resumable()
+        try:
+            self.prepare(target.found, header | {"settings": header["settings"] | {"seed": None}})
+        except (InputError, OptionError):
+            target.found.unlink(missing_ok=True)
+            raise
         with closing(journal):
-            journal.open(header)
+            journal.open(header | private)
             with target.draft(folder) as draft:
                 self.corpus.sink.write(self.rows(journal), draft)
                 if manifest.input_hash(reader) != header["input"]["sha256"]:
@@ -119,6 +135,7 @@ class ResumableJob(ABC, Generic[S]):
                 journal.mark_complete()
         target.publish()
         target.resume.unlink()
+        target.found.unlink(missing_ok=True)
 
     def _adopt_settings(self, header: dict[str, Any], force: bool) -> None:
         """Take what this call leaves open from the stopped run, unless that run is going to be discarded."""

@@ -1,5 +1,6 @@
 """What a `synth` run did, as counts and in words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from maskwright.errors import quote
@@ -21,12 +22,25 @@ class Summary:
     copied_text_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     short: int = 0  # input rows with text that got fewer than `n` new variants
+    withheld: int = 0  # variants that were left out, since they still held something hidden
+    identifiers: dict[str, int] = field(default_factory=dict)  # the mentions hidden in the input, by label
+    long_runs: int = 0  # runs of more than `max_run` original words that no faithful change could break
 
 
 def describe_summary(summary: Summary, output: str) -> list[str]:
     speed = f", {summary.words_per_second:,.0f} words a second" if summary.words_per_second else ""
     written = f"{rows(summary.rows_out)} from {summary.rows_in:,} to {'standard output' if output == '-' else output}"
-    return [f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}.", *_notes(summary)]
+    hidden = (
+        f"Hid {describe_identifiers(summary.identifiers)}. Some may be missed, so read the rows before you share them."
+    )
+    lines = [f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}."]
+    return [*lines, *([hidden] if summary.identifiers else []), *_notes(summary)]
+
+
+def describe_identifiers(counts: Mapping[str, int]) -> str:
+    total, ordered = sum(counts.values()), sorted(counts, key=lambda label: (-counts[label], label))
+    each = f" ({', '.join(f'{label} {counts[label]:,}' for label in ordered)})" if total else ""
+    return f"{total:,} identifier{'s' * (total != 1)}{each}"
 
 
 def describe_preview(summary: Summary, seconds: float) -> list[str]:
@@ -41,9 +55,14 @@ def _notes(summary: Summary) -> list[str]:
         "Written unchanged, as no new variant could be made: {}.": summary.unchanged,
         "Had fewer different variants than were asked for: {} of the input.": short,
         "Empty or marked as missing in the input, and copied: {}.": summary.empty,
+        "Withheld, as something hidden was still there after every attempt: {}.": summary.withheld,
         "Skipped as bad: {}.": summary.skipped,
     }
     notes = [form.format(rows(count)) for form, count in counts.items() if count]
+    if summary.long_runs:
+        notes.append(
+            f"Runs of original words past --max-run, kept since no faithful change fits: {summary.long_runs:,}."
+        )
     if names := ", ".join(map(quote, summary.copied_text_columns)):
         notes.append(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
     return notes + summary.notes

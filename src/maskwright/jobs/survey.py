@@ -12,13 +12,11 @@ from maskwright.io.corpus import Corpus, ParsedRow, Variant, no_rows_error
 from maskwright.io.fields import TokenField
 from maskwright.io.offsets import SpanList, SpanPair, find_offsets, parse_cell
 from maskwright.io.rows import BadRow
-from maskwright.jobs.leaks import refuse_leaks
+from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.patterns import find_inline_labels, is_missing_value
 from maskwright.text.tokens import check_named, middle_prefix
-
-_WITHHELD = "The cause is withheld, since it may quote what is redacted. Run without --skip-bad to see it."
 
 
 @dataclass
@@ -32,10 +30,8 @@ class Survey:
     free_text: list[str] = field(default_factory=list)  # copied columns that may hold original text
 
 
-def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
-    found, labels = Survey(CorpusIndex(settings)), set[str]()
-    if found.index.redactor and corpus.settings.include_original:
-        raise OptionError("--include-original would write what is redacted. Leave one of the two out.")
+def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) -> Survey:
+    found, labels = Survey(CorpusIndex(settings, key)), set[str]()
     if settings.exemplar and isinstance(corpus.fields[0], TokenField):
         raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
     columns = dict.fromkeys(corpus.reader.columns)
@@ -51,13 +47,14 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
             corpus.refuse_overwriting(item)
             item = _try_output(corpus, item, unedited)
         if isinstance(item, BadRow):
-            found.skipped.append(BadRow(item.place, _WITHHELD) if found.index.redactor else item)
+            found.skipped.append(item)
             continue
         with located(f"{corpus.reader.name}, {item.row.place}"):
-            found.index.add(item.passages, item.label)
+            found.index.add(item.passages, item.label, item.identifiers, item.subject)
         found.rows += 1
         found.characters += sum(len(passage.text) for passage in item.passages)
         found.empty += is_empty(item)
+        labels.update(str(span.label) for spans in item.identifiers for span in spans)
         for text, spans in item.passages:
             labels.update(str(span.label) for span in spans if span.label is not None and span.label is not True)
             found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
@@ -66,13 +63,14 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
         columns.update(dict.fromkeys(values))
         if isinstance(first := corpus.fields[0], TokenField):
             tags.update(map(str, parse_cell(values[first.tags[0]])[0]) if first.tags else ())
-            if settings.replace or settings.phrases:
+            if settings.replace or settings.phrases or settings.hides:
                 first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
         raise no_rows_error(corpus.reader, found.skipped)
     if isinstance(first := corpus.fields[0], TokenField):
         if first.outside is None:
             _check_outside_tag(tags)
+        found.index.has_tokens = True
         first.middle, found.index.mentions.same_length = middle_prefix(tags), first.same_length
     for option in ("replace", "redact"):
         with located(corpus.reader.name):
@@ -80,11 +78,12 @@ def survey(corpus: Corpus, settings: RewriteSettings) -> Survey:
         _refuse_missing_labels(corpus, f"--{option}", getattr(settings, option), labels)
     if corpus.label_column:
         found.index.labelled.check(f"column {quote(corpus.label_column)} of {corpus.reader.name}")
+    for mention, label in corpus.unwritten_mentions() if isinstance(corpus, SensitiveCorpus) else ():
+        found.index.hider.add_labelled(mention, label)
     found.index.close()
-    if found.index.redactor:
-        refuse_leaks(corpus, found.index, allowed)
     copies = corpus.settings.n + corpus.settings.include_original
-    corpus.sink.prepare([*(corpus.selected_columns or columns), *corpus.added_columns.values()], found.rows * copies)
+    written = filter(corpus.writes_column, corpus.selected_columns or columns)
+    corpus.sink.prepare([*written, *corpus.added_columns.values()], found.rows * copies)
     return found
 
 
@@ -110,6 +109,11 @@ def _refuse_stale_offsets(corpus: Corpus, item: ParsedRow, copied: list[str]) ->
         elsewhere = any(isinstance(other, str) and _points_into(label, values, other) for other in others)
         if fitting or (isinstance(label, SpanList) and not elsewhere):
             name = ":".join(label.columns)
+            if name.endswith("identifiers"):
+                raise OptionError(
+                    f"Column {quote(name)} of {corpus.reader.name} looks like the output of detect. Pass --goal share "
+                    f"--identifiers-column {name} to hide what it lists, or --spans-column {name} to keep that text."
+                )
             raise OptionError(
                 f"Column {quote(label.columns[0])} of {corpus.reader.name} looks like offsets into the text, which "
                 f"would go stale. Pass --spans-column {name} to move them, "
@@ -126,7 +130,7 @@ def _points_into(label: SpanList | SpanPair, values: dict[str, Any], text: str) 
 
 def _refuse_missing_labels(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:
     for label in wanted:
-        if label not in labels:
+        if label.casefold() not in map(str.casefold, labels):
             there = ", ".join(quote(name, 30) for name in sorted(labels)[:30])
             hint = f"Its labels are: {there}." if there else "Name the column of its spans with --spans-column."
             raise OptionError(f"{flag} names {quote(label)}, but {corpus.reader.name} has no such label. {hint}")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from maskwright.config.checks import check_integer
@@ -15,14 +16,18 @@ from maskwright.config.option import declared
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import OptionError, quote
 from maskwright.io import formats
-from maskwright.io.corpus import ParsedRow, Variant, count_changed_words
+from maskwright.io.corpus import Corpus, ParsedRow, Variant, count_changed_words
 from maskwright.io.paths import explain_os_errors, open_input
-from maskwright.io.rows import Row
+from maskwright.io.rows import Reader, Row, Sink
+from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.executor import ChunkRequest, Executor
+from maskwright.jobs.hiding import Hiding
+from maskwright.jobs.identifying import ROW_CHARACTERS, size_of
 from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.jobs.summary import Summary
-from maskwright.jobs.survey import Survey, is_empty, survey
+from maskwright.jobs.survey import Survey, is_empty
+from maskwright.rewrite.corpus_index import prepared
 from maskwright.text.batches import batched
 
 if TYPE_CHECKING:
@@ -30,7 +35,6 @@ if TYPE_CHECKING:
 
 # A row's chunk depends only on its position, so that a resumed run forms the same batches.
 _CHUNK_CHARACTERS = 16_000
-_ROW_CHARACTERS = 20  # the fixed cost of a row, as a number of characters
 
 
 def synthesize(
@@ -50,7 +54,7 @@ def synthesize(
             After an interruption, the same call resumes where it stopped.
         writer: A loaded model, in place of the options of `maskwright.load`.
         force: Replace an existing output, and discard a stopped run that had other input or settings.
-        progress: Called with the stage ("checking", "loading" or "writing"), the work done, and the work in all.
+        progress: Called with the stage ("checking", "loading", "detecting" or "writing"), the work done, and the total.
         options: Any flag of the command, with underscores: `n=3, spans_column="entities", rate=0.2`.
     """
     return Synthesis(writer, options, progress).write(input, output, force)
@@ -66,13 +70,13 @@ def preview(
         run.open(location, formats.input_format(location, run.files), "jsonl")
         run.start()
         run.summary.notes = list(run.corpus.reader.notes)
-        shown = list(zip(*next(run.executor.stream(iter([list(islice(run.items(), count))]))), strict=True))
+        shown = run.try_out(list(islice(run.items(), count)))
         # The first rows include one-off set-up and do not fill a batch, so time an evenly spread sample.
         spread = islice(run.items(), 0, None, max(1, run.work * run.files.n // _CHUNK_CHARACTERS * 2))
         sample = next(run.chunks(spread))
         started = time.perf_counter()
-        next(run.executor.stream(iter([sample])))
-        return shown, (time.perf_counter() - started) * run.work / sum(map(_work, sample)), run.summary
+        run.try_out(sample)
+        return shown, (time.perf_counter() - started) * run.work / sum(map(size_of, sample)), run.summary
 
 
 class Synthesis(ResumableJob[RewriteSettings]):
@@ -102,9 +106,10 @@ class Synthesis(ResumableJob[RewriteSettings]):
         self._settings_for = partial(
             RewriteSettings.for_call, model=model, labelled=bool(files.label_column), also=others
         )
-        settings, self._options = self._settings_for(rest), rest
+        settings, self._options = prepared(self._settings_for(rest)), rest
         super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
         self._make_executor, self.summary = make_executor, Summary()
+        self._hiding, self._withheld_rows = Hiding(settings, files, self.progress), list[int]()
 
     def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
         self.summary.notes = self.execute(os.fspath(input), os.fspath(output), force)
@@ -116,16 +121,22 @@ class Synthesis(ResumableJob[RewriteSettings]):
             return self.settings
         return self._settings_for(self._options | {"goal": "free"})
 
+    def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
+        return SensitiveCorpus(reader, sink, self.settings.redact) if self.settings.hides else Corpus(reader, sink)
+
+    def private_entries(self, before: Mapping[str, Any]) -> dict[str, Any]:
+        return self._hiding.key_entries(before)
+
     def check(self) -> None:
-        found = self.survey = survey(self.corpus, self.settings)
-        self.work, self.skipped = found.characters + found.rows * _ROW_CHARACTERS, found.skipped
+        found = self.survey = self._hiding.survey(self.corpus, self.settings)
+        self.work, self.skipped = found.characters + found.rows * ROW_CHARACTERS, found.skipped
         self.summary.rows_in, self.summary.empty, self.summary.skipped = found.rows, found.empty, len(found.skipped)
         self.summary.copied_text_columns = found.free_text
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         found = self.survey
         settings = replace(self.settings, avoid=(*self.settings.avoid, *found.mentions))
-        request = ChunkRequest(settings, found.index, self.files.n, self.corpus.sink.longest_text)
+        request = ChunkRequest(settings, found.index, self.files.n, self.corpus.sink.longest_text, self._hiding.detects)
         if self._make_executor:
             self.executor = self._make_executor(model, request)
         else:
@@ -134,16 +145,29 @@ class Synthesis(ResumableJob[RewriteSettings]):
             self.executor = LocalExecutor(self._resources or model, request)
         return self.executor.describe()
 
+    def prepare(self, scratch: Path, run: dict[str, Any]) -> None:
+        started = time.perf_counter()
+        self._hiding.detect(self.executor.identify, scratch, run, self.work)
+        self._detecting_seconds = time.perf_counter() - started
+
+    def try_out(self, items: list[ParsedRow]) -> list[tuple[ParsedRow, list[Variant]]]:
+        """Some rows and their variants, with no pass over the others."""
+        items = self._hiding.detect_in(items, self.executor.identify)
+        return list(zip(*next(self.executor.stream(iter([items]))), strict=True))
+
     def counts(self) -> dict[str, Any]:
         names: tuple[str, ...] = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
         names += () if self.settings.goal == "free" else ("short",)  # the meta file of `free` is as in format 1
-        return {name: getattr(self.summary, name) for name in names}
+        names += ("withheld", "identifiers", "long_runs") if self.settings.hides else ()
+        withheld = {"withheld_rows": self._withheld_rows} if self._withheld_rows else {}
+        return {name: getattr(self.summary, name) for name in names} | withheld
 
     def chunks(self, items: Iterator[ParsedRow]) -> Iterator[list[ParsedRow]]:
-        return batched(items, _work, _CHUNK_CHARACTERS // self.files.n)
+        return batched(items, size_of, _CHUNK_CHARACTERS // self.files.n)
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        summary, items = self.summary, self.items()
+        summary, items = self.summary, self._hiding.attach(self.items())
+        summary.identifiers = dict(self._hiding.counts.most_common())
         self.executor.journal = journal
         done = changed = words = 0
 
@@ -151,12 +175,17 @@ class Synthesis(ResumableJob[RewriteSettings]):
             """Also adds them to the summary."""
             nonlocal done, changed, words
             for variant in variants:
+                if variant.withheld:
+                    summary.withheld += 1
+                    self._withheld_rows.append(item.number)
+                    continue
                 counts = count_changed_words(item, variant)
                 changed, words = changed + counts[0], words + counts[1]
                 summary.unchanged += not any(variant.edits)
-            summary.short += not is_empty(item) and not all(any(variant.edits) for variant in variants)
+                summary.long_runs += variant.long_runs
+            summary.short += not is_empty(item) and not all(any(v.edits) and not v.repeats for v in variants)
             rows = self.corpus.output_rows(item, variants)
-            done += _work(item)
+            done += size_of(item)
             summary.rows_out += len(rows)
             summary.changed = changed / max(words, 1)
             return rows
@@ -164,7 +193,7 @@ class Synthesis(ResumableJob[RewriteSettings]):
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
             summary.resumed += 1
             yield from output_rows(item, unpack_variants(item, stored))
-        started, earlier_words = time.perf_counter(), words
+        started, earlier_words = time.perf_counter() - self._detecting_seconds, words
         self.progress("writing", done, self.work)
         for chunk, variants in self.executor.stream(self.chunks(items)):
             if journal:
@@ -173,8 +202,3 @@ class Synthesis(ResumableJob[RewriteSettings]):
                 yield from output_rows(*pair)
             summary.words_per_second = (words - earlier_words) / (time.perf_counter() - started)
             self.progress("writing", done, self.work)
-
-
-def _work(item: ParsedRow) -> int:
-    """The cost of a row, in characters."""
-    return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

@@ -78,7 +78,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
 
     suits_int8 = packed_on_cpu and not layout and model.config.hidden_size >= _INT8_WIDTH
     reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
-    candidates = _precisions(settings, device, suits_int8)
+    candidates = precisions_to_try(settings, device, suits_int8)
     precision, backbone = first_that_agrees(candidates, build, reference, vocabulary.encode)
 
     def for_scores() -> AnyBackbone:
@@ -90,7 +90,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     return LoadedModel(backbone, cache(for_scores), vocabulary, str(device), precision, embeddings, generator)
 
 
-def _precisions(settings: ModelSettings, device: torch.device, suits_int8: bool) -> list[str]:
+def precisions_to_try(settings: ModelSettings, device: torch.device, suits_int8: bool) -> list[str]:
     """The precisions to try, fastest first."""
     if settings.precision != "auto":
         return [settings.precision]

@@ -13,12 +13,12 @@ B = TypeVar("B")
 
 MAX_DIVERGENCE = 0.01  # mean KL divergence from fp32, in nats, at which a precision still agrees with it
 
-_CALIBRATION_TEXT = (
+CALIBRATION_TEXT = (
     "In March 2011, the council of St. Ives voted 9-4 to sell the old library (built in 1897) to a developer. "
     '"I never thought they\'d do it," said Maria, who runs the café next door. RESULTS: Blood pressure fell in 62% of '
     "those treated, and there were no serious side effects. He grabs the keys, runs downstairs and drives off!"
 )
-_TEST_TEXT = (
+TEST_TEXT = (
     "The ferry left the harbour an hour late, and most of the passengers went below to get out of the wind. "
     "Dr. Okafor, who had 12 patients waiting on the island, read their notes again; two of them (both over 80) "
     'needed a new prescription. "Will we be there before dark?" a boy asked. Nobody knew, but the captain said '
@@ -33,8 +33,8 @@ def first_that_agrees(
     for precision in candidates:
         backbone = build(precision)
         if precision == "int8":
-            _predict(backbone, encode(_CALIBRATION_TEXT))  # int8 layers calibrate on their first input
-        if precision == "fp32" or (gap := _divergence(backbone, reference, encode(_TEST_TEXT))) <= MAX_DIVERGENCE:
+            _predict(backbone, encode(CALIBRATION_TEXT))  # int8 layers calibrate on their first input
+        if precision == "fp32" or (gap := _divergence(backbone, reference, encode(TEST_TEXT))) <= MAX_DIVERGENCE:
             break
         outcome = "a slower precision is used" if precision != candidates[-1] else "expect worse text than with 'auto'"
         message = f"In {precision} this model diverges from fp32 (KL {gap:.2g}), so {outcome}."

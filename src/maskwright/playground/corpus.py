@@ -34,9 +34,11 @@ def tab(session: Session) -> None:
             "text_column": gr.Dropdown([], multiselect=True, label="Columns to rewrite"),
             "spans_column": gr.Dropdown([], multiselect=True, label="Offsets to keep right"),
             "label_column": gr.Dropdown([], multiselect=True, max_choices=1, label="Class to keep"),
+            "columns": gr.Dropdown([], multiselect=True, label="Columns to write, if not all"),
+            "subject_column": gr.Dropdown([], multiselect=True, max_choices=1, label="For share: whom a row is about"),
         }
     with gr.Row():
-        goal, rate, phrases = goal_controls()
+        goal, rate, phrases, surrogates = goal_controls()
         count = gr.Number(1, label="New rows for each row", precision=0)
     with gr.Row():
         preview_button, run_button = gr.Button("Preview"), gr.Button("Run", variant="primary")
@@ -53,10 +55,13 @@ def tab(session: Session) -> None:
         texts: list[str],
         spans: list[str],
         label: list[str],
+        written: list[str],
+        subject: list[str],
         rate: float,
         n: int,
         goal: str,
         phrases: bool,
+        surrogates: str,
     ) -> Any:
         if not path:
             raise InputError("Upload a file first.")
@@ -64,8 +69,11 @@ def tab(session: Session) -> None:
             "text_column": texts,
             "spans_column": spans,
             "label_column": label[0] if label else None,
+            "columns": written,
+            "subject_column": subject[0] if subject and goal == "share" else None,
         }
         chosen |= {"goal": goal != RewriteSettings.goal and goal, "phrases": phrases}
+        chosen |= session.sharing_options(goal, surrogates)
         name = f"synthetic-{Path(path).name}"
         options = {option: value for option, value in chosen.items() if value} | {"rate": rate, "n": n}
         return options, name, session.command(["synth", f"./{Path(path).name}", "-o", name], options)
@@ -97,14 +105,14 @@ def tab(session: Session) -> None:
 
     no_columns = {box: gr.update(choices=[], value=[]) for box in columns.values()}
     session.on([upload.upload, upload.clear], guess_columns, [upload], cleared | no_columns, "always_last")
-    controls = [upload, *columns.values(), rate, count, goal, phrases]
+    controls = [upload, *columns.values(), rate, count, goal, phrases, surrogates]
     session.on([preview_button.click], show_preview, controls, {shown: "", command: ""})  # keeps any download
     session.on([run_button.click], run, controls, cleared)
     session.on([report_button.click], make_report, [finished], {report: ""})
 
 
 def _choices(path: str) -> list[Any]:
-    """For each of the three dropdowns: the columns to choose from, and a first guess."""
+    """For each dropdown: the columns to choose from, and a first guess."""
     with open_reader(path, CorpusSettings()) as reader:
         names, rows = first_rows(reader)
 
@@ -115,7 +123,8 @@ def _choices(path: str) -> list[Any]:
     offsets = list(dict.fromkeys(":".join(found.columns) for row in rows for found in find_offsets(row.values, names)))
     tagged = "tokens" in names
     text = [] if tagged else ["text"] if "text" in names else sorted(filter(words, names), key=words)[-1:]
-    return [gr.update(choices=among, value=guess) for among, guess in ((names, text), (offsets, offsets), (names, []))]
+    guesses = [(names, text), (offsets, offsets), *[(names, [])] * 3]
+    return [gr.update(choices=among, value=guess) for among, guess in guesses]
 
 
 def _show(item: ParsedRow, variant: Variant) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import gradio as gr
 
 from maskwright.config.rewrite import DEFAULT_RATES, KINDS, RewriteSettings
+from maskwright.jobs.summary import describe_identifiers
 from maskwright.jobs.synth import synthesize
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Edit, Result, Span
@@ -19,19 +20,23 @@ _EXAMPLE = (
 )
 
 
-def goal_controls() -> tuple[Any, Any, Any]:
-    """The controls for `goal`, `rate` and `phrases`. Choosing a goal sets the rate to that goal's default."""
+def goal_controls() -> tuple[Any, Any, Any, Any]:
+    """For `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal sets the rate to that goal's default."""
     goal = gr.Radio(list(DEFAULT_RATES), value=RewriteSettings.goal, label="Goal")
     rate = gr.Slider(0, 1, DEFAULT_RATES[RewriteSettings.goal], step=0.05, label="Most words to change, as a share")
     goal.change(None, goal, rate, js=f"goal => ({json.dumps(DEFAULT_RATES)})[goal]", api_visibility="private")
-    return goal, rate, gr.Checkbox(label="Replace phrases too")
+    surrogates = gr.Radio(["realistic", "label"], value=RewriteSettings.surrogates, label="For share: surrogates")
+    return goal, rate, gr.Checkbox(label="Replace phrases too"), surrogates
 
 
 def tab(session: Session) -> None:
     text = gr.Textbox(_EXAMPLE, label="Text", lines=4)
-    gr.HTML("<p>Mark what must stay as <code>[Oslo](city)</code>. Rewriting is not de-identification.</p>")
+    gr.HTML(
+        "<p>Mark what must stay as <code>[Oslo](city)</code>. Only the goal <code>share</code> hides identifiers. "
+        "It may miss some, and its surrogates are new in each run.</p>"
+    )
     with gr.Row():
-        goal, rate, phrases = goal_controls()
+        goal, rate, phrases, surrogates = goal_controls()
         count = gr.Number(3, label="Variants", precision=0)
     with gr.Accordion("More options", open=False):
         keep = gr.CheckboxGroup(list(KINDS), value=list(RewriteSettings.keep), label="Keep")
@@ -47,13 +52,14 @@ def tab(session: Session) -> None:
     controls = {"n": count, "rate": rate, "keep": keep, "guide": guide, "protect": protect, "protect_regex": pattern}
     controls |= {"temperature": temperature, "seed": seed, "goal": goal, "phrases": phrases}
 
-    def rewrite(text: str, *values: Any) -> dict[Any, Any]:
+    def rewrite(text: str, surrogates: str, *values: Any) -> dict[Any, Any]:
         given = dict(zip(controls, values, strict=True))
         given["keep"] = ",".join(kind for kind in KINDS if kind in given["keep"]) or "none"
         given["protect"] = [line.strip() for line in (given["protect"] or "").splitlines() if line.strip()]
         defaults = vars(RewriteSettings()) | {"keep": ",".join(RewriteSettings.keep), "n": 1}
         defaults["rate"] = DEFAULT_RATES[given["goal"]]
         options = {name: value for name, value in given.items() if value not in (None, "", [], defaults[name])}
+        options |= session.sharing_options(given["goal"], surrogates)
         row, folder = json.dumps({"text": text}, ensure_ascii=False), session.new_folder()
         try:
             (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
@@ -66,10 +72,13 @@ def tab(session: Session) -> None:
         line = session.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
         html = "<hr>".join(result._repr_html_() for result in results)
         if found.short:
-            html += "<p>This text has fewer different rewrites than were asked for. The others are the text itself.</p>"
+            others = "repeat another, or are withheld" if found.identifiers else "are the text itself"
+            html += f"<p>This text has fewer different rewrites than were asked for. The others {others}.</p>"
+        if given["goal"] == "share":
+            html += session.notice([f"Hid {describe_identifiers(found.identifiers)}."])
         return {shown: html, command: f"printf '%s\\n' {shlex.quote(row)} | {line}"}
 
-    session.on([button.click], rewrite, [text, *controls.values()], {shown: "", command: ""})
+    session.on([button.click], rewrite, [text, surrogates, *controls.values()], {shown: "", command: ""})
 
 
 def _result(row: dict[str, Any]) -> Result:

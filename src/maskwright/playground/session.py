@@ -30,6 +30,11 @@ class Session:
         self.downloads: set[str] = set()  # the only files that the server may send
         self.closed = False
 
+    def sharing_options(self, goal: str, surrogates: str) -> dict[str, Any]:
+        """Those that differ from the defaults. The other goals take none of them."""
+        given = {"surrogates": surrogates == "label" and surrogates, "detector": self.report_settings.detector}
+        return {name: value for name, value in given.items() if value and goal == "share"}
+
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._folder))
 

@@ -1,57 +1,79 @@
 """What rewriting must know of the whole corpus before it starts. No torch."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from maskwright.config.limits import MAX_SENTENCE_CHARACTERS
-from maskwright.config.rewrite import RewriteSettings
-from maskwright.errors import InputError, quote
+from maskwright.config.rewrite import DEFAULT_DETECTORS, RewriteSettings
+from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.records import read_phrases
 from maskwright.result import Span
 from maskwright.rewrite.document import Original
+from maskwright.rewrite.hiding.hider import Hider, Identifiers
 from maskwright.rewrite.mentions import Mentions
 from maskwright.rewrite.patterns import find_patterns, listed_phrases
-from maskwright.rewrite.redaction import Redactor, Secrets
 from maskwright.text.classes import Label, LabelledSample, Passages
+from maskwright.text.gazetteer import require_share_extra
 from maskwright.text.splice import RangeSet
 from maskwright.text.words import Phrases
 
 
-class CorpusIndex:
-    """The strings to redact, the mentions to swap in, and a sample of labelled rows. `add` each row, then `close`."""
+def prepared(settings: RewriteSettings) -> RewriteSettings:
+    """The settings with the terms of `allow_file` in `allow`. Refuses a `share` that cannot run."""
+    if settings.goal == "share":
+        require_share_extra("Finding identifiers")
+        if settings.detector == "auto" and settings.language not in DEFAULT_DETECTORS:
+            raise OptionError(
+                f"There is no default detector for language {settings.language!r}. "
+                "Name a token-classification model with detector (--detector)."
+            )
+    allowed = [phrase for name in settings.allow_file for phrase in read_phrases(Path(name))]
+    return replace(settings, allow=(*settings.allow, *allowed), allow_file=())
 
-    def __init__(self, settings: RewriteSettings) -> None:
-        self.redactor = Redactor(settings.redact, settings.redact_regex)
+
+class CorpusIndex:
+    """The strings to hide, the mentions to swap in, and a sample of labelled rows. `add` each row, then `close`."""
+
+    def __init__(self, settings: RewriteSettings, key: bytes | None = None) -> None:
+        self.hider = Hider(settings, key)
         self.mentions = Mentions(settings.replace, settings.mentions)
         self.labelled = LabelledSample()
-        self.substitutes = bool(self.redactor or settings.replace)
+        self.substitutes = bool(self.hider or settings.replace)
+        self.has_tokens = False  # the texts are joined tokens, so a new mark would need a token of its own
         listed = (phrase for name in settings.protect_list for phrase in listed_phrases(name))
         self._settings, self._protected = settings, Phrases([*settings.protect, *listed])
-        self._redacted: set[str] = set()
 
-    def add(self, passages: Passages, label: Label = ()) -> None:
+    def add(self, passages: Passages, label: Label = (), identifiers: Identifiers = (), subject: str = "") -> None:
         if self._settings.exemplar:
             for text, spans in passages:
                 _check_fits_exemplar(text, spans)
         self.labelled.add(passages, label)
-        if self.substitutes:
-            for original in self.originals(passages):
-                ranges = self.redactor.labelled_ranges(original.spans)
-                self._redacted.update(original.text[start:end].strip() for start, end in ranges)
-                self.mentions.add(original.text, original.swappable)
+        if self.hider:
+            self.hider.add(passages, identifiers, subject)
+        if self._settings.replace:
+            for text, spans in passages:
+                self.mentions.add(text, self.mentions.swappable(text, spans, RangeSet(len(text), self.protected(text))))
 
     def close(self) -> None:
-        self.redactor.hide_everywhere(self._redacted)
-        secrets = Secrets(self._redacted)
-        self.mentions.discard([mention for mention in self.mentions if any(secrets.find(mention))])
+        secrets, patterns = self.hider.secrets, self._settings.redact_regex
+        self.mentions.discard([m for m in self.mentions if secrets.holds(m) or any(find_patterns(m, patterns))])
 
-    def originals(self, passages: Passages) -> list[Original]:
-        """Detect what is redacted or swapped in the texts of one row."""
-        all_hidden, secrets = self.redactor.find_hidden(passages)
-        originals = []
-        for (text, spans), hidden in zip(passages, all_hidden, strict=True):
+    def originals(self, passages: Passages, identifiers: Identifiers = (), subject: str = "") -> list[Original]:
+        """Detect what is hidden or swapped in the texts of one row."""
+        row, originals = self.hider.row(passages, identifiers, subject), []
+        for field, (text, spans) in enumerate(passages):
             swappable = []
             if self._settings.replace:
-                fixed = RangeSet(len(text), [*self.protected(text), *((word.start, word.end) for word in hidden)])
+                fixed = RangeSet(len(text), [*self.protected(text), *((s.start, s.end) for s in row.hidden[field])])
                 swappable = self.mentions.swappable(text, spans, fixed)
-            originals.append(Original(text, spans, hidden, secrets, swappable))
+            originals.append(Original(text, spans, row, field, swappable))
         return originals
+
+    def visible_texts(self, passages: Passages) -> list[str]:
+        """For learning the labels: without what is redacted. `share` learns them before it has detected anything."""
+        if self._settings.goal == "share":
+            return [text for text, _ in passages]
+        return self.hider.row(passages).visible_texts()
 
     def protected(self, text: str) -> list[tuple[int, int]]:
         """The ranges of the user's protected phrases and patterns."""

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from maskwright.errors import MaskwrightWarning
 from maskwright.result import Span
 from maskwright.rewrite.document import Detection, Document
+from maskwright.rewrite.identifiers.reading import is_medical_text, read_words
 from maskwright.rewrite.patterns import find_acronyms, find_inline_labels, find_non_prose, is_missing_value
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.languages import Language, detect_language, get_language
+from maskwright.text.lexicon import word_list
 from maskwright.text.splice import RangeSet, new_ranges
 from maskwright.text.words import Phrases, Word, find_words
 
@@ -33,9 +35,11 @@ class Detector:
         }
         if self._settings.auto_protect:
             ranges |= {"not prose": find_non_prose(text), "acronym": find_acronyms(text, language)}
+        if is_medical := self._settings.goal == "share" and is_medical_text(read_words(text, language)):
+            ranges["term"] = ((w.start, w.end) for w in words if text[w.start : w.end].lower() in word_list("senses"))
         protected = [Span(start, end, reason) for reason, found in ranges.items() for start, end in found]
         mentions = [text[span.start : span.end] for span in document.spans] + [span.mention for span in inline]
-        return Detection(language, words, protected, Phrases(mentions))
+        return Detection(language, words, protected, Phrases(mentions), is_medical)
 
     def kept_words(self, text: str, words: Sequence[Word]) -> list[tuple[int, int]]:
         """The ranges of the words whose kind is in `keep`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from maskwright.result import Edit, Result, Span
-from maskwright.rewrite.redaction import HiddenWord, Secrets
+from maskwright.rewrite.hiding.hider import HiddenRow
 from maskwright.text.classes import Label
 from maskwright.text.languages import Language
 from maskwright.text.splice import RangeSet, apply_edits, compose, move_spans
@@ -22,8 +22,7 @@ class Region(NamedTuple):
     label: str | None = None  # the label of a mention that is to be swapped for another
     shape: WordShape | None = None  # the script and case that a new word must have; None allows any token
     follows_number: bool = False  # a unit of measurement written here would change the number's meaning
-    hidden_word: str | None = None  # the redacted word, case-folded, so that its repeats get the same surrogate
-    fallback: str | None = None  # is written if no candidate is accepted; with None, the text stays
+    surrogate: str | None = None  # for text that is hidden
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Detection:
     words: Sequence[Word]
     protected: Sequence[Span]  # the ranges that must stay, each labelled with the reason
     mentions: Phrases  # the text of its labelled spans, which a new word must not spell
+    is_medical: bool = False  # only `share` asks
     cache: dict[object, Any] = field(default_factory=dict)  # for what later stages find, and variants can share
 
 
@@ -43,15 +43,14 @@ class Original:
 
     text: str
     spans: tuple[Span, ...]
-    hidden: Sequence[HiddenWord]
-    secrets: Secrets  # the redacted strings of the whole row
+    row: HiddenRow
+    place: int  # its place among the row's texts
     swappable: Sequence[Span]  # the mentions that `replace` may swap
     detections: dict[object, Detection] = field(default_factory=dict)  # a cache, by detector
 
     @property
-    def visible_text(self) -> str:
-        """The text without what is redacted."""
-        return apply_edits(self.text, [Edit(word.start, word.end, "", "") for word in self.hidden])
+    def hidden(self) -> Sequence[Span]:
+        return self.row.hidden[self.place]
 
 
 class Document:
@@ -66,6 +65,8 @@ class Document:
         self.edits: list[Edit] = []
         self.score, self.passes = 0.0, 0
         self.can_change = False  # whether any round has found a region
+        self.leaks = False  # whether the finished text has a form of something hidden, and so must not go out
+        self.long_runs = 0  # of the original's words, past `max_run`, that no faithful change could break
         # The present round. These offsets are into `text`.
         self.key = 0  # seeds every random draw
         self.eligible: Sequence[Region] = ()  # all the regions that the plan stage chose among
@@ -83,11 +84,8 @@ class Document:
         del self.candidates[region][0]
 
     def apply(self) -> None:
-        """The apply stage: write each region's best candidate or its fallback, and move the spans."""
+        """The apply stage: write each region's best candidate, and move the spans."""
         edits = [edit for _, edit in self.proposals()]
-        for region, found in self.candidates.items():
-            if not found and region.fallback is not None:
-                edits.append(Edit(region.start, region.end, "", region.fallback))  # the old text is a secret
         self.edits = compose(self.edits, sorted(edits, key=lambda edit: edit.start))
         self.text = apply_edits(self.original.text, self.edits)
         self.spans = move_spans(self.original.spans, self.edits)

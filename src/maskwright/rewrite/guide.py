@@ -91,7 +91,7 @@ def make_guide(context: Context) -> Guide:
     """With a probe of the labels, if the corpus has any."""
     resources, index, probe = context.resources, context.index, None
     if rows := index.labelled.rows:
-        texts = (" ".join(original.visible_text for original in index.originals(passages)) for passages, _ in rows)
+        texts = (" ".join(index.visible_texts(passages)) for passages, _ in rows)
         tokens = [resources.vocabulary.encode(" " + text) for text in texts]
         probe = LabelProbe(resources.vectors, tokens, [label for _, label in rows])
     return Guide(resources.vectors, probe)

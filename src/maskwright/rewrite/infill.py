@@ -36,7 +36,7 @@ def restore_words(context: Context, documents: Sequence[Document], decoder: Deco
     for document in documents:
         for region in document.candidates:
             old = document.text[region.start : region.end]
-            if region.shape and not region.hidden_word and context.resources.replacements.word_id(old) < 0:
+            if region.shape and context.resources.replacements.word_id(old) < 0:
                 draw = random.Random(document.key + region.start + 1).random()
                 if draw < chance and (task := _scoring_task(context.resources.vocabulary, document.text, region)):
                     scored.append((document, region, draw))
@@ -75,10 +75,8 @@ class MaskFiller:
         text, regions, vocabulary = document.text, list(document.candidates), self._vocabulary
         if not regions:
             return Task([], [], document.key)
-        language, secrets = document.detection.language, document.original.secrets
-        tokens_of = self._replacements.tokens_of
-        tokenised, secret_words = is_tokenised(text), tokens_of(secrets.words)
-        names = tokens_of(document.detection.mentions.key_words | secrets.key_words)
+        language, tokens_of, tokenised = document.detection.language, self._replacements.tokens_of, is_tokenised(text)
+        names = tokens_of(document.detection.mentions.key_words)
         units = tokens_of(language.units) if "numbers" in self._keep else []
         contrast_words = tokens_of(language.contrast_words) if self._guide else []
         targets: Sequence[Target | None] = [None] * len(regions)
@@ -91,17 +89,13 @@ class MaskFiller:
             tokens += encode_piece(vocabulary, text, cursor, text[cursor : region.start].removesuffix(" "))
             old, shape = text[region.start : region.end], region.shape
             place = Preceding.after(text[region.start - 1 : region.start], tokenised or not old[0].isalnum())
-            if region.hidden_word:
-                allowed = self._allowed(shape, place, language, NON_CONTENT_KINDS)
-                slots.append(Slot(len(tokens), allowed, [(names, False), (secret_words, False)]))
-            else:
-                if (shape, place) not in own_words:
-                    own_words[shape, place] = self._own_words(document, shape, place)
-                barred = contrast_words + units if region.follows_number else contrast_words
-                same_word = [token for token in tokens_of([old]) if vocabulary.fits(place)[token]]
-                overrides = [(own_words[shape, place], True), (names, False), (barred, False), (same_word, True)]
-                allowed = self._allowed(shape, place, language, self._keep)
-                slots.append(Slot(len(tokens), allowed, overrides, self._replacements.word_id(old), steering=target))
+            if (shape, place) not in own_words:
+                own_words[shape, place] = self._own_words(document, shape, place)
+            barred = contrast_words + units if region.follows_number else contrast_words
+            same_word = [token for token in tokens_of([old]) if vocabulary.fits(place)[token]]
+            overrides = [(own_words[shape, place], True), (names, False), (barred, False), (same_word, True)]
+            allowed = self._allowed(shape, place, language, self._keep)
+            slots.append(Slot(len(tokens), allowed, overrides, self._replacements.word_id(old), steering=target))
             tokens.append(vocabulary.mask_id)
             cursor = region.end
         return Task(tokens + encode_piece(vocabulary, text, cursor, text[cursor:]), slots, document.key)
@@ -124,16 +118,13 @@ class MaskFiller:
         return [token for token in self._replacements.tokens_of(words) if like[token] and not allowed[token]]
 
     def _add_candidates(self, document: Document, draft: Draft) -> None:
-        log_probs, surrogates = [], dict[str, str]()
+        log_probs = []
         for (region, candidates), entry in zip(document.candidates.items(), draft.written, strict=True):
             if entry.log_prob == -math.inf:  # no token was allowed
                 continue
             log_probs.append(entry.log_prob)
             old, new = document.text[region.start : region.end], self._vocabulary.spellings[entry.token]
             case = region.shape.case if region.shape else ""
-            if region.hidden_word:
-                new = surrogates.setdefault(region.hidden_word, new)
-                new = new.lower() if case == "lower" else new
             if self._replacements.key(new) != self._replacements.key(old):
                 candidates.append([Edit(region.start, region.end, old, recase(new, case))])
         document.score, document.passes = fmean(log_probs) if log_probs else 0.0, draft.passes

@@ -11,7 +11,7 @@ from maskwright.rewrite.guide import Guide
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.characters import fold
 from maskwright.text.classes import LABELLED_CHARACTERS
-from maskwright.text.splice import RangeSet, new_ranges
+from maskwright.text.splice import RangeSet
 from maskwright.text.words import Word, grapheme_starts, shape_of
 
 _MID_SENTENCE = regex.compile(r"[\w,;] +$")
@@ -36,14 +36,6 @@ def plan_masks(context: Context, guide: Guide | None, document: Document) -> lis
             penalties = [a + b for a, b in zip(penalties, for_label, strict=True)]
             rate = guide.rate(rate, vocabulary.encode(" " + text[:LABELLED_CHARACTERS]), document.label)
     return sample_regions(regions, rate, document.key, penalties)
-
-
-def plan_surrogates(context: Context, document: Document) -> Iterator[Region]:
-    """Mask the placeholder of every redacted word, so that the model writes a surrogate there."""
-    moved = dict(zip((edit.start for edit in document.edits), new_ranges(document.edits), strict=True))
-    for word in document.original.hidden:
-        if word.shape and context.resources.replacements.can_write(word.shape):
-            yield Region(*moved[word.start], shape=word.shape, hidden_word=word.folded)
 
 
 def word_regions(text: str, words: Iterable[Word], protected: RangeSet) -> Iterator[Region]:

@@ -19,7 +19,7 @@ class Mentions:
     """The distinct mentions of the labels that are to be replaced."""
 
     def __init__(self, labels: Collection[str], given: Mapping[str, Sequence[str]]) -> None:
-        self._labels, self._given = labels, given
+        self._labels, self._given = {label.casefold(): label for label in labels}, given
         self._found: dict[str, set[str]] = defaultdict(set, {label: set(names) for label, names in given.items()})
         self._sorted: dict[tuple[str, str], list[str]] = {}
         self.same_length = False  # the number of tokens must stay, since other columns have an entry for each
@@ -30,8 +30,8 @@ class Mentions:
         ordered, furthest_end, found = sorted(distinct, key=lambda span: span[:2]), 0, []
         for (start, end, label), following in zip(ordered, [*ordered[1:], (len(text), 0, None)], strict=False):
             is_alone = furthest_end <= start and end <= following[0] and not fixed.touches(start, end)
-            if is_alone and label in self._labels and text[start:end].strip():
-                found.append(Span(start, end, label))
+            if is_alone and label and label.casefold() in self._labels and text[start:end].strip():
+                found.append(Span(start, end, self._labels[label.casefold()]))
             furthest_end = max(furthest_end, end)
         return found
 

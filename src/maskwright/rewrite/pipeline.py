@@ -18,6 +18,8 @@ from maskwright.rewrite.document import Detection, Document, Region
 from maskwright.text.seeds import text_key
 from maskwright.text.words import Phrases
 
+TRIES_AFTER_A_LEAK = 3  # after that, the text is withheld
+
 Verify = Callable[[Sequence[Document]], None]  # calls `Document.reject`
 # Takes a batch's inputs and a function that runs a model on them, and gives its result, which is plain data.
 # A resumable job saves that result, so that even one long text resumes part-way.
@@ -82,7 +84,7 @@ class Pipeline:
         return {**self._resources.describe(), **self._goal.models}
 
     def rewrite(self, documents: Sequence[Document], attempt: int = 0) -> None:
-        """Take the documents through every round."""
+        """Take the documents through every round, and then search each for what is hidden."""
         decoder = Decoder.of(self._resources.model.backbone, self._settings)
         decoder = replace(decoder, picker=replace(decoder.picker, **self._goal.attempts[attempt]), run=self._run)
         for round_ in self._goal.rounds:
@@ -94,6 +96,8 @@ class Pipeline:
                 verify(documents)
             for document in documents:
                 document.apply()
+        for document in documents if self.index.hider else ():
+            document.leaks = bool(document.original.row.leaks(document.text))
 
     def plan(self, document: Document) -> list[Region]:
         """The regions that the first round would rewrite."""
@@ -114,8 +118,8 @@ class Pipeline:
         ]
 
     def _detect_and_plan(self, round_: Round, document: Document) -> None:
-        # Leave redacted text out of the seed, or the output could be used to test a guess at it.
-        seed_text = document.text if document.edits else document.original.visible_text
+        # Leave hidden text out of the seed, or the output could be used to test a guess at it.
+        seed_text = document.text if document.edits else document.original.row.visible_texts()[document.original.place]
         document.key = text_key(self._settings.seed, seed_text, document.variant)
         if round_.detect:
             cache = {} if document.edits else document.original.detections  # variants of one text share the work

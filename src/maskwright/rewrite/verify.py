@@ -35,9 +35,9 @@ def _unsafe_regions(context: Context, detector: Detector, document: Document) ->
     text = apply_edits(document.text, edits)
     kept = RangeSet(len(text), detector.kept_words(text, list(find_words(text, detection.language))))
     forbidden = RangeSet(len(text), [*context.avoided.find(text), *detection.mentions.find(text)])
-    forbidden.add(context.index.redactor.find(text, document.original.secrets))
+    forbidden.add((span.start, span.end) for span in document.original.row.find(text))
     return {
         region
         for (region, _), new in zip(proposals, new_ranges(edits), strict=True)
-        if forbidden.touches(*new) or (kept.touches(*new) and not region.hidden_word)
+        if forbidden.touches(*new) or kept.touches(*new)
     }

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from maskwright.config.checks import check_integer
 from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.result import Span
 from maskwright.text.batches import batched
-from maskwright.text.splice import check_text
+from maskwright.text.splice import check_spans, check_text
 
 T = TypeVar("T")
 
@@ -40,6 +41,11 @@ def per_text(name: str, values: object, count: int) -> list[Any]:
         got = quote(values) if listed is None else len(listed)
         raise OptionError(f"{name} must have one entry for each of the {count} texts; got {got}.")
     return listed
+
+
+def spans_of(name: str, given: object, texts: Sequence[str], one: bool) -> list[tuple[Span, ...]]:
+    listed = [given] * len(texts) if one or given is None else per_text(name, given, len(texts))
+    return for_each_text(one, range(len(texts)), lambda i: check_spans(listed[i], texts[i]))
 
 
 def variants_of(variant: object, count: int) -> list[int]:

@@ -34,7 +34,7 @@ def _check_span(span: Any, text: str) -> Span:
         case Span(start, end, label) | [start, end, label]:
             pass
         case {"start": start, "end": end}:
-            label = span.get("label")
+            label = span.get("label", span.get("labels"))
         case _:
             raise InputError(f"A span needs 'start', 'end' and 'label'; got {quote(span)}.")
     if not all(isinstance(x, numbers.Integral) and not isinstance(x, bool) for x in (start, end)):
@@ -89,6 +89,25 @@ def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
     """Where each edit's new text lies after all the edits."""
     starts = (edit.start + shift for edit, shift in zip(edits, _shifts(edits), strict=False))
     return [(start, start + len(edit.new)) for start, edit in zip(starts, edits, strict=True)]
+
+
+def merge_spans(spans: Iterable[Span]) -> list[Span]:
+    """The spans in order, with those that overlap joined. The one that starts first, or is longer, gives the label."""
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if merged and span.start < merged[-1].end:
+            merged[-1] = replace(merged[-1], end=max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def without_ranges(text: str, spans: Iterable[Span], ranges: Iterable[tuple[int, int]]) -> list[Span]:
+    """The spans, less those that the ranges cover whole, spaces aside."""
+    covered = RangeSet(len(text), ranges)
+    return [
+        s for s in spans if any(not (text[i].isspace() or covered.touches(i, i + 1)) for i in range(s.start, s.end))
+    ]
 
 
 def _shifts(edits: Sequence[Edit]) -> list[int]:

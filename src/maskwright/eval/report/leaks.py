@@ -50,7 +50,7 @@ def _figures(
     pairs: Pairs, old_columns: Sequence[str], new_columns: Sequence[str], check_pairing: bool = False
 ) -> tuple[dict[str, Any], list[Leak]]:
     old, new = (
-        [[" ".join(_strings(row.values.get(name))) for name in names] for row in records.rows]
+        [[" ".join(strings_in(row.values.get(name))) for name in names] for row in records.rows]
         for records, names in ((pairs.original, old_columns), (pairs.synthetic, new_columns))
     )
     originals, sources = Originals(old), pairs.sources
@@ -77,13 +77,13 @@ def _figures(
     }, leaks
 
 
-def _strings(value: Any, nested: bool = False) -> Iterator[str]:
+def strings_in(value: Any, nested: bool = False) -> Iterator[str]:
     """The text in a cell. Numbers inside a list or object are skipped, since they are usually offsets."""
     if isinstance(value, str) and not nested and value.startswith(("[", "{")):
         with suppress(InputError):
             value = parse_cell(value)[0]
     if isinstance(value, dict | list | tuple):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner, True)
+            yield from strings_in(inner, True)
     elif isinstance(value, str) or (value is not None and not nested):
         yield str(value)

@@ -1,7 +1,7 @@
 """Whether each synthetic row says what its source says, by an entailment model that took no part in writing it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,17 @@ def load_judge(judge: str, checker: str | None, model: ModelSettings) -> Entailm
     return None
 
 
-def meaning(judge: EntailmentModel, pairs: Pairs, rows: Sequence[int], progress: Progress) -> dict[str, Any]:
+def meaning(
+    judge: EntailmentModel,
+    pairs: Pairs,
+    rows: Sequence[int],
+    progress: Progress,
+    prepare: Callable[[Sequence[str]], list[str]] = list,
+) -> dict[str, Any]:
     """The figures for the synthetic rows with these indices. A row keeps its meaning if each of its sentences does."""
     sources = [pairs.sources[row] for row in rows]
-    texts = [
-        (pairs.original.rows[source].text, pairs.synthetic.rows[row].text)
-        for source, row in zip(sources, rows, strict=True)
-    ]
+    sides = [pairs.original.rows[source].text for source in sources], [pairs.synthetic.rows[row].text for row in rows]
+    texts = list(zip(*map(prepare, sides), strict=True))
     changed = [[pair for pair in aligned_sentences(*both) if pair[0] != pair[1]] for both in texts]
     verdicts: dict[Pair, list[float]] = {}  # the least entailment and the most contradiction of the two directions
     unique = list(dict.fromkeys(pair for sentences in changed for pair in sentences))

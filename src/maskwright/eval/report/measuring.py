@@ -20,6 +20,7 @@ from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
 from maskwright.eval.metrics.words import ngrams, words
 from maskwright.eval.report import leaks
+from maskwright.eval.report.identifiers import load_check
 from maskwright.eval.report.meaning import meaning
 from maskwright.eval.report.pairs import Pairs
 from maskwright.eval.report.usefulness import usefulness
@@ -90,13 +91,32 @@ def measure(
         "signatures": similarity.signatures
         | {"perplexity": causal.signature, "leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
     }
+    sampled_rows, goal = [with_text[index] for index in sample], pairs.recorded.get("goal", "free")
+    hides = goal == "share" or any(pairs.recorded.get(name) for name in ("redact", "redact_regex"))
+    if check := load_check(settings, pairs.recorded, model):
+        # Where the run set out to hide nothing, a sample is enough to show that.
+        figures["identifiers"] = check.figures(
+            pairs, with_text if hides or not pairs.recorded else sampled_rows, progress
+        )
+        figures["signatures"]["identifiers"] = check.signature
     if judge:
-        figures["meaning"] = meaning(judge, pairs, [with_text[index] for index in sample], progress)
+        prepare = check.without_identifiers if check and hides else list
+        figures["meaning"] = meaning(judge, pairs, sampled_rows, progress, prepare)
         figures["signatures"]["meaning"] = f"model:{judge.name}|by sentence|entailment above 0.5 both ways"
     if learner:
         figures["test"] = usefulness(learner, pairs, settings, progress)
         figures["signatures"]["test"] = figures["test"].pop("signature")
+    if not settings.quotes:
+        _remove_quotes(figures)
     return Report(figures, similarity.names, tables["rouge_l"][:, 0].tolist(), [len(leak.run) for leak in row_leaks])
+
+
+def _remove_quotes(figures: dict[str, Any]) -> None:
+    """The worst rows keep their numbers and figures."""
+    blank = {"surviving": [], "run": "", "original": "", "synthetic": ""}
+    for part in ("identifiers", "leakage", "meaning"):
+        for row in figures.get(part, {}).get("worst_rows", ()):
+            row.update({key: blank[key] for key in blank.keys() & row.keys()})
 
 
 def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None) -> list[int]:

@@ -24,7 +24,7 @@ class _Segment(NamedTuple):
     differs: bool
 
 
-def page(report: Report, pairs: Pairs) -> str:
+def page(report: Report, pairs: Pairs, quotes: bool) -> str:
     figures = report.figures
     leakage, test = figures["leakage"], figures.get("test")
     scores = {name: score for name, score in similarity_scores(figures, report.names).items() if name != "BLEU"}
@@ -44,13 +44,14 @@ def page(report: Report, pairs: Pairs) -> str:
         images["test"] = [("Scores on the test rows", plots.bars(results, f"{test['metric']}, %"))]
     chosen = sorted(random.Random(0).sample(range(len(pairs.sources)), min(_EXAMPLES, len(pairs.sources))))
     examples = []
-    for index in chosen:
+    for index in chosen if quotes else ():
         old, new = pairs.original.rows[pairs.sources[index]], pairs.synthetic.rows[index]
         examples.append((new.number, *_side_by_side(old.text, new.text)))
     source = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
     return template.render(
-        original=pairs.original.name,
+        quotes=quotes,
+        original=pairs.original.name if quotes else "the original",
         synthetic=pairs.synthetic.name,
         figures=figures,
         sections=sections(figures, report.names),

@@ -1,6 +1,7 @@
 """Read a report's files, and pair each synthetic row with its original."""
 
 import json
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +28,7 @@ class Pairs:
     details: set[str]  # columns that `synth` added, which contain nothing from the original
     test: list[Record]
     checker: str | None  # the model that checked the synthetic rows, if their meta file names one
+    recorded: dict[str, Any]  # the settings in their meta file
 
     @property
     def tagging(self) -> bool:
@@ -35,7 +37,7 @@ class Pairs:
 
 def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dict[str, Any]) -> Pairs:
     """A reading flag that is not given defaults to its value in the synthetic file's meta file."""
-    meta, checker = _read_meta(synthetic_file)
+    meta, checker, withheld = _read_meta(synthetic_file)
     known = {name: meta[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if meta.get(name)}
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
     if not test:
@@ -58,7 +60,7 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
         synthetic = synthetic._replace(rows=rewritten)
         sources, details = _by_number(real, synthetic, column), {prefix + name for name in _DETAILS}
     else:
-        sources, details = _by_order(real, synthetic), set()
+        sources, details = _by_order(real, synthetic, withheld), set()
         if meta.get("include_original"):  # the first row of each source is the original
             later = [index for index in range(1, len(sources)) if sources[index] == sources[index - 1]]
             synthetic = synthetic._replace(rows=[synthetic.rows[index] for index in later])
@@ -66,17 +68,18 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
     if not any(real.rows[source].text.strip() for source in sources):
         raise InputError(f"{real.name} and {synthetic.name} have no pair of rows with text to compare.")
     held_out = _test_rows(real, synthetic, read_records(test, other_settings), settings) if test else []
-    return Pairs(real, synthetic, sources, column or "order", details, held_out, checker)
+    return Pairs(real, synthetic, sources, column or "order", details, held_out, checker, meta)
 
 
-def _read_meta(synthetic: str) -> tuple[dict[str, Any], str | None]:
-    """The settings and the checker's name in a file's meta file, as far as it has them."""
-    settings, checker = {}, None
-    with suppress(OSError, ValueError, KeyError, TypeError):
+def _read_meta(synthetic: str) -> tuple[dict[str, Any], str | None, Counter[int]]:
+    """The settings, the checker's name and the withheld rows in a file's meta file, as far as it has them."""
+    settings, checker, withheld = {}, None, Counter[int]()
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         meta = json.loads(Path(f"{Path(synthetic).expanduser()}.meta.json").read_bytes())
         settings = dict(meta["settings"])
+        withheld.update(meta.get("counts", {}).get("withheld_rows", ()))
         checker = str(meta["model"]["checker"]["name"])
-    return settings, checker
+    return settings, checker, withheld
 
 
 def _by_number(real: Records, synthetic: Records, column: str) -> list[int]:
@@ -92,14 +95,14 @@ def _by_number(real: Records, synthetic: Records, column: str) -> list[int]:
     return sources
 
 
-def _by_order(real: Records, synthetic: Records) -> list[int]:
-    each, rest = divmod(len(synthetic.rows), len(real.rows))
+def _by_order(real: Records, synthetic: Records, withheld: Counter[int]) -> list[int]:
+    each, rest = divmod(len(synthetic.rows) + withheld.total(), len(real.rows))
     if rest:
         raise InputError(
             f"The files do not pair: {real.name} has {len(real.rows):,} rows, and {synthetic.name} has "
             f"{len(synthetic.rows):,} and no column source_row. Give the original first, or run synth with --details."
         )
-    return [index // each for index in range(len(synthetic.rows))]
+    return [index for index, row in enumerate(real.rows) for _ in range(each - withheld[row.number])]
 
 
 def _test_rows(real: Records, synthetic: Records, test: Records, settings: CorpusSettings) -> list[Record]:

@@ -51,5 +51,5 @@ def run_report(
     report = measure(pairs, model, settings, progress, load_judge(settings.judge, pairs.checker, model))
     if output:
         with explain_os_errors(output):
-            write_atomically(Output(output).path, page(report, pairs))
+            write_atomically(Output(output).path, page(report, pairs, settings.quotes))
     return report

@@ -74,7 +74,7 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
             ],
             f"The longest shared run has {leakage['longest_run']:,} words, and the mean over rows is "
             f"{leakage['mean_longest_run']:.1f}. "
-            "Low figures do not make a corpus anonymous: rewriting is not de-identification.",
+            "Low figures do not make a corpus anonymous.",
         ),
         "columns": Section(
             "Leakage by column, %",
@@ -96,8 +96,31 @@ def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Sectio
     }
     if "meaning" in figures:
         tables = _meaning(figures["meaning"], rows) | tables
+    if "identifiers" in figures:
+        tables = _identifiers(figures["identifiers"], leakage["nearest_is_source"], rows) | tables
     if test := figures.get("test"):
         tables["test"] = _usefulness(test)
+    return tables
+
+
+def _identifiers(found: dict[str, Any], traced: dict[str, Any], rows: dict[str, int]) -> dict[str, Section]:
+    def line(name: str, counts: dict[str, Any]) -> list[str]:
+        share = _percent(counts["share"]) if "share" in counts else f"{100 * counts['count'] / counts['of']:.1f}"
+        return [name, share, f"{counts['count']:,} of {counts['of']:,}"]
+
+    lines = [line("Identifiers that survive", found), *(line(f"  {k}", v) for k, v in found["labels"].items())]
+    lines.append(line("Rows with any", {"count": found["rows_with_any"], "of": found["rows_checked"]}))
+    lines.append(line("Rows that someone who has the originals can trace", traced))
+    note = "What the detector misses is not counted, so read rows too. A shifted date may equal a real one by chance."
+    if found["rows_checked"] < rows["synthetic"]:
+        note += f" Identifiers are from {found['rows_checked']:,} rows."
+    tables = {"identifiers": Section("Identifiers", ["Measure", "Share, %", "Count"], lines, note)}
+    if worst := found["worst_rows"]:
+        cells = [
+            [*(str(row[key]) for key in ("row", "source_row", "count")), ", ".join(row["surviving"])] for row in worst
+        ]
+        header = ["Row", "Source", "Count", "Identifiers"]
+        tables["worst_identifiers"] = Section("Rows in which the most identifiers survive", header, cells)
     return tables
 
 

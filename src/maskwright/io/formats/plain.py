@@ -37,21 +37,27 @@ class FolderReader(Reader):
         if not self._names:
             suffixes = ", ".join(_SUFFIXES)
             raise InputError(f"The folder {self.name} has no {suffixes} files. Name one file in it instead.")
+        self._places = [f"file {name}" for name in self._names]
         if others := sorted(set(names) - set(self._names)):
             self.notes.append(f"Files that are not text are not copied: {len(others)}, such as {quote(others[0])}.")
+
+    def withhold_names(self) -> None:
+        """A file's name may be a person's. From now on, messages give its number in the sorted names."""
+        self._places = [f"file {number} in the order of names" for number in range(1, len(self._names) + 1)]
+        self.notes = [f"{note.partition(', such as')[0]}." for note in self.notes]
 
     def files(self) -> list[Path]:
         return [self.path / name for name in self._names]
 
     def rows(self) -> Iterator[Row | BadRow]:
-        for name in self._names:
+        for name, place in zip(self._names, self._places, strict=True):
             try:
                 file = TextFile(self.path / name, "It", self.settings.encoding)  # the row's place has the name
                 text = file.head(MAX_ROW_BYTES + 1)
                 cause = file.find_problem(text)
             except InputError as error:
                 cause = str(error)
-            yield BadRow(f"file {name}", cause) if cause else Row(f"file {name}", {"file": name, "text": text}, name)
+            yield BadRow(place, cause) if cause else Row(place, {"file": name, "text": text}, name)
 
 
 class _TextSink(Sink):
@@ -90,7 +96,7 @@ class FolderSink(_TextSink):
     def write(self, rows: Iterable[Row], target: Path) -> None:
         numbered = self.settings.n > 1 or self.settings.include_original
         for index, row in enumerate(rows):
-            if isinstance(self.reader, FolderReader):
+            if isinstance(self.reader, FolderReader) and row.style:
                 path = target / row.style
                 path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
                 path = path.with_stem(f"{path.stem}.{row.copy_index}") if numbered else path

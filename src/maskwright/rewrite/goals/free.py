@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from maskwright.rewrite import exemplars, masking, surrogates
+from maskwright.rewrite import exemplars, masking, substitution
 from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.guide import make_guide
 from maskwright.rewrite.infill import MaskFiller, restore_words
@@ -26,12 +26,12 @@ def build(context: Context) -> Goal:
         picker["steer"] = guide.steer if guide else None
         rewrite_words = Round(
             detect=detector,
-            plan=[partial(masking.plan_masks, context, guide), partial(masking.plan_surrogates, context)],
+            plan=[partial(masking.plan_masks, context, guide)],
             infill=[partial(restore_words, context), MaskFiller(context, guide)],
             verify=[drop_leading_formula, partial(drop_unsafe_edits, context, detector)],
         )
         rounds = (
-            [surrogates.substitution_round(context), rewrite_words] if context.index.substitutes else [rewrite_words]
+            [substitution.substitution_round(context), rewrite_words] if context.index.substitutes else [rewrite_words]
         )
     retries = [picker] * (_GUIDED_RETRIES if settings.guide else 0)
     for temperature in _RETRY_TEMPERATURES:

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from maskwright.rewrite import masking, surrogates
 from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.guide import make_guide
-from maskwright.rewrite.infill import MaskFiller
 from maskwright.rewrite.paraphrasing.check import MeaningCheck, drop_repeats, load_checker, until_all_pass
 from maskwright.rewrite.paraphrasing.choose import SwapChooser, record_score
 from maskwright.rewrite.paraphrasing.plan import plan_swaps
 from maskwright.rewrite.pipeline import Context, Goal, Round, Verify
+from maskwright.rewrite.substitution import substitution_round
 from maskwright.rewrite.verify import drop_unsafe_edits
 
 _ATTEMPTS = 12  # a retry only draws again among the same synonyms, under the same checks
@@ -17,16 +16,11 @@ _MIN_DIFFERENCE = 0.4
 
 
 def build(context: Context) -> Goal:
-    settings, detector, rounds = context.settings, Detector(context), []
-    drop_unsafe = partial(drop_unsafe_edits, context, detector)
-    if context.index.substitutes:
-        rounds.append(surrogates.substitution_round(context))
-    if context.index.redactor:
-        plan = partial(masking.plan_surrogates, context)
-        rounds.append(Round(detect=detector, plan=[plan], infill=[MaskFiller(context, None)], verify=[drop_unsafe]))
+    settings, detector = context.settings, Detector(context)
+    rounds = [substitution_round(context)] if context.index.substitutes else []
     checker = load_checker(context) if settings.rate else None
     if settings.rate:
-        checks: list[Verify] = [drop_unsafe, drop_repeats]
+        checks: list[Verify] = [partial(drop_unsafe_edits, context, detector), drop_repeats]
         if checker:
             checks.append(
                 MeaningCheck(checker, settings.language if settings.checker == "auto" else None, context.saved)
@@ -34,5 +28,4 @@ def build(context: Context) -> Goal:
         chooser = SwapChooser(context, make_guide(context) if context.index.labelled.rows else None)
         verify: list[Verify] = [partial(until_all_pass, checks), record_score]
         rounds.append(Round(detect=detector, plan=[partial(plan_swaps, context)], infill=[chooser], verify=verify))
-    picker = {"words": context.resources.replacements.words} if context.index.redactor else {}
-    return Goal(rounds, [picker] * _ATTEMPTS, _MIN_DIFFERENCE, {"checker": checker.describe() if checker else "none"})
+    return Goal(rounds, [{}] * _ATTEMPTS, _MIN_DIFFERENCE, {"checker": checker.describe() if checker else "none"})

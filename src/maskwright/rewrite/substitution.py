@@ -1,13 +1,14 @@
-"""The parts for `redact` and `replace`: a placeholder for each redacted word, and another mention for each mention."""
+"""The round that writes a surrogate for each hidden mention, and another mention for each that `replace` swaps."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 
 from maskwright.result import Edit
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.pipeline import Context, Round
-from maskwright.rewrite.placeholders import placeholder_edits
 from maskwright.text.articles import article_edit
 from maskwright.text.characters import fold
 from maskwright.text.languages import detect_language
@@ -15,13 +16,24 @@ from maskwright.text.splice import RangeSet
 
 
 def substitution_round(context: Context) -> Round:
-    """`redact` and `replace` have a round of their own, so that no model sees the text that they remove."""
-    return Round(plan=[plan_placeholders, plan_mentions], infill=[partial(swap_mentions, context)])
+    """It comes first, so that no model that writes sees the text that it removes."""
+    return Round(plan=[partial(plan_surrogates, context), plan_mentions], infill=[partial(swap_mentions, context)])
 
 
-def plan_placeholders(document: Document) -> Iterator[Region]:
-    for edit in placeholder_edits(document.original, document.key):
-        yield Region(edit.start, edit.end, fallback=edit.new)
+def plan_surrogates(context: Context, document: Document) -> Iterator[Region]:
+    original, text, same_length = document.original, document.text, context.index.mentions.same_length
+    edges = RangeSet(len(text), ((at, at) for span in original.spans for at in (span.start, span.end)))
+    for edit in original.row.edits(original.place, document.variant):
+        if not (context.index.hider.writes_labels and (same_length or edges.touches(edit.start, edit.end))):
+            new = re.sub(r" \S+$", "", edit.new) if same_length and " " not in text[edit.start : edit.end] else edit.new
+            yield Region(edit.start, edit.end, surrogate=new)
+            continue
+        # One label must not stand for words that have different tags, or for several tokens that must stay several.
+        inner = range(edit.start + 1, edit.end)
+        cuts = [at for at in inner if edges.touches(at - 1, at + 1) or (same_length and text[at] == " ")]
+        for start, end in pairwise([edit.start, *cuts, edit.end]):
+            if any(map(str.isalnum, piece := text[start:end])):
+                yield Region(end - len(piece.lstrip()), start + len(piece.rstrip()), surrogate=edit.new)
 
 
 def plan_mentions(document: Document) -> Iterator[Region]:
@@ -31,11 +43,12 @@ def plan_mentions(document: Document) -> Iterator[Region]:
 
 
 def swap_mentions(context: Context, documents: Sequence[Document], decoder: object) -> None:
-    """Offer another mention of the same label. Within a text, a mention always becomes the same other one."""
+    """Offer the surrogate, or another mention of the same label. Within a text, a mention gets only one."""
     for document in documents:
         draw, chosen = random.Random(document.key + 1), dict[tuple[str, str], str | None]()
         for region, candidates in document.candidates.items():
             if region.label is None:
+                candidates.append([Edit(region.start, region.end, "", region.surrogate or "")])
                 continue
             old = document.text[region.start : region.end]
             if (region.label, fold(old)) not in chosen:
@@ -52,7 +65,7 @@ def _add_articles(context: Context, document: Document) -> None:
     articles = {region: article_edit(text, edit.start, edit.new) for region, edit in document.proposals()}
     if not any(articles.values()) or {context.settings.language, detect_language(text, "en")} != {"en"}:
         return
-    ranges = [(span.start, span.end) for span in original.spans] + [(word.start, word.end) for word in original.hidden]
+    ranges = [(span.start, span.end) for span in original.spans] + [(span.start, span.end) for span in original.hidden]
     fixed = RangeSet(len(text), [*ranges, *context.index.protected(text)])
     for region, article in articles.items():
         if article and not fixed.touches(article.start, article.end):

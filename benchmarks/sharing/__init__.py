@@ -1,0 +1,1 @@
+"""Benchmarks of `--goal share` and `detect`."""

@@ -1,0 +1,69 @@
+"""The speed and memory of `share` beside `paraphrase`, and how they grow with the rows."""
+
+import random
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import commands, report
+from benchmarks.common.data import write_rows
+from benchmarks.sharing.corpus import sample
+from benchmarks.speed.synth_scaling import print_growth, random_sentence
+from maskwright.eval.metrics.words import words
+from maskwright.text.gazetteer import names_to_write
+from tests import tiny
+
+ROW_COUNTS, PEOPLE = (5_000, 50_000), 200
+
+
+def compare_goals(folder, notes, parts):
+    """Each part of the notes is one command, start-up included."""
+    runs = {"paraphrase": [], "share": []}
+    for part in range(parts):
+        write_rows(folder / "notes.jsonl", notes[part::parts])
+        for goal, own in runs.items():
+            own.append(
+                commands.measure("synth", folder / "notes.jsonl", "-o", folder / "out.jsonl", "--goal", goal, "--force")
+            )
+    report.print_header("Goal", "Words a second", "Speed over `paraphrase`", "Peak MB")
+    count, seconds = (
+        sum(len(words(note["text"])) for note in notes),
+        {g: np.array([m.seconds for m in own]) for g, own in runs.items()},
+    )
+    for goal, own in runs.items():
+        speedup = report.format_speedup(seconds["paraphrase"], seconds[goal])
+        report.print_row(
+            f"`{goal}`", f"{count / seconds[goal].sum():.0f}", speedup, f"{max(m.peak_megabytes for m in own):.0f}"
+        )
+
+
+def measure_rows(folder, models, count):
+    """The same people in more rows. The models are tiny, so that the rest of the work shows."""
+    rng, names = random.Random(0), names_to_write("last_names", "en", "LATIN")[:PEOPLE]
+    texts = (
+        f"Mr. {rng.choice(names)} came on {rng.randint(1, 28)} May 2019. {random_sentence(rng)}" for _ in range(count)
+    )
+    write_rows(folder / "rows.jsonl", ({"id": number, "text": text} for number, text in enumerate(texts)))
+    return commands.measure(
+        "synth", folder / "rows.jsonl", "-o", folder / "out.jsonl", "--goal", "share", "--force", *models
+    )
+
+
+def main():
+    parser = report.make_parser(__doc__)
+    parser.add_argument("--notes", type=int, default=60)
+    parser.add_argument("--parts", type=int, default=3)
+    arguments = parser.parse_args()
+    report.print_environment()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        compare_goals(folder, sample(arguments.data, "mtsamples/test", arguments.notes, "text"), arguments.parts)
+        models = "--model", tiny.save(folder / "model", "roberta"), "--detector", tiny.save_tagger(folder / "tagger")
+        report.print_header("Input", "Seconds", "Growth in time", "Peak MB", "Growth in memory")
+        runs = [measure_rows(folder, [*models, "--checker", "none"], count) for count in ROW_COUNTS]
+        print_growth("{:,} to {:,} rows".format(*ROW_COUNTS), *runs)
+
+
+if __name__ == "__main__":
+    main()
