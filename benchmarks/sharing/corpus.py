@@ -56,7 +56,8 @@ def sentence_pairs(old, edits):
 
 
 def notes(arguments):
-    pairs = shared(arguments.work, "notes", sample(arguments.data, "mtsamples/test", arguments.notes, "text"))
+    rows = sample(arguments.data, "mtsamples/test", 10**6, "text")[-arguments.notes :]
+    pairs = shared(arguments.work, "notes", rows)
     runs = [[set(ngrams(words(row["text"]), 8)) for row in pair] for pair in pairs]
     surviving = np.array([(len(old & new), len(old)) for old, new in runs])
     report.print_row("Runs of 8 words that survive, %", surviving[:, 1].sum(), estimate(percent, surviving).show(1))

@@ -30,9 +30,14 @@ def offered(text, is_terse=True):
         ("He has gout and takes aspirin.", "He has gout and also takes aspirin.", "as well as"),
         ("It hurt, and she left.", "It hurt; she left.", "plus"),
         ("No fever, cough, or rash.", "No fever, no cough, or rash.", "and cough"),
-        ("Soft. No edema, pulses intact.", "Soft. Also, no edema, pulses intact.", "no pulses"),
+        ("Soft. No edema, pulses intact.", "Soft. Moreover, no edema, pulses intact.", "no pulses"),
         ("It is set between skin and bone.", "It is also set between skin and bone.", "as well as"),
-        ("It healed. Lasix was stopped.", "It healed. Also, Lasix was stopped.", "lasix"),
+        ("It healed. Lasix was stopped.", "It healed. Moreover, Lasix was stopped.", "lasix"),
+        (
+            "It is tender, worse there, but no rash or pain.",
+            "It is tender, worse there, but no rash or any pain.",
+            "or worse",
+        ),
     ],
 )
 def test_rewordings(text, good, bad):

@@ -106,6 +106,7 @@ def _opening(text: str, sentence: Sentence, is_terse: bool) -> Iterator[Rewordin
         and text[last.end : last.end + 1] == ":"
         and sentence.may_be(len(sentence.words) - 1, "NN", "NNS")
         and len(first) > 3
+        and first.isalpha()
     ):
         yield from sentence.replace(0, f"the {first}", 2.0)
     is_adverb = sentence.may_be(0, "RB") and not sentence.may_be(0, "NN", "JJ")
@@ -123,9 +124,8 @@ def _opening(text: str, sentence: Sentence, is_terse: bool) -> Iterator[Rewordin
         "nurse",
     }
     lowered = first.lower() if is_ordinary and first.istitle() and first != "I" else first
-    for opening in ("Also", "In addition", "Additionally", "Further"):
-        if "also" not in everything or opening != "Also":
-            yield Rewording(start, end, f"{opening.lower() if first.islower() else opening}, {lowered}", 2.2)
+    for opening in ("In addition", "Additionally", "Furthermore", "Moreover"):
+        yield Rewording(start, end, f"{opening.lower() if first.islower() else opening}, {lowered}", 2.2)
     if first.istitle() and everything & {"was", "were"} and not everything & (_CONNECTIVES - {"and"} | _NEGATIONS):
         yield Rewording(start, end, f"{{}}, {lowered}", 1.4, ("Next", "Then"), -1.5)
 
@@ -138,6 +138,8 @@ def _article(sentence: Sentence, index: int, is_terse: bool, owner: str) -> Iter
     is_needed = sentence.lower(index + 1) in ("same", "other", "patient", "following", "most", "time", "use")
     if is_terse and not is_needed and (index == 0 or sentence.lower(index - 1) in _PREPOSITIONS | {"and"}):
         yield from sentence.drop(index, 3.2 if index else 2.4)
+    elif is_terse and not is_needed and sentence.may_be(index - 1, "VB", "VBG", "VBD") and sentence.is_joined(index):
+        yield from sentence.drop(index, 3.8)
 
 
 def _conjunction(sentence: Sentence, index: int) -> Iterator[Rewording]:
@@ -191,7 +193,7 @@ def _list_item(sentence: Sentence, index: int, is_terse: bool) -> Iterator[Rewor
     words, item_start, end = sentence.words, index, index + 1
     if sentence.lower(index) in _SUBJECTS | _BE | _HAVE | _PREPOSITIONS | _SUBORDINATORS:
         return
-    while end < len(words) and sentence.lower(end) not in ("and", "or") and end - item_start <= _LONGEST_ITEM:
+    while end < len(words) and sentence.lower(end) not in _SUBORDINATORS and end - item_start <= _LONGEST_ITEM:
         item_start, end = end if words[end].gap == ", " else item_start, end + 1
     conjunction, earlier = sentence.lower(end), sentence.between(index - 30, index)
     is_list = end - item_start <= _LONGEST_ITEM and not sentence.between(index, end) & (_BE | _HAVE | _SUBJECTS)
