@@ -1,5 +1,6 @@
 import functools
 import os
+import random
 
 import pytest
 import torch
@@ -49,6 +50,12 @@ def tiny_default_models(request, monkeypatch, entailment_folder, tagger_folder):
             monkeypatch.setitem(DEFAULT_DETECTORS, language, tagger_folder)
         monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
         monkeypatch.setitem(DEFAULT_JUDGES, "en", (entailment_folder, f"{entailment_folder}/"))
+
+
+@pytest.fixture(autouse=True)
+def seeded_keys(monkeypatch):
+    """Each run still gets a new key, but a test gets the same ones every time."""
+    monkeypatch.setattr("maskwright.rewrite.hiding.key.token_bytes", random.Random(0).randbytes)
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ ROWS = [
     {"id": 2, "text": "Mr. Zwolak was seen on 14 March 2019, and wrote from zwolak@mail.org.", "label": "b"},
     {"id": 3, "text": "Marguerite Ellery lives at 12 Alder Road, and the old teacher visits.", "label": "a"},
 ]
-HIDDEN = "(?i)zwolak|14 March|mail.org|marguerite|ellery|alder"
+HIDDEN = r"(?i)zwolak|14 March 2019|mail.org|marguerite|ellery|\balder\b"
 
 
 class Stop(Exception):

@@ -3,6 +3,8 @@
 import datetime
 import ipaddress
 import re
+import subprocess
+import sys
 
 import phonenumbers
 import pytest
@@ -82,6 +84,7 @@ def test_formats(writer, old, pattern):
         ("106.31.73.20", lambda new: not ipaddress.ip_address(new).is_global),
         ("Norway", lambda new: new in gazetteer.regions("countries")),
         ("Marguerite", lambda new: plain(new) in gazetteer.known_names("first_names_female")),
+        ("Mr Zwoq Zwolak", lambda new: plain(new.split()[1]) in gazetteer.known_names("first_names_male")),
         ("Dr. Hollis", lambda new: plain(new.removeprefix("Dr. ")) in gazetteer.known_names("last_names")),
     ],
 )
@@ -102,6 +105,19 @@ def test_no_two_share_a_surrogate_and_none_is_a_real_name_even_when_the_lists_ru
 def test_a_joined_name_that_was_found_by_itself_is_the_same_person(writer):
     full, joined, humped = surrogates(writer, "Ida Zwolak", "idazwolak", "IdaZwolak", label="PERSON")
     assert (joined, humped) == (full.replace(" ", "").lower(), full.replace(" ", ""))
+
+
+def test_a_name_inside_an_amount_or_a_date_is_replaced_too(writer):
+    group, amount = surrogates(writer, "Polish", "40 Polish zlotys")
+    assert re.fullmatch(rf"\d\d {group} zlotys", amount)
+    assert not re.search("Zwolak|4471", surrogates(writer, "Zwolak 14 March 2019 #4471", label="date")[0])
+
+
+def test_a_date_that_moves_into_a_month_that_is_someone_s_name_is_no_leak(writer):
+    texts = ["Mrs. May came."] + [f"We met in October, row {number}." for number in range(80)]
+    written = [result.text for result in writer.rewrite(texts, goal="share", rate=0)]
+    assert all(written)
+    assert "May" not in written[0]
 
 
 def test_labels_are_numbered_by_entity(writer):
@@ -132,6 +148,11 @@ def test_surrogates_follow_from_the_key_and_not_from_the_seed(writer, tmp_path):
     for path, cause in ((key, "empty or short"), (tmp_path / "none", "Cannot read the key file")):
         with pytest.raises(maskwright.OptionError, match=cause):
             surrogates(writer, *mentions, key_file=path)
+
+
+def test_the_random_key_is_new_in_each_process():
+    program = "from maskwright.rewrite.hiding.key import make_key; print(make_key(None).hex())"
+    assert len({subprocess.check_output([sys.executable, "-c", program]) for _ in range(2)}) == 2
 
 
 def test_a_subject_keeps_its_surrogates_and_its_shift_across_rows(writer):

@@ -87,7 +87,7 @@ class Secrets:
 
     def holds(self, new: str) -> bool:
         """Whether a surrogate would be, or contain, a secret."""
-        return plain(new) in self._words or any(self.find(new))
+        return bool(self._parts(new)) or any(self.find(new))
 
     def is_inside(self, new: str) -> bool:
         """Whether a search for plain text would find a secret in a new word, as it finds "Jean" in "Jeanette"."""
@@ -100,6 +100,8 @@ class Secrets:
         if not word[0].isalpha() or (len(folded) < 2 and not (alone and self._of_one_row)):
             return
         is_person = kind == kinds.PERSON
+        if kind and not is_person and (is_generic(folded) or (folded in language.stopwords and not word.isupper())):
+            return
         is_word = is_common(word, language) or (is_known(word, language) and not (is_person and is_proper(word)))
         is_ambiguous = is_word or len(folded) < 2 or is_stopword(folded)
         if not alone and not self._names_by_itself(word, kind, is_ambiguous):
@@ -117,7 +119,7 @@ class Secrets:
             return False
         if kind == kinds.PERSON:
             is_link = folded in ("and", "the", "of") or (folded in word_list("particles") and not word[0].isupper())
-            return not (is_link or folded in word_list("titles", "after_names", "roles"))
+            return not (is_link or folded in word_list("titles", "after_names", "roles", "unit_words"))
         if kind is None:  # a label of the user's own
             return not is_generic(folded) and (not is_ambiguous or (word[0].isupper() and not is_stopword(folded)))
         return not (is_ambiguous or is_generic(folded) or len(folded) < 3 or is_medical(word))

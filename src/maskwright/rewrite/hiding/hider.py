@@ -20,6 +20,7 @@ from maskwright.rewrite.identifiers.rules import find_by_form
 from maskwright.rewrite.identifiers.spared import find_listed_eponyms
 from maskwright.rewrite.patterns import find_patterns
 from maskwright.text.classes import Passages
+from maskwright.text.dates import MONTH_NUMBERS
 from maskwright.text.gazetteer import SHARE_MODULES, is_name, known_places
 from maskwright.text.languages import get_language
 from maskwright.text.lexicon import plain
@@ -31,7 +32,7 @@ Surrogates = LabelSurrogates | RealisticSurrogates
 
 # `share` also hides the user's own spans, if their label names one of these kinds.
 _TRUSTED_KINDS = {kinds.PERSON, kinds.LOCATION, kinds.STREET_ADDRESS, kinds.ORGANIZATION, kinds.EMAIL_ADDRESS}
-_TITLE_BEFORE = regex.compile(r"(?ir)\b(?:mrs?|ms|miss|dr|prof|herr|frau)\.? ")
+_TITLE_BEFORE = regex.compile(r"(?ir)\b(mrs?|ms|miss|dr|prof|herr|frau)\.? ")
 _CACHED_SUBJECTS, _SHORT_NUMBER = 256, 6
 
 
@@ -185,6 +186,9 @@ class HiddenRow:
 
         labels = [match.span() for match in regex.finditer(r"\[\w+_\d+\]", text)] if self._hider.writes_labels else []
         found = without_ranges(text, self.find(text), labels)
+        if any(plain(text[span.start : span.end]) in MONTH_NUMBERS for span in found):  # a date moved into "May"
+            dates = (span for span in find_by_form(text, self._hider.language, False) if span.label == kinds.DATE_TIME)
+            found = without_ranges(text, found, ((span.start, span.end) for span in dates))
         return [span for span in found if not may_recur(text[span.start : span.end], span.label)]
 
     def mentions(self) -> Iterator[Mention]:
@@ -206,8 +210,8 @@ class HiddenRow:
 
     def _mention(self, text: str, span: Span) -> Mention:
         written = text[span.start : span.end]
-        follows_title = bool(_TITLE_BEFORE.match(text, 0, span.start))
-        return Mention(written, span.label, self._hider.kind_of(written, span.label), follows_title)
+        title = _TITLE_BEFORE.match(text, 0, span.start)
+        return Mention(written, span.label, self._hider.kind_of(written, span.label), title[1].lower() if title else "")
 
 
 def _is_listed(word: str) -> bool:

@@ -2,9 +2,9 @@
 
 import hashlib
 import random
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
+from secrets import token_bytes
 from typing import TypeVar
 
 from maskwright.errors import OptionError, quote
@@ -19,7 +19,7 @@ _MAKE_KEY = 'Make one with: python -c "import secrets; print(secrets.token_hex()
 def make_key(key_file: str | None) -> bytes:
     """The key in a file, whatever line break or byte order mark an editor added. Without a file, a random one."""
     if key_file is None:
-        return secrets.token_bytes(32)
+        return token_bytes(32)
     try:
         with Path(key_file).open("rb") as file:
             content = file.read(1 << 16).removeprefix(b"\xef\xbb\xbf").strip()

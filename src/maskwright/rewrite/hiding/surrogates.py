@@ -12,7 +12,7 @@ from maskwright.rewrite.hiding.forms import POSSESSIVE, TOKEN, is_generic
 from maskwright.rewrite.hiding.shifts import Shifts, like
 from maskwright.rewrite.hiding.table import SurrogateTable
 from maskwright.text import gazetteer
-from maskwright.text.lexicon import WEEKDAYS, plain, word_list
+from maskwright.text.lexicon import WEEKDAYS, is_known, plain, word_list
 from maskwright.text.splice import RangeSet, apply_edits
 
 Split = Callable[[str], list[tuple[int, int, str]]]  # `Secrets.split`
@@ -23,6 +23,7 @@ _HOST = regex.compile(
 )
 _URL_WORDS = regex.compile(r"(?i)^(?:[a-z][a-z0-9+]*://)?(?:www\.)?|[\[(]at[\])]|\.(?:html?|php|pdf|aspx?)\b")
 _NUMBER_WORD = regex.compile(r"(?i)^(?:nos?|nr)\. ?|^[A-Z]{2,4}(?=-\d{3})")
+_FIRST_NAME_AFTER = {"mr": "male", "herr": "male", "mrs": "female", "ms": "female", "miss": "female", "frau": "female"}
 _LINKS = frozenset(["and", "at", "for", "in", "of", "on", "the", "to", "upon"])
 
 
@@ -30,7 +31,7 @@ class Mention(NamedTuple):
     text: str
     label: str
     kind: str
-    follows_title: bool = False
+    title: str = ""  # the one before it, in lower case
 
 
 class LabelSurrogates:
@@ -80,7 +81,7 @@ class RealisticSurrogates:
     def __init__(self, mentions: Sequence[Mention], table: SurrogateTable, shifts: Shifts, split: Split) -> None:
         self._table, self._shifts, self._split = table, shifts, split
         # Full names go first, since they show which word is the surname.
-        for mention in sorted(mentions, key=lambda m: (m.kind != kinds.PERSON, " " not in m.text, not m.follows_title)):
+        for mention in sorted(mentions, key=lambda m: (m.kind != kinds.PERSON, " " not in m.text, not m.title)):
             self.edits(mention)
 
     def edits(self, mention: Mention) -> list[Edit]:
@@ -112,7 +113,16 @@ class RealisticSurrogates:
                     days = sorted(WEEKDAYS - {plain(token[0])})
                     edits.append(Edit(*token.span(), "", like(token[0], days[self._shifts.seconds % len(days)])))
             edits = edits or self._shifts.age(mention.text)
-        return edits
+        shifted = RangeSet(len(mention.text), ((edit.start, edit.end) for edit in edits))
+        rest = (t for t in TOKEN.finditer(mention.text) if not shifted.touches(*t.span()) and self._identifies(t[0]))
+        return sorted([*edits, *self._words(mention, rest)], key=lambda edit: edit.start)
+
+    def _identifies(self, word: str) -> bool:
+        """For what else stands in a date or an amount, such as the "Polish" of "40 Polish zlotys"."""
+        is_name = (
+            word.istitle() and not is_known(word, self._table.language) and plain(word) not in word_list("currencies")
+        )
+        return is_name or self._table.is_secret(word) or (word.isdigit() and len(word) > 2)
 
     def _name(self, mention: Mention) -> list[Edit]:
         """Titles, and words such as "of" and "Street", stay. So does "Regional", if the name is safe with it."""
@@ -138,9 +148,8 @@ class RealisticSurrogates:
             if word.isupper() and len(word) <= 3 and not is_short_name:  # initials, or an acronym
                 is_state = mention.kind == kinds.STREET_ADDRESS and word in gazetteer.regions("states_abbr")
                 state = self._table.region(plain(word), "states_abbr") if is_state else None
-                yield Edit(
-                    *token.span(), "", (state or "".join(self._table.name(c, "last")[0] for c in plain(word))).upper()
-                )
+                new = state or "".join(self._table.name(letter, "last")[0] for letter in plain(word))
+                yield Edit(*token.span(), "", new.upper())
                 continue
             is_plural = plain(word).removesuffix("s") in word_list("nationalities", "religions") and word[-1] in "sS"
             is_plural = is_plural and plain(word) not in word_list("nationalities", "religions")
@@ -189,6 +198,8 @@ def _stays(text: str, token: "regex.Match[str]", is_person: bool, with_qualifier
         return True
     if word in ("o", "d") and text[token.end() : token.end() + 1] in ("'", "’") and token.end() + 2 < len(text):
         return True
+    if token[0] in gazetteer.regions("states_abbr") and not (is_person or text.isupper()):  # "CO" and "CT"
+        return False
     if is_person:
         is_particle = word in word_list("particles") | _LINKS and token[0].islower() and not text.islower()
         is_title = word in word_list("titles", "roles") and token.end() < len(text)
@@ -220,5 +231,5 @@ def _role(mention: Mention, word: str, is_last: bool, has_several: bool) -> str:
     if mention.kind not in (kinds.PERSON, kinds.USERNAME):
         return "last"
     if has_several:
-        return "last" if is_last != ("," in mention.text) else "first"
-    return "first" if word in gazetteer.known_names("first_names") and not mention.follows_title else "last"
+        return "last" if is_last != ("," in mention.text) else _FIRST_NAME_AFTER.get(mention.title, "first")
+    return "first" if word in gazetteer.known_names("first_names") and not mention.title else "last"

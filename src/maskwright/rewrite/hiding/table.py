@@ -24,16 +24,21 @@ class SurrogateTable:
 
     def __init__(self, key: bytes, language: Language, secrets: Sequence[Secrets], by_order: bool) -> None:
         """With `by_order`, draws follow the words' order and not their spelling, so the key may be known."""
-        self._key, self._language, self._secrets, self._by_order = key, language, secrets, by_order
+        self._key, self.language, self._secrets, self._by_order = key, language, secrets, by_order
         self._new: dict[str, str] = {}
         self._taken: set[str] = set()
 
     def name(self, word: str, role: str) -> str:
-        """`word` is in plain form. `role` is first, last, place or group."""
+        """`word` is in plain form. `role` is first, female, male, last, place or group."""
         if word not in self._new:
             self._choose(word, lambda draws, attempt: self._name(word, role, draws, attempt))
             initial = plain(self._new[word])[0]
-            if role == "first" and word[0] not in self._new and initial != word[0] and initial not in self._taken:
+            if (
+                role in ("first", "female", "male")
+                and word[0] not in self._new
+                and initial != word[0]
+                and initial not in self._taken
+            ):
                 self._new[word[0]] = initial  # so that "Ida Brandt" and "I. Brandt" stay one person
                 self._taken.add(initial)
         return self._new[word]
@@ -88,8 +93,9 @@ class SurrogateTable:
                 demands = demands if may_run_out else max(demands, 2)
                 is_faulty = (
                     folded == old
-                    or (demands >= 1 and folded in self._taken)
+                    or (demands >= 1 and not self._taken.isdisjoint([folded, folded + "s", folded.removesuffix("s")]))
                     or (demands >= 2 and self.is_secret(new))
+                    or (demands >= 3 and len(old) > 2 and old in folded)
                     or (demands >= 3 and any(secrets.is_inside(new) for secrets in self._secrets))
                 )
                 if not is_faulty:
@@ -103,11 +109,11 @@ class SurrogateTable:
             listed = word_list("religions" if word in word_list("religions") else "nationalities")
             if attempt < _TRIES:
                 return draws.one_of(sorted(listed)).capitalize()
-        part = "last_names"
+        part = f"first_names_{role}" if role in ("female", "male") else "last_names"
         if role == "first":
             is_female, is_male = (word in gazetteer.known_names(f"first_names_{sex}") for sex in ("female", "male"))
             part = "first_names" if is_female == is_male else "first_names_female" if is_female else "first_names_male"
-        names = _distinct_names(part, self._language, script(word))
+        names = _distinct_names(part, self.language, script(word))
         if len(word) == 1:
             is_latin = script(word) == "LATIN"
             return (
