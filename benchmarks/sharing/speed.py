@@ -14,7 +14,7 @@ from maskwright.eval.metrics.words import words
 from maskwright.text.gazetteer import names_to_write
 from tests import tiny
 
-ROW_COUNTS, PEOPLE = (5_000, 50_000), 200
+ROW_COUNTS, PEOPLE = (2_000, 20_000), 200
 
 
 def compare_goals(folder, notes, parts):

@@ -28,6 +28,7 @@ def offered(text, is_terse=True):
         ("It was prepped and draped.", "It was prepped and was draped.", "as well as"),
         ("We saw ribs and lungs.", "We saw ribs as well as lungs.", "; "),
         ("He has gout and takes aspirin.", "He has gout and also takes aspirin.", "as well as"),
+        ("It healed. Long-term care ended.", "It healed. Moreover, long-term care ended.", ", Long"),
         ("It hurt, and she left.", "It hurt; she left.", "plus"),
         ("No fever, cough, or rash.", "No fever, no cough, or rash.", "and cough"),
         ("Soft. No edema, pulses intact.", "Soft. Moreover, no edema, pulses intact.", "no pulses"),

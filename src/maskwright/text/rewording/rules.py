@@ -118,12 +118,11 @@ def _opening(text: str, sentence: Sentence, is_terse: bool) -> Iterator[Rewordin
         or len(everything) == first.isdigit()
     ):
         return
-    is_ordinary = is_known(first, get_language("en")) or (is_terse and is_medical(first))
-    is_ordinary = is_ordinary and first.lower() not in word_list("titles", "terms", "eponyms", "common_names") - {
-        "doctor",
-        "nurse",
-    }
-    lowered = first.lower() if is_ordinary and first.istitle() and first != "I" else first
+    head = first.partition("-")[0].lower()
+    is_name = first == "I" or head in word_list("titles", "terms", "eponyms", "common_names") - {"doctor", "nurse"}
+    is_ordinary = not is_name and (is_known(head, get_language("en")) or (is_terse and is_medical(head)))
+    is_letter = len(head) == 1 and first != "A"  # "T-cell"
+    lowered = first.lower() if is_ordinary and first == first.capitalize() and not is_letter else first
     for opening in ("In addition", "Additionally", "Furthermore", "Moreover"):
         yield Rewording(start, end, f"{opening.lower() if first.islower() else opening}, {lowered}", 2.2)
     if first.istitle() and everything & {"was", "were"} and not everything & (_CONNECTIVES - {"and"} | _NEGATIONS):
