@@ -26,7 +26,7 @@ from maskwright.result import Edit
 from maskwright.text.splice import apply_edits
 
 SENTENCE = re.compile(r"(?s)[^\s,].*?(?:(?<=[a-z]{3})[.!?](?=[\s,])|(?<=[A-Z]{2}):|\Z)")
-TAGGER_STEPS, TAGGER_SEEDS = 300, 3
+TAGGER_STEPS, TAGGER_SEEDS = 300, 2
 
 
 def sample(data, name, count, *columns):

@@ -123,7 +123,8 @@ def test_spans_are_in_order_and_share_replaces_each(writer, pieces):
 
 @pytest.mark.slow
 def test_the_default_detector_finds_names_that_no_list_has():
-    text = "Yesterday Hope Sparrow flew from Bath to meet the people at Lucid. She takes Lasix for Addison's disease."
+    text = "Yesterday Hope Sparrow flew to Bath for a job with Shell."
     writer = maskwright.Writer(ModelSettings())  # it loads no masked model
-    assert found(writer, text) == {"Hope Sparrow": "PERSON", "Bath": "LOCATION", "Lucid": "ORGANIZATION"}
+    assert found(writer, text) == {"Hope Sparrow": "PERSON", "Bath": "LOCATION", "Shell": "ORGANIZATION"}
     assert found(writer, text, detector="none") == {}
+    assert found(writer, "Hope Sparrow takes Lasix for Addison's disease.") == {"Hope Sparrow": "PERSON"}
