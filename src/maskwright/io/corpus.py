@@ -79,6 +79,9 @@ class Corpus:
                 refuse_row(self.reader, item)
             yield item
 
+    def usable_rows(self) -> Iterator[ParsedRow]:
+        return (item for item in self.parsed_rows() if isinstance(item, ParsedRow))
+
     def check_writable(self, item: ParsedRow, row: Row) -> ParsedRow | BadRow:
         """Check that the output format can hold `row`, made from `item`. If not, the item is bad from now on."""
         try:

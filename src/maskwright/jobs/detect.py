@@ -25,7 +25,6 @@ from maskwright.rewrite.hiding.hider import Hider
 class DetectionSummary:
     rows: int = 0
     identifiers: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
 
 
 class _AnnotatedCorpus(SensitiveCorpus):

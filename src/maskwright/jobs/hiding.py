@@ -53,10 +53,10 @@ class Hiding:
         found = survey(corpus, settings, self._key)
         self._corpus, self._index, self._check = corpus, found.index, LeakCheck(corpus, found.index.hider)
         if self.detects:
-            for item in self._items():
+            for item in self._corpus.usable_rows():
                 self._check(item)
         else:
-            self._finish(self._items())
+            self._finish(self._corpus.usable_rows())
         return found
 
     def detect(self, identify: Identify, scratch: Path, run: dict[str, Any], work: int) -> None:
@@ -72,8 +72,8 @@ class Hiding:
             self._progress("detecting", done := done + size_of(item), work)
 
         self._findings = Findings(scratch)
-        self._findings.collect(self._items(), identify, run, add)
-        self._finish(self.attach(self._items()))
+        self._findings.collect(self._corpus.usable_rows(), identify, run, add)
+        self._finish(self.attach(self._corpus.usable_rows()))
 
     def detect_in(self, items: list[ParsedRow], identify: Identify) -> list[ParsedRow]:
         """For a preview."""
@@ -94,6 +94,3 @@ class Hiding:
             row = self._check(item)
             self._index.hider.add_to_subject(row)
             self.counts.update(span.label for spans in row.hidden for span in spans)
-
-    def _items(self) -> Iterator[ParsedRow]:
-        return (item for item in self._corpus.parsed_rows() if isinstance(item, ParsedRow))

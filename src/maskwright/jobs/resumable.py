@@ -73,7 +73,7 @@ class ResumableJob(ABC, Generic[S]):
         self.corpus = self.corpus_of(reader, formats.sink_class(target_format))
 
     def items(self) -> Iterator[ParsedRow]:
-        return (item for item in self.corpus.parsed_rows() if isinstance(item, ParsedRow))
+        return self.corpus.usable_rows()
 
     def start(self, pinned: str | None = None) -> dict[str, Any]:
         self.check()

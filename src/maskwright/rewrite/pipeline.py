@@ -119,7 +119,7 @@ class Pipeline:
 
     def _detect_and_plan(self, round_: Round, document: Document) -> None:
         # Leave hidden text out of the seed, or the output could be used to test a guess at it.
-        seed_text = document.text if document.edits else document.original.row.visible_texts()[document.original.place]
+        seed_text = document.text if document.edits else document.original.row.visible_text(document.original.place)
         document.key = text_key(self._settings.seed, seed_text, document.variant)
         if round_.detect:
             cache = {} if document.edits else document.original.detections  # variants of one text share the work

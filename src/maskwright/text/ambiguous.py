@@ -11,7 +11,7 @@ from maskwright.text.languages import is_stopword
 
 _BEFORE, _AFTER = regex.compile(r"(?r)(\w*) ?"), regex.compile(r" ?(['’]s\b|\w*)")
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n•\"“]|[.!?:] *,)[^\w,;]{0,8}")
-_TITLE = regex.compile(r"(?ir)\b(?:mrs?|ms|miss|dr|prof)\.? ")
+TITLE_BEFORE = regex.compile(r"(?ir)\b(?:mrs?|ms|miss|dr|prof)\.? ")
 _DETERMINERS = regex.compile("a|an|the|this|that|these|those|my|your|his|her|its|our|their|some|any|no|each|every")
 _PRONOUNS = regex.compile("i|you|he|she|it|we|they|me|him|us|them|there|not")
 _AUXILIARIES = regex.compile("is|are|was|were|be|been|very|will|would|can|could|should|must|please|t")
@@ -31,7 +31,7 @@ class Place(NamedTuple):
         word, before, after = text[start:end], *self._neighbours()
         if word.lower() in MONTH_NUMBERS and (before.isdigit() or after.isdigit()):
             return False
-        if regex.search(r"[\d@_]", text[max(0, start - 1) : start] + text[end : end + 1]) or _TITLE.match(
+        if regex.search(r"[\d@_]", text[max(0, start - 1) : start] + text[end : end + 1]) or TITLE_BEFORE.match(
             text, 0, start
         ):
             return in_own_row or len(word) > 2  # "will77", "@will" and "Mr Will"

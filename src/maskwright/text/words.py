@@ -13,6 +13,7 @@ from maskwright.text.characters import LETTER, UNSPACED, fold, is_unspaced, scri
 from maskwright.text.languages import Language, is_stopword
 from maskwright.text.splice import RangeSet
 
+RUN_WORD = regex.compile(rf"{LETTER}++|{UNSPACED}", regex.V1)  # a word, as metrics and `max_run` count them
 _TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
 # Built from graphemes, so that no word starts or ends inside one.
 _RUN = rf"(?:(?={LETTER})\X)++"

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from maskwright.text.characters import LETTER, UNSPACED, fold
+from maskwright.text.characters import LETTER, fold
+from maskwright.text.words import RUN_WORD
 
-WORD = regex.compile(rf"{LETTER}++|{UNSPACED}", regex.V1)
 _TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
 
 
 def words(text: str) -> list[str]:
     """The case-folded words, without punctuation. In a script without spaces, each character is a word."""
-    return WORD.findall(fold(text))
+    return RUN_WORD.findall(fold(text))
 
 
 def tokens(text: str) -> list[str]:

@@ -10,13 +10,13 @@ import jinja2
 import regex
 
 from maskwright.eval import plots
-from maskwright.eval.metrics.words import WORD
 from maskwright.eval.report.measuring import Report
 from maskwright.eval.report.pairs import Pairs
 from maskwright.eval.report.sections import sections, similarity_scores
+from maskwright.text.words import RUN_WORD
 
 _EXAMPLES, _EXAMPLE_CHARACTERS = 8, 1200
-_PIECE = regex.compile(rf"(?s){WORD.pattern}|.", regex.V1)
+_PIECE = regex.compile(rf"(?s){RUN_WORD.pattern}|.", regex.V1)
 
 
 class _Segment(NamedTuple):

@@ -197,8 +197,10 @@ class HiddenRow:
         )
 
     def visible_texts(self) -> list[str]:
-        pairs = zip(self.texts, self.hidden, strict=True)
-        return [apply_edits(text, [Edit(span.start, span.end, "", "") for span in spans]) for text, spans in pairs]
+        return list(map(self.visible_text, range(len(self.texts))))
+
+    def visible_text(self, field: int) -> str:
+        return apply_edits(self.texts[field], [Edit(span.start, span.end, "", "") for span in self.hidden[field]])
 
     def edits(self, field: int, variant: int) -> Iterator[Edit]:
         """The edits that put surrogates into one of the texts. They hold nothing of the old text."""

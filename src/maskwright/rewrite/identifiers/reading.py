@@ -10,6 +10,7 @@ from maskwright.text.characters import UNSPACED
 from maskwright.text.dates import MONTH_NUMBERS
 from maskwright.text.languages import Language
 from maskwright.text.lexicon import WEEKDAYS, is_common, is_known, is_medical, is_proper, plain, word_list
+from maskwright.text.mentioned import AFTER_TITLE
 
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{Cf}}]--{UNSPACED}]"
 _WORD = regex.compile(rf"(?:\b[OD]['’](?=\p{{Lu}}))?(?=\p{{L}}){_LETTERS}++|{UNSPACED}++", regex.V1)
@@ -22,7 +23,6 @@ _JOINED = regex.compile(
     r"(?<!\S)(?=\S{0,200}?(?:#\w|\w_\w|[/\\]\w\S{0,99}[/\\]\w++\.|(?<!\w)[/\\]\w++[/\\]|\w\w\.[a-z]{3,4}\b))\S++"
 )
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n•…\"“>]|[.!?:] *,|\d\)|(?<!\w)[\-–—*])[^\w,;]{0,8}")
-_NO_STOP = regex.compile(r"(?r)\b(?:Mrs?|Ms|Dr|Prof|St|Mt|\p{Lu})\. *")
 _MEDICAL_SHARE = 0.03
 
 
@@ -63,7 +63,7 @@ def read_words(text: str, language: Language) -> list[Word]:
             continue
         for part in _HUMP.finditer(text, *match.span()) if joined[match.start()] else [match]:
             (start, end), word = part.span(), part[0]
-            starts = _SENTENCE_START.match(text, max(0, start - 12), start) and not _NO_STOP.match(text, 0, start)
+            starts = _SENTENCE_START.match(text, max(0, start - 12), start) and not AFTER_TITLE.match(text, 0, start)
             words.append(
                 Word(start, end, word, plain(word), *_look_up(word, language), bool(starts), bool(joined[start]))
             )

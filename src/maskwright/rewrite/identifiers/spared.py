@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
+from maskwright.text.ambiguous import TITLE_BEFORE
 from maskwright.text.lexicon import plain, word_list
 
 _NAME = r"\p{L}[\p{L}\p{M}]++"
@@ -14,7 +15,6 @@ _EPONYM = regex.compile(
 )
 _GAUGE = regex.compile(r"(?<=\d[ \-]?)French\b")  # the size of a tube
 _ARTICLE_BEFORE = regex.compile(r"(?ir)\b(?:an?|the) ")
-_TITLE_BEFORE = regex.compile(r"(?ir)\b(?:mrs?|ms|miss|dr|prof)\.? ")
 
 
 def find_listed_eponyms(text: str) -> Iterator[tuple[int, int]]:
@@ -48,5 +48,5 @@ def _eponyms(text: str) -> Iterator["regex.Match[str]"]:
     for match in _EPONYM.finditer(text):
         # With a word between, as in "a McIvor mouth gag", only an article shows that the name is no subject.
         is_phrase = not match["between"] or _ARTICLE_BEFORE.match(text, 0, match.start())
-        if is_phrase and not _TITLE_BEFORE.match(text, 0, match.start()):
+        if is_phrase and not TITLE_BEFORE.match(text, 0, match.start()):
             yield match

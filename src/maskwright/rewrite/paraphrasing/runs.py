@@ -8,22 +8,20 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
-import regex
-
 from maskwright.result import Edit
 from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.infill import encode_piece
 from maskwright.rewrite.paraphrasing.reading import ModelReader, Query
 from maskwright.rewrite.pipeline import Context, Round
-from maskwright.text.characters import LETTER, UNSPACED, fold, is_tokenised
+from maskwright.text.characters import fold, is_tokenised
 from maskwright.text.mentioned import find_mentioned_words
 from maskwright.text.rewording.rules import find_rewordings
 from maskwright.text.rewording.sentences import Rewording
 from maskwright.text.splice import RangeSet, apply_edits, new_ranges
 from maskwright.text.thesaurus import english_thesaurus
+from maskwright.text.words import RUN_WORD
 
-_WORD = regex.compile(rf"{LETTER}++|{UNSPACED}", regex.V1)  # as `report` counts them
 _USERS_OWN = ("span", "inline label", "protect", "not prose", "missing value")
 _MASK_GAP = 2  # words in view between two masks
 _LONG_RUN_COST, _EXCESS_WORD_COST = 3.0, 2.0
@@ -69,7 +67,7 @@ def _runs(words: Sequence[tuple[int, int]], edited: RangeSet) -> Iterator[range]
 def _offers(context: Context, document: Document) -> list[tuple[range, list[_Break]]]:
     """Each run that is too long, with the rewordings that would break it."""
     text, settings = document.text, context.settings
-    words = [match.span() for match in _WORD.finditer(text)]
+    words = [match.span() for match in RUN_WORD.finditer(text)]
     runs = [run for run in _runs(words, RangeSet(len(text), new_ranges(document.edits))) if len(run) > settings.max_run]
     if not runs:
         return []
@@ -92,7 +90,7 @@ def _offers(context: Context, document: Document) -> list[tuple[range, list[_Bre
             continue
         if phrases.touches(start, end) and not rewording.is_listed:
             continue
-        before, after = (list(map(fold, _WORD.findall(side.replace("{}", "0")))) for side in (old, new))
+        before, after = (list(map(fold, RUN_WORD.findall(side.replace("{}", "0")))) for side in (old, new))
         first, last = bisect_right(ends, start), bisect_left(starts, end)
         same_start, same_end = _shared_start(before, after), _shared_start(before[::-1], after[::-1])
         cost += _NOISE * draw() + (_NAT_COST * _EXPECTED_NATS if choices else 0)
@@ -187,10 +185,10 @@ def _count_long_runs(context: Context, documents: Sequence[Document]) -> None:
     size = context.settings.max_run + 1
     for document in documents:
         original, edits = document.original, [edit for _, edit in document.proposals()]
-        new = [fold(word) for word in _WORD.findall(apply_edits(document.text, edits))]
+        new = [fold(word) for word in RUN_WORD.findall(apply_edits(document.text, edits))]
         kept = {tuple(new[index : index + size]) for index in range(len(new) - size + 1)}
         own = [(span.start, span.end) for span in original.spans] + context.index.protected(original.text)
-        protected, words = RangeSet(len(original.text), own), list(_WORD.finditer(original.text))
+        protected, words = RangeSet(len(original.text), own), list(RUN_WORD.finditer(original.text))
         folded, in_run = [fold(word[0]) for word in words], False
         for index in range(len(words) - size + 1):
             survives = tuple(folded[index : index + size]) in kept
