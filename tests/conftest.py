@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_JUDGES
+from maskwright.config.model import SENTENCE_ENCODERS
 from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_DETECTORS
 from tests import tiny
 from tests.files import TEXTS, jsonl
@@ -48,6 +49,7 @@ def tiny_default_models(request, monkeypatch, entailment_folder, tagger_folder):
     if not request.node.get_closest_marker("slow"):
         for language in DEFAULT_DETECTORS:
             monkeypatch.setitem(DEFAULT_DETECTORS, language, tagger_folder)
+        monkeypatch.delitem(SENTENCE_ENCODERS, "en")
         monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
         monkeypatch.setitem(DEFAULT_JUDGES, "en", (entailment_folder, f"{entailment_folder}/"))
 
@@ -131,3 +133,9 @@ def synth(writer, tmp_path):
         return target
 
     return run
+
+
+@pytest.fixture(scope="session")
+def teacher_folder(tmp_path_factory):
+    """With small weights, a state is mostly its own token's, so a probe can tell which words a text has."""
+    return tiny.save(tmp_path_factory.mktemp("teacher"), "bert", spread=0.02, hidden_size=96)

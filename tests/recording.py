@@ -168,8 +168,16 @@ def record(folder, writer, generator, entity_model=None):
         for source, output, options in synth_runs():
             summary = maskwright.synthesize(source, f"synth/{output}", writer=writer, **options, **FREE)
             results[f"synth {output}"] = {name: getattr(summary, name) for name in SUMMARY} | {"words_per_second": 0.0}
-        lines = (json.dumps([name, result], default=vars, ensure_ascii=False) for name, result in results.items())
+        lines = (
+            json.dumps([name, result], default=first_fields, ensure_ascii=False) for name, result in results.items()
+        )
         Path("results.jsonl").write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+
+
+def first_fields(value):
+    """Without the fields of a `Result` that only the goal `train` sets, and that version 1 lacks."""
+    later = ("label", "confidence") if isinstance(value, maskwright.Result) else ()
+    return {name: field for name, field in vars(value).items() if name not in later or field is not None}
 
 
 def content(path):

@@ -1,4 +1,4 @@
-"""Run nlpaug, minicons and Presidio. Each needs other libraries, and runs as a script in a separate environment."""
+"""Run nlpaug, minicons, Presidio and SetFit. Each needs other libraries, so it is a script in its own environment."""
 
 import json
 import subprocess
@@ -7,6 +7,8 @@ from pathlib import Path
 NLPAUG_MODEL = "FacebookAI/roberta-base"
 NLPAUG_HELP = "a Python that has nlpaug 1.1.11 and transformers 4.57"
 MINICONS_HELP = "a Python that has minicons and transformers 4.57"
+SETFIT_MODEL = "sentence-transformers/paraphrase-mpnet-base-v2"
+SETFIT_HELP = "a Python that has setfit 1.2 and transformers 4.57"
 PRESIDIO_HELP = "a Python that has presidio-analyzer and spaCy's en_core_web_lg"
 
 
@@ -32,6 +34,12 @@ def minicons(python, model, texts, metrics):
 def presidio(python, texts):
     """For each text, the `start` and `end` of what Presidio finds."""
     return _run_script(python, "presidio_script.py", texts)
+
+
+def setfit(python, texts, labels, test, steps, seed):
+    """Train on the texts for this many steps. The result has the `predicted` label of each test text, and `seconds`."""
+    request = {"model": SETFIT_MODEL, "texts": texts, "labels": labels, "test": test, "steps": steps, "seed": seed}
+    return _run_script(python, "setfit_script.py", request)
 
 
 def _run_script(python, name, request):

@@ -45,6 +45,7 @@ def fine_tune(data, work, epochs, case):
     objective, *flags = VARIANTS[variant]
     folder = work / f"{task}-{variant.replace(' ', '-').replace(',', '')}-{seed}"
     files = data / task / "train.jsonl.gz", "--validation", data / task / "validation.jsonl.gz"
+    flags += "--recipe", "plain"
     flags += "--kind", TASKS[task][0], "--model", work / objective, "--seed", seed, "--epochs", epochs or EPOCHS[task]
     predictions = commands.train_and_evaluate(folder, "task", *files, *FINE_TUNING, *flags)["items"]
     return np.array([predictions, [row["label"] for row in read_split(data, f"{task}/validation")]], dtype=float).T

@@ -10,6 +10,7 @@ from maskwright.result import Edit, Pass, Result, Span, TokenScore
 if TYPE_CHECKING:
     from maskwright.jobs.summary import Summary
     from maskwright.jobs.synth import synthesize
+    from maskwright.tasks.predict import predict
     from maskwright.writer import Writer, load
 
 __all__ = [
@@ -28,11 +29,18 @@ __all__ = [
     "Writer",
     "__version__",
     "load",
+    "predict",
     "synthesize",
 ]
 
 # torch takes seconds to import, so these are imported on first use.
-_LAZY = {"Writer": "writer", "load": "writer", "Summary": "jobs.summary", "synthesize": "jobs.synth"}
+_LAZY = {
+    "Writer": "writer",
+    "load": "writer",
+    "Summary": "jobs.summary",
+    "synthesize": "jobs.synth",
+    "predict": "tasks.predict",
+}
 
 
 def __getattr__(name: str) -> Any:

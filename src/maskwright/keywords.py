@@ -66,6 +66,8 @@ class RewriteOptions(DecodeOptions, total=False):
     surrogates: str
     key_file: str | os.PathLike[str] | None
     max_run: int
+    teacher: str | os.PathLike[str]
+    relabel: bool
 
 
 class DetectOptions(TypedDict, total=False):

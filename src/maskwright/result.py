@@ -59,6 +59,8 @@ class Result:
         tokens: After `rewrite(tokens=...)`, the new tokens. `text` is these, joined.
         tags: The tags of `tokens`: those given, unless `replace` or `phrases` changed the number of tokens.
         trace: With `trace=True`, the passes that led to this text.
+        label: In the goal `train`, the class of `text`, as it was given in `labels`.
+        confidence: In the goal `train`, the teacher's probability for the labels. None if the text is unchanged.
     """
 
     text: str
@@ -70,6 +72,8 @@ class Result:
     tokens: list[str] | None = None
     tags: list[Any] | None = None
     trace: tuple[Pass, ...] = ()
+    label: Any = None
+    confidence: float | None = None
 
     def _repr_html_(self) -> str:
         """A notebook shows the text with its edits and spans, and any alternatives with their scores."""

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self, Unpack, overload
 
 from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSettings
@@ -198,6 +199,10 @@ class Writer:
         `labels`, a class for each text, protects the words that signal the class. `labels`, `replace` and `redact`
         draw on all the texts of the call, so give a whole corpus at once.
 
+        `goal="train"` fits a teacher on the call's `labels`, `spans` or `tags`, and writes a bold variant of each text
+        whose labels the teacher confirms. If it confirms none, the text comes back unchanged. With `relabel=True` it
+        may also set another class, which is then the result's `label`.
+
         `exemplar`, a sentence or one for each text, asks for a paraphrase with its function words and punctuation.
         """
         if tokens is not None and text is _ABSENT and spans is None:
@@ -225,7 +230,15 @@ class Writer:
         corpus = Texts(self._resources, prepared(settings), rows, one, has_tokens)
         if labels is not None:
             corpus.index.labelled.check("labels")
+        if settings.goal == "train":
+            corpus.index.check_teachable("this call")
         results = corpus.rewrite()
+        if settings.goal == "train":
+            values = dict(zip(classes, listed, strict=True))
+            pairs = zip(results, classes, listed, strict=True)
+            results = [
+                replace(r, label=given if r.label in (None, own) else values[r.label]) for r, own, given in pairs
+            ]
         return results[0] if one else results
 
     @overload

@@ -201,6 +201,22 @@ def test_sharing_a_file(tab, tmp_path):
 
 
 @pytest.mark.slow
+def test_an_upload_is_balanced(tab, tmp_path):
+    page, rows = tab("Corpus"), [{"text": row["text"], "label": row["label"]} for row in labelled_rows(7)]
+    (tmp_path / "few.jsonl").write_text(jsonl(rows))
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "few.jsonl")
+    expect(page.locator(".token", has_text="text")).to_be_visible()
+    page.get_by_label("Or balance").fill("6")
+    press(page, "Run")
+    expect(page.locator(".notice").first).to_contain_text("Wrote 12 rows from 7")
+    with page.expect_download() as download:
+        page.locator("a[download^=synthetic]").click()
+    assert download.value.path().read_text().count('"label": "warm"') == 6
+    in_shell(page, tmp_path)
+    assert download.value.path().read_bytes() == (tmp_path / "synthetic-few.jsonl").read_bytes()
+
+
+@pytest.mark.slow
 def test_an_upload_past_the_limit_is_refused(tab, tmp_path):
     page = tab("Corpus")
     with (tmp_path / "large.txt").open("wb") as file:

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import TaskSettings
 from maskwright.eval.metrics import tasks as metrics
-from maskwright.train.tasks.base import PairFrame
+from maskwright.model.frame import PairFrame
 from maskwright.train.tasks.labels import Classify, MultipleChoice
 from maskwright.train.tasks.rows import TaskRow
 from maskwright.train.tasks.spans import MAX_ANSWER_TOKENS, Spans, best_span

@@ -15,6 +15,7 @@ from maskwright.cli.evaluate import harness, report, study
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
 from maskwright.cli.play import play
+from maskwright.cli.predict import predict
 from maskwright.cli.score import score
 from maskwright.cli.synth import synth
 from maskwright.cli.train import train
@@ -25,6 +26,7 @@ __all__ = ["main"]
 _app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _app.command()(synth)
 _app.command()(detect)
+_app.command()(predict)
 _app.command()(fill)
 _app.command()(play)
 _app.command()(report)

@@ -12,13 +12,14 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.rewrite import CHANGES, RewriteSettings
 from maskwright.errors import OptionError, quote
 from maskwright.io.records import read_phrases
-from maskwright.jobs.summary import Summary, describe_preview, describe_summary
+from maskwright.jobs.summary import Summary, describe_place, describe_preview, describe_summary
 
 _MOST_USED = "output n preview text_column label_column spans_column rate protect model force".split()  # noqa: SIM905
 _RAY = "Several machines"
+_RELABEL = [entry._replace(default=True) for entry in flags(RewriteSettings, "relabel")]
 
 
-@with_flags(flags(CorpusSettings), LOADING, SPEED, flags(RewriteSettings), first=_MOST_USED)
+@with_flags(flags(CorpusSettings), LOADING, SPEED, _RELABEL, flags(RewriteSettings), first=_MOST_USED)
 def synth(
     input: Input,
     output: Annotated[str | None, flag(OUTPUT_HELP, "-o", "--output")] = None,
@@ -36,7 +37,8 @@ def synth(
 ) -> None:
     """Turn a corpus into a synthetic one, with its labels intact.
 
-    With --goal share it also hides the identifiers that it finds. The same command resumes a stopped run.
+    With --goal share it also hides the identifiers that it finds. With --goal train it writes rows to train a model on.
+    The same command resumes a stopped run.
 
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """
@@ -67,9 +69,9 @@ def _preview(input: str, count: int, options: dict[str, Any]) -> None:
     with display.progress() as progress:
         shown, seconds, summary = preview(input, count, progress, **options)
     for item, variants in shown:
-        for variant in variants:
+        for variant in (variant for variant in variants if not variant.refused):
             for passage, edits in zip(item.passages, variant.edits, strict=True):
-                display.show_diff(f"{item.row.place}: ", passage.text, edits)
+                display.show_diff(f"{describe_place(item, variant)}: ", passage.text, edits)
         print()
     display.say("\n".join(describe_preview(summary, seconds)))
 

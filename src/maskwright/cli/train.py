@@ -129,19 +129,22 @@ def pretrain(
 
 @_subcommand(
     flags(TaskColumns),
+    flags(CorpusSettings, "tokens_column", "tags_column", "outside_tag"),
+    flags(ModelSettings, model="The encoder to start from. The default depends on the kind and on --language."),
     flags(TaskSettings, sequence_length="Tokens in a sequence: 128, or 384 for span and 512 for choice."),
     flags(TaskSettings),
 )
 def task(data: Data, output: Output, json: Json = False, **options: Any) -> None:
-    """Fine-tune an encoder on a task such as GLUE's, SQuAD or RACE, and report its usual metric.
+    """Train a classifier or a tagger for `maskwright predict`, from as few as 50 rows, and score it.
 
-    Example: maskwright train task train.jsonl --validation dev.jsonl -o tuned --kind classify --model tiny
+    It also fine-tunes on tasks such as GLUE's, SQuAD and RACE. The same command resumes a stopped run.
+
+    Example: maskwright train task messages.csv -o intents --kind classify
     """
     from maskwright.eval.task_scores import score_task
     from maskwright.train.tasks.run import task
 
-    columns, settings = TaskColumns.among(options), TaskSettings.among(options)
-    _run(data, output, options, lambda job: task(job, columns, settings, score_task), json)
+    _run(data, output, options, lambda job: task(job, options, score_task), json)
 
 
 @_subcommand(flags(FewShotSettings), flags(FewShotEvalSettings), _PLAIN_TEXT)
@@ -195,5 +198,7 @@ def _run(
         f"The validation loss went from {outcome.loss_before:.3f} to {outcome.best_loss:.3f}, "
         f"at step {outcome.best_step:,}."
     )
+    for warning in scores.warnings if scores else ():
+        display.say(f"Warning: {warning}")
     if outcome.best_loss >= outcome.loss_before and not scores:
         display.say("Warning: the validation loss did not improve. Try a lower --learning-rate, or more rows.")

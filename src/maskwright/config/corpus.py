@@ -1,12 +1,14 @@
 """The options for reading a corpus and writing a new one."""
 
+import hashlib
+import os
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from maskwright.config.checks import choice, integer, strings
+from maskwright.config.checks import choice, integer, path, strings
 from maskwright.config.limits import MAX_VARIANTS
-from maskwright.config.option import COLUMNS, OUTPUT, SHARING, Settings, declared, option
+from maskwright.config.option import COLUMNS, OUTPUT, SHARING, TEACHING, Settings, declared, option
 from maskwright.errors import OptionError, quote
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
@@ -14,6 +16,7 @@ _INPUT = "Reading the input"
 _column = partial(option, panel=COLUMNS)
 _output = partial(option, panel=OUTPUT)
 _sharing = partial(option, panel=SHARING, old_default=None)
+_teaching = partial(option, panel=TEACHING, old_default=None)
 _input = partial(option, panel=_INPUT)
 
 
@@ -32,6 +35,20 @@ def _check_delimiter(name: str, value: object) -> str:
     return delimiter
 
 
+def _check_file(name: str, value: object) -> str:
+    if not os.path.isfile(found := path(name, value)):
+        raise OptionError(f"{name} must be a file; there is none at {quote(found, 200)}.")
+    return found
+
+
+def _file_hash(name: str | None) -> str | None:
+    """A run must not resume after the file has changed."""
+    if name is None:
+        return None
+    with open(name, "rb") as file:
+        return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
 @dataclass(frozen=True)
 class CorpusSettings(Settings):
     """What `synth` reads, and what it writes beside the new text. Other commands take some of these."""
@@ -48,7 +65,9 @@ class CorpusSettings(Settings):
     copy_column: tuple[str, ...] = _column((), "Copy this column although it looks like offsets.", strings)
     columns: tuple[str, ...] = _output((), "The input's columns to write, with commas between.", strings)
     column_prefix: str = _output("", "Put this before the names of added columns.")
-    details: bool = _output(False, "Add source_row, variant, changed and score.")
+    details: bool = _output(
+        False, "Add source_row, variant, changed and score; for train, confidence and label_changed."
+    )
     edits: bool = _output(False, "Add the edits, which hold original words.")
     include_original: bool = _output(False, "Write each row before its variants.")
     limit: int | None = _input(None, "Read only the first N rows.", integer(1), metavar="N")
@@ -62,6 +81,12 @@ class CorpusSettings(Settings):
     sheet: str | None = _input(None, "The sheet of a workbook.")
     identifiers_column: str | None = _sharing(None, "What `detect` wrote, after your review. No detector runs.")
     subject_column: str | None = _sharing(None, "Rows with one value here share their surrogates and date shift.")
+    per_class: int | None = _teaching(
+        None, "In any goal: write the real rows, and new ones until each class has N.", integer(1), metavar="N"
+    )
+    unlabelled: str | None = _teaching(
+        None, "Also write these real texts, labelled by the teacher.", _check_file, metavar="FILE", record=_file_hash
+    )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from maskwright.config.option import MODEL, Settings, option
 from maskwright.errors import OptionError
 
 DEFAULT_LEARNER = "sentence-transformers/all-MiniLM-L6-v2"
+LINEAR, SEEDS = "linear", 3
 DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
 # For each language, in order of preference. The first that did not check the rows is used.
 DEFAULT_JUDGES = {"en": ("cross-encoder/nli-deberta-v3-xsmall", "facebook/bart-large-mnli")}
@@ -23,7 +24,10 @@ class ReportSettings(Settings):
         "auto", "The entailment model for meaning: a name, a folder, auto or none.", model_name, panel=MODEL
     )
     sample: int | None = option(
-        None, "Rows to measure meaning, BERTScore and perplexity on.", integer(1), shown_default="about 15,000 words"
+        None,
+        "Rows to measure meaning, BERTScore and perplexity on.",
+        integer(1),
+        shown_default="about 15,000 words; with a linear --test, 2,000",
     )
     detector: str | None = option(
         None,
@@ -34,11 +38,23 @@ class ReportSettings(Settings):
     )
     allow_file: tuple[str, ...] = option((), "Terms that are no identifiers, one on each line.", paths, metavar="FILE")
     quotes: bool = option(True, "Quote rows. Without, the page and the figures hold no text of either corpus.")
-    learner: str = _usefulness(DEFAULT_LEARNER, "The encoder to fine-tune.", model_name)
+    learner: str = _usefulness(
+        "",
+        f"linear, or an encoder to fine-tune, such as {DEFAULT_LEARNER}.",
+        shown_default="linear; with --seeds or --max-steps, that encoder",
+    )
     max_steps: int | None = _usefulness(
         None, "Steps of each training run.", integer(1), shown_default="300 to 2,000, by the rows"
     )
-    seeds: int = _usefulness(3, "Training runs on each set of rows.", integer(1))
+    seeds: int | None = _usefulness(None, "Training runs on each set of rows.", integer(1), shown_default=str(SEEDS))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        fine_tunes = self.max_steps or self.seeds
+        if self.learner == LINEAR and fine_tunes:
+            raise OptionError("--seeds and --max-steps are for a --learner that is fine-tuned, not for linear.")
+        learner = self.learner or (DEFAULT_LEARNER if fine_tunes else LINEAR)
+        self._set("learner", learner if learner == LINEAR else model_name("learner", learner))
 
 
 @dataclass(frozen=True)

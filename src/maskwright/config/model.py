@@ -18,6 +18,8 @@ DEFAULT_MODELS = {
     "zh": "google-bert/bert-base-chinese",
     "other": "FacebookAI/xlm-roberta-base",
 }
+# For learning classes from few rows. In another language, the masked model is used.
+SENTENCE_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 SPEEDS = {"exact": DEFAULT_RADIUS, "balanced": DEFAULT_RADIUS, "fast": FAST_RADIUS}  # each with its radius for `spaced`
 

@@ -17,7 +17,7 @@ from maskwright.errors import OptionError, quote
 
 # The panels of a command's help that several groups of options share.
 COLUMNS, DECODING, MODEL, OUTPUT = "Columns and labels", "Decoding", "Model", "Output"
-SHARING = "Hiding identifiers"
+SHARING, TEACHING = "Hiding identifiers", "Rows for training a model"
 
 
 @dataclass(frozen=True)

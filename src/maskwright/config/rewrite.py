@@ -14,7 +14,7 @@ from maskwright.config.decoding import DecodeSettings
 from maskwright.config.identifiers import IDENTIFIER_KINDS, kind_named
 from maskwright.config.limits import MAX_SENTENCE_CHARACTERS
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
-from maskwright.config.option import MODEL, SHARING, declared, hashed, option
+from maskwright.config.option import MODEL, SHARING, TEACHING, declared, hashed, option
 from maskwright.errors import OptionError, quote
 
 # Each file in rewrite/goals/ is a goal. They are listed and not imported, since they need torch.
@@ -22,7 +22,7 @@ GOALS = [module.name for module in pkgutil.iter_modules([str(Path(__file__).pare
 KINDS = ("stopwords", "punctuation", "numbers", "negations", "entities")
 PROTECT_LISTS = ("clinical",)
 NOVELTY, GUIDED_NOVELTY = 0.9, 0.97
-DEFAULT_RATES = {"paraphrase": 0.6, "share": 0.6, "free": 0.3}
+DEFAULT_RATES = {"paraphrase": 0.6, "share": 0.6, "train": 0.6, "free": 0.3}
 DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
 DEFAULT_DETECTORS = dict.fromkeys(["en", "de", "es", "fr"], DEFAULT_ENTITY_MODEL)
 DEFAULT_CHECKERS = {"en": "cross-encoder/nli-MiniLM2-L6-H768"}
@@ -97,7 +97,8 @@ class RewriteSettings(DecodeSettings):
     top_p: float = 0.9
     goal: str = _change(
         "paraphrase",
-        "paraphrase keeps the meaning; share also hides identifiers; free fills masks without seeing the old words.",
+        "paraphrase keeps the meaning; share also hides identifiers; train writes bold variants that a teacher labels; "
+        "free fills masks without seeing the old words.",
         choice(GOALS),
         shown_default="paraphrase; with an option that only free reads, free",
         old_default="free",
@@ -204,6 +205,15 @@ class RewriteSettings(DecodeSettings):
         record=None,
     )
     max_run: int = _sharing(7, "The most words in a row that may stay as they were.", integer(2), old_default=7)
+    teacher: str = option(
+        "auto",
+        "The encoder that the teacher is fitted on, or a model from `train task`: a name, a folder or auto.",
+        model_name,
+        panel=TEACHING,
+        keyword_type="str | os.PathLike[str]",
+        old_default="auto",
+    )
+    relabel: bool = option(False, "Let the teacher give a variant another class.", panel=TEACHING, old_default=False)
 
     # Not an option. A call that names no goal ran without a network before there was a checker, and still must.
     checker_optional: bool = field(default=False, kw_only=True)
@@ -222,8 +232,11 @@ class RewriteSettings(DecodeSettings):
             raise OptionError(
                 f"{for_free[0]} is only for goal 'free', not {settings.goal!r}. Leave one of the two out."
             )
-        if settings.goal == "free" and (settings.phrases or settings.checker != "auto"):
-            name, other = "phrases" if settings.phrases else "checker", for_free[0] if for_free else "goal 'free'"
+        if settings.goal in ("free", "train") and (settings.phrases or settings.checker != "auto"):
+            name, other = (
+                "phrases" if settings.phrases else "checker",
+                for_free[0] if for_free else f"goal {settings.goal!r}",
+            )
             raise OptionError(
                 f"{name} is only for goal 'paraphrase', and cannot go with {other}. Leave one of the two out."
             )
@@ -231,6 +244,13 @@ class RewriteSettings(DecodeSettings):
             if settings.goal != "share" and getattr(settings, name) != getattr(cls, name):
                 also = " or redact" if name in _SURROGATE_OPTIONS else ""
                 raise OptionError(f"{name} is only for goal 'share'{also}. Pass --goal share, or leave it out.")
+        for name in ("teacher", "relabel"):
+            if settings.goal != "train" and getattr(settings, name) != getattr(cls, name):
+                raise OptionError(f"{name} is only for goal 'train'. Pass --goal train, or leave it out.")
+        if settings.goal == "train" and settings.hides:
+            raise OptionError(
+                "The goal 'train' draws on the real mentions, so it cannot redact. Run --goal share first."
+            )
         return replace(settings, checker_optional=not options.get("goal") and settings.goal != "free")
 
     @classmethod

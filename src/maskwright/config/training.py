@@ -10,8 +10,10 @@ from maskwright.errors import OptionError, quote
 EPOCHS = 3
 LONGEST_TARGET = 128  # tokens, unless max_length says otherwise
 MIN_STEPS = 10  # neither max_minutes nor epochs ends a run sooner, so that it has a loss curve
-TASK_KINDS = ("classify", "regress", "span", "choice")
-SEQUENCE_LENGTHS = {"classify": 128, "regress": 128, "span": 384, "choice": 512}  # or the model's, if that is less
+TASK_KINDS = ("classify", "tag", "regress", "span", "choice")
+SEQUENCE_LENGTHS = {"classify": 128, "tag": 128, "regress": 128, "span": 384, "choice": 512}  # at most the model's
+FEW_ROWS = 2000  # up to this many, the recipe `auto` trains only the upper layers, at a higher rate
+_FEWEST_STEPS, _MOST_EPOCHS = {"classify": 80, "tag": 200}, 20  # for the recipe `auto`
 DEFAULT_FEWSHOT_MODEL = "distilbert/distilgpt2"
 FEWSHOT_TASKS = ("next-sentence", "masked-words", "last-phrase", "classification")
 
@@ -104,6 +106,26 @@ class TaskSettings(TrainSettings):
         choice(["pretrained", "full"]),
     )
     reset_weights: bool = _training(False, "Start from random weights, to see what pretraining gave.")
+    recipe: str = _training(
+        "auto",
+        "For classify and tag: auto suits the model and the schedule to the rows; plain is the usual fine-tuning.",
+        choice(["auto", "plain"]),
+        old_default="plain",
+    )
+    augment: bool = option(False, "Also train on variants that a teacher labels.", old_default=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.augment and self.kind not in _FEWEST_STEPS:
+            raise OptionError(f"--augment is for --kind classify and tag, not {self.kind!r}.")
+        if self.reset_weights or self.kind not in _FEWEST_STEPS:
+            self._set("recipe", "plain")
+
+    def steps(self, examples: int) -> int | None:
+        steps = super().steps(examples)
+        if self.recipe == "plain" or self.max_steps or self.max_minutes or self.epochs:
+            return steps
+        return max(steps or 0, min(_FEWEST_STEPS[self.kind], _MOST_EPOCHS * examples // self.batch_size))
 
 
 @dataclass(frozen=True)
@@ -113,11 +135,19 @@ class TaskColumns(Settings):
     text_column: tuple[str, ...] = _column((), "One or two. For span, the question and then the passage.", strings)
     label_column: str | None = _column(None, "The class, number, answers or right option.", shown_default="label")
     options_column: str | None = _column(None, "For choice: the list of options.", shown_default="options")
+    spans_column: tuple[str, ...] = _column((), "For tag: the labelled spans.", strings, shown_default="the only one")
+    group_column: str | None = _column(
+        None, "Rows with one value here are held out together.", shown_default="source_row"
+    )
 
     def check(self, kind: str) -> None:
         if len(self.text_column) > 2 or (kind == "span" and len(self.text_column) == 1):
             wanted = "the question's and then the passage's" if kind == "span" else "one or two"
             raise OptionError(f"For {kind!r}, --text-column names {wanted}; got {quote(self.text_column)}.")
+        if kind == "tag" and (len(self.text_column) > 1 or self.label_column):
+            raise OptionError("--kind tag reads one --text-column, and its --spans-column or --tags-column.")
+        if self.spans_column and kind != "tag":
+            raise OptionError(f"--spans-column {quote(self.spans_column[0])} is for --kind tag, not {kind!r}.")
         if self.options_column and kind != "choice":
             raise OptionError(f"--options-column {quote(self.options_column)} is for --kind choice, not {kind!r}.")
 

@@ -17,6 +17,7 @@ from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder, pieces
 from maskwright.result import Span
 from maskwright.text.classes import Label, LabelScheme
+from maskwright.text.tagging import to_spans, to_tags
 from maskwright.train.examples import Example
 from maskwright.train.objective import IGNORED, Batch, Objective
 
@@ -109,7 +110,7 @@ class Learner:
         items = []
         for row in rows:
             ids, words = self._tokens_and_words(row.text)
-            tag_at = dict(zip(words, _to_tags(list(words.values()), row.spans, labels), strict=True))
+            tag_at = dict(zip(words, to_tags(list(words.values()), row.spans, labels), strict=True))
             tags = [tag_at.get(position, IGNORED) for position in range(len(ids))]
             for chunk in pieces(len(ids), self._max_tokens):
                 items.append({"tokens": ids[chunk], "labels": [IGNORED] * before + tags[chunk] + [IGNORED] * after})
@@ -126,7 +127,7 @@ class Learner:
             logits, found = iter(trained.logits([chunk for row in chunked for chunk in row])), []
             for row, (_, words) in zip(chunked, encoded, strict=True):
                 best = [tag for chunk in row for tag in next(logits)[before:][: len(chunk)].argmax(1).tolist()]
-                found.append(_to_spans(list(words.values()), [best[position] for position in words], labels))
+                found.append(to_spans(list(words.values()), [best[position] for position in words], labels))
             return found
 
         return predict
@@ -150,24 +151,3 @@ class Learner:
         seed = self.seed % 2**32  # Trainer takes no larger seed
         settings = TrainSettings(self.steps, batch_size=BATCH_SIZE, learning_rate=self.learning_rate, seed=seed)
         return train(lambda: _TokenScoring(self.encoder, outputs, loss), items, settings, self.on_step)
-
-
-def _to_tags(words: Sequence[tuple[int, int]], spans: Sequence[Span], labels: list[str]) -> list[int]:
-    """A tag for each word: 0 is O, 1 + 2k is B of label k, and 2 + 2k is I of label k."""
-    tags = [0] * len(words)
-    for span in sorted(spans, key=lambda span: span.start - span.end):
-        inside = [index for index, (start, end) in enumerate(words) if start < span.end and span.start < end]
-        if not any(tags[index] for index in inside):
-            for index in inside:
-                tags[index] = 2 * labels.index(span.label) + (1 if index == inside[0] else 2)
-    return tags
-
-
-def _to_spans(words: Sequence[tuple[int, int]], tags: Sequence[int], labels: list[str]) -> list[Span]:
-    spans: list[Span] = []
-    for (start, end), tag, previous in zip(words, tags, [0, *tags], strict=False):
-        if tag and tag % 2 == 0 and previous in (tag, tag - 1):
-            spans[-1] = Span(spans[-1].start, end, spans[-1].label)
-        elif tag:
-            spans.append(Span(start, end, labels[(tag - 1) // 2]))
-    return spans

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from maskwright.errors import InputError, OptionError, located, quote
-from maskwright.io.fields import Columns, Passage, TextField, choose_fields
+from maskwright.io.fields import Columns, Field, Passage, TextField, choose_fields
 from maskwright.io.formats.delimited import is_formula
-from maskwright.io.offsets import parse_cell
+from maskwright.io.offsets import label_cell
 from maskwright.io.rows import BadRow, Reader, Row, Sink
 from maskwright.result import Edit, Span
 from maskwright.text.classes import Label, read_label
@@ -26,6 +26,8 @@ class ParsedRow(NamedTuple):
     label: Label = ()
     identifiers: Sequence[Sequence[Span]] = ()  # for each field, in a corpus with text to hide
     subject: str = ""
+    variants: int | None = None  # how many to write, if not the run's `n`
+    is_unlabelled: bool = False  # it is from `--unlabelled`, and is labelled and not rewritten
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,16 @@ class Variant:
     withheld: bool = False  # it is not written, since every attempt held something hidden
     repeats: bool = False  # it has surrogates, but is no new variant
     long_runs: int = 0
+    # These are for the goal `train`.
+    refused: bool = False  # it is not written, since the teacher accepted no attempt
+    confidence: float | None = None
+    label: Sequence[str] = ()  # the class that the teacher set, if that is not the source's
+    spans: Sequence[Sequence[Any]] = ()  # for an unlabelled row: the start, end and label of each mention
 
 
 class Corpus:
+    details: tuple[str, ...] = ("source_row", "variant", "changed", "score")
+
     def __init__(self, reader: Reader, sink: type[Sink], flags: Sequence[str] = ()) -> None:
         """`flags` has, for error messages, the flag that named each text column, if that is not --text-column."""
         self.reader, self.settings = reader, reader.settings
@@ -58,7 +67,7 @@ class Corpus:
 
     def _plan_output(self, sink: type[Sink]) -> None:
         self.sink = sink(self.reader, self.settings, self.rewritten_columns)
-        names = ["source_row", "variant", "changed", "score"] if self.settings.details else []
+        names = list(self.details) if self.settings.details else []
         if self.settings.edits:
             names.append("edits")
         self.added_columns = {name: self.settings.column_prefix + name for name in names}
@@ -102,7 +111,7 @@ class Corpus:
                 )
 
     def output_rows(self, item: ParsedRow, variants: Sequence[Variant]) -> list[Row]:
-        numbered: list[tuple[int | None, Variant]] = list(enumerate(variants))
+        numbered: list[tuple[int | None, Variant]] = [pair for pair in enumerate(variants) if not pair[1].refused]
         if self.settings.include_original:
             numbered.insert(0, (None, Variant([[] for _ in self.fields])))
         return [
@@ -110,14 +119,22 @@ class Corpus:
             for index, (number, variant) in enumerate(numbered)
         ]
 
+    def escapes(self, field: Field, text: str) -> bool:
+        """Whether this text gets a ' before it, so that a spreadsheet does not run it."""
+        is_asked = self.settings.escape_formulas and self.sink.holds_formulas
+        return is_asked and isinstance(field, TextField) and is_formula(text)
+
+    def class_cells(self, variant: Variant) -> dict[str, Any]:
+        """The cells that change with a variant's class."""
+        return {}
+
     def _output_values(self, item: ParsedRow, number: int | None, variant: Variant) -> dict[str, Any]:
-        values, described = dict(item.row.values), []
+        values, described = item.row.values | self.class_cells(variant), []
         for field, passage, edits in zip(self.fields, item.passages, variant.edits, strict=True):
             if self.settings.edits:
                 where = {"column": field.column} if len(self.fields) > 1 else {}
                 described += [{**where, **edit} for edit in field.describe_edits(values, edits)]
-            escapes = self.settings.escape_formulas and self.sink.holds_formulas and isinstance(field, TextField)
-            if escapes and is_formula(passage.text):  # as an edit, so that offsets move with it
+            if self.escapes(field, passage.text):  # as an edit, so that offsets move with it
                 edits = [Edit(0, 0, "", "'"), *edits]
             if edits:
                 field.write(values, edits)
@@ -128,6 +145,7 @@ class Corpus:
             changed, words = count_changed_words(item, variant)
             score = None if variant.score is None else round(variant.score, 4)
             extra |= {"changed": round(changed / max(words, 1), 4), "score": score}
+            extra |= {"confidence": variant.confidence, "label_changed": bool(variant.label)}
         return values | {column: extra[name] for name, column in self.added_columns.items()}
 
     def _parse_row(self, index: int, row: Row) -> ParsedRow | BadRow:
@@ -143,8 +161,7 @@ class Corpus:
     def _read_label(self, row: Row) -> Label:
         value = row.values.get(self.label_column) if self.label_column else None
         with located(f"column {quote(self.label_column)}"):
-            is_list = isinstance(value, str) and value.startswith(("['", '["', "[]"))
-            return read_label(parse_cell(value)[0] if is_list else value)
+            return read_label(label_cell(value))
 
     def _sample_values(self) -> dict[str, Any]:
         """A value of each column, from the first rows."""

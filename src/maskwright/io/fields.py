@@ -65,7 +65,7 @@ class TokenField:
         return self.column, *self.tags
 
     def read(self, values: Mapping[str, Any]) -> Passage:
-        sentence = self._sentence(values)
+        sentence = self.sentence(values)
         spans = sentence.unspaced_boundaries
         for column in self.tags:
             with located(f"column {quote(column)}"):
@@ -73,7 +73,7 @@ class TokenField:
         return Passage(sentence.text, spans)
 
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
-        sentence = self._sentence(values)
+        sentence = self.sentence(values)
         tokens, resized = sentence.edited(edits, self.same_length)
         for column in self.tags if resized else ():
             tags, pack = parse_cell(values[column])
@@ -84,10 +84,10 @@ class TokenField:
                 values[column] = apply_edits(value, edits)
 
     def describe_edits(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
-        sentence = self._sentence(values)
+        sentence = self.sentence(values)
         return [{**asdict(edit), "token": sentence.token_at(edit.start)} for edit in edits]
 
-    def _sentence(self, values: Mapping[str, Any]) -> TaggedSentence:
+    def sentence(self, values: Mapping[str, Any]) -> TaggedSentence:
         with located(f"column {quote(self.column)}"):
             return TaggedSentence.of(parse_cell(values[self.column])[0], None)
 

@@ -21,6 +21,7 @@ _OFFSET_KEYS = (
     ("startOffset", "endOffset"),
 )
 _STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_LISTED_LABELS = re.compile(r"""\[(?:['"\]]|\d+(?:, ?\d+)*\]$)""")
 _MENTION_KEYS = ("text", "mention")
 _LABEL_KEYS = ("label", "type", "entity", "entity_type", "entity_group", "tag", "labels")
 _START_COLUMN = re.compile(r"(?i)(.*[_ ]|)(start|begin)(_\w+|\d*)")
@@ -44,6 +45,11 @@ def parse_cell(value: Any) -> tuple[Any, Callable[[Any], Any]]:
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
             return ast.literal_eval(value.strip()), repr
     raise InputError(f"{quote(value)} is not a list in JSON. Save the column as JSON.")
+
+
+def label_cell(value: Any) -> Any:
+    """A row's class or classes. A table stores a list of them as a string."""
+    return parse_cell(value)[0] if isinstance(value, str) and _LISTED_LABELS.match(value) else value
 
 
 @dataclass(frozen=True)
@@ -205,6 +211,14 @@ def _move_entry(item: Any, span: Span, text: str) -> Any:
     if "answer_end" in item:  # inclusive in some files, so shift it instead of setting it
         moved["answer_end"] += span.end - _as_span(item)["end"]
     return moved | {"answer_start": span.start}
+
+
+def new_entry(example: Any, span: Span, text: str) -> Any:
+    """An entry like this one, which has the span's label, without what belongs to that mention alone, such as an id."""
+    if not isinstance(example, dict):
+        return _move_entry(example[:3], span, text)
+    keys = {*_MENTION_KEYS, *_LABEL_KEYS, *(key for pair in _OFFSET_KEYS for key in pair)}
+    return _move_entry({key: value for key, value in example.items() if key in keys}, span, text)
 
 
 def _parse_integer(value: Any) -> Any:

@@ -51,6 +51,10 @@ class Reader(ABC):
     def files(self) -> list[Path]:
         return [self.path]
 
+    def new_row(self, values: dict[str, Any]) -> Row:
+        """A row that the input does not have, for a writer of the same format. A missing value is None."""
+        return Row("", values, {})
+
     def comments(self, row: Row) -> list[str]:
         """Text that is in no column, and that a writer of the same format copies."""
         return []

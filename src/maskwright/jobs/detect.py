@@ -10,8 +10,8 @@ from typing import Any
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import ModelSettings
 from maskwright.config.rewrite import DETECT_OPTIONS, RewriteSettings
-from maskwright.io.corpus import ParsedRow, no_rows_error
-from maskwright.io.rows import BadRow, Reader, Row, Sink
+from maskwright.io.corpus import ParsedRow
+from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.identifying import Findings, Identify, identify_with, size_of
 from maskwright.jobs.journal import Journal
@@ -57,19 +57,10 @@ class Detection(ResumableJob[RewriteSettings]):
         return _AnnotatedCorpus(reader, sink, ())
 
     def check(self) -> None:
-        corpus, columns = self.corpus, dict.fromkeys(self.corpus.reader.columns)
-        for item in corpus.parsed_rows():
-            if isinstance(item, ParsedRow):
-                corpus.refuse_overwriting(item)
-                item = corpus.check_writable(item, corpus.annotated(item, [[Span(0, 0, "ID")]] * len(item.passages)))
-            if isinstance(item, BadRow):
-                self.skipped.append(item)
-                continue
-            self.summary.rows, self._work = self.summary.rows + 1, self._work + size_of(item)
-            columns.update(dict.fromkeys(item.row.values))
-        if not self.summary.rows:
-            raise no_rows_error(corpus.reader, self.skipped)
-        corpus.sink.prepare([*(corpus.selected_columns or columns), *corpus.added_columns.values()], self.summary.rows)
+        def example(item: ParsedRow) -> Row:
+            return self.corpus.annotated(item, [[Span(0, 0, "ID")]] * len(item.passages))
+
+        self.summary.rows, self._work = self.check_copied_rows(example, size_of)
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         from maskwright.model.resources import Resources  # imports torch, so it waits until the input is validated

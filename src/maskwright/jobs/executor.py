@@ -17,7 +17,7 @@ class ChunkRequest:
 
     settings: RewriteSettings
     index: CorpusIndex
-    count: int  # variants of each row
+    count: int  # variants of each row that has no number of its own
     longest_text: int | None  # the most characters that the output's format holds in a cell
     detects: bool = False  # whether the run needs the detector
 

@@ -8,10 +8,10 @@ from maskwright.config.corpus import SourceSettings
 from maskwright.config.decoding import GenerateSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
+from maskwright.io.corpus import Corpus, ParsedRow
 from maskwright.io.fields import Columns, TextField
 from maskwright.io.formats.delimited import is_formula
-from maskwright.io.rows import BadRow, Reader, Row, Sink
+from maskwright.io.rows import Reader, Row, Sink
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.model.layout import not_a_generator, read_layout
@@ -83,23 +83,8 @@ class Generation(ResumableJob[GenerateSettings]):
         return _SourceCorpus(reader, sink, self._added, self._reference)
 
     def check(self) -> None:
-        corpus, example = self.corpus, Result("a", alternatives=(Result("a"),))
-        self._work, columns = 0, dict.fromkeys(corpus.reader.columns)
-        for item in corpus.parsed_rows():
-            if isinstance(item, ParsedRow):
-                corpus.refuse_overwriting(item)
-                item = corpus.check_writable(item, self._row(item, self._values(example)))
-            if isinstance(item, BadRow):
-                self.skipped.append(item)
-                continue
-            self.summary.rows += 1
-            self._work += _work(item)
-            columns.update(dict.fromkeys(item.row.values))
-        if not self.summary.rows:
-            raise no_rows_error(corpus.reader, self.skipped)
-        corpus.sink.prepare(
-            list(dict.fromkeys([*(corpus.selected_columns or columns), *self._added.values()])), self.summary.rows
-        )
+        example = self._values(Result("a", alternatives=(Result("a"),)))
+        self.summary.rows, self._work = self.check_copied_rows(lambda item: self._row(item, example), _work)
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         from maskwright.model.resources import Resources  # imports torch, so it waits until the input is validated

@@ -19,6 +19,7 @@ from maskwright.result import Edit
 
 FORMAT_VERSION = 1
 _SAVE_SECONDS = 5
+_FURTHER = ("withheld", "repeats", "long_runs", "refused", "confidence", "label", "spans")
 
 
 class Journal:
@@ -105,7 +106,7 @@ def pack_variants(variants: Sequence[Variant]) -> list[Any]:
         return [edit.start, edit.end, edit.new] if edit.old else [edit.start, edit.end, edit.new, 0]
 
     def further(variant: Variant) -> list[dict[str, Any]]:
-        entries = {name: value for name in ("withheld", "repeats", "long_runs") if (value := getattr(variant, name))}
+        entries = {name: value for name in _FURTHER if (value := getattr(variant, name)) != getattr(Variant, name)}
         return [entries] if entries else []
 
     return [[each.score, [list(map(pack, edits)) for edits in each.edits], *further(each)] for each in variants]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +13,7 @@ from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.identifying import Found, identify_with
 from maskwright.jobs.journal import Journal
 from maskwright.model.resources import Resources
-from maskwright.rewrite.document import Document
+from maskwright.rewrite.document import Document, Verdict
 from maskwright.rewrite.identifiers.loading import load_finder
 from maskwright.rewrite.pipeline import TRIES_AFTER_A_LEAK, Pipeline
 from maskwright.text.batches import batched
@@ -40,19 +41,29 @@ class LocalExecutor:
         return ((chunk, self.variants(chunk)) for chunk in chunks)
 
     def variants(self, items: Sequence[ParsedRow]) -> list[list[Variant]]:
-        """The variants of each row. One that is too long, or too like the row or another variant, is tried again.
+        rewritten = iter(self._rewritten([item for item in items if not item.is_unlabelled]))
+        texts, label_texts = [item.passages[0].text for item in items if item.is_unlabelled], self._pipeline.label_texts
+        labelled = map(_labelled, label_texts(texts) if label_texts else ())
+        return [[next(labelled)] if item.is_unlabelled else next(rewritten) for item in items]
+
+    def _rewritten(self, items: Sequence[ParsedRow]) -> list[list[Variant]]:
+        """The variants of each row. One that is too long, too like another, or refused by the teacher is tried again.
 
         If every attempt fails, it is the row itself. Where text is hidden, it is the first attempt that is safe to
-        write, or else it is withheld.
+        write, or else it is withheld. With a teacher it is left out, unless the row's class needs it.
         """
-        count, longest = self._request.count, self._request.longest_text
-        index = self._request.index
+        counts = [self._request.count if item.variants is None else item.variants for item in items]
+        index, longest = self._request.index, self._request.longest_text
         originals = [index.originals(item.passages, item.identifiers, item.subject) for item in items]
-        variants = [[Variant([[] for _ in fields], withheld=bool(index.hider))] * count for fields in originals]
+        drops = [bool(self._pipeline.label_texts) and item.variants is None for item in items]
+        variants = [
+            [Variant([[] for _ in fields], withheld=bool(index.hider), refused=drop)] * count
+            for fields, count, drop in zip(originals, counts, drops, strict=True)
+        ]
         seen = [{_digest([passage.text for passage in item.passages])} for item in items]
         written: list[list[_Changes]] = [[] for _ in items]
         sizes = [sum(len(passage.text) for passage in item.passages) for item in items]
-        wanted = [(row, number) for row in range(len(items)) for number in range(count)]
+        wanted = [(row, number) for row, count in enumerate(counts) for number in range(count)]
         for attempt in range(self._pipeline.attempts):
             failed = []
             for batch in batched(wanted, lambda pair: sizes[pair[0]], _BATCH_CHARACTERS):
@@ -68,6 +79,7 @@ class LocalExecutor:
                     digest = _digest([field.text for field in fields])
                     changes = {(i, e.start): e.new for i, field in enumerate(fields) for e in field.edits}
                     is_new = digest not in seen[row] and self._differs(changes, written[row])
+                    is_new &= not fields[0].is_refused
                     leaks = any(field.leaks for field in fields)
                     is_writable = not (leaks or (longest and any(len(field.text) > longest for field in fields)))
                     if is_writable and (is_new or variants[row][number].withheld):
@@ -99,7 +111,18 @@ class LocalExecutor:
 def _variant_of(fields: Sequence[Document], is_new: bool) -> Variant:
     edits, scores = [field.edits for field in fields], [field.score for field in fields if field.passes]
     score, long_runs = fmean(scores) if scores and any(edits) else None, sum(field.long_runs for field in fields)
-    return Variant(edits, score, repeats=not is_new, long_runs=long_runs)
+    variant = Variant(edits, score, repeats=not is_new, long_runs=long_runs)
+    if verdict := fields[0].verdict:
+        label = () if verdict.label == fields[0].label else verdict.label
+        return replace(variant, confidence=round(verdict.confidence, 4), label=label)
+    return variant
+
+
+def _labelled(verdict: Verdict) -> Variant:
+    spans = tuple((span.start, span.end, span.label) for span in verdict.spans)
+    return Variant(
+        [[]], refused=not verdict.accepted, confidence=round(verdict.confidence, 4), label=verdict.label, spans=spans
+    )
 
 
 def _digest(value: object) -> bytes:

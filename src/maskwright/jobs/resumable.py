@@ -1,4 +1,4 @@
-"""What `synth`, `detect` and `generate` share: validating, journalling, resuming, and publishing the output."""
+"""What the runs from file to file share: validating, journalling, resuming, and publishing the output."""
 
 import json
 import sys
@@ -15,7 +15,7 @@ from maskwright.config.decoding import DecodeSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, OutputError
 from maskwright.io import formats
-from maskwright.io.corpus import Corpus, ParsedRow
+from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.paths import Output, explain_os_errors, open_input, write_atomically
 from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
 from maskwright.jobs import manifest
@@ -74,6 +74,28 @@ class ResumableJob(ABC, Generic[S]):
 
     def items(self) -> Iterator[ParsedRow]:
         return self.corpus.usable_rows()
+
+    def check_copied_rows(
+        self, example: Callable[[ParsedRow], Row], work: Callable[[ParsedRow], int]
+    ) -> tuple[int, int]:
+        """`check` for a job that copies each row and adds columns. Returns the number of rows, and their work."""
+        corpus, rows, total = self.corpus, 0, 0
+        columns = dict.fromkeys(corpus.reader.columns)
+        for item in corpus.parsed_rows():
+            if isinstance(item, ParsedRow):
+                corpus.refuse_overwriting(item)
+                item = corpus.check_writable(item, example(item))
+            if isinstance(item, BadRow):
+                self.skipped.append(item)
+                continue
+            rows, total = rows + 1, total + work(item)
+            columns.update(dict.fromkeys(item.row.values))
+        if not rows:
+            raise no_rows_error(corpus.reader, self.skipped)
+        corpus.sink.prepare(
+            list(dict.fromkeys([*(corpus.selected_columns or columns), *corpus.added_columns.values()])), rows
+        )
+        return rows, total
 
     def start(self, pinned: str | None = None) -> dict[str, Any]:
         self.check()

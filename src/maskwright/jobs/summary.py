@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from maskwright.errors import quote
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.text.amounts import duration, rows
 
 
@@ -25,6 +27,11 @@ class Summary:
     withheld: int = 0  # variants that were left out, since they still held something hidden
     identifiers: dict[str, int] = field(default_factory=dict)  # the mentions hidden in the input, by label
     long_runs: int = 0  # runs of more than `max_run` original words that no faithful change could break
+    refused: int = 0  # variants and unlabelled texts that were left out, since the teacher accepted none
+    relabelled: int = 0  # variants to which the teacher gave another class than their source's
+    from_unlabelled: int = 0  # real texts that the teacher labelled
+    # By "classes" or "spans": the `metric`, its cross-validated `value`, a `baseline` and the number of `rows`.
+    teacher_scores: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def describe_summary(summary: Summary, output: str) -> list[str]:
@@ -41,6 +48,11 @@ def describe_identifiers(counts: Mapping[str, int]) -> str:
     total, ordered = sum(counts.values()), sorted(counts, key=lambda label: (-counts[label], label))
     each = f" ({', '.join(f'{label} {counts[label]:,}' for label in ordered)})" if total else ""
     return f"{total:,} identifier{'s' * (total != 1)}{each}"
+
+
+def describe_place(item: ParsedRow, variant: Variant) -> str:
+    """For a preview."""
+    return f"{item.row.place}, now {', '.join(variant.label)}" if variant.label else item.row.place
 
 
 def describe_preview(summary: Summary, seconds: float) -> list[str]:
@@ -65,4 +77,18 @@ def _notes(summary: Summary) -> list[str]:
         )
     if names := ", ".join(map(quote, summary.copied_text_columns)):
         notes.append(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
-    return notes + summary.notes
+    return _teacher_notes(summary) + notes + summary.notes
+
+
+def _teacher_notes(summary: Summary) -> list[str]:
+    notes = []
+    for what, score in summary.teacher_scores.items():
+        against = f", against {score['baseline']:.0f}% for the commonest label" if score["baseline"] else ""
+        measure = f"{score['metric']} on the {what} of {rows(score['rows'])}"
+        notes.append(f"The teacher's cross-validated {measure} is {score['value']:.0f}%{against}.")
+    counts = {
+        "Given another class than their source's by the teacher: {}.": summary.relabelled,
+        "Real texts that the teacher labelled: {}.": summary.from_unlabelled,
+        "Left out, as no new text could be made whose labels the teacher accepted: {}.": summary.refused,
+    }
+    return notes + [form.format(rows(count)) for form, count in counts.items() if count]

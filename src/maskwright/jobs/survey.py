@@ -28,6 +28,7 @@ class Survey:
     skipped: list[BadRow] = field(default_factory=list)
     mentions: set[str] = field(default_factory=set)  # of all labelled spans; the model must not write them unlabelled
     free_text: list[str] = field(default_factory=list)  # copied columns that may hold original text
+    columns: list[str] = field(default_factory=list)  # of the output
 
 
 def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) -> Survey:
@@ -63,7 +64,7 @@ def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) 
         columns.update(dict.fromkeys(values))
         if isinstance(first := corpus.fields[0], TokenField):
             tags.update(map(str, parse_cell(values[first.tags[0]])[0]) if first.tags else ())
-            if settings.replace or settings.phrases or settings.hides:
+            if settings.replace or settings.phrases or settings.hides or settings.goal == "train":
                 first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
         raise no_rows_error(corpus.reader, found.skipped)
@@ -78,12 +79,12 @@ def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) 
         _refuse_missing_labels(corpus, f"--{option}", getattr(settings, option), labels)
     if corpus.label_column:
         found.index.labelled.check(f"column {quote(corpus.label_column)} of {corpus.reader.name}")
+    if settings.goal == "train":
+        found.index.check_teachable(corpus.reader.name)
     for mention, label in corpus.unwritten_mentions() if isinstance(corpus, SensitiveCorpus) else ():
         found.index.hider.add_labelled(mention, label)
     found.index.close()
-    copies = corpus.settings.n + corpus.settings.include_original
-    written = filter(corpus.writes_column, corpus.selected_columns or columns)
-    corpus.sink.prepare([*written, *corpus.added_columns.values()], found.rows * copies)
+    found.columns = [*filter(corpus.writes_column, corpus.selected_columns or columns), *corpus.added_columns.values()]
     return found
 
 
@@ -95,7 +96,7 @@ def _try_output(corpus: Corpus, item: ParsedRow, unedited: set[int]) -> ParsedRo
     """Check that the output's format can hold a row. Each field is edited once, so that added columns get types."""
     edited = {index for index in unedited if item.passages[index].text}
     edits = [[Edit(0, 0, "", "")] if index in edited else [] for index in range(len(item.passages))]
-    tried = corpus.check_writable(item, corpus.output_rows(item, [Variant(edits, 0.0)])[-1])
+    tried = corpus.check_writable(item, corpus.output_rows(item, [Variant(edits, 0.0, confidence=0.0)])[-1])
     if tried is item:
         unedited -= edited
     return tried

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +18,10 @@ from maskwright.errors import OptionError, quote
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, count_changed_words
 from maskwright.io.paths import explain_os_errors, open_input
+from maskwright.io.provenance import pack_written
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.sensitive import SensitiveCorpus
+from maskwright.jobs.balancing import Balance
 from maskwright.jobs.executor import ChunkRequest, Executor
 from maskwright.jobs.hiding import Hiding
 from maskwright.jobs.identifying import ROW_CHARACTERS, size_of
@@ -27,6 +29,7 @@ from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.jobs.summary import Summary
 from maskwright.jobs.survey import Survey, is_empty
+from maskwright.jobs.teaching import TaughtCorpus
 from maskwright.rewrite.corpus_index import prepared
 from maskwright.text.batches import batched
 
@@ -69,14 +72,14 @@ def preview(
     with explain_os_errors("the preview"), open_input(input) as location:
         run.open(location, formats.input_format(location, run.files), "jsonl")
         run.start()
-        run.summary.notes = list(run.corpus.reader.notes)
-        shown = run.try_out(list(islice(run.items(), count)))
+        run.summary.notes += run.corpus.reader.notes
+        shown = run.try_out(list(islice((item for item in run.items() if item.variants != 0), count)))
         # The first rows include one-off set-up and do not fill a batch, so time an evenly spread sample.
         spread = islice(run.items(), 0, None, max(1, run.work * run.files.n // _CHUNK_CHARACTERS * 2))
         sample = next(run.chunks(spread))
         started = time.perf_counter()
         run.try_out(sample)
-        return shown, (time.perf_counter() - started) * run.work / sum(map(size_of, sample)), run.summary
+        return shown, (time.perf_counter() - started) * run.work / sum(map(run.work_of, sample)), run.summary
 
 
 class Synthesis(ResumableJob[RewriteSettings]):
@@ -102,17 +105,27 @@ class Synthesis(ResumableJob[RewriteSettings]):
             self._resources = resources_of(writer)
         model = self._resources.settings if self._resources else ModelSettings(**loading)
         files, rest["language"] = CorpusSettings(**reading), loading.get("language", model.language)
+        if rest.get("goal") == "train":  # a file has each row's label beside it, so a new one cannot be missed
+            rest.setdefault("relabel", not files.per_class)
+        if files.per_class:
+            files = replace(files, label_column=files.label_column or "label")
         others = [*declared(ModelSettings), *declared(CorpusSettings)]
         self._settings_for = partial(
             RewriteSettings.for_call, model=model, labelled=bool(files.label_column), also=others
         )
         settings, self._options = prepared(self._settings_for(rest)), rest
+        _check_combination(settings, files)
+        if files.per_class and not settings.hides:
+            files = replace(files, include_original=True)
         super().__init__(model, settings, files, rest.get("seed", 0) is None, progress or (lambda *_: None))
         self._make_executor, self.summary = make_executor, Summary()
         self._hiding, self._withheld_rows = Hiding(settings, files, self.progress), list[int]()
+        self._balance: Balance | None = None
+        self._written: list[int] = []  # the rows written for each input row, where that varies
 
     def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
-        self.summary.notes = self.execute(os.fspath(input), os.fspath(output), force)
+        notes = self.execute(os.fspath(input), os.fspath(output), force)
+        self.summary.notes += notes
         return self.summary
 
     def settings_to_resume(self, recorded: Mapping[str, Any]) -> RewriteSettings:
@@ -122,6 +135,8 @@ class Synthesis(ResumableJob[RewriteSettings]):
         return self._settings_for(self._options | {"goal": "free"})
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
+        if self.settings.goal == "train":
+            return TaughtCorpus(reader, sink)
         return SensitiveCorpus(reader, sink, self.settings.redact) if self.settings.hides else Corpus(reader, sink)
 
     def private_entries(self, before: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,6 +147,29 @@ class Synthesis(ResumableJob[RewriteSettings]):
         self.work, self.skipped = found.characters + found.rows * ROW_CHARACTERS, found.skipped
         self.summary.rows_in, self.summary.empty, self.summary.skipped = found.rows, found.empty, len(found.skipped)
         self.summary.copied_text_columns = found.free_text
+        most = found.rows * (self.files.n + self.files.include_original)
+        if self.files.per_class:
+            self._balance = Balance(self.corpus.usable_rows(), self.files.per_class, self.settings.hides)
+            planned = [(item.variants or 0, self.work_of(item)) for item in self.items()]
+            most, self.work = found.rows + sum(count for count, _ in planned), sum(work for _, work in planned)
+            real = "A variant stands for each real row" if self.settings.hides else "The real rows are included"
+            larger = f" Classes that had more, and keep them: {self._balance.larger:,}." * bool(self._balance.larger)
+            self.summary.notes.append(f"{real}, and each class is brought up to {self.files.per_class:,} rows.{larger}")
+        if isinstance(self.corpus, TaughtCorpus):
+            self.corpus.learn_cells()
+            for item in self.corpus.unlabelled_rows():
+                self.corpus.check_unlabelled(item)
+                most, self.work = most + 1, self.work + self.work_of(item)
+            self.summary.notes.append("The new rows are model-labelled. Do not test a model on them.")
+        self.corpus.sink.prepare(found.columns, most)
+
+    def items(self) -> Iterator[ParsedRow]:
+        items = self.corpus.usable_rows()
+        return self._balance.attach(items) if self._balance else items
+
+    def work_of(self, item: ParsedRow) -> int:
+        """In characters, for each of the run's `n` variants."""
+        return size_of(item) if item.variants is None else size_of(item) * item.variants // self.files.n + 1
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         found = self.survey
@@ -143,7 +181,9 @@ class Synthesis(ResumableJob[RewriteSettings]):
             from maskwright.jobs.local import LocalExecutor  # imports torch, so it waits until the input is validated
 
             self.executor = LocalExecutor(self._resources or model, request)
-        return self.executor.describe()
+        description = dict(self.executor.describe())
+        self.summary.teacher_scores = description.pop("teacher_scores", {})
+        return description
 
     def prepare(self, scratch: Path, run: dict[str, Any]) -> None:
         started = time.perf_counter()
@@ -159,14 +199,18 @@ class Synthesis(ResumableJob[RewriteSettings]):
         names: tuple[str, ...] = "rows_in", "rows_out", "empty", "unchanged", "skipped", "changed"
         names += () if self.settings.goal == "free" else ("short",)  # the meta file of `free` is as in format 1
         names += ("withheld", "identifiers", "long_runs") if self.settings.hides else ()
+        names += ("refused", "relabelled", "from_unlabelled", "teacher_scores") if self.settings.goal == "train" else ()
         withheld = {"withheld_rows": self._withheld_rows} if self._withheld_rows else {}
-        return {name: getattr(self.summary, name) for name in names} | withheld
+        written = {"rows_written": pack_written(self._written)} if self._written else {}
+        return {name: getattr(self.summary, name) for name in names} | withheld | written
 
     def chunks(self, items: Iterator[ParsedRow]) -> Iterator[list[ParsedRow]]:
-        return batched(items, size_of, _CHUNK_CHARACTERS // self.files.n)
+        return batched(items, self.work_of, _CHUNK_CHARACTERS // self.files.n)
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary, items = self.summary, self._hiding.attach(self.items())
+        if isinstance(self.corpus, TaughtCorpus):
+            items = chain(items, self.corpus.unlabelled_rows())
         summary.identifiers = dict(self._hiding.counts.most_common())
         self.executor.journal = journal
         done = changed = words = 0
@@ -174,7 +218,17 @@ class Synthesis(ResumableJob[RewriteSettings]):
         def output_rows(item: ParsedRow, variants: list[Variant]) -> list[Row]:
             """Also adds them to the summary."""
             nonlocal done, changed, words
-            for variant in variants:
+            rows = self.corpus.output_rows(item, variants)
+            done += self.work_of(item)
+            summary.rows_out += len(rows)
+            summary.refused += sum(variant.refused for variant in variants)
+            if item.is_unlabelled:
+                summary.from_unlabelled += len(rows)
+                return rows
+            if self._balance or self.settings.goal == "train":
+                self._written.append(len(rows))
+            for variant in (variant for variant in variants if not variant.refused):
+                summary.relabelled += bool(variant.label)
                 if variant.withheld:
                     summary.withheld += 1
                     self._withheld_rows.append(item.number)
@@ -184,9 +238,6 @@ class Synthesis(ResumableJob[RewriteSettings]):
                 summary.unchanged += not any(variant.edits)
                 summary.long_runs += variant.long_runs
             summary.short += not is_empty(item) and not all(any(v.edits) and not v.repeats for v in variants)
-            rows = self.corpus.output_rows(item, variants)
-            done += size_of(item)
-            summary.rows_out += len(rows)
             summary.changed = changed / max(words, 1)
             return rows
 
@@ -202,3 +253,13 @@ class Synthesis(ResumableJob[RewriteSettings]):
                 yield from output_rows(*pair)
             summary.words_per_second = (words - earlier_words) / (time.perf_counter() - started)
             self.progress("writing", done, self.work)
+
+
+def _check_combination(settings: RewriteSettings, files: CorpusSettings) -> None:
+    if files.unlabelled and settings.goal != "train":
+        raise OptionError(
+            "unlabelled is only for goal 'train', which has a teacher. Pass --goal train, or leave it out."
+        )
+    others = {"n": files.n != 1, "relabel": settings.relabel, "unlabelled": files.unlabelled}
+    for name in (name for name, is_given in others.items() if is_given and files.per_class):
+        raise OptionError(f"per_class sets the number of rows in each class, so {name} cannot go with it.")

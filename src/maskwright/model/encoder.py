@@ -19,20 +19,20 @@ _BATCH_TOKENS = 2048
 
 class Encoder:
     def __init__(self, name: str, device: str = "auto", trust_remote_code: bool = False) -> None:
-        model, self._tokenizer = load_encoder(name, trust_remote_code)
-        if not self._tokenizer.is_fast:
+        model, self.tokenizer = load_encoder(name, trust_remote_code)
+        if not self.tokenizer.is_fast:
             raise ModelError(f"The tokenizer of {name!r} gives no offsets. Use a model with a tokenizer.json.")
-        self.name, self.frame = name, SpecialTokens.of(model, self._tokenizer)
+        self.name, self.frame = name, SpecialTokens.of(model, self.tokenizer)
         self.model = model.to(choose_device(device))
 
     def encode(self, text: str) -> Any:
         """`input_ids`, `offset_mapping` and `word_ids()`, without special tokens."""
-        return tokenise(self._tokenizer, text, return_offsets_mapping=True)
+        return tokenise(self.tokenizer, text, return_offsets_mapping=True)
 
     def batch(self, rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
         """The model's input: the rows between special tokens, and padded."""
         wrapped = [self.frame.wrap(torch.tensor(row, dtype=torch.long)) for row in rows]
-        tokens = pad_sequence(wrapped, batch_first=True, padding_value=self._tokenizer.pad_token_id or 0)
+        tokens = pad_sequence(wrapped, batch_first=True, padding_value=self.tokenizer.pad_token_id or 0)
         present = pad_sequence([torch.ones_like(row) for row in wrapped], batch_first=True)
         return {"input_ids": tokens.to(self.model.device), "attention_mask": present.to(self.model.device)}
 

@@ -1,12 +1,13 @@
 """The special tokens around a row, and how long a row may be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from maskwright.errors import OptionError
+from maskwright.errors import ModelError, OptionError
 
 MAX_WINDOW = 512  # even if the model allows more, since a longer window costs more per token
 
@@ -47,3 +48,34 @@ class SpecialTokens:
 
     def wrap(self, tokens: Tensor) -> Tensor:
         return torch.cat([self.before, tokens, self.after])
+
+
+class PairFrame:
+    """Puts one text or two in a sequence, with the special tokens that the tokenizer would add."""
+
+    def __init__(self, model: Any, tokenizer: Any, max_length: int | None, default_length: int) -> None:
+        frame = SpecialTokens.of(model, tokenizer, 1 << 30)
+        self.longest = frame.limit(max_length) if max_length else min(default_length, frame.limit(None))
+        self.before, self._after = frame.before.tolist(), frame.after.tolist()
+        probe = tokenizer(tokenizer.mask_token, tokenizer.mask_token, return_token_type_ids=True)
+        masks = [index for index, token in enumerate(probe.input_ids) if token == tokenizer.mask_token_id]
+        if len(masks) != 2:
+            raise ModelError(f"The tokenizer of {tokenizer.name_or_path!r} cannot join two texts.")
+        self.between = probe.input_ids[masks[0] + 1 : masks[1]] or self._after
+        self._has_types = getattr(model.config, "type_vocab_size", 0) > 1
+        self._second_type = probe.token_type_ids[masks[1]]
+
+    def room(self, texts: int) -> int:
+        return int(self.longest - len(self.before) - len(self._after) - len(self.between) * (texts - 1))
+
+    def truncate(self, texts: Sequence[list[int]]) -> list[list[int]]:
+        """If the texts are too long together, shorten the longer one first."""
+        room = self.room(len(texts))
+        first = texts[0][: max(room - sum(map(len, texts[1:])), room // len(texts))]
+        return [first, *(text[: room - len(first)] for text in texts[1:])]
+
+    def join(self, texts: Sequence[list[int]]) -> dict[str, list[int]]:
+        first = self.before + texts[0] + (self.between if texts[1:] else self._after)
+        second = texts[1] + self._after if texts[1:] else []
+        types = {"token_type_ids": [0] * len(first) + [self._second_type] * len(second)} if self._has_types else {}
+        return {"input_ids": first + second, **types}

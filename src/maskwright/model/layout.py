@@ -46,14 +46,18 @@ class GeneratorLayout:
 
 
 def read_layout(model: ModelSettings) -> GeneratorLayout | None:
-    """None unless the model is a generator. For a local folder this avoids importing torch, so errors are fast."""
+    """None unless the model is a generator."""
+    return GeneratorLayout.of(model.model, read_config(model))
+
+
+def read_config(model: ModelSettings) -> dict[str, Any]:
+    """For a local folder this avoids importing torch, so errors are fast."""
     try:
-        config = dict(json.loads(Path(model.model, "config.json").read_bytes()))
+        return dict(json.loads(Path(model.model, "config.json").read_bytes()))
     except (OSError, ValueError, TypeError):
         from maskwright.model.loading import load_config
 
-        config = load_config(model.model, model.trust_remote_code).to_dict()
-    return GeneratorLayout.of(model.model, config)
+        return dict(load_config(model.model, model.trust_remote_code).to_dict())
 
 
 def remove_layout(config: Any) -> None:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from maskwright.errors import MaskwrightWarning
+from maskwright.model.probes import fit_ridge
 from maskwright.text.classes import Label, LabelScheme
 
 _PENALTIES = 10 ** torch.arange(1, 5.1, 0.5, dtype=torch.float64)
@@ -41,7 +42,9 @@ class LabelProbe:
         features = torch.stack([vectors.mean(row) for row in rows]).double()
         targets = torch.tensor([self._scheme.targets(label) for label in labels], dtype=torch.float64)
         centre, spread = features.mean(0), features.std(0).clamp(min=1e-9)
-        weights, explained = _ridge((features - centre) / spread, targets - targets.mean(0))
+        targets = targets - targets.mean(0)
+        weights, residuals = fit_ridge((features - centre) / spread, targets, _PENALTIES)
+        explained = float(1 - residuals.square().sum() / targets.square().sum())
         if not (predictive := explained > 2 / len(rows)):
             warnings.warn(
                 f"In {len(rows):,} rows, the words tell nothing of the label, so the guide cannot protect it. "
@@ -71,17 +74,3 @@ class LabelProbe:
     def directions(self, label: Label) -> Tensor:
         """[classes]: 1 for a class that the row has, -1 for one that it lacks, and 0 for a quantity."""
         return torch.tensor(self._scheme.directions(label), dtype=torch.float32)
-
-
-def _ridge(features: Tensor, targets: Tensor) -> tuple[Tensor, float]:
-    """The weights with the least leave-one-out error, and the share of the variance that they then explain."""
-    left, singular, right = torch.linalg.svd(features, full_matrices=False)
-    projected, errors = left.T @ targets, []
-    for penalty in _PENALTIES:
-        shrink = singular**2 / (singular**2 + penalty)
-        leverage = left.square() @ shrink + 1 / len(targets)
-        residuals = (targets - left @ (shrink[:, None] * projected)) / (1 - leverage)[:, None]
-        errors.append(residuals.square().sum())
-    best = int(torch.stack(errors).argmin())
-    weights = right.T @ ((singular / (singular**2 + _PENALTIES[best]))[:, None] * projected)
-    return weights, float(1 - errors[best] / targets.square().sum())

@@ -38,8 +38,9 @@ def tab(session: Session) -> None:
             "subject_column": gr.Dropdown([], multiselect=True, max_choices=1, label="For share: whom a row is about"),
         }
     with gr.Row():
-        goal, rate, phrases, surrogates = goal_controls()
+        goal, rate, phrases, surrogates = goal_controls(has_labels=True)
         count = gr.Number(1, label="New rows for each row", precision=0)
+        per_class = gr.Number(0, label="Or balance: rows in each class", precision=0, minimum=0)
     with gr.Row():
         preview_button, run_button = gr.Button("Preview"), gr.Button("Run", variant="primary")
     shown, download = result_box(), gr.File(label="The synthetic corpus", visible=False, interactive=False)
@@ -59,6 +60,7 @@ def tab(session: Session) -> None:
         subject: list[str],
         rate: float,
         n: int,
+        per_class: int | None,
         goal: str,
         phrases: bool,
         surrogates: str,
@@ -75,13 +77,15 @@ def tab(session: Session) -> None:
         chosen |= {"goal": goal != RewriteSettings.goal and goal, "phrases": phrases}
         chosen |= session.sharing_options(goal, surrogates)
         name = f"synthetic-{Path(path).name}"
-        options = {option: value for option, value in chosen.items() if value} | {"rate": rate, "n": n}
+        options = {option: value for option, value in chosen.items() if value} | {"rate": rate}
+        options |= {"per_class": per_class} if per_class else {"n": n}
         return options, name, session.command(["synth", f"./{Path(path).name}", "-o", name], options)
 
     def show_preview(bar: Any = gr.Progress(), *values: Any) -> dict[Any, Any]:  # noqa: B008
         options, _, line = read_controls(*values)
         rows, seconds, found = preview(values[0], _PREVIEWED, session.progress(bar), session.writer, **options)
-        cells = [(markup.escaped(item.row.place), _show(item, each)) for item, variants in rows for each in variants]
+        written = [(item, each) for item, variants in rows for each in variants if not each.refused]
+        cells = [(markup.escaped(summary.describe_place(item, each)), _show(item, each)) for item, each in written]
         notice = session.notice(summary.describe_preview(found, seconds))
         return {shown: markup.table(["Row", "Text"], cells) + notice, command: line}
 
@@ -105,7 +109,7 @@ def tab(session: Session) -> None:
 
     no_columns = {box: gr.update(choices=[], value=[]) for box in columns.values()}
     session.on([upload.upload, upload.clear], guess_columns, [upload], cleared | no_columns, "always_last")
-    controls = [upload, *columns.values(), rate, count, goal, phrases, surrogates]
+    controls = [upload, *columns.values(), rate, count, per_class, goal, phrases, surrogates]
     session.on([preview_button.click], show_preview, controls, {shown: "", command: ""})  # keeps any download
     session.on([run_button.click], run, controls, cleared)
     session.on([report_button.click], make_report, [finished], {report: ""})

@@ -20,9 +20,10 @@ _EXAMPLE = (
 )
 
 
-def goal_controls() -> tuple[Any, Any, Any, Any]:
+def goal_controls(has_labels: bool = False) -> tuple[Any, Any, Any, Any]:
     """For `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal sets the rate to that goal's default."""
-    goal = gr.Radio(list(DEFAULT_RATES), value=RewriteSettings.goal, label="Goal")
+    goals = [name for name in DEFAULT_RATES if has_labels or name != "train"]
+    goal = gr.Radio(goals, value=RewriteSettings.goal, label="Goal")
     rate = gr.Slider(0, 1, DEFAULT_RATES[RewriteSettings.goal], step=0.05, label="Most words to change, as a share")
     goal.change(None, goal, rate, js=f"goal => ({json.dumps(DEFAULT_RATES)})[goal]", api_visibility="private")
     surrogates = gr.Radio(["realistic", "label"], value=RewriteSettings.surrogates, label="For share: surrogates")

@@ -12,10 +12,12 @@ from maskwright.rewrite.document import Original
 from maskwright.rewrite.hiding.hider import Hider, Identifiers
 from maskwright.rewrite.mentions import Mentions
 from maskwright.rewrite.patterns import find_patterns, listed_phrases
-from maskwright.text.classes import Label, LabelledSample, Passages
+from maskwright.text.classes import MAX_CLASSES, Label, LabelledSample, LabelScheme, Passages
 from maskwright.text.gazetteer import require_share_extra
 from maskwright.text.splice import RangeSet
 from maskwright.text.words import Phrases
+
+_MIN_ROWS = 4
 
 
 def prepared(settings: RewriteSettings) -> RewriteSettings:
@@ -36,21 +38,53 @@ class CorpusIndex:
 
     def __init__(self, settings: RewriteSettings, key: bytes | None = None) -> None:
         self.hider = Hider(settings, key)
-        self.mentions = Mentions(settings.replace, settings.mentions)
-        self.labelled = LabelledSample()
+        self.mentions = Mentions(settings.replace, settings.mentions, settings.goal == "train" and not settings.replace)
+        self.labelled, self.tagged = LabelledSample(), LabelledSample()  # only the goal `train` fills the second
+        self.known_mentions: set[str] = set()  # likewise
+        self._has_numbered_labels = False
         self.substitutes = bool(self.hider or settings.replace)
         self.has_tokens = False  # the texts are joined tokens, so a new mark would need a token of its own
         listed = (phrase for name in settings.protect_list for phrase in listed_phrases(name))
         self._settings, self._protected = settings, Phrases([*settings.protect, *listed])
+
+    @property
+    def swaps(self) -> bool:
+        """Whether mentions are swapped. Numbered tags do not tell how to tag a mention of another length."""
+        can_retag = not (self.has_tokens and self._has_numbered_labels)
+        return bool(self._settings.replace or (self._settings.goal == "train" and can_retag))
+
+    def check_teachable(self, where: str) -> None:
+        """For the goal `train`. `where` names the labels."""
+        labels = [label for _, label in self.labelled.rows]
+        if not labels and not self.known_mentions:
+            raise InputError(f"The goal 'train' needs classes or labelled spans to learn from, and {where} has none.")
+        if LabelScheme(labels).quantity:
+            raise InputError(
+                f"The goal 'train' teaches classes and spans, not the quantity in {where}. Use the goal 'paraphrase'."
+            )
+        if len(classes := {name for label in labels for name in label}) > MAX_CLASSES:
+            raise InputError(
+                f"The goal 'train' teaches up to {MAX_CLASSES} classes, and {where} has {len(classes):,} or more."
+            )
+        texts = {passages[0][0] for passages, _ in (self.labelled if labels else self.tagged).rows}
+        if len(texts) < _MIN_ROWS:
+            raise InputError(
+                f"The goal 'train' needs at least {_MIN_ROWS} different labelled texts; {where} has {len(texts)}."
+            )
 
     def add(self, passages: Passages, label: Label = (), identifiers: Identifiers = (), subject: str = "") -> None:
         if self._settings.exemplar:
             for text, spans in passages:
                 _check_fits_exemplar(text, spans)
         self.labelled.add(passages, label)
+        if self._settings.goal == "train":
+            labelled = [(text, span) for text, spans in passages for span in spans if span.label is not None]
+            self.tagged.add(passages, tuple(sorted({str(span.label) for _, span in labelled})) or ("",))
+            self.known_mentions.update(text[span.start : span.end] for text, span in labelled)
+            self._has_numbered_labels |= any(str(span.label).isdecimal() for _, span in labelled)
         if self.hider:
             self.hider.add(passages, identifiers, subject)
-        if self._settings.replace:
+        if self.swaps:
             for text, spans in passages:
                 self.mentions.add(text, self.mentions.swappable(text, spans, RangeSet(len(text), self.protected(text))))
 
@@ -63,7 +97,7 @@ class CorpusIndex:
         row, originals = self.hider.row(passages, identifiers, subject), []
         for field, (text, spans) in enumerate(passages):
             swappable = []
-            if self._settings.replace:
+            if self.swaps:
                 fixed = RangeSet(len(text), [*self.protected(text), *((s.start, s.end) for s in row.hidden[field])])
                 swappable = self.mentions.swappable(text, spans, fixed)
             originals.append(Original(text, spans, row, field, swappable))

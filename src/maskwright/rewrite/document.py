@@ -25,6 +25,16 @@ class Region(NamedTuple):
     surrogate: str | None = None  # for text that is hidden
 
 
+class Verdict(NamedTuple):
+    """What the teacher says of a text."""
+
+    accepted: bool
+    label: Label
+    confidence: float
+    shares: dict[str, float] | None = None  # the probability of each class
+    spans: tuple[Span, ...] = ()  # the mentions that it finds, in a text that had no labels
+
+
 @dataclass(frozen=True)
 class Detection:
     """What the detect stage found in a text."""
@@ -67,10 +77,16 @@ class Document:
         self.can_change = False  # whether any round has found a region
         self.leaks = False  # whether the finished text has a form of something hidden, and so must not go out
         self.long_runs = 0  # of the original's words, past `max_run`, that no faithful change could break
+        self.attempt = 0  # how many times this variant has failed before
+        self.verdict: Verdict | None = None  # in the goal `train`, unless the text is unchanged
         # The present round. These offsets are into `text`.
         self.key = 0  # seeds every random draw
         self.eligible: Sequence[Region] = ()  # all the regions that the plan stage chose among
         self.candidates: dict[Region, list[Candidate]] = {}  # for each planned region, in order, the best first
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.verdict and not self.verdict.accepted)
 
     def protected_ranges(self) -> RangeSet:
         return RangeSet(len(self.text), ((span.start, span.end) for span in self.detection.protected))

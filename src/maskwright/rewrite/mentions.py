@@ -18,7 +18,8 @@ _PIECE = regex.compile(rf"({UNSPACED})|[[^ ]--{UNSPACED}]+", regex.V1)
 class Mentions:
     """The distinct mentions of the labels that are to be replaced."""
 
-    def __init__(self, labels: Collection[str], given: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, labels: Collection[str], given: Mapping[str, Sequence[str]], of_any_label: bool = False) -> None:
+        self._of_any_label = of_any_label
         self._labels, self._given = {label.casefold(): label for label in labels}, given
         self._found: dict[str, set[str]] = defaultdict(set, {label: set(names) for label, names in given.items()})
         self._sorted: dict[tuple[str, str], list[str]] = {}
@@ -30,8 +31,8 @@ class Mentions:
         ordered, furthest_end, found = sorted(distinct, key=lambda span: span[:2]), 0, []
         for (start, end, label), following in zip(ordered, [*ordered[1:], (len(text), 0, None)], strict=False):
             is_alone = furthest_end <= start and end <= following[0] and not fixed.touches(start, end)
-            if is_alone and label and label.casefold() in self._labels and text[start:end].strip():
-                found.append(Span(start, end, self._labels[label.casefold()]))
+            if is_alone and label and (name := self._name(label)) and text[start:end].strip():
+                found.append(Span(start, end, name))
             furthest_end = max(furthest_end, end)
         return found
 
@@ -39,6 +40,17 @@ class Mentions:
         for span in spans:
             if span.label not in self._given:
                 self._found[span.label].add(text[span.start : span.end].strip())
+
+    def grows(self, label: str) -> bool:
+        """Whether invented mentions may join those of this label. A list that the user gave stays as it is."""
+        return (name := self._name(label)) is not None and name not in self._given
+
+    def extend(self, label: str, mentions: Iterable[str]) -> None:
+        self._found[self._name(label) or label].update(mentions)
+
+    def _name(self, label: str) -> str | None:
+        """The label as the user named it, or None if its mentions stay."""
+        return label if self._of_any_label else self._labels.get(label.casefold())
 
     def discard(self, unwanted: Collection[str]) -> None:
         for names in self._found.values():
@@ -60,6 +72,8 @@ class Mentions:
             if fold(name) != fold(old) and not (starts_text and name.startswith(FORMULA_STARTS)):
                 return name
         length = " of the same number of tokens" if self.same_length else ""
+        if self._of_any_label:  # the user did not ask for this label
+            return None
         warnings.warn(
             f"Some mentions of {quote(label)} stay, as there is no other{length} to take. Give more with mentions.",
             MaskwrightWarning,

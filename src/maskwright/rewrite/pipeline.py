@@ -14,7 +14,7 @@ from maskwright.decode.step import Policy
 from maskwright.decode.task import Backbone, Draft, Task, WrittenToken
 from maskwright.model.resources import Resources
 from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.document import Detection, Document, Region
+from maskwright.rewrite.document import Detection, Document, Region, Verdict
 from maskwright.text.seeds import text_key
 from maskwright.text.words import Phrases
 
@@ -51,6 +51,7 @@ class Goal:
     # Two variants of a row must differ in this share of the places where either has an edit.
     min_difference: float = 0.0
     models: Mapping[str, Any] = field(default_factory=dict)  # for the meta file: the other models that it runs
+    label_texts: Callable[[Sequence[str]], list[Verdict]] | None = None  # in a goal that has a teacher
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,11 @@ class Context:
         """The phrases that the model must never write."""
         return Phrases([*self.settings.avoid, *self.index.mentions])
 
+    @cached_property
+    def forbidden(self) -> Phrases:
+        """Those of `avoided` that may not be part of a new mention either."""
+        return Phrases(set(self.settings.avoid) - self.index.known_mentions)
+
 
 class Pipeline:
     """`Writer.rewrite`, `synth`, `study` and the playground all rewrite with this."""
@@ -78,6 +84,7 @@ class Pipeline:
         goal = import_module(f"maskwright.rewrite.goals.{settings.goal}")
         self._goal: Goal = goal.build(Context(resources, settings, index, saved))
         self.attempts, self.min_difference = len(self._goal.attempts), self._goal.min_difference
+        self.label_texts = self._goal.label_texts
 
     def describe(self) -> dict[str, Any]:
         """The models' entry in a meta file."""
@@ -89,6 +96,7 @@ class Pipeline:
         decoder = replace(decoder, picker=replace(decoder.picker, **self._goal.attempts[attempt]), run=self._run)
         for round_ in self._goal.rounds:
             for document in documents:
+                document.attempt = attempt
                 self._detect_and_plan(round_, document)
             for infill in round_.infill:
                 infill(documents, decoder)

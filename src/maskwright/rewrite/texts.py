@@ -1,8 +1,8 @@
 """Rewriting and detecting on texts that are all in memory, for the writer."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import MaskwrightWarning, quote
@@ -63,17 +63,20 @@ class Texts:
         return [tuple(self.index.hider.row(*row).hidden[0]) for row in self._rows]
 
     def rewrite(self) -> list[Result]:
+        return [_withheld(i, each) if each.leaks else _result(each) for i, each in enumerate(self.documents())]
+
+    def documents(self) -> Iterator[Document]:
+        """One for each text. Where the teacher refused every attempt, it is the text unchanged."""
         pipeline, done = Pipeline(self._resources, self._settings, self.index), dict[int, Document]()
-        results: list[Result] = []
         for chunk in self._chunks:
             waiting = chunk
             for attempt in range(1 + TRIES_AFTER_A_LEAK):
                 done |= {i: self._document(i, attempt) for i in waiting}
                 pipeline.rewrite([done[i] for i in waiting], attempt)
-                if not (waiting := [i for i in waiting if done[i].leaks]):
+                if not (waiting := [i for i in waiting if done[i].leaks or done[i].is_refused]):
                     break
-            results += [_withheld(i, done.pop(i)) if i in waiting else done.pop(i).result() for i in chunk]
-        return results
+            done |= {i: self._document(i, 0) for i in waiting if done[i].is_refused}
+            yield from map(done.pop, chunk)
 
     def _identifiers(self) -> list[Sequence[Span]]:
         if self._settings.goal != "share" or all(text.identifiers is not None for text in self._texts):
@@ -85,6 +88,13 @@ class Texts:
         text = self._texts[i]
         (original,) = self.index.originals(*self._rows[i], text.subject)
         return Document(original, text.variant + attempt * _OTHER_VARIANTS, text.label, text.exemplar)
+
+
+def _result(document: Document) -> Result:
+    """With a verdict, its `label` is a `Label`, which the writer turns back into the caller's own value."""
+    if verdict := document.verdict:
+        return replace(document.result(), label=verdict.label, confidence=verdict.confidence)
+    return document.result()
 
 
 def _withheld(number: int, document: Document) -> Result:

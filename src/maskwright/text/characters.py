@@ -1,6 +1,7 @@
 """Classes of characters, for the `regex` module's version 1 syntax."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -40,6 +41,12 @@ def fold(text: str) -> str:
 def is_all_capitals(text: str) -> bool:
     """Cached, since it is asked at many places of a text that may be long."""
     return text.isupper()
+
+
+def is_uncased(texts: Iterable[str]) -> bool:
+    """Whether nearly all of the texts are in one case, so that capitals tell nothing."""
+    mixed = [not (text.islower() or text.isupper()) for text in texts if text.lower() != text.upper()]
+    return sum(mixed) < 0.1 * len(mixed)
 
 
 def is_tokenised(text: str) -> bool:

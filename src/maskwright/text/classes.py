@@ -50,6 +50,15 @@ class LabelScheme:
         return [0.0] if self.quantity else [2 * target - 1 for target in self.targets(label)]
 
 
+def likeliest_label(shares: Mapping[str, float], several: bool) -> tuple[Label, float]:
+    """From each class's probability: the label, and the probability of its least certain decision."""
+    if several:
+        chosen = tuple(sorted(name for name, share in shares.items() if share > 0.5))
+        return chosen, min(max(share, 1 - share) for share in shares.values())
+    name = max(shares, key=shares.__getitem__)
+    return (name,), shares[name]
+
+
 class LabelledSample:
     """Rows to learn labels from, in bounded memory: the first few of each label, and a random sample of the rest."""
 

@@ -66,6 +66,10 @@ class TaggedSentence:
             inside = prefix not in ("E", "S", "L", "U")
         return tuple(spans)
 
+    @property
+    def ranges(self) -> list[tuple[int, int]]:
+        return [(start, start + len(token)) for start, token in zip(self.starts, self.tokens, strict=True)]
+
     def token_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 

@@ -52,6 +52,9 @@ class RunFolder:
     def is_stopped(self) -> bool:
         return self._resume.exists()
 
+    def stopped_settings(self) -> dict[str, Any] | None:
+        return dict(_read(self._resume).get("settings", {})) if self.is_stopped() else None
+
     def checkpoint(self, step: int) -> Path:
         return self.path / f"checkpoint-{step}"
 

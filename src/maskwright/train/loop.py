@@ -53,13 +53,16 @@ def train_with_checkpoints(
     schedule = Schedule(settings.optimiser, settings.steps(len(items.train)), settings.max_minutes, run.seconds)
     validation_steps = objective.forward_share * len(items.validation) / settings.batch_size  # its cost, in steps
     # With this gap between validations, they add at most a sixth to the training time.
-    monitor = RunMonitor(settings, schedule, round(6 * validation_steps, 6), folder, run, progress)
+    gap = max(round(6 * validation_steps, 6), objective.validation_gap)
+    monitor = RunMonitor(settings, schedule, gap, folder, run, progress)
     with no_side_effects():
         unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
         options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": not run.step}
         options |= _fsdp_options(unsharded) if unsharded else {}
         arguments = _arguments(settings, schedule, *device_and_precision(model_settings), **options)
         objective.model.requires_grad_(True)
+        for module in objective.frozen():
+            module.requires_grad_(False)
         trainer = _Trainer(objective, items.train, settings, schedule, arguments, monitor)
         trainer.eval_dataset = _dataset(objective, items.validation, settings.batch_size, 0, len(items.validation))
         trainer.processing_class = objective.tokenizer

@@ -36,6 +36,8 @@ def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], 
     ]
     if scores := outcome.scores:
         lines += [*markdown_table(scores.header, scores.table), "", scores.note]
+        lines += [f"\n**Warning:** {warning}" for warning in scores.warnings]
+    lines += spec.usage
     return "\n".join(lines) + "\n"
 
 

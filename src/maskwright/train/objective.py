@@ -23,7 +23,9 @@ class Objective(ABC):
     model: Any
     tokenizer: Any
     size: Callable[[Any], int] | None = None  # an item's length; if set, batches group similar lengths
+    added_rows: Sequence[Any] = ()  # training rows that were made while it was built
     forward_share = 1 / 3  # the time of a validation batch, as a share of a training step's
+    validation_gap = 0  # the fewest steps between two validations, each of which also writes a checkpoint
     keeps_best = True  # keep the weights with the lowest validation loss; if false, keep the last ones
 
     def items(self, texts: Sequence[Any]) -> Sequence[Any]:
@@ -40,6 +42,10 @@ class Objective(ABC):
     @abstractmethod
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         """The `loss`, a mean over the batch's labels, and any of its terms to log."""
+
+    def frozen(self) -> Sequence[Any]:
+        """The modules whose weights a run with checkpoints leaves as they are."""
+        return ()
 
     def notes(self) -> list[str]:
         """Messages about what `items` skipped or truncated."""

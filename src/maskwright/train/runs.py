@@ -42,7 +42,7 @@ class _RowsInMemory:
         return {"sha256": hash_of([list(part) for part in self.rows]), "rows": [len(part) for part in self.rows]}
 
     def items(self, objective: "Objective") -> Split[Any]:
-        items = Split(*map(objective.items, self.rows))
+        items = Split(objective.items([*self.rows[0], *objective.added_rows]), objective.items(self.rows[1]))
         if not items.train or not items.validation:
             raise InputError("The texts have no tokens that the model knows: too few rows to train on.")
         return items

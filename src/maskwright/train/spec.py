@@ -17,6 +17,7 @@ class Scores:
     note: str
     figures: dict[str, Any]  # the table's numbers, for JSON
     items: Any  # a result for each row. It may contain users' text, so it is not saved with the model.
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class TrainingSpec:
     notes: Sequence[str] = ()  # about rows that were left out
     evaluate: Callable[[Any], Scores] | None = None  # takes the trained objective
     from_scratch: bool = False
+    usage: Sequence[str] = ()  # lines of Markdown for the model card
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
 import numpy as np
-from scipy.stats import rankdata
 
 from maskwright.io.records import Record
 from maskwright.result import Span
@@ -29,6 +28,8 @@ def f1(counts: np.ndarray) -> float:
 
 def mean_auc(scores: np.ndarray, truth: np.ndarray) -> float:
     """ROC AUC in percent, of tables [items, classes]: the mean over classes with positive and negative items."""
+    from scipy.stats import rankdata  # `predict` scores with this module, and needs no extra
+
     positive, negative = truth.sum(0), (1 - truth).sum(0)
     wins = (rankdata(scores, axis=0) * truth).sum(0) - positive * (positive + 1) / 2
     defined = positive * negative > 0

@@ -12,7 +12,6 @@ import numpy as np
 
 from maskwright.errors import require
 
-scipy = require("scipy", "train task", "train")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
@@ -38,7 +37,7 @@ def pearson(rows: np.ndarray) -> float:
 
 
 def spearman(rows: np.ndarray) -> float:
-    return pearson(scipy.stats.rankdata(rows, axis=0))
+    return pearson(require("scipy.stats", "Scoring a regressor", "train").rankdata(rows, axis=0))
 
 
 def answer_scores(answer: str, accepted: Sequence[str]) -> tuple[float, float]:

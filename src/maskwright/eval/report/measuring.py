@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from maskwright._version import __version__
-from maskwright.config.evaluation import ReportSettings
+from maskwright.config.evaluation import LINEAR, ReportSettings
 from maskwright.config.model import ModelSettings
 from maskwright.eval.metrics import intervals, leakage
 from maskwright.eval.metrics.bertscore import BertScore
@@ -31,6 +31,7 @@ from maskwright.text.batches import batched
 
 FORMAT_VERSION = 1
 _SAMPLE_WORDS, _MIN_SAMPLE_ROWS, _MAX_SAMPLE_ROWS = 15_000, 20, 500
+_QUICK_SAMPLE_WORDS = 2000  # with a linear learner, so that the verdict does not wait for the other figures
 _BATCH_CHARACTERS = 8000
 
 
@@ -54,7 +55,8 @@ def measure(
     progress("loading", 0, 0)
     loading = model.device, model.trust_remote_code
     encoder, causal = Encoder(model.model, *loading), CausalScorer(settings.fluency_model, *loading)
-    learner = Encoder(settings.learner, *loading) if pairs.test else None
+    is_quick = bool(pairs.test) and settings.learner == LINEAR
+    learner = Encoder(settings.learner, *loading) if pairs.test and not is_quick else None
 
     with_text = [row for row, source in enumerate(pairs.sources) if pairs.original.rows[source].text.strip()]
     sources, new = [pairs.sources[row] for row in with_text], [pairs.synthetic.rows[row].text for row in with_text]
@@ -64,7 +66,8 @@ def measure(
     tables = similarity.word_tables(old, new)
     estimates = {name: estimate(STATISTICS[name], by_group(table, sources)) for name, table in tables.items()}
 
-    sample, scores, losses = _sample(sources, new, settings.sample), list[float](), dict[str, tuple[float, int]]()
+    sample = _sample(sources, new, settings.sample, _QUICK_SAMPLE_WORDS if is_quick else _SAMPLE_WORDS)
+    scores, losses = list[float](), dict[str, tuple[float, int]]()
     for batch in batched(sample, lambda index: len(new[index]), _BATCH_CHARACTERS):
         progress("Running the models", len(scores), len(sample))
         scores += similarity.bertscore_table([old[i] for i in batch], [new[i] for i in batch]).tolist()
@@ -103,7 +106,7 @@ def measure(
         prepare = check.without_identifiers if check and hides else list
         figures["meaning"] = meaning(judge, pairs, sampled_rows, progress, prepare)
         figures["signatures"]["meaning"] = f"model:{judge.name}|by sentence|entailment above 0.5 both ways"
-    if learner:
+    if pairs.test:
         figures["test"] = usefulness(learner, pairs, settings, progress)
         figures["signatures"]["test"] = figures["test"].pop("signature")
     if not settings.quotes:
@@ -119,12 +122,12 @@ def _remove_quotes(figures: dict[str, Any]) -> None:
             row.update({key: blank[key] for key in blank.keys() & row.keys()})
 
 
-def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None) -> list[int]:
-    """The rows for the figures that need a model. By default, as many as a CPU scores in about two minutes."""
+def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None, most_words: int) -> list[int]:
+    """The rows for the figures that need a model. Without a `size`, they have about `most_words`."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
     if size is None:
         lengths = accumulate(len(words(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])
-        size = max(_MIN_SAMPLE_ROWS, sum(length <= _SAMPLE_WORDS for length in lengths))
+        size = max(_MIN_SAMPLE_ROWS, sum(length <= most_words for length in lengths))
     return sorted(order[:size], key=sources.__getitem__)
 
 

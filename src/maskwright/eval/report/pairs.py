@@ -1,14 +1,14 @@
 """Read a report's files, and pair each synthetic row with its original."""
 
-import json
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import compress
 from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.provenance import Meta, source_column
 from maskwright.io.records import Record, Records, read_records
 from maskwright.io.rows import match_column
 from maskwright.text.classes import LabelScheme, check_learnable
@@ -16,7 +16,7 @@ from maskwright.text.classes import LabelScheme, check_learnable
 _MIN_ROWS = 10  # in each file, for --test
 _COLUMNS = ("text_column", "spans_column", "tokens_column", "tags_column", "outside_tag")
 _LAYOUT = ("input_format", "encoding", "delimiter", "header_row", "sheet")
-_DETAILS = ("source_row", "variant", "changed", "score")
+_DETAILS = ("source_row", "variant", "changed", "score", "confidence", "label_changed")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Pairs:
     test: list[Record]
     checker: str | None  # the model that checked the synthetic rows, if their meta file names one
     recorded: dict[str, Any]  # the settings in their meta file
+    from_unlabelled: Sequence[Record] = ()  # real texts that a teacher labelled, which have no original
 
     @property
     def tagging(self) -> bool:
@@ -37,7 +38,9 @@ class Pairs:
 
 def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dict[str, Any]) -> Pairs:
     """A reading flag that is not given defaults to its value in the synthetic file's meta file."""
-    meta, checker, withheld = _read_meta(synthetic_file)
+    stored = Meta.beside(synthetic_file)
+    meta, entry = stored.settings, stored.model.get("checker")
+    checker = str(entry["name"]) if isinstance(entry, dict) and "name" in entry else None
     known = {name: meta[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if meta.get(name)}
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
     if not test:
@@ -52,15 +55,22 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
     # The limit and the layout describe the original file only.
     other_settings = replace(settings, limit=None, **dict.fromkeys(_LAYOUT))  # type: ignore[arg-type]
     synthetic = read_records(synthetic_file, other_settings)
-    added = (name for name in reversed(synthetic.rows[0].values) if name not in real.rows[0].values)
-    column = next((name for name in added if name.endswith("source_row")), None)
+    column = source_column(name for name in synthetic.rows[0].values if name not in real.rows[0].values)
+    recorded = stored.sources(len(synthetic.rows)) if len(stored.written() or ()) == len(real.rows) else None
+    if column and meta.get("unlabelled"):
+        has_source = [row.values.get(column) not in (None, "") for row in synthetic.rows]
+    else:
+        has_source = [source is not None for source in recorded or range(len(synthetic.rows))]
+    extra = [row for row, has in zip(synthetic.rows, has_source, strict=True) if not has]
+    synthetic = synthetic._replace(rows=list(compress(synthetic.rows, has_source)))
     if column:
         prefix = column.removesuffix("source_row")
         rewritten = [row for row in synthetic.rows if row.values.get(prefix + "variant", 0) not in (None, "")]
         synthetic = synthetic._replace(rows=rewritten)
         sources, details = _by_number(real, synthetic, column), {prefix + name for name in _DETAILS}
     else:
-        sources, details = _by_order(real, synthetic, withheld), set()
+        sources = [source for source in recorded or _by_order(real, synthetic, stored.withheld()) if source is not None]
+        details = set()
         if meta.get("include_original"):  # the first row of each source is the original
             later = [index for index in range(1, len(sources)) if sources[index] == sources[index - 1]]
             synthetic = synthetic._replace(rows=[synthetic.rows[index] for index in later])
@@ -68,18 +78,7 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
     if not any(real.rows[source].text.strip() for source in sources):
         raise InputError(f"{real.name} and {synthetic.name} have no pair of rows with text to compare.")
     held_out = _test_rows(real, synthetic, read_records(test, other_settings), settings) if test else []
-    return Pairs(real, synthetic, sources, column or "order", details, held_out, checker, meta)
-
-
-def _read_meta(synthetic: str) -> tuple[dict[str, Any], str | None, Counter[int]]:
-    """The settings, the checker's name and the withheld rows in a file's meta file, as far as it has them."""
-    settings, checker, withheld = {}, None, Counter[int]()
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        meta = json.loads(Path(f"{Path(synthetic).expanduser()}.meta.json").read_bytes())
-        settings = dict(meta["settings"])
-        withheld.update(meta.get("counts", {}).get("withheld_rows", ()))
-        checker = str(meta["model"]["checker"]["name"])
-    return settings, checker, withheld
+    return Pairs(real, synthetic, sources, column or "order", details, held_out, checker, meta, extra)
 
 
 def _by_number(real: Records, synthetic: Records, column: str) -> list[int]:

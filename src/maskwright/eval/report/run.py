@@ -48,7 +48,9 @@ def run_report(
     from maskwright.eval.report.measuring import measure
     from maskwright.eval.report.page import page
 
-    report = measure(pairs, model, settings, progress, load_judge(settings.judge, pairs.checker, model))
+    keeps_meaning = pairs.recorded.get("goal") != "train"  # that goal does not try to
+    judge = load_judge(settings.judge, pairs.checker, model) if keeps_meaning or settings.judge != "auto" else None
+    report = measure(pairs, model, settings, progress, judge)
     if output:
         with explain_os_errors(output):
             write_atomically(Output(output).path, page(report, pairs, settings.quotes))

@@ -150,7 +150,7 @@ def _usefulness(test: dict[str, Any]) -> Section:
     if shared := test["also_in_original"]:
         note += f" {shared:,} test rows are also in the original, which inflates the real rows' score."
     title = f"Usefulness for {test['task']}, on {test['test_rows']:,} test rows"
-    return Section(title, ["Trained for equal steps on", f"{test['metric']}, %"], rows, note)
+    return Section(title, ["Trained on", f"{test['metric']}, %"], rows, note)
 
 
 def _percent(share: Estimate | None, interval: bool = True) -> str:

@@ -1,4 +1,4 @@
-"""Whether synthetic rows help: train a learner on real rows, on synthetic ones and on both, for equal steps."""
+"""Whether synthetic rows help: train a learner on real rows, on synthetic ones and on both."""
 
 from collections.abc import Callable, Sequence
 from itertools import count
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from maskwright.config.evaluation import ReportSettings
+from maskwright.config.evaluation import SEEDS, ReportSettings
 from maskwright.eval.learners import BATCH_SIZE, Learner
+from maskwright.eval.linear import LinearLearner
 from maskwright.eval.metrics.intervals import DRAWS, Estimate, estimate, with_interval
 from maskwright.eval.metrics.predictions import constant_label, dictionary_tags, f1, matches
 from maskwright.eval.report.pairs import Pairs
@@ -17,9 +18,12 @@ from maskwright.model.encoder import Encoder
 from maskwright.text.classes import LabelScheme
 
 _EPOCHS, _MIN_STEPS, _MAX_STEPS = 3, 300, 2000
+_LINEAR = "learner:linear|support vector machines on words|C:1"
 
 
-def train_and_test(learner: Learner, tagging: bool, rows: Sequence[Record], test: Sequence[Record]) -> np.ndarray:
+def train_and_test(
+    learner: Learner | LinearLearner, tagging: bool, rows: Sequence[Record], test: Sequence[Record]
+) -> np.ndarray:
     """Train on `rows`, and return the `matches` of the test rows."""
     texts = [row.text for row in test]
     if tagging:
@@ -39,9 +43,10 @@ def f1_over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Est
     return with_interval(score(*(np.arange(size) for size in sizes)), resampled)
 
 
-def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progress: Progress) -> dict[str, Any]:
-    """The report's `test` figures."""
-    tagging, seeds, parts = pairs.tagging, settings.seeds, (pairs.original.rows, pairs.synthetic.rows, pairs.test)
+def usefulness(encoder: Encoder | None, pairs: Pairs, settings: ReportSettings, progress: Progress) -> dict[str, Any]:
+    """The report's `test` figures. Without an encoder, the learner is linear, and has no seed."""
+    tagging, seeds = pairs.tagging, (settings.seeds or SEEDS) if encoder else 1
+    parts = pairs.original.rows, [*pairs.synthetic.rows, *pairs.from_unlabelled], pairs.test
     real, synthetic, test = (part if tagging else [row for row in part if row.label] for part in parts)
     training_sets = {"real": real, "synthetic": synthetic, "both": [*real, *synthetic]}
     steps = settings.max_steps or min(max(_EPOCHS * len(training_sets["both"]) // BATCH_SIZE, _MIN_STEPS), _MAX_STEPS)
@@ -52,7 +57,8 @@ def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progres
 
     counts = {}
     for name, rows in training_sets.items():
-        learners = (Learner(encoder, steps, seed, on_step(name)) for seed in range(seeds))
+        progress(f"Training the learner: on {name}", 0, 0)
+        learners = (Learner(encoder, steps, s, on_step(name)) if encoder else LinearLearner() for s in range(seeds))
         counts[name] = np.array([train_and_test(learner, tagging, rows, test) for learner in learners])
     if tagging:
         trivial = matches(dictionary_tags(real, [row.text for row in test]), [row.spans for row in test])
@@ -72,5 +78,5 @@ def usefulness(encoder: Encoder, pairs: Pairs, settings: ReportSettings, progres
         "verdict": conclusion if margin.low > 0 else "none",
         "test_rows": len(test),
         "also_in_original": sum(row.text in original_texts for row in pairs.test),
-        "signature": f"learner:{encoder.name}|steps:{steps}|batch:{BATCH_SIZE}|seeds:{seeds}",
+        "signature": f"learner:{encoder.name}|steps:{steps}|batch:{BATCH_SIZE}|seeds:{seeds}" if encoder else _LINEAR,
     }

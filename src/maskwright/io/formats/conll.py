@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import multimode
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
@@ -125,6 +125,9 @@ class ConllReader(TextReader):
             previous.after = sentence.before + sentence.lines
             yield self._row(previous)
 
+    def new_row(self, values: dict[str, Any]) -> Row:
+        return Row("", {name: cells or ["_"] * len(values["tokens"]) for name, cells in values.items()}, _Sentence())
+
     def comments(self, row: Row) -> list[str]:
         lines = [*row.style.before, *row.style.lines, *row.style.after]
         return [line for line in lines if line and self.layout.cells(line) is None and not _TEXT_COMMENT.match(line)]
@@ -198,7 +201,7 @@ class ConllSink(Sink):
 
     def _edited_lines(self, row: Row, reader: ConllReader) -> list[str]:
         layout, tokens = reader.layout, row.values["tokens"]
-        if not set(reader.columns) <= set(row.values):
+        if set(reader.columns) != set(self._columns(row)):
             return self._table(row)
         old = [line for line in row.style.lines if layout.cells(line) is not None]
         tags = [[layout.cells(line)[i] for line in old] for i in layout.tag_columns]  # type: ignore[index]

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,17 +11,19 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from maskwright.config.model import ModelSettings
-from maskwright.config.training import SEQUENCE_LENGTHS, TaskSettings
-from maskwright.errors import ModelError, OptionError
-from maskwright.model.frame import SpecialTokens
+from maskwright.config.training import FEW_ROWS, SEQUENCE_LENGTHS, TaskSettings
+from maskwright.errors import OptionError
+from maskwright.model.frame import PairFrame
 from maskwright.model.layout import remove_layout
 from maskwright.model.loading import load_encoder, with_head
 from maskwright.model.metadata import objective_of
+from maskwright.model.task_record import CONFIG_KEY, TaskRecord
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch, Objective, padded
 from maskwright.train.seeding import seeded
 from maskwright.train.tasks.one_way import OneWayAttention
+from maskwright.train.tasks.probing import fit_head, lower_layers
 from maskwright.train.tasks.rows import TaskRow
 
 EXTRA_LAYERS = "extra_layers.safetensors"
@@ -32,11 +35,14 @@ class TaskObjective(Objective):
 
     head: ClassVar[Any]
     keeps_best = False  # the validation rows also score the model, so they must not choose its weights
+    validation_gap = 100
+    # For the recipe `auto`: the penalty of the head's first fit, and the share of layers that few rows leave frozen.
+    probe_penalty, frozen_share = 0.3, 0.5
     size = staticmethod(lambda item: max(len(sequence["input_ids"]) for sequence in item["sequences"]))
 
     def __init__(self, model: ModelSettings, settings: TaskSettings, rows: Sequence[TaskRow]) -> None:
         """`rows` are the training rows."""
-        self._batch_size, self.truncated = settings.batch_size, 0
+        self._batch_size, self.truncated, self._frozen = settings.batch_size, 0, list[Any]()
         with seeded(settings.seed):
             encoder, self.tokenizer = load_encoder(model.model, model.trust_remote_code)
             remove_layout(encoder.config)
@@ -54,6 +60,20 @@ class TaskObjective(Objective):
         self._extra_layers = [name for name, _ in self.model.named_children() if name not in standard_layers]
         self.vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
         self.frame = PairFrame(self.model, self.tokenizer, settings.sequence_length, SEQUENCE_LENGTHS[settings.kind])
+
+    def start_from_probe(self, rows: Sequence[TaskRow], sources: int, device: torch.device) -> None:
+        """`sources` is the number of rows, not counting their variants."""
+        if self._one_way:
+            return
+        self.model.to(device)
+        fit_head(self, self.items(rows), self.probe_penalty)
+        self._frozen, self.truncated = lower_layers(self.model, self.frozen_share) if sources <= FEW_ROWS else [], 0
+
+    def frozen(self) -> Sequence[Any]:
+        return self._frozen
+
+    def record(self, record: TaskRecord) -> None:
+        setattr(self.model.config, CONFIG_KEY, replace(record, sequence_length=self.frame.longest).as_config())
 
     def head_config(self, rows: Sequence[TaskRow]) -> dict[str, Any]:
         return {}
@@ -86,6 +106,8 @@ class TaskObjective(Objective):
 
     def notes(self) -> list[str]:
         notes = [f"Rows truncated to {self.frame.longest} tokens: {self.truncated:,}."] if self.truncated else []
+        if self.added_rows:
+            notes.append(f"Model-labelled variants that were trained on too: {len(self.added_rows):,}.")
         if self._one_way:
             notes.append("This model has its own attention mask and pooling: transformers alone would run it wrongly.")
         return notes
@@ -99,34 +121,3 @@ class TaskObjective(Objective):
         for name in self._extra_layers:
             delattr(self.model, name)
         super().save(folder)
-
-
-class PairFrame:
-    """Puts one text or two in a sequence, with the special tokens that the tokenizer would add."""
-
-    def __init__(self, model: Any, tokenizer: Any, max_length: int | None, default_length: int) -> None:
-        frame = SpecialTokens.of(model, tokenizer, 1 << 30)
-        self.longest = frame.limit(max_length) if max_length else min(default_length, frame.limit(None))
-        self.before, self._after = frame.before.tolist(), frame.after.tolist()
-        probe = tokenizer(tokenizer.mask_token, tokenizer.mask_token, return_token_type_ids=True)
-        masks = [index for index, token in enumerate(probe.input_ids) if token == tokenizer.mask_token_id]
-        if len(masks) != 2:
-            raise ModelError(f"The tokenizer of {tokenizer.name_or_path!r} cannot join two texts.")
-        self.between = probe.input_ids[masks[0] + 1 : masks[1]] or self._after
-        self._has_types = getattr(model.config, "type_vocab_size", 0) > 1
-        self._second_type = probe.token_type_ids[masks[1]]
-
-    def room(self, texts: int) -> int:
-        return int(self.longest - len(self.before) - len(self._after) - len(self.between) * (texts - 1))
-
-    def truncate(self, texts: Sequence[list[int]]) -> list[list[int]]:
-        """If the texts are too long together, shorten the longer one first."""
-        room = self.room(len(texts))
-        first = texts[0][: max(room - sum(map(len, texts[1:])), room // len(texts))]
-        return [first, *(text[: room - len(first)] for text in texts[1:])]
-
-    def join(self, texts: Sequence[list[int]]) -> dict[str, list[int]]:
-        first = self.before + texts[0] + (self.between if texts[1:] else self._after)
-        second = texts[1] + self._after if texts[1:] else []
-        types = {"token_type_ids": [0] * len(first) + [self._second_type] * len(second)} if self._has_types else {}
-        return {"input_ids": first + second, **types}

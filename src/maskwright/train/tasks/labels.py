@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, mse_loss
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMultipleChoice, AutoModelForSequenceClassification
 
 from maskwright.train.examples import Example
 from maskwright.train.objective import Batch
 from maskwright.train.tasks.base import TaskObjective
-from maskwright.train.tasks.rows import TaskRow
+from maskwright.train.tasks.rows import TaskRow, class_shares
 
 
 class _Labelling(TaskObjective):
@@ -55,14 +55,25 @@ class _Labelling(TaskObjective):
 
 class Classify(_Labelling):
     def head_config(self, rows: Sequence[TaskRow]) -> dict[str, Any]:
-        classes = sorted({row.label for row in rows})
-        return {"id2label": dict(enumerate(classes)), "label2id": {name: n for n, name in enumerate(classes)}}
+        self._classes = sorted({name for row in rows for name in class_shares(row.label)})
+        self._several = isinstance(rows[0].label, tuple)
+        self._soft = self._several or any(isinstance(row.label, dict) for row in rows)
+        numbers = {name: number for number, name in enumerate(self._classes)}
+        problem = {"problem_type": "multi_label_classification"} if self._several else {}
+        return {"id2label": dict(enumerate(self._classes)), "label2id": numbers, **problem}
 
-    def target(self, label: str) -> Any:
-        return self.model.config.label2id[label]
+    def target(self, label: Any) -> Any:
+        shares = class_shares(label)
+        return [shares.get(name, 0.0) for name in self._classes] if self._soft else self.model.config.label2id[label]
+
+    def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
+        criterion = binary_cross_entropy_with_logits if self._several else cross_entropy
+        return {"loss": criterion(self.scores(model, batch), batch["labels"])}
 
     def label(self, scores: Tensor) -> Any:
-        return self.model.config.id2label[int(scores.argmax())]
+        if self._several:
+            return tuple(name for name, score in zip(self._classes, scores.tolist(), strict=True) if score > 0)
+        return self._classes[int(scores.argmax())]
 
 
 class Regress(_Labelling):

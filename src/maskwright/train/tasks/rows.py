@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from maskwright.config.training import TaskColumns
 from maskwright.errors import InputError, quote
 from maskwright.io.fields import Columns
-from maskwright.io.offsets import parse_cell
+from maskwright.io.offsets import label_cell, parse_cell
 from maskwright.io.tables import RowValues
 from maskwright.text.classes import read_label
 from maskwright.text.splice import check_text
@@ -34,18 +34,30 @@ _LABEL_COLUMNS = {"span": ("answers",), "choice": ("label", "answer")}
 
 class TaskRow(NamedTuple):
     texts: tuple[str, ...]
-    label: Any  # a class, a number, the index of the right option, or each answer's start and text
+    # A class, a tuple of classes, a teacher's probability of each class, a number, the index of the right option,
+    # each answer's start and text, or each span's start, end and label.
+    label: Any
     options: tuple[str, ...] = ()
+
+
+def class_shares(label: str | tuple[str, ...] | dict[str, float]) -> dict[str, float]:
+    return label if isinstance(label, dict) else dict.fromkeys([label] if isinstance(label, str) else label, 1.0)
+
+
+def find_columns(kind: str, named: TaskColumns, columns: Columns) -> tuple[list[str], str]:
+    """The columns of the texts, and that of the label."""
+    usual = next((names for names in _TEXT_COLUMNS[kind] if all(map(columns.get, names))), _TEXT_COLUMNS[kind][0])
+    text_columns = [columns.require(name, "--text-column") for name in named.text_column or usual]
+    labels = _LABEL_COLUMNS.get(kind, ("label",))
+    label = columns.require(named.label_column or next(filter(columns.get, labels), labels[0]), "--label-column")
+    return text_columns, label
 
 
 def parser(
     kind: str, named: TaskColumns, classes: Collection[str] | None, columns: Columns
 ) -> Callable[[RowValues], TaskRow]:
-    """When parsing validation rows, `classes` has the classes of the training rows."""
-    usual = next((names for names in _TEXT_COLUMNS[kind] if all(map(columns.get, names))), _TEXT_COLUMNS[kind][0])
-    text_columns = [columns.require(name, "--text-column") for name in named.text_column or usual]
-    labels = _LABEL_COLUMNS.get(kind, ("label",))
-    label = columns.require(named.label_column or next(filter(columns.get, labels), labels[0]), "--label-column")
+    """When parsing validation rows, `classes` has the classes of the training rows. Classes come as a tuple."""
+    text_columns, label = find_columns(kind, named, columns)
     options_column = (
         columns.require(named.options_column or "options", "--options-column") if kind == "choice" else None
     )
@@ -54,7 +66,7 @@ def parser(
         texts = tuple(cells.read(column, check_text) for column in text_columns)
         options = cells.read(options_column, _options) if options_column else ()
         label_parsers: dict[str, Callable[[Any], Any]] = {
-            "classify": partial(_class, classes),
+            "classify": partial(_classes, classes),
             "regress": _number,
             "span": partial(_answers, texts[-1]),
             "choice": partial(_choice, options),
@@ -69,12 +81,13 @@ def unseen_label(label: str, classes: Collection[str]) -> str:
     return f"The label {quote(label)} is in no training row. Those have: {shown}."
 
 
-def _class(classes: Collection[str] | None, value: object) -> str:
-    if len(names := read_label(value)) != 1:
-        raise InputError(f"A row needs one label; got {quote(value)}.")
-    if classes is not None and names[0] not in classes:
-        raise InputError(unseen_label(names[0], classes))
-    return names[0]
+def _classes(classes: Collection[str] | None, value: object) -> tuple[str, ...]:
+    if not (names := read_label(listed := label_cell(value))) and not isinstance(listed, list):
+        raise InputError(f"A row needs one label, or a list of them; got {quote(value)}.")
+    for name in names:
+        if classes is not None and name not in classes:
+            raise InputError(unseen_label(name, classes))
+    return names
 
 
 def _number(value: Any) -> float:
@@ -94,7 +107,7 @@ def _options(value: object) -> tuple[str, ...]:
 def _choice(options: Sequence[str], value: object) -> int:
     indices = {str(index): index for index in range(len(options))}
     indices |= dict(zip(string.ascii_uppercase, range(len(options)), strict=False))
-    if (name := _class(None, value).upper()) not in indices:
+    if (name := ",".join(read_label(value)).upper()) not in indices:
         raise InputError(
             f"The answer must be one of the {len(options)} options, by letter or by index from 0; got {quote(value)}."
         )

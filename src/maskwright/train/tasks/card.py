@@ -1,0 +1,33 @@
+"""The part of a task model's card that shows how to use it."""
+
+from maskwright.train.tasks.rows import TaskRow
+
+PIPELINES = {
+    "classify": "text-classification",
+    "regress": "text-classification",
+    "tag": "token-classification",
+    "span": "question-answering",
+}
+
+
+def usage(kind: str, row: TaskRow) -> list[str]:
+    """Only the shape of `row` is used, since the card holds none of the user's text."""
+    if kind in ("span", "choice"):
+        return []
+    is_pair, options = len(row.texts) > 1, ""
+    if kind == "tag":
+        options = ', aggregation_strategy="first"'
+    elif kind == "regress":
+        options = ', function_to_apply="none"'
+    elif isinstance(row.label, tuple):
+        options = ", top_k=None"
+    ours = '("A text.", "Another.")' if is_pair else '"A text."'
+    stock = '{"text": "A text.", "text_pair": "Another."}' if is_pair else '"A text."'
+    return [
+        *["", "## Use", "", "FOLDER is the folder that holds this file.", ""],
+        *["```sh", "maskwright predict new.csv -o predicted.csv --model FOLDER", "```", ""],
+        *["```python", "import maskwright", "", f'print(maskwright.predict([{ours}], model="FOLDER"))', "```", ""],
+        *["With transformers alone, for a text that fits the model:", ""],
+        *["```python", "from transformers import pipeline", ""],
+        *[f'print(pipeline("{PIPELINES[kind]}", "FOLDER"{options})({stock}))', "```"],
+    ]

@@ -1,0 +1,51 @@
+"""The linear models, against scikit-learn, and the frozen features that they read."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+from maskwright.model.features import Features
+from maskwright.model.linear import int8_runs
+from maskwright.model.probes import fit_logistic, fit_ridge
+from tests import tiny
+from tests.files import TEXTS
+
+FEATURES = torch.randn(30, 8, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
+
+
+def test_the_ridge_s_residuals_are_those_of_leaving_each_row_out():
+    features, targets = FEATURES - FEATURES.mean(0), (FEATURES[:, :2] > 0).double()
+    targets = targets - targets.mean(0)
+    expected = targets.numpy() - cross_val_predict(Ridge(3.0), features, targets, cv=LeaveOneOut())
+    assert np.allclose(fit_ridge(features, targets, torch.tensor([3.0, 1e6])).residuals, expected)
+
+
+def test_the_logistic_regression_matches_scikit_learn_on_any_scale():
+    classes, centred = FEATURES[:, :3].argmax(1), FEATURES - FEATURES.mean(0)
+    unit = centred / centred.square().sum(1).mean().sqrt()
+    expected = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(unit, classes).predict_proba(unit)
+    moved = 50 * FEATURES + 7
+    with torch.inference_mode():
+        assert np.allclose(fit_logistic(moved, classes, 3, 0.3).log_probs(moved).exp(), expected, atol=0.005)
+
+
+def test_features_do_not_depend_on_the_batch_and_cover_a_long_text(folder_of):
+    features, texts = Features(folder_of("roberta"), "cpu", False), [*TEXTS, "", " ".join(TEXTS * 20)]
+    alone = torch.cat([features.of_texts([text]) for text in texts])
+    assert torch.allclose(features.of_texts(texts), alone, atol=1e-4)
+    for text, (words, states) in zip(texts, features.of_words(texts), strict=True):
+        assert "".join(text[start:end] for start, end in words) == text.replace(" ", "")
+        assert torch.allclose(states, features.of_words([text])[0][1], atol=1e-4)
+
+
+@pytest.mark.skipif(not int8_runs(), reason="this build of torch has no int8")
+def test_int8_features_are_used_only_while_they_agree_with_fp32(tmp_path, monkeypatch):
+    folder = tiny.save(tmp_path, "bert", spread=0.05)
+    exact, quick = (Features(folder, "cpu", False, int8) for int8 in (False, True))
+    assert quick.precision == "int8"
+    assert 0 < (quick.of_texts(TEXTS) - exact.of_texts(TEXTS)).abs().max() < 0.05
+    monkeypatch.setattr("maskwright.model.features._MIN_COSINE", 1.1)
+    refused = Features(folder, "cpu", False, int8=True)
+    assert (refused.precision, refused.of_texts(TEXTS).tolist()) == ("fp32", exact.of_texts(TEXTS).tolist())
