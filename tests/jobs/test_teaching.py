@@ -64,7 +64,11 @@ def test_multi_label_rows_in_a_table(teach):
 
 @pytest.mark.parametrize("details", [False, True])
 def test_unlabelled_texts_get_the_teacher_s_class(teach, synth, tmp_path, details):
-    output = teach("in.jsonl", jsonl(CLASSED), unlabelled=tmp_path / "new.txt", details=details)
+    real = [row | {"labelled_by": "tool"} for row in CLASSED]
+    output = teach("in.jsonl", jsonl(real), unlabelled=tmp_path / "new.txt", details=details)
+    assert {row["labelled_by"] for row in read_jsonl(output)[-20:]} == {None}
+    with pytest.raises(maskwright.OutputError):
+        teach("in.jsonl", None, "new.txt", unlabelled=tmp_path / "new.txt", columns="text")
     found = [[row[name] for name in CLASSED[0]] for row in read_jsonl(output)[-20:]]
     assert found == [[None, row["text"], number % 2, row["label"]] for number, row in enumerate(NEW)]
     assert synth.summary.from_unlabelled == 20

@@ -54,8 +54,12 @@ class LabelCells:
 
     def of_class(self, label: Label) -> dict[str, Any]:
         """The label's cell, and those that always go with it, such as a class's name beside its number."""
-        example = self._examples[label]
-        return {name: cell for name, cell in example.items() if name == self._label_column or name not in self._varying}
+        example, others = self._examples[label], self._examples.values()
+
+        def follows_label(name: str) -> bool:
+            return name not in self._varying and any(other.get(name) != example[name] for other in others)
+
+        return {name: cell for name, cell in example.items() if name == self._label_column or follows_label(name)}
 
     def of_text(self, text: str, tokens: Sequence[str], spans: Sequence[Span]) -> dict[str, Any]:
         """The field's cells for a new row. `tokens` are those of the text, if the field has tokens."""

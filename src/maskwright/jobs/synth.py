@@ -17,7 +17,7 @@ from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import OptionError, quote
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, count_changed_words
-from maskwright.io.paths import explain_os_errors, open_input
+from maskwright.io.paths import Output, explain_os_errors, open_input
 from maskwright.io.provenance import pack_written
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.sensitive import SensitiveCorpus
@@ -124,6 +124,8 @@ class Synthesis(ResumableJob[RewriteSettings]):
         self._written: list[int] = []  # the rows written for each input row, where that varies
 
     def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
+        if self.files.unlabelled and output != "-":
+            Output(os.fspath(output)).check(Path(self.files.unlabelled))
         notes = self.execute(os.fspath(input), os.fspath(output), force)
         self.summary.notes += notes
         return self.summary

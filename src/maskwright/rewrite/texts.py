@@ -73,10 +73,14 @@ class Texts:
             for attempt in range(1 + TRIES_AFTER_A_LEAK):
                 done |= {i: self._document(i, attempt) for i in waiting}
                 pipeline.rewrite([done[i] for i in waiting], attempt)
-                if not (waiting := [i for i in waiting if done[i].leaks or done[i].is_refused]):
+                if not (waiting := [i for i in waiting if done[i].leaks or self._is_untaught(done[i])]):
                     break
             done |= {i: self._document(i, 0) for i in waiting if done[i].is_refused}
             yield from map(done.pop, chunk)
+
+    def _is_untaught(self, document: Document) -> bool:
+        """Whether the goal `train` has yet to find a variant of this text."""
+        return self._settings.goal == "train" and document.can_change and (document.is_refused or not document.edits)
 
     def _identifiers(self) -> list[Sequence[Span]]:
         if self._settings.goal != "share" or all(text.identifiers is not None for text in self._texts):
