@@ -10,7 +10,7 @@ import pytest
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_JUDGES, DEFAULT_LEARNER
-from maskwright.config.model import DEFAULT_MODELS
+from maskwright.config.model import DEFAULT_MODELS, SENTENCE_ENCODERS
 from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_DETECTORS
 from tests.files import jsonl, labelled_rows, table
 from tests.test_released import ROOT, commands
@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 # The other guides need downloaded data, a cluster or a browser.
 RUNNABLE_GUIDES = (
     "exemplars files generation labels migrating options papers paraphrase performance policies redaction reports "
-    "sharing training"
+    "sharing few-rows training"
 )
 RUNNABLE_PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in RUNNABLE_GUIDES.split())]
 FLAG = r"(?<![\w-])--[a-z][a-z0-9-]*"
@@ -88,6 +88,7 @@ def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_fo
     monkeypatch.setitem(DEFAULT_DETECTORS, "en", tagger_folder)
     monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
     monkeypatch.setitem(DEFAULT_JUDGES, "en", (f"{entailment_folder}/",))
+    monkeypatch.setitem(SENTENCE_ENCODERS, "en", folder_of("bert"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("maskwright.eval.metrics.intervals.DRAWS", 20)
     models = {DEFAULT_MODELS["en"]: "roberta", DEFAULT_LEARNER: "bert"}
@@ -106,6 +107,7 @@ def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_fo
         "notes.csv": table([["text", "entities"], *([row["text"], json.dumps(row["entities"])] for row in notes)]),
         "notes.jsonl": jsonl(notes[:20]),
         "held-out.jsonl": jsonl(notes[20:]),
+        "unlabelled.txt": "".join(row["text"] + "\n" for row in rows[:3]),
         "pairs.jsonl": jsonl(pairs),
         "passages.jsonl": jsonl(pairs[:3]),
     }
