@@ -35,9 +35,9 @@ class LabelCells:
         field = self._field
         if isinstance(field, TokenField) and field.tags:
             tags, sentence = parse_cell(values[field.tags[0]])[0], field.sentence(values)
-            tagged = set[int]()
+            ranges, tagged = sentence.ranges, set[int]()
             for span in sentence.mentions(tags, field.outside):
-                tagged.update(inside := overlapping(sentence.ranges, span.start, span.end))
+                tagged.update(inside := overlapping(ranges, span.start, span.end))
                 self._entries.setdefault(str(span.label), tags[inside.start : inside.stop])
             self._outside = next((tag for index, tag in enumerate(tags) if index not in tagged), self._outside)
         elif self.writes_spans and isinstance(entries := parse_cell(values[field.columns[1]])[0], list | tuple):

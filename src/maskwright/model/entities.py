@@ -17,6 +17,7 @@ from maskwright.model.precision import CALIBRATION_TEXT, TEST_TEXT
 from maskwright.model.vocabulary import tokenise
 from maskwright.text.batches import batched, plan_windows
 
+TAG_PREFIX = re.compile("^[BIELSUM]-")
 _SHORT_WINDOW = 192  # taggers are trained on sentences, and longer rows cost more for each token
 _MAX_ROUNDING = 0.02  # the mean change in a token's probabilities at which a precision still agrees with fp32
 
@@ -35,7 +36,7 @@ class EntityFinder:
         if not self._tokenizer.is_fast:
             raise ModelError(f"The tokenizer of {name!r} gives no offsets. Use an entity model with a tokenizer.json.")
         self._frame = SpecialTokens.of(model, self._tokenizer)
-        tags = [re.sub("^[BIELSUM]-", "", model.config.id2label[index]) for index in range(model.config.num_labels)]
+        tags = [TAG_PREFIX.sub("", model.config.id2label[index]) for index in range(model.config.num_labels)]
         self.labels, self._outside = sorted(set(tags) - {"O"}), tags.index("O")
         self._by_label = torch.tensor([[float(tag == label) for label in self.labels] for tag in tags])
         self._logits: Callable[[Sequence[Tensor]], list[Tensor]] = _StockTagger(model.to(choose_device(device)))

@@ -31,10 +31,10 @@ class Features:
         """The mean state in an upper layer and in the last, and the first token's in a middle one."""
         tokens = [self._encoder.encode(text[: 20 * MAX_TEXT_TOKENS])["input_ids"][:MAX_TEXT_TOKENS] for text in texts]
         rows = [(number, own[piece]) for number, own in enumerate(tokens) for piece in pieces(len(own), self._window)]
-        pooled: list[dict[int, Tensor]] = [{} for _ in texts]
+        pooled: list[list[Tensor]] = [[] for _ in texts]
         for index, (middle, upper, last) in self._states([row for _, row in rows], (2 / 3, 5 / 6, 1)):
-            pooled[rows[index][0]][index] = torch.stack([upper.mean(0), last.mean(0), middle[self._lead]])
-        return torch.stack([torch.stack(list(own.values())).mean(0) for own in pooled])
+            pooled[rows[index][0]].append(torch.stack([upper.mean(0), last.mean(0), middle[self._lead]]))
+        return torch.stack([torch.stack(own).mean(0) for own in pooled])
 
     def of_words(self, texts: Sequence[str]) -> list[tuple[list[Range], Tensor]]:
         """For each text, its words. Each has its mean state in three layers, and that of the token on each side."""

@@ -1,6 +1,5 @@
 """A trained classifier, regressor or tagger, run on texts of any length."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.errors import ModelError
 from maskwright.model.encoder import pieces
+from maskwright.model.entities import TAG_PREFIX
 from maskwright.model.frame import MAX_WINDOW, PairFrame
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_classifier, load_config, load_tagger
@@ -21,7 +21,7 @@ from maskwright.text.batches import batched
 from maskwright.text.tagging import best_spans
 
 _BATCH_TOKENS = 1024
-_BEGINS, _PREFIX = ("B-", "S-", "U-"), re.compile("^[BIELSUM]-")
+_BEGINS = ("B-", "S-", "U-")
 
 
 class Prediction(NamedTuple):
@@ -35,7 +35,7 @@ class Predictor:
         self._model, self._tokenizer, self.kind, self._values = model.eval(), tokenizer, kind, record.values
         self._frame = PairFrame(model, tokenizer, record.sequence_length, MAX_WINDOW)
         self._names = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
-        mentions = {_PREFIX.sub("", name) for name in self._names if name != "O"}
+        mentions = {TAG_PREFIX.sub("", name) for name in self._names if name != "O"}
         self.labels = sorted(mentions) if kind == "tag" else self._names
         self.device, self.truncated = str(model.device), 0
 
@@ -94,7 +94,7 @@ class Predictor:
         """A matrix from the model's tags, in any scheme, to those of `text/tagging.py`."""
         matrix = torch.zeros(len(self._names), 1 + 2 * len(self.labels))
         for row, name in zip(matrix, self._names, strict=True):
-            label = _PREFIX.sub("", name)
+            label = TAG_PREFIX.sub("", name)
             begin = 0 if name == "O" else 1 + 2 * self.labels.index(label)
             if name == "O" or name.startswith(_BEGINS):
                 row[begin] = 1

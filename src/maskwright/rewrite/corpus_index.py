@@ -15,6 +15,7 @@ from maskwright.rewrite.patterns import find_patterns, listed_phrases
 from maskwright.text.classes import MAX_CLASSES, Label, LabelledSample, LabelScheme, Passages
 from maskwright.text.gazetteer import require_share_extra
 from maskwright.text.splice import RangeSet
+from maskwright.text.tagging import span_labels
 from maskwright.text.words import Phrases
 
 _MIN_ROWS = 4
@@ -79,9 +80,10 @@ class CorpusIndex:
         self.labelled.add(passages, label)
         if self._settings.goal == "train":
             labelled = [(text, span) for text, spans in passages for span in spans if span.label is not None]
-            self.tagged.add(passages, tuple(sorted({str(span.label) for _, span in labelled})) or ("",))
+            kinds = span_labels(span for _, span in labelled)
+            self.tagged.add(passages, kinds or ("",))
             self.known_mentions.update(text[span.start : span.end] for text, span in labelled)
-            self._has_numbered_labels |= any(str(span.label).isdecimal() for _, span in labelled)
+            self._has_numbered_labels |= any(map(str.isdecimal, kinds))
         if self.hider:
             self.hider.add(passages, identifiers, subject)
         if self.swaps:

@@ -23,6 +23,16 @@ def labels_of(rows: Iterable[Iterable[Span]]) -> list[str]:
     return sorted({str(span.label) for spans in rows for span in spans if span.label is not None})
 
 
+def span_labels(spans: Iterable[Span]) -> tuple[str, ...]:
+    """The labels of one row's spans, which stand for its class where it has none."""
+    return tuple(labels_of([spans]))
+
+
+def mentions_of(spans: Iterable[Span]) -> list[Span]:
+    """The spans that have a label and some text, with that label as a string."""
+    return [Span(s.start, s.end, str(s.label)) for s in spans if s.label is not None and s.end > s.start]
+
+
 def tag_names(labels: Sequence[str]) -> list[str]:
     return ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
 

@@ -9,11 +9,12 @@ from maskwright.rewrite.detect import Detector
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.pipeline import Context, Goal, Round
 from maskwright.rewrite.substitution import plan_mentions, swap_mentions
-from maskwright.rewrite.teaching.bold import RATE_SHARES, BoldFiller, kinds_of, plan_bold
+from maskwright.rewrite.teaching.bold import RATE_SHARES, BoldFiller, plan_bold
 from maskwright.rewrite.teaching.check import judge, label_texts
 from maskwright.rewrite.teaching.inventing import invent_mentions
 from maskwright.rewrite.teaching.teacher import Teacher
 from maskwright.rewrite.verify import drop_leading_formula, drop_unsafe_edits
+from maskwright.text.tagging import span_labels
 
 _SWAPPED = 0.7  # the share of a variant's mentions
 _PICKER = {"temperature": 1.0, "top_p": 0.9, "novelty": 0.97}
@@ -28,7 +29,7 @@ def build(context: Context) -> Goal:
     # Function words stay, so that the text keeps its grammar however many of the others change.
     context = replace(context, settings=replace(context.settings, keep=(*context.settings.keep, "stopwords")))
     detector = Detector(context)
-    rows = teacher.classed_rows or [(text, kinds_of(spans)) for text, spans in teacher.tagged_rows]
+    rows = teacher.classed_rows or [(text, span_labels(spans)) for text, spans in teacher.tagged_rows]
     picker = _PICKER | {"words": context.resources.replacements.words}
     new_words = Round(
         detect=detector,

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from maskwright.decode.task import Task
 from maskwright.model.vocabulary import Preceding
-from maskwright.result import Span
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.infill import MaskFiller
 from maskwright.rewrite.masking import sample_regions, word_regions
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.classes import Label
+from maskwright.text.tagging import span_labels
 
 RATE_SHARES = (1.0, 1.0, 0.7, 0.4)  # of `rate`, in each attempt: a variant that fails is tried again with fewer masks
 _RATE_SHARE_WITH_SPANS = 0.5
@@ -24,16 +24,11 @@ def plan_bold(context: Context, document: Document) -> list[Region]:
     found = word_regions(document.text, document.detection.words, document.protected_ranges())
     document.eligible = [region for region in found if context.resources.replacements.can_write(region.shape)]
     rate, draw = context.settings.rate, random.Random(document.key + 2).random()
-    if kinds_of(document.spans):  # the other words tell what kind a mention is, and the mentions change too
+    if span_labels(document.spans):  # the other words tell what kind a mention is, and the mentions change too
         rate *= _RATE_SHARE_WITH_SPANS
     rate += (2 * draw - 1) * min(rate, 1 - rate) / 2
     rate *= RATE_SHARES[min(document.attempt, len(RATE_SHARES) - 1)]
     return sample_regions(document.eligible, rate, document.key)
-
-
-def kinds_of(spans: Sequence[Span]) -> Label:
-    """What stands for the class of a row that has only spans."""
-    return tuple(sorted({str(span.label) for span in spans if span.label is not None}))
 
 
 class BoldFiller(MaskFiller):
@@ -58,7 +53,7 @@ class BoldFiller(MaskFiller):
         return replace(task, tokens=[*lead, *task.tokens, *self._full_stop(document.text)], slots=slots)
 
     def _example(self, document: Document, task: Task) -> list[int]:
-        others = self._examples.get(document.label or kinds_of(document.spans), ())
+        others = self._examples.get(document.label or span_labels(document.spans), ())
         if len(task.tokens) > _SHORT_TOKENS or not (others := [own for own in others if own != document.original.text]):
             return []
         example = others[int(random.Random(document.key + 3).random() * len(others))][: 20 * _EXAMPLE_TOKENS]

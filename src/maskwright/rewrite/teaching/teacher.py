@@ -13,14 +13,13 @@ from maskwright.model.features import Features
 from maskwright.model.loading import load_config, revision
 from maskwright.model.predictor import Predictor
 from maskwright.model.task_record import has_task_head
-from maskwright.result import Span
 from maskwright.rewrite.pipeline import Context
 from maskwright.rewrite.teaching.classes import ClassProbe
 from maskwright.rewrite.teaching.tags import Tagged, TagProbe
 from maskwright.text.characters import is_uncased
 from maskwright.text.classes import Label, LabelScheme, likeliest_label
 from maskwright.text.seeds import text_key
-from maskwright.text.tagging import labels_of
+from maskwright.text.tagging import labels_of, mentions_of, span_labels
 
 T = TypeVar("T")
 
@@ -40,7 +39,7 @@ class Teacher:
         self._features = cache(self._load_features)
         # A repeated text would be its own neighbour in cross-validation.
         classes = {passages[0][0]: label for passages, label in context.index.labelled.rows}
-        tagged = {passages[0][0]: _mentions(passages[0][1]) for passages, _ in context.index.tagged.rows}
+        tagged = {passages[0][0]: mentions_of(passages[0][1]) for passages, _ in context.index.tagged.rows}
         self.labels, self.several = set(classes.values()), LabelScheme(list(classes.values())).several
         self.classed_rows, self.tagged_rows = (
             list(classes.items()),
@@ -67,7 +66,7 @@ class Teacher:
         self._score("classes", metric, _f1(predicted, labels), _f1([commonest] * len(labels), labels), len(labels))
 
     def _fit_spans(self) -> None:
-        rows = _within(self.tagged_rows, [tuple(labels_of([spans])) for _, spans in self.tagged_rows], _TAG_CHARACTERS)
+        rows = _within(self.tagged_rows, [span_labels(spans) for _, spans in self.tagged_rows], _TAG_CHARACTERS)
         uncased = is_uncased(text for text, _ in self.tagged_rows)  # otherwise capitals are needed, which it lacks
         features = self._features_for("spans", self._sentence_encoder if uncased else None)
         self.tag = probe = TagProbe(features, rows)
@@ -127,10 +126,6 @@ def _within(rows: Sequence[tuple[str, T]], labels: Sequence[Label], characters: 
         seen[labels[index]] += 1
     ordered = [row for _, row in sorted(ranked, key=lambda pair: pair[0])]
     return ordered[: sum(size <= characters for size in accumulate(len(text) + _ROW_CHARACTERS for text, _ in ordered))]
-
-
-def _mentions(spans: Iterable[Span]) -> list[Span]:
-    return [Span(s.start, s.end, str(s.label)) for s in spans if s.label is not None and s.end > s.start]
 
 
 def _f1(predicted: Iterable[Collection[Hashable]], true: Iterable[Collection[Hashable]]) -> float:

@@ -16,6 +16,7 @@ from maskwright.io.records import open_corpus, open_reader
 from maskwright.io.tables import RowValues, first_rows, read_table
 from maskwright.model.task_record import TaskRecord
 from maskwright.text.classes import read_label
+from maskwright.text.tagging import mentions_of
 from maskwright.text.tokens import check_named
 from maskwright.train.tasks.rows import TaskRow, find_columns, parser
 from maskwright.train.tasks.split import SourcedRow
@@ -108,7 +109,7 @@ def _read_tagged(name: str, reading: CorpusSettings, named: TaskColumns) -> Task
             if isinstance(field, TokenField):
                 check_named(parse_cell(item.row.values[field.tags[0]])[0], "--kind tag")
             text, spans = item.passages[0]
-            label = tuple((s.start, s.end, str(s.label)) for s in spans if s.label is not None and s.end > s.start)
+            label = tuple((span.start, span.end, span.label) for span in mentions_of(spans))
             rows.append(sourced(TaskRow((text,), label), item.row.values))
         if not rows:
             raise no_rows_error(corpus.reader, bad)
