@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -218,6 +219,19 @@ def test_augment_trains_on_variants_of_the_training_rows(train, teacher_folder, 
     monkeypatch.setitem(SENTENCE_ENCODERS, "en", teacher_folder)
     train(ROWS[:40], "--kind", kind, "--augment", "--max-steps", 2)
     assert 32 < int(re.search(r"Model-labelled variants that were trained on too: (\d+)", train.message)[1]) <= 4 * 32
+
+
+def test_augment_writes_no_more_variants_than_its_limit(train, teacher_folder, monkeypatch):
+    monkeypatch.setitem(SENTENCE_ENCODERS, "en", teacher_folder)
+    monkeypatch.setattr("maskwright.train.tasks.augment._MAX_VARIANTS", 40)
+    train(ROWS, "--augment", "--max-steps", 1)
+    assert int(re.search(r"trained on too: (\d+)", train.message)[1]) <= 40
+
+
+def test_a_regressor_that_could_not_be_scored_is_refused_before_it_trains(refusal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy", None)
+    Path("in.jsonl").write_text(jsonl(numbered(ROWS)))
+    assert "maskwright[train]" in refusal("train task", "in.jsonl", "-o", "model", "--kind", "regress")
 
 
 def test_a_run_that_stopped_before_there_were_recipes_goes_on_as_it_began(train, command, models, monkeypatch):

@@ -18,7 +18,7 @@ def variants(rows: Sequence[TaskRow], task: TaskSettings, model: ModelSettings, 
     """A variant's class is the teacher's probability of each. Its spans are those of its source, moved."""
     progress("Writing variants", 0, 0)
     wanted, tagging = min(_VARIANTS * len(rows), _MAX_VARIANTS), task.kind == "tag"
-    step = max(1, len(rows) // wanted)
+    step = -(-len(rows) // wanted)
     texts = [
         Text(
             row.texts[0],

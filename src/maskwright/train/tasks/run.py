@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maskwright.config.training import TaskColumns, TaskSettings
-from maskwright.errors import InputError, OptionError
+from maskwright.errors import InputError, OptionError, require
 from maskwright.model.task_record import TaskRecord
 from maskwright.train.examples import hold_out
 from maskwright.train.folder import RunFolder
@@ -41,6 +41,8 @@ def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[...,
     defaults = {"kind": "tag" if names_tags else "classify"} | ({"recipe": "plain"} if predates_recipes else {})
     columns, settings = TaskColumns.among(options), TaskSettings.among({**defaults, **options})
     columns.check(settings.kind)
+    if settings.kind == "regress":  # its score needs this, and must not fail after the training
+        require("scipy", "train task", "train")
     data = _read(job, columns, settings, by_source=not predates_recipes)
     if settings.augment and len(data.training[0].texts) > 1:
         raise OptionError("--augment cannot teach a relation between two texts, such as entailment. Leave it out.")
