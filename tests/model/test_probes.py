@@ -6,8 +6,9 @@ import torch
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
+from maskwright.model.encoder import Encoder
 from maskwright.model.features import Features
-from maskwright.model.linear import int8_runs
+from maskwright.model.linear import int8_runs, use_fast_linears
 from maskwright.model.probes import fit_logistic, fit_ridge
 from tests import tiny
 from tests.files import TEXTS
@@ -40,12 +41,20 @@ def test_features_do_not_depend_on_the_batch_and_cover_a_long_text(folder_of):
         assert torch.allclose(states, features.of_words([text])[0][1], atol=1e-4)
 
 
-@pytest.mark.skipif(not int8_runs(), reason="this build of torch has no int8")
-def test_int8_features_are_used_only_while_they_agree_with_fp32(tmp_path, monkeypatch):
+def test_fast_linears_give_the_stock_states(folder_of):
+    encoder = Encoder(folder_of("roberta"), "cpu")
+    rows = [encoder.encode(text)["input_ids"] for text in TEXTS]
+    expected = torch.cat(encoder.states(rows))
+    use_fast_linears(encoder.model, "fp32")
+    assert torch.allclose(torch.cat(encoder.states(rows)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int8"][: 1 + int8_runs()])
+def test_rounded_features_are_used_only_while_they_agree_with_fp32(precision, tmp_path, monkeypatch):
     folder = tiny.save(tmp_path, "bert", spread=0.05)
-    exact, quick = (Features(folder, "cpu", False, int8) for int8 in (False, True))
-    assert quick.precision == "int8"
+    exact, quick = (Features(folder, "cpu", False, own) for own in ("fp32", precision))
+    assert quick.precision == precision
     assert 0 < (quick.of_texts(TEXTS) - exact.of_texts(TEXTS)).abs().max() < 0.05
     monkeypatch.setattr("maskwright.model.features._MIN_COSINE", 1.1)
-    refused = Features(folder, "cpu", False, int8=True)
+    refused = Features(folder, "cpu", False, precision)
     assert (refused.precision, refused.of_texts(TEXTS).tolist()) == ("fp32", exact.of_texts(TEXTS).tolist())

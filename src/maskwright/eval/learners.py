@@ -15,6 +15,7 @@ from maskwright.config.training import OptimiserSettings, TrainSettings
 from maskwright.errors import require
 from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder, pieces
+from maskwright.model.hardware import fastest_products
 from maskwright.result import Span
 from maskwright.text.classes import Label, LabelScheme
 from maskwright.text.tagging import to_spans, to_tags
@@ -60,14 +61,17 @@ class _TokenScoring(Objective):
         return self._encoder.batch([example["tokens"] for example in examples]) | {"labels": labels}
 
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
-        states = model.body(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).last_hidden_state
-        return {"loss": self._loss(model.head(states), batch)}
+        with fastest_products(model.body.device):
+            states = model.body(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).last_hidden_state
+        return {"loss": self._loss(model.head(states.float()), batch)}
 
     @torch.no_grad()
     def logits(self, rows: Sequence[list[int]]) -> list[Tensor]:
         """For each row, [tokens with the special ones, outputs]."""
         model, chunks = self.model.eval(), (rows[start : start + 512] for start in range(0, len(rows), 512))
-        return [model.head(row).cpu() for chunk in chunks for row in self._encoder.states(chunk, model=model.body)]
+        with fastest_products(model.body.device):
+            states = [row for chunk in chunks for row in self._encoder.states(chunk, model=model.body)]
+        return [model.head(row.float()).cpu() for row in states]
 
 
 @dataclass(frozen=True)

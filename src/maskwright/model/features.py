@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from maskwright.model.encoder import Encoder, pieces
-from maskwright.model.linear import Int8Linear
+from maskwright.model.linear import use_fast_linears
 from maskwright.model.precision import CALIBRATION_TEXT, TEST_TEXT
 from maskwright.model.token_words import TokenWords
 from maskwright.text.batches import batched
@@ -14,18 +14,20 @@ from maskwright.text.tagging import Range
 
 MAX_TEXT_TOKENS = 1024  # a longer text's class is judged by its start
 _WINDOW, _BATCH_TOKENS = 126, 768
-_MIN_COSINE = 0.98  # between a token's last state in int8 and in fp32, on average
+_MIN_COSINE = 0.98  # between a token's last state in a lower precision and in fp32, on average
 
 
 class Features:
     """Features come as [rows, blocks, width]. A block is one layer's state at one place, such as the next word."""
 
-    def __init__(self, name: str, device: str, trust_remote_code: bool, int8: bool = False) -> None:
-        """`int8` is a wish. It holds only if the states stay close to those of fp32."""
+    def __init__(self, name: str, device: str, trust_remote_code: bool, precision: str = "fp32") -> None:
+        """`precision` is a wish. It holds only if the states stay close to those of fp32."""
         self._encoder, self.precision = Encoder(name, device, trust_remote_code), "fp32"
         self._window, self._lead = min(_WINDOW, self._encoder.frame.window), len(self._encoder.frame.before)
-        if int8:
-            self._try_int8()
+        if precision != "fp32":
+            self._try_precision(precision)
+        if self.precision == "fp32":
+            use_fast_linears(self._encoder.model, "fp32")
 
     def of_texts(self, texts: Sequence[str]) -> Tensor:
         """The mean state in an upper layer and in the last, and the first token's in a middle one."""
@@ -62,35 +64,16 @@ class Features:
             chosen = torch.stack([layers[round(depth * (len(layers) - 1))] for depth in depths], 1).float().cpu()
             yield from ((i, own[:, : len(rows[i]) + special]) for i, own in zip(batch, chosen, strict=True))
 
-    def _try_int8(self) -> None:
+    def _try_precision(self, precision: str) -> None:
         def last_states(text: str) -> Tensor:
             return next(self._states([self._encoder.encode(text)["input_ids"][: self._window]], [1]))[1][0]
 
         expected = last_states(TEST_TEXT)
-        layers = [
-            (parent, name, layer)
-            for parent in self._encoder.model.modules()
-            for name, layer in parent.named_children()
-            if isinstance(layer, torch.nn.Linear)
-        ]
-        for parent, name, layer in layers:
-            setattr(parent, name, _Int8Layer(layer))
+        use_fast_linears(self._encoder.model, precision)
         last_states(CALIBRATION_TEXT)  # int8 layers calibrate on their first input
         centre = expected.mean(0)
         if torch.cosine_similarity(last_states(TEST_TEXT) - centre, expected - centre).mean() >= _MIN_COSINE:
-            self.precision = "int8"
-            return
-        for parent, name, layer in layers:
-            setattr(parent, name, layer)
-
-
-class _Int8Layer(torch.nn.Module):
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self._linear = Int8Linear(layer.weight, layer.bias)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self._linear(x.flatten(0, -2)).reshape(*x.shape[:-1], -1)
+            self.precision = precision
 
 
 class Standardiser:

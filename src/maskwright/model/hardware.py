@@ -69,6 +69,11 @@ def fastest_precision(device: torch.device) -> str:
     return "bf16" if has_native_bf16(device) and not slowed else "fp32"
 
 
+def fastest_products(device: torch.device) -> torch.autocast:
+    """Inside this block, fp32 weights multiply in bf16 on a device where that is faster."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=fastest_precision(device) == "bf16")
+
+
 def has_bf16_vectors_only() -> bool:
     """Whether this CPU's bf16 is fast, but not through AMX, which is all that torch's fused attention can use."""
     return fastest_precision(torch.device("cpu")) == "bf16" and not torch.cpu._is_amx_tile_supported()

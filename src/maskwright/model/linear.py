@@ -1,7 +1,7 @@
 """Linear layers in fp32, bf16 and, on a CPU, int8. Nearly all of the time goes here."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -22,6 +22,18 @@ def make_linear(weight: Tensor, bias: Tensor | None, precision: str) -> Linear:
     if _onednn_runs(dtype):
         return _onednn_linear(weight, bias)
     return lambda x: torch.nn.functional.linear(x.to(dtype), weight, bias)
+
+
+def use_fast_linears(model: torch.nn.Module, precision: str) -> None:
+    """Make a stock model run its linear layers through `make_linear`. It can no longer be trained or moved."""
+
+    def forward(linear: Linear, x: Tensor) -> Tensor:
+        return linear(x.reshape(-1, x.shape[-1])).to(x.dtype).reshape(*x.shape[:-1], -1)
+
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            bias = None if layer.bias is None else layer.bias.detach()
+            vars(layer)["forward"] = partial(forward, make_linear(layer.weight.detach(), bias, precision))
 
 
 def aligned_linear(weight: Tensor, bias: Tensor | None) -> Linear:

@@ -12,6 +12,7 @@ from maskwright.model.encoder import pieces
 from maskwright.model.entities import TAG_PREFIX
 from maskwright.model.frame import MAX_WINDOW, PairFrame
 from maskwright.model.hardware import choose_device
+from maskwright.model.linear import use_fast_linears
 from maskwright.model.loading import load_classifier, load_config, load_tagger
 from maskwright.model.metadata import objective_of
 from maskwright.model.task_record import TaskRecord, kind_of
@@ -46,7 +47,8 @@ class Predictor:
             raise ModelError(f"{name!r} has one-way attention, which predict cannot run. Use `train task --json`.")
         kind, record = kind_of(name, config.to_dict()), TaskRecord.of(name, config.to_dict())
         model, tokenizer = (load_tagger if kind == "tag" else load_classifier)(name, trust_remote_code)
-        return cls(model.to(choose_device(device)), tokenizer, kind, record)
+        use_fast_linears(model.to(choose_device(device)), "fp32")
+        return cls(model, tokenizer, kind, record)
 
     @torch.inference_mode()
     def __call__(self, rows: Sequence[Sequence[str]]) -> list[Prediction]:

@@ -82,7 +82,7 @@ class Teacher:
     def _load_features(self, name: str) -> Features:
         model = self._resources.model
         try:
-            return Features(name, model.device, self._trusts, int8=model.precision == "int8")
+            return Features(name, model.device, self._trusts, model.precision)
         except ModelError as error:
             raise ModelError(f"{error} Name another encoder with --teacher.") from error
 

@@ -61,12 +61,12 @@ class TaskObjective(Objective):
         self.vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
         self.frame = PairFrame(self.model, self.tokenizer, settings.sequence_length, SEQUENCE_LENGTHS[settings.kind])
 
-    def start_from_probe(self, rows: Sequence[TaskRow], sources: int, device: torch.device) -> None:
+    def start_from_probe(self, rows: Sequence[TaskRow], sources: int, device: torch.device, precision: str) -> None:
         """`sources` is the number of rows, not counting their variants."""
         if self._one_way:
             return
         self.model.to(device)
-        fit_head(self, self.items(rows), self.probe_penalty)
+        fit_head(self, self.items(rows), self.probe_penalty, precision)
         self._frozen, self.truncated = lower_layers(self.model, self.frozen_share) if sources <= FEW_ROWS else [], 0
 
     def frozen(self) -> Sequence[Any]:

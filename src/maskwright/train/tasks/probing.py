@@ -18,7 +18,7 @@ _PROBE_ITEMS, _PROBE_LABELS = 1000, 20_000
 
 
 @torch.no_grad()
-def fit_head(task: Any, items: Sequence[Example], penalty: float) -> None:
+def fit_head(task: Any, items: Sequence[Example], penalty: float, precision: str) -> None:
     """Make the head's last layer a logistic regression, and the new layers before it pass their input on.
 
     `task` is a `TaskObjective`.
@@ -32,9 +32,10 @@ def fit_head(task: Any, items: Sequence[Example], penalty: float) -> None:
         if isinstance(module, torch.nn.Dropout):  # on features that are not centred, its noise would swamp the fit
             module.p = 0.0
     inputs, labels = list[Tensor](), list[Tensor]()
-    with last.register_forward_pre_hook(lambda _, given: inputs.append(given[0])):
+    with last.register_forward_pre_hook(lambda _, given: inputs.append(given[0].float())):
         for _, batch in task.batches(random.Random(0).sample(list(items), min(len(items), _PROBE_ITEMS))):
-            model(**task.inputs(batch))
+            with torch.autocast(model.device.type, torch.bfloat16, enabled=precision == "bf16"):
+                model(**task.inputs(batch))
             scored = batch["labels"] != IGNORED if inputs[-1].dim() == 3 else slice(None)
             inputs[-1] = inputs[-1][scored]
             labels.append(batch["labels"][scored])

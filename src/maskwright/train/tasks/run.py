@@ -62,7 +62,7 @@ def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[...,
         objective.record(data.record)
         if settings.recipe == "auto":
             job.progress("Fitting the head", 0, 0)
-            objective.start_from_probe([*data.training, *added], data.sources, device_and_precision(job.model)[0])
+            objective.start_from_probe([*data.training, *added], data.sources, *device_and_precision(job.model))
         return objective
 
     def evaluate(model: "TaskObjective") -> Scores:
