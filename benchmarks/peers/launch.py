@@ -12,13 +12,13 @@ SETFIT_HELP = "a Python that has setfit 1.2 and transformers 4.57"
 PRESIDIO_HELP = "a Python that has presidio-analyzer and spaCy's en_core_web_lg"
 
 
-def nlpaug(python, texts, share, batch_size=8, protected=None):
+def nlpaug(python, texts, share, batch_size=8, protected=None, bf16=False):
     """Rewrite a share of the words of each text, and return the new texts and the seconds that they took.
 
     `protected` maps a text to the character ranges that must not change.
     """
     request = {"texts": texts, "share": share, "batch_size": batch_size, "protected": protected or {}}
-    response = _run_script(python, "nlpaug_script.py", {"model": NLPAUG_MODEL, **request})
+    response = _run_script(python, "nlpaug_script.py", {"model": NLPAUG_MODEL, "bf16": bf16, **request})
     return response["texts"], response["seconds"]
 
 
@@ -36,10 +36,10 @@ def presidio(python, texts):
     return _run_script(python, "presidio_script.py", texts)
 
 
-def setfit(python, texts, labels, test, steps, seed):
+def setfit(python, texts, labels, test, steps, seed, bf16):
     """Train on the texts for this many steps. The result has the `predicted` label of each test text, and `seconds`."""
     request = {"model": SETFIT_MODEL, "texts": texts, "labels": labels, "test": test, "steps": steps, "seed": seed}
-    return _run_script(python, "setfit_script.py", request)
+    return _run_script(python, "setfit_script.py", request | {"bf16": bf16})
 
 
 def _run_script(python, name, request):

@@ -27,6 +27,9 @@ class ProtectingAugmenter(ContextualWordEmbsAug):
 for set_seed in (random.seed, np.random.seed, torch.manual_seed):
     set_seed(0)
 augmenter = ProtectingAugmenter(request["model"], model_type="roberta", aug_max=None, aug_p=request["share"])
+if request["bf16"]:
+    head = augmenter.model.get_model().bfloat16().lm_head
+    head.register_forward_hook(lambda _module, _input, logits: logits.float())
 augmenter.augment("A short text to warm up with.")
 texts, batch_size, started = request["texts"], request["batch_size"], time.perf_counter()
 order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # texts of similar length need little padding

@@ -6,6 +6,7 @@ import tempfile
 import time
 from contextlib import redirect_stdout
 
+import torch
 from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 
@@ -13,6 +14,8 @@ request = json.load(sys.stdin)
 with redirect_stdout(sys.stderr), tempfile.TemporaryDirectory() as folder:
     started, classes = time.perf_counter(), sorted(set(request["labels"]))
     model = SetFitModel.from_pretrained(request["model"])
+    encoder = model.model_body[0].auto_model
+    encoder.forward = torch.autocast("cpu", torch.bfloat16, enabled=request["bf16"])(encoder.forward)
     rows = Dataset.from_dict({"text": request["texts"], "label": [classes.index(own) for own in request["labels"]]})
     arguments = TrainingArguments(
         folder,

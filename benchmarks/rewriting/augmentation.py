@@ -42,14 +42,14 @@ def splits(data, task):
     return [pool[seed * ROWS : (seed + 1) * ROWS] for seed in range(SEEDS)], validation, test
 
 
-def nlpaug_rows(python, rows, count):
+def nlpaug_rows(python, rows, count, bf16=False):
     """Rewrite each row `count` times with nlpaug, with its entity mentions protected.
 
     nlpaug changes the spacing, so the mentions are searched for in its output. If one is lost, the row stays as it was.
     """
     mentions = [[row["text"][span["start"] : span["end"]] for span in row.get("entities", ())] for row in rows]
     protected = {row["text"]: [(span["start"], span["end"]) for span in row.get("entities", ())] for row in rows}
-    texts, _ = launch.nlpaug(python, [row["text"] for row in rows] * count, 0.2, protected=protected)
+    texts, _ = launch.nlpaug(python, [row["text"] for row in rows] * count, 0.2, protected=protected, bf16=bf16)
     synthetic = []
     for row, row_mentions, text in zip(rows * count, mentions * count, texts, strict=True):
         spans = []

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.common import report
 from benchmarks.peers import launch
 from benchmarks.teaching import samples
-from benchmarks.teaching.runs import TUNING_SAMPLE, NotMeasured, Runs
+from benchmarks.teaching.runs import NotMeasured, Runs
 from maskwright.eval.metrics.intervals import DRAWS, with_interval
 from maskwright.eval.metrics.predictions import f1
 
@@ -64,7 +64,7 @@ def main():
     names = [*samples.CLASSIFICATION, *samples.TAGGING]
     parser.add_argument("--sets", nargs="*", choices=names, default=names, help="the data sets to measure on")
     parser.add_argument("--methods", nargs="*", choices=METHODS, default=METHODS, help="none only prints the tables")
-    parser.add_argument("--samples", type=int, choices=range(1, TUNING_SAMPLE + 1), default=3)
+    parser.add_argument("--samples", type=int, choices=range(1, samples.SAMPLES + 1), default=3)
     parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.NLPAUG_HELP)
     parser.add_argument("--setfit", metavar="PYTHON", help=launch.SETFIT_HELP)
     arguments = parser.parse_args()

@@ -4,6 +4,7 @@ import shutil
 import time
 
 import numpy as np
+import torch
 
 import maskwright
 from benchmarks.common import commands
@@ -11,9 +12,10 @@ from benchmarks.common.data import read_rows, write_rows
 from benchmarks.peers import launch
 from benchmarks.rewriting.augmentation import as_records, nlpaug_rows
 from benchmarks.teaching import samples
-from benchmarks.teaching.students import GRIDS, train_student
+from benchmarks.teaching.students import train_student, tune
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.eval.metrics.predictions import f1, matches
+from maskwright.model.hardware import fastest_precision
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.pipeline import Context
 from maskwright.rewrite.teaching.teacher import Teacher
@@ -21,7 +23,7 @@ from maskwright.text.classes import likeliest_label
 from maskwright.writer import resources_of
 
 VARIANTS, SETFIT_STEPS = 10, 150
-TUNING_SAMPLE = samples.SAMPLES - 1  # it is never scored on the test rows
+_BF16 = fastest_precision(torch.device("cpu")) == "bf16"  # for the peers, as for our own training
 
 
 class NotMeasured(Exception):
@@ -43,24 +45,22 @@ class Runs:
         return self._kept(f"{method}-{sample}", lambda: compute(sample))
 
     def setting(self, student, rows):
-        """The student's best setting on the validation rows, when it trains on the tuning sample."""
+        """The student's best setting on the validation rows, when it trains on the first sample."""
 
         def score(setting):
-            name = "-".join(map(str, ("tuning", student, rows, *setting)))
-            held_out = self._data.validation
-            return f1(
-                self._kept(
-                    name,
-                    lambda: train_student(student, setting, self._rows(rows, TUNING_SAMPLE), held_out, TUNING_SAMPLE),
-                )
-            )
+            return f1(self._trained(student, rows, setting, 0)[: len(self._data.validation)])
 
-        return max(GRIDS[student], key=score)
+        return tune(student, rows == "control", score)
 
     def _student(self, student, rows, sample):
         # Those that train on more rows than the control share one tuning, which is that of the variants.
         setting = self.setting(student, "control" if rows == "control" else "variants")
-        return train_student(student, setting, self._rows(rows, sample), self._data.test, sample)
+        return self._trained(student, rows, setting, sample)[len(self._data.validation) :]
+
+    def _trained(self, student, rows, setting, sample):
+        """The counts of the validation rows, and then of the test rows."""
+        held_out, name = self._data.validation + self._data.test, "-".join(map(str, (student, rows, *setting, sample)))
+        return self._kept(name, lambda: train_student(student, setting, self._rows(rows, sample), held_out, sample))
 
     def _rows(self, kind, sample):
         real = self._data.samples[sample]
@@ -68,10 +68,10 @@ class Runs:
             return real
         path = self._path(f"{'nlpaug' if kind == 'nlpaug' else 'synth'}-{sample}.jsonl")
         if kind == "nlpaug" and not path.exists():
-            write_rows(path, nlpaug_rows(self._peer("nlpaug"), real, VARIANTS))
+            write_rows(path, nlpaug_rows(self._peer("nlpaug"), real, VARIANTS, _BF16))
         elif not path.exists():
             unlabelled = "--unlabelled", self._file("unlabelled", self._data.unlabelled)
-            flags = "--goal", "train", "-n", VARIANTS, "--details", *self._flags, *unlabelled
+            flags = "--goal", "train", "-n", VARIANTS, "--precision", "int8", "--details", *self._flags, *unlabelled
             commands.run("synth", self._file(f"sample-{sample}", real), "-o", path, *flags)
         return real + [row for row in read_rows(path) if kind != "variants" or row["source_row"] is not None]
 
@@ -102,7 +102,7 @@ class Runs:
     def _setfit(self, sample):
         real, test = self._data.samples[sample], [row["text"] for row in self._data.test]
         texts, labels = [row["text"] for row in real], [str(row["label"]) for row in real]
-        found = launch.setfit(self._peer("setfit"), texts, labels, test, SETFIT_STEPS, sample)
+        found = launch.setfit(self._peer("setfit"), texts, labels, test, SETFIT_STEPS, sample, _BF16)
         return self._matches([(label,) for label in found["predicted"]])
 
     def _matches(self, predicted):
@@ -119,8 +119,8 @@ class Runs:
             if not self.computes:
                 raise NotMeasured
             started = time.perf_counter()
-            np.save(path, counts := compute())
-            print(f"{path.stem}: {f1(counts):.1f}, in {time.perf_counter() - started:.0f} s", flush=True)
+            np.save(path, compute())
+            print(f"{path.stem}: {time.perf_counter() - started:.0f} s", flush=True)
         return np.load(path)
 
     def _file(self, name, rows):

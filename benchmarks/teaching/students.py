@@ -9,12 +9,21 @@ from maskwright.eval.linear import LinearLearner
 from maskwright.eval.report.usefulness import train_and_test
 from maskwright.model.encoder import Encoder
 
-# The settings that each student chooses among: MiniLM's steps and learning rate, and the linear model's C.
-GRIDS = {
-    "minilm": [(steps, rate) for steps in (150, 400) for rate in (2e-4, 6e-4)],
-    "linear": [(0.1,), (0.3,), (1.0,), (3.0,)],
-}
+_RATES, _MOST_STEPS, _INVERSE_PENALTIES = (1e-4, 2e-4, 6e-4), 800, (0.1, 0.3, 1.0, 3.0)
 _encoder = cache(Encoder)
+
+
+def tune(student, is_control, score):
+    """The setting with the best score: the linear model's C, or MiniLM's steps and learning rate.
+
+    MiniLM chooses its rate, and then doubles its steps while the score rises. With more rows, it starts from more steps.
+    """
+    if student == "linear":
+        return max(((c,) for c in _INVERSE_PENALTIES), key=score)
+    steps, rate = max(((200 if is_control else 400, rate) for rate in _RATES), key=score)
+    while steps < _MOST_STEPS and score((2 * steps, rate)) > score((steps, rate)):
+        steps *= 2
+    return steps, rate
 
 
 def train_student(student, setting, rows, held_out, seed):
