@@ -35,5 +35,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data,share,train,eval,harness,ray,play,dev]"
+	$(INSTALL) ".[data,share,train,eval,harness,ray,play,spacy,dev]"
 	@touch $@ .venv/.installed

@@ -16,7 +16,7 @@ _encoder = cache(Encoder)
 def tune(student, is_control, score):
     """The setting with the best score: the linear model's C, or MiniLM's steps and learning rate.
 
-    MiniLM chooses its rate, and then doubles its steps while the score rises. With more rows, it starts from more steps.
+    MiniLM chooses its rate, and then doubles its steps while the score rises. More rows start with more steps.
     """
     if student == "linear":
         return max(((c,) for c in _INVERSE_PENALTIES), key=score)

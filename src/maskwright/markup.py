@@ -8,9 +8,10 @@ from itertools import pairwise
 
 # The tints are translucent, so that they suit a light page and a dark one.
 _NEW = "text-decoration:none;background:rgba(46,160,67,.28);border-radius:3px"
-_OLD = "opacity:.6;margin-right:.2em"
+_UNCOPIED = "user-select:none;-webkit-user-select:none"
+_OLD = f"opacity:.6;margin-right:.2em;{_UNCOPIED}"
 _SPAN = "border-bottom:2px solid #3b82f6"
-_LABEL = "font-size:.7em;color:#3b82f6;margin-left:.2em"
+_LABEL = f"font-size:.7em;color:#3b82f6;margin-left:.2em;{_UNCOPIED}"
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 

@@ -53,7 +53,7 @@ class Result:
         edits: Sorted, not overlapping, with offsets into the input. Applied to the input, they give `text`.
             `generate` has none.
         spans: The spans given, in their order, at their offsets in `text`.
-        score: Mean log-probability of the tokens written; 0 if none was.
+        score: Mean log-probability of the tokens written; 0 if none was. In `fill`, the mean of each blank's mean.
         passes: Model passes over this text. Windows and candidates that run side by side count once.
         alternatives: With `top=k`, the k best distinct results, best first.
         tokens: After `rewrite(tokens=...)`, the new tokens. `text` is these, joined.

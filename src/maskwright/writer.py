@@ -42,6 +42,7 @@ def load(
     speed: str | None = None,
     language: str = "en",
     trust_remote_code: bool = False,
+    revision: str | None = None,
 ) -> "Writer":
     """Load a masked language model.
 
@@ -52,9 +53,10 @@ def load(
         speed: `exact`, `balanced` or `fast`, for `fill` and `rewrite`. The default is `balanced`; with `fp32`, `exact`.
         language: `en`, `de`, `es`, `fr`, `zh` or `other`. It is also the default of `rewrite`.
         trust_remote_code: Allow a model to run Python code from its own repository.
+        revision: A branch, tag or commit of the model on the hub. The default is its latest.
     """
     options = {"device": device, "precision": precision, "language": language, "trust_remote_code": trust_remote_code}
-    writer = Writer(ModelSettings.from_options({"model": model, "speed": speed, **options}))
+    writer = Writer(ModelSettings.from_options({"model": model, "speed": speed, "revision": revision, **options}))
     writer._loaded()
     return writer
 

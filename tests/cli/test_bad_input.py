@@ -143,7 +143,15 @@ def test_two_sheets_with_the_column_need_a_flag(refusal):
 
 
 def test_a_missing_extra_gives_the_install_command(refusal, monkeypatch):
-    monkeypatch.delitem(sys.modules, "maskwright.io.formats.parquet", raising=False)
+    for module in ("arrow", "parquet"):
+        monkeypatch.delitem(sys.modules, f"maskwright.io.formats.{module}", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     Path("a.jsonl").write_text(GOOD)
     assert 'pip install "maskwright[data]"' in refusal("synth", "a.jsonl", "-o", "b.parquet")
+
+
+@pytest.mark.parametrize("bad", ['{"text": 1}\n', "text\n"])
+@pytest.mark.parametrize("good", [GOOD, ""])
+def test_skipping_is_suggested_only_if_some_row_is_good(refusal, bad, good):
+    Path("a.jsonl").write_text(bad * 3 + good)
+    assert ("--skip-bad" in refusal("synth", "a.jsonl", "-o", "b.jsonl")) == bool(good)

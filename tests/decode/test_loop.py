@@ -72,7 +72,7 @@ class SmallMemory(Scripted):
     def logits(self, rows, read, memories):
         if sum(map(len, rows)) > self.room:
             self.failures += 1
-            raise torch.OutOfMemoryError
+            raise RuntimeError("MPS backend out of memory") if self.failures % 2 else torch.OutOfMemoryError
         return super().logits(rows, read, memories)
 
 

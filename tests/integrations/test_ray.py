@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import os
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -96,3 +97,11 @@ def test_more_workers_than_fit_are_refused_and_not_waited_for():
 def test_refusals_come_before_a_cluster(refusal, tmp_path, flags, cause):
     (tmp_path / "in.jsonl").write_text("{")
     assert cause in refusal("synth", "in.jsonl", "-o", "out.jsonl", *flags.split())
+
+
+@pytest.mark.parametrize(("has_cuda", "workers"), [(True, 1), (False, 16)])
+def test_a_gpu_that_torch_cannot_use_is_not_counted(has_cuda, workers):
+    ray = Mock(
+        **{"cluster_resources.return_value": {"CPU": 32, "GPU": 1, "memory": 256 * GB}, "get.return_value": has_cuda}
+    )
+    assert on_ray._worker_resources(on_ray._usable_resources(ray, "auto"), "auto", None)[0] == workers

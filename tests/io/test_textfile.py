@@ -51,3 +51,22 @@ def test_a_cut_off_or_damaged_compressed_file_is_refused(tmp_path, compress, dat
 def test_an_output_is_never_named_for_a_compression_that_is_not_written(synth):
     with pytest.raises(OptionError, match="is not known"):
         synth("in.jsonl.xz", lzma.compress(b'{"text": "old"}\n'), "out.jsonl.xz")
+
+
+def test_a_folder_in_windows_1252_gets_a_notice(synth, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "a.txt").write_bytes("The old café.".encode("cp1252"))
+    synth("notes", None, "out.jsonl")
+    assert ["Windows-1252" in note for note in synth.summary.notes] == [True]
+
+
+@pytest.mark.parametrize(("text", "encoding", "status"), [("The café [MASK].", "cp1252", 0), ("старая", "cp1251", 2)])
+@pytest.mark.parametrize("name", ["fill", "score"])
+def test_a_command_without_the_flag_says_how_to_save_its_input(
+    command, monkeypatch, tmp_path, name, text, encoding, status
+):
+    (tmp_path / "in.txt").write_bytes(text.encode(encoding))
+    with (tmp_path / "in.txt").open() as stream:
+        monkeypatch.setattr("sys.stdin", stream)
+        code, _, message = command(name)
+    assert (code, "it as UTF-8" in message, "--encoding" in message) == (status, True, False)

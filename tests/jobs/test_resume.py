@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import zlib
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from maskwright.jobs import journal
 from maskwright.jobs import synth as running
 from maskwright.jobs.resumable import ResumableJob
 from tests.files import TEXTS, jsonl
+from tests.io.exports import ANN, FILES, TEXT
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
@@ -245,3 +247,47 @@ def test_an_input_that_changes_during_the_run_gives_no_output(run):
     with pytest.raises(InputError, match="changed during the run"):
         run("out.jsonl", progress=meddle)
     assert not Path("out.jsonl").exists()
+
+
+@pytest.mark.parametrize("name", [*FILES, "docs.spacy", "brat", "saved"])
+def test_a_tool_s_format_resumes_to_the_same_bytes(writer, monkeypatch, name):
+    monkeypatch.setattr(running, "_CHUNK_CHARACTERS", 2)  # a chunk for each row
+    if name in FILES:
+        Path(name).write_text(FILES[name])
+    elif name == "brat":
+        Path(name).mkdir()
+        for file, content in {"a.txt": TEXT, "a.ann": ANN, "b.txt": TEXTS[0]}.items():
+            Path(name, file).write_text(content)
+    elif name == "saved":
+        import_module("datasets").Dataset.from_dict({"text": TEXTS}).save_to_disk(name)
+    else:
+        spacy = import_module("spacy")
+        spacy.tokens.DocBin(docs=spacy.blank("en").pipe(TEXTS)).to_disk(name)
+
+    def written(output):
+        summary = maskwright.synthesize(name, output, writer=writer, goal="free", n=2)
+        files = sorted(Path(output).iterdir()) if Path(output).is_dir() else [Path(output)]
+        return summary.resumed, [path.read_bytes() for path in files]
+
+    kill(lambda: written(f"out-{name}"), call=2)
+    assert written(f"out-{name}") == (1, written(f"whole-{name}")[1])
+
+
+def test_a_run_resumes_at_its_own_commit_after_the_model_has_a_new_one(folder_of, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    repository, commits = tmp_path / "hub" / "models--some--model", {"a" * 40: "roberta", "b" * 40: "bert"}
+    for commit, family in commits.items():
+        shutil.copytree(folder_of(family), repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+
+    def run(output, **options):
+        summary = maskwright.synthesize("in.jsonl", output, model="some/model", precision="fp32", **OPTIONS, **options)
+        return summary.resumed, json.loads(Path(f"{output}.meta.json").read_text())["model"]["revision"]
+
+    (repository / "refs" / "main").write_text("a" * 40)
+    kill(lambda: run("out.jsonl"))
+    (repository / "refs" / "main").write_text("b" * 40)
+    assert [run("out.jsonl"), run("new.jsonl")] == [(8, "a" * 40), (0, "b" * 40)]
+    assert run("named.jsonl", revision="a" * 40) == (0, "a" * 40)
+    assert Path("out.jsonl").read_text() == Path("named.jsonl").read_text() != Path("new.jsonl").read_text()

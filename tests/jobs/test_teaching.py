@@ -1,6 +1,7 @@
 """`synth --goal train`, `--unlabelled` and `--per-class`."""
 
 import json
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -169,3 +170,25 @@ def test_every_class_reaches_its_number_and_one_that_stands_alone_gets_no_more(l
 def test_refusals(refusal, flags, cause):
     Path("in.csv").write_text(table([list(CLASSED[0]), *(row.values() for row in CLASSED)]))
     assert cause in refusal("synth", "in.csv", "-o", "out.csv", *flags.split())
+
+
+@pytest.mark.filterwarnings("ignore::maskwright.MaskwrightWarning")
+def test_the_classes_of_a_tool_s_file_are_taught_and_written_in_its_notation(synth, teacher_folder, tmp_path):
+    rows, options = labelled_rows(24), {"goal": "train", "teacher": teacher_folder}
+    (extra := tmp_path / "more.txt").write_text("".join(row["text"] + "\n" for row in labelled_rows(6, seed=1)))
+    pairs = [[row["text"], {"cats": {"cold": 0.0, "warm": 0.0, row["label"]: 1.0}}] for row in rows]
+    assert {
+        tuple(sorted(own["cats"].values())) for _, own in read_jsonl(synth("in.jsonl", jsonl(pairs), **options))
+    } == {(0, 1)}
+    with pytest.raises(maskwright.OptionError, match="--columns text,label"):
+        synth("in.jsonl", None, unlabelled=extra, **options)
+    for name, content, pattern in [
+        ("in.txt", "".join(f"__label__{row['label']} {row['text']}\n" for row in rows), r"(?m)^__label__\w+ \w"),
+        (
+            "nlu.yml",
+            "nlu:\n" + "".join(f"- intent: {r['label']}\n  examples: |\n    - {r['text']}\n" for r in rows),
+            r"    - \w",
+        ),
+    ]:
+        written = synth(name, content, unlabelled=extra, **options).read_text()
+        assert (len(re.findall(pattern, written)), synth.summary.from_unlabelled) == (synth.summary.rows_out, 6)

@@ -1,6 +1,7 @@
 import pytest
 
-from maskwright.model.vocabulary import Preceding
+from maskwright.model.vocabulary import Preceding, Vocabulary
+from tests import tiny
 
 
 @pytest.mark.parametrize(
@@ -12,3 +13,9 @@ def test_a_piece_is_tokenised_as_in_the_whole_text(writer_of, left, right):
         assert vocabulary.encode(left) + vocabulary.encode_at(right, Preceding.after(left[-1])) == vocabulary.encode(
             left + right
         )
+
+
+def test_unused_tokens_are_never_written():
+    tokenizer = tiny.FAMILIES["bert"]()
+    tokenizer.add_tokens(["[unused7]", "[unused_punctuation4]"])
+    assert Vocabulary(tokenizer, len(tokenizer)).spellings[-2:] == ["", ""]

@@ -19,6 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import maskwright
 from maskwright import Edit, Result, Span
+from maskwright.playground.guessing import guess_columns
 from tests.files import jsonl, labelled_rows, read_jsonl
 
 HTML = "<img src=x onerror=\"document.title='ran'\"> <b>$x$ &amp; it's</b>"
@@ -53,9 +54,18 @@ def server(generator_of, causal_folder, tmp_path_factory):
     (home / "temporary").mkdir()
     command = [sys.executable, "-m", "maskwright", "play", "--port", "0", "--no-browser", "--model", model]
     given = {"TMPDIR": str(home / "temporary"), "GRADIO_ALLOWED_PATHS": str(home)}
+    (home / "modules").mkdir()
+    given["PYTHONPATH"] = str(home / "modules")  # a test puts a module there that fails to import
     given["HF_HUB_OFFLINE"] = "1"  # or it would download the checker
     options = {"cwd": home, "env": os.environ | given, "stderr": subprocess.PIPE, "text": True}
-    command += ["--fluency-model", causal_folder, "--judge", "none", "--detector", "none"]
+    command += [
+        "--fluency-model",
+        shutil.copytree(causal_folder, home / "fluency"),
+        "--judge",
+        "none",
+        "--detector",
+        "none",
+    ]
     with subprocess.Popen(command, **options) as process:
         try:
             port = int(re.search(r"http://127.0.0.1:(\d+)", process.stderr.readline())[1])
@@ -77,7 +87,7 @@ def browser():
 @pytest.fixture
 def tab(browser, server):
     """Opens a tab of the page. Afterwards, nothing was asked of another address, and no user's HTML has run."""
-    page, asked = browser.new_page(), []
+    page, asked = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
     page.on("request", lambda request: asked.append(request.url))
 
     def opened(name):
@@ -139,24 +149,34 @@ def test_rewrite_and_its_command(tab, command, tmp_path):
     page.get_by_label("A pattern whose matches stay").fill("riv.r")
     press(page, "Rewrite the text")
     expect(page.get_by_text("fewer different rewrites")).to_be_visible()  # by default, a paraphrase
+    expect(page.get_by_text("Unchanged: no word").first).to_be_visible()
+    page.get_by_label("Phrases that stay").fill("old  MILL\nwindmill")
     page.get_by_label("free", exact=True).check()
     expect(page.get_by_label("number input for Most words to change").first).to_have_value("0.3")
     press(page, "Rewrite the text")
     expect(page.locator(".shown span", has_text="[Oslo](city)")).to_have_count(3)
     expect(page.locator(".shown ins").nth(2)).to_be_visible()
     (tmp_path / "out.jsonl").write_bytes(in_shell(page, tmp_path))
-    assert written(page.locator(".shown .tex2jax_ignore")) == [r["text"] for r in read_jsonl(tmp_path / "out.jsonl")]
+    texts = [row["text"] for row in read_jsonl(tmp_path / "out.jsonl")]
+    assert written(page.locator(".shown div:has(> ins)")) == page.locator(".plain").all_text_contents() == texts
+    expect(page.locator(".notice")).to_have_text("Not found in the text, so nothing stays for it: 'windmill'.")
+    page.get_by_role("button", name="Copy", exact=True).first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == texts[0]
+    page.get_by_label("Text", exact=True).fill(" ")
+    press(page, "Rewrite the text")
+    expect(page.locator(".notice")).to_contain_text("The text is empty")
 
 
 @pytest.mark.slow
-def test_corpus(tab, command, tmp_path):
+def test_corpus(tab, server, tmp_path):
     page, rows = tab("Corpus"), [row | {HTML: 1, "text": f"{row['text']} {HTML}"} for row in labelled_rows(8)]
     (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": 5}\n')
     (tmp_path / "my rows.jsonl").write_text(jsonl(rows))
     page.locator("input[type=file]").first.set_input_files(tmp_path / "bad.jsonl")
     expect(page.locator(".token", has_text="text")).to_be_visible()
     press(page, "Run")
-    expect(page.get_by_role("alert")).to_have_text(command("synth", "bad.jsonl", "-o", "out.jsonl")[2].strip())
+    expect(page.get_by_role("alert")).to_contain_text("got 5. To leave out such rows, set “Leave out bad rows”.")
     page.get_by_role("button", name="Clear").first.click()
     page.locator("input[type=file]").first.set_input_files(tmp_path / "my rows.jsonl")
     expect(page.locator(".token", has_text="entities")).to_be_visible()
@@ -167,15 +187,73 @@ def test_corpus(tab, command, tmp_path):
     expect(page.locator(".shown sup", has_text="LOC")).to_have_count(3)
     press(page, "Run")
     expect(page.locator(".notice").first).to_contain_text("Wrote 8 rows from 8 to synthetic-my rows.jsonl")
-    with page.expect_download() as download:
+    page.get_by_label("number input for Most words to change").filter(visible=True).fill("0")
+    press(page, "Preview")
+    expect(page.locator(".notice").first).to_contain_text("--rate 0")
+    page.get_by_label("New rows for each row").fill("0")
+    press(page, "Run")
+    expect(page.get_by_role("alert")).to_be_visible()
+    with page.expect_download() as download:  # the download and its command are still those of the first run
         page.locator("a[download^=synthetic]").click()
     in_shell(page, tmp_path)
+    assert '"rate": 0.0' not in (tmp_path / "synthetic-my rows.jsonl.meta.json").read_text()
     assert download.value.path().read_bytes() == (tmp_path / "synthetic-my rows.jsonl").read_bytes()
     assert '"label_column": "label"' in (tmp_path / "synthetic-my rows.jsonl.meta.json").read_text()
+    (missing := server.home / "modules" / "rouge_score.py").write_text("raise ImportError")
     press(page, "Make a report")
+    expect(page.get_by_role("alert").last).to_contain_text('pip install "maskwright[eval]"')
+    missing.unlink()
+    away = (server.home / "fluency").rename(server.home / "away")
+    press(page, "Make a report")
+    expect(page.get_by_role("alert").last).to_contain_text("fluency' is not a folder")
+    away.rename(server.home / "fluency")
+    press(page, "Make a report")
+    expect(link := page.locator("a[download^=report]")).to_be_visible(timeout=120_000)
+    with page.expect_download() as download:
+        link.click()
+    assert "8 synthetic rows against" in download.value.path().read_text()
     expect(page.frame_locator("iframe[title=Report]").locator("body")).to_contain_text(
         "8 synthetic rows against 8 of my rows.jsonl"
     )
+
+
+REVIEWS = "Review\nGood, but late\nThe lamp broke\nCheap, and it shows\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "text"),
+    [
+        (REVIEWS, ["Review"], "Review"),
+        (f"Customer reviews\n{REVIEWS}", ["Review"], "Review"),
+        ("Opinion\nGood, but late\nCheap, and slow\n", ["Opinion"], "Opinion"),
+        ("Export,,\nid,Opinion,stars\n1,The lamp broke,2\n", ["id", "Opinion", "stars"], "Opinion"),
+    ],
+)
+def test_the_header_of_an_upload_is_found(tmp_path, content, columns, text):
+    (tmp_path / "in.csv").write_text(content)
+    found = guess_columns(str(tmp_path / "in.csv"))
+    assert (found.columns, found.text) == (columns, [text])
+
+
+@pytest.mark.slow
+def test_a_table_is_read_as_the_command_reads_it_and_a_run_can_be_stopped(tab, tmp_path):
+    page = tab("Corpus")
+    (tmp_path / "empty.csv").touch()
+    (tmp_path / "reviews.csv").write_text(f"Customer reviews\n{REVIEWS}")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "empty.csv")
+    expect(page.get_by_role("alert")).to_contain_text("empty.csv is empty")
+    page.get_by_role("button", name="Clear").first.click()
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "reviews.csv")
+    expect(page.locator(".token", has_text="Review")).to_be_visible()
+    press(page, "Run")
+    expect(page.locator(".notice").first).to_contain_text("Wrote 3 rows from 3")
+    page.get_by_label("free", exact=True).filter(visible=True).check()
+    page.get_by_label("New rows for each row").fill("1000")
+    press(page, "Run")
+    expect(page.get_by_text(re.compile("Writing")).first).to_be_visible()
+    press(page, "Stop")
+    expect(page.locator(".notice").first).to_contain_text("Stopped")
+    expect(page.locator("a[download^=synthetic]")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -26,7 +26,10 @@ def test_a_source_word_of_several_tokens_is_written_whole_unless_avoided(any_wri
     monkeypatch.setattr("maskwright.rewrite.exemplars.SOURCE_BONUS", 1000)
     monkeypatch.setattr("maskwright.decode.picker.SHORTLIST", 10_000)
     assert any_writer.rewrite("It is antidestablism.", exemplar="Was it music?").text == "Was it antidestablism?"
-    assert "river" not in any_writer.rewrite("It is a river.", exemplar="Was it music?", avoid="river").text
+    for phrase in ("river", "antidestablism", "old antidestablism"):
+        text = any_writer.rewrite(f"It is {phrase}.", exemplar="Was it quiet music?", avoid=phrase).text
+        assert text.startswith("Was it ")
+        assert phrase not in text
 
 
 def test_each_text_may_have_its_own_and_the_batch_does_not_matter(writer):

@@ -89,7 +89,7 @@ def _keyword(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 
 
 # What several commands take.
-LOADING = flags(ModelSettings, "model", "language", "precision", "device", "trust_remote_code")
+LOADING = flags(ModelSettings, "model", "revision", "language", "precision", "device", "trust_remote_code")
 SPEED = flags(ModelSettings, "speed")
 READING_FLAGS = flags(CorpusSettings, *READING)
 Input = Annotated[str, typer.Argument(metavar="IN", help="A corpus file, a folder of text files, or - for stdin.")]

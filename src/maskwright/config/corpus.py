@@ -11,7 +11,8 @@ from maskwright.config.limits import MAX_VARIANTS
 from maskwright.config.option import COLUMNS, OUTPUT, SHARING, TEACHING, Settings, declared, option
 from maskwright.errors import OptionError, quote
 
-FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
+FORMATS: tuple[str, ...] = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
+FORMATS += ("fasttext", "brat", "rasa", "squad", "spacy", "dataset")
 _INPUT = "Reading the input"
 _column = partial(option, panel=COLUMNS)
 _output = partial(option, panel=OUTPUT)
@@ -54,7 +55,9 @@ class CorpusSettings(Settings):
     """What `synth` reads, and what it writes beside the new text. Other commands take some of these."""
 
     n: int = option(1, "New rows for each row.", integer(1, MAX_VARIANTS))
-    text_column: tuple[str, ...] = _column((), "The column to rewrite. May repeat.", strings, shown_default="text")
+    text_column: tuple[str, ...] = _column(
+        (), "The column to rewrite, or a path such as data.text. May repeat.", strings, shown_default="text"
+    )
     spans_column: tuple[str, ...] = _column((), "Offsets to keep right: COLUMN or START:END. May repeat.", strings)
     tokens_column: str | None = _column(None, "A list of tokens. In CoNLL, the column's number.")
     tags_column: tuple[str, ...] = _column(
@@ -79,6 +82,12 @@ class CorpusSettings(Settings):
     delimiter: str | None = _input(None, "The character between cells, or 'tab'.", _check_delimiter)
     header_row: int | None = _input(None, "The header's line, from 1.", integer(1))
     sheet: str | None = _input(None, "The sheet of a workbook.")
+    offset_unit: str | None = _input(
+        None,
+        "What offsets count: characters, or utf-16 as a browser does.",
+        choice(["characters", "utf-16"]),
+        old_default=None,
+    )
     identifiers_column: str | None = _sharing(None, "What `detect` wrote, after your review. No detector runs.")
     subject_column: str | None = _sharing(None, "Rows with one value here share their surrogates and date shift.")
     per_class: int | None = _teaching(
@@ -87,6 +96,8 @@ class CorpusSettings(Settings):
     unlabelled: str | None = _teaching(
         None, "Also write these real texts, labelled by the teacher.", _check_file, metavar="FILE", record=_file_hash
     )
+    # Not an option. To learn from a tool's file: its "accepted" rows, or a row for each of its "questions".
+    selection: str = "all"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The options of `load`: which model, and how it runs."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,12 +49,25 @@ class ModelSettings(Settings):
     speed: str = option(
         "", "exact, balanced or fast.", choice(SPEEDS), panel=MODEL, shown_default="balanced; with fp32, exact"
     )
-    pinned: str | None = None  # not an option: the precision that "auto" chose in the run that is being resumed
+    # These are no options. They are from the run that is being resumed: what "auto" chose, and each model's commit.
+    pinned: str | None = None
+    pinned_revisions: tuple[tuple[str, str], ...] = ()
+    revision: str | None = option(
+        None,
+        "A branch, tag or commit of the model on the hub. Any model may be NAME@REVISION.",
+        panel=MODEL,
+        record=None,
+    )
 
     def __post_init__(self) -> None:
         self._set("model", self.model or DEFAULT_MODELS.get(str(self.language), ""))
         self._set("speed", self.speed or ("exact" if self.precision == "fp32" else "balanced"))
         super().__post_init__()
+        if self.revision:  # from here on it is part of the name, so that it cannot be taken for another model's
+            if os.path.isabs(self.model) or "@" in self.model or not isinstance(self.revision, str):
+                raise OptionError(f"revision is for a hub name without one; got the model {quote(self.model, 200)}.")
+            self._set("model", f"{self.model}@{self.revision}")
+            self._set("revision", None)
 
     def with_radius(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options of `fill` or `rewrite`, with this speed's radius if they set none."""

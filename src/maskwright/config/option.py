@@ -68,7 +68,7 @@ class Settings:
         for name in options:
             if name not in known:
                 hint = suggest(name, [*known, *also]) or f"The options are {', '.join(known)}."
-                if name in ("model", "device", "precision", "speed"):
+                if name in ("model", "revision", "device", "precision", "speed"):
                     hint = "Give it to maskwright.load."
                 raise OptionError(f"Unknown option {quote(name)}. {hint}")
         return cls(**options)

@@ -1,7 +1,6 @@
 """The decode loop: predict, choose, commit or re-mask."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 
 import torch
 from torch import Tensor
@@ -12,6 +11,7 @@ from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
 from maskwright.decode.task import Backbone, Draft, Task
 from maskwright.errors import ModelError, OptionError, quote
+from maskwright.model.hardware import is_out_of_memory
 from maskwright.text.batches import batched
 
 Run = Callable[[Backbone, Sequence[Task], Policy, Picker], list[Draft]]
@@ -24,9 +24,12 @@ def in_batches(
     for batch in batched(tasks, lambda task: len(task.tokens) * copies, backbone.batch_tokens):
         size = sum(len(task.tokens) for task in batch) * copies
         if size <= backbone.batch_tokens or len(batch) == 1:
-            with suppress(torch.OutOfMemoryError):  # retry outside the handler, which holds on to the tensors
+            try:
                 yield from run(backbone, batch, policy, picker)
                 continue
+            except RuntimeError as error:  # retry outside the handler, which holds on to the tensors
+                if not is_out_of_memory(error):
+                    raise
             if len(batch) == 1:
                 raise ModelError("The GPU has too little free memory for one text. Free some, or use device 'cpu'.")
             backbone.batch_tokens = size // 2

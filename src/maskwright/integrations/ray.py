@@ -13,6 +13,7 @@ from typing import Any
 
 from maskwright.config.checks import check_integer
 from maskwright.config.model import ModelSettings
+from maskwright.config.revisions import pinned_to, revisions_in
 from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
 from maskwright.io.corpus import ParsedRow, Variant
@@ -27,6 +28,7 @@ from maskwright.jobs.synth import Synthesis
 __all__ = ["synthesize"]
 
 _CORES, _BYTES = 2, 3 << 30  # for each worker, unless their number is given
+_RETRIES = 3  # Ray Data would retry for ever a chunk that kills its worker, for example by running out of memory
 _CHUNKS_IN_FLIGHT = 512  # for each worker: 8 MB of text, and hours of work on a CPU
 
 
@@ -60,11 +62,13 @@ class _WorkerPool:
 
     def __init__(self, ray: Any, model: ModelSettings, request: ChunkRequest, count: int | None) -> None:
         self._ray, self._request = ray, request
-        self._count, self._each = _worker_resources(ray.cluster_resources(), model.device, count)
+        with self._explain_ray_errors():
+            self._count, self._each = _worker_resources(_usable_resources(ray, model.device), model.device, count)
         probe = ray.remote(max_calls=1, **self._each)(_capture).remote(partial(_describe, model, request))
         with self._explain_ray_errors():
             self._description: dict[str, Any] = _replay(ray.get(probe))
-        self._model = replace(model, pinned=self._description["precision"])  # the same on every worker's hardware
+        revisions = tuple(revisions_in(self._description))  # every worker gets these, whatever its hardware and cache
+        self._model = replace(model, pinned=self._description["precision"], pinned_revisions=revisions)
 
     def describe(self) -> dict[str, Any]:
         return self._description
@@ -103,10 +107,24 @@ class _WorkerPool:
                 _Worker,
                 fn_constructor_args=(self._model, self._request, method),
                 compute=data.ActorPoolStrategy(size=min(self._count, len(payloads))),
+                max_restarts=_RETRIES,
+                max_task_retries=_RETRIES,
                 **self._each,
             )
         for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             yield from batch.to_pylist()
+
+
+def _usable_resources(ray: Any, device: str) -> dict[str, float]:
+    """Ray counts every GPU, also one that this build of torch cannot use."""
+    resources: dict[str, float] = ray.cluster_resources()
+    if (
+        device == "auto"
+        and resources.get("GPU")
+        and not ray.get(ray.remote(max_calls=1, num_gpus=1)(_has_cuda).remote())
+    ):
+        return resources | {"GPU": 0}
+    return resources
 
 
 def _worker_resources(resources: dict[str, float], device: str, count: int | None) -> tuple[int, dict[str, float]]:
@@ -133,7 +151,8 @@ class _Worker:
     def _work(self, chunk: list[ParsedRow]) -> Any:
         from maskwright.jobs.local import LocalExecutor
 
-        executor: LocalExecutor = self._executor or LocalExecutor(self._model, self._request)
+        with pinned_to(self._model.pinned_revisions):
+            executor: LocalExecutor = self._executor or LocalExecutor(self._model, self._request)
         self._executor = executor
         return next(getattr(executor, self._method)(iter([chunk])))[1]
 
@@ -141,7 +160,14 @@ class _Worker:
 def _describe(model: ModelSettings, request: ChunkRequest) -> dict[str, Any]:
     from maskwright.jobs.local import LocalExecutor
 
-    return LocalExecutor(model, request).describe()
+    with pinned_to(model.pinned_revisions):
+        return LocalExecutor(model, request).describe()
+
+
+def _has_cuda() -> bool:
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def _capture(work: Callable[[], Any]) -> bytes:

@@ -1,20 +1,24 @@
 """An input with its columns chosen: parses its rows, and builds the output rows from their edits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from maskwright.errors import InputError, OptionError, located, quote
-from maskwright.io.fields import Columns, Field, Passage, TextField, choose_fields
+from maskwright.errors import InputError, MaskwrightError, OptionError, located, quote
+from maskwright.io.addresses import is_path
+from maskwright.io.cells import label_cell
+from maskwright.io.choosing import choose_fields
+from maskwright.io.columns import Columns
+from maskwright.io.fields import Field, Passage, SeveralTextsField, TextField
 from maskwright.io.formats.delimited import is_formula
-from maskwright.io.offsets import label_cell
-from maskwright.io.rows import BadRow, Reader, Row, Sink
+from maskwright.io.nested_sink import NestedSink
+from maskwright.io.offsets import Utf16Error
+from maskwright.io.rows import SAMPLE_ROWS, BadRow, Reader, Row, Sink, is_within_limit
 from maskwright.result import Edit, Span
 from maskwright.text.classes import Label, read_label
 from maskwright.text.words import count_words
-
-SAMPLE_ROWS = 100
 
 
 class ParsedRow(NamedTuple):
@@ -54,6 +58,8 @@ class Corpus:
         self.reader, self.settings = reader, reader.settings
         sample = self._sample_values()
         self.columns = Columns(reader, reader.columns or list(sample))
+        self._lift_named_paths()
+        sample = self._sample_values() if reader.lifts else sample
         for name, flag in zip(self.settings.text_column, flags, strict=False):
             self.columns.require(name, flag)
         self.fields = choose_fields(reader, self.columns, sample)
@@ -65,8 +71,17 @@ class Corpus:
         self._skipped: dict[int, BadRow] = {}
         self._plan_output(sink)
 
+    def _lift_named_paths(self) -> None:
+        tool = self.reader.layout_of_tool
+        names = [tool.text] if tool and not self.settings.text_column else []
+        for option, given in vars(self.settings).items():
+            if given and option.endswith("_column"):
+                names += [given] if isinstance(given, str) else given
+        for name in filter(is_path, names):
+            self.columns.get(name)
+
     def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = sink(self.reader, self.settings, self.rewritten_columns)
+        self.sink = NestedSink(sink, self.reader, self.settings, self.rewritten_columns)
         names = list(self.details) if self.settings.details else []
         if self.settings.edits:
             names.append("edits")
@@ -82,10 +97,13 @@ class Corpus:
 
     def parsed_rows(self) -> Iterator[ParsedRow | BadRow]:
         """The rows in order. A bad row raises `InputError`, unless `skip_bad` is set."""
-        for index, row in enumerate(islice(self.reader.rows(), self.settings.limit)):
-            item = self._skipped.get(index) or (row if isinstance(row, BadRow) else self._parse_row(index, row))
+        items = (
+            self._skipped.get(index) or (row if isinstance(row, BadRow) else self._parse_row(index, row))
+            for index, row in enumerate(islice(self.reader.rows(), self.settings.limit))
+        )
+        for index, item in enumerate(items):
             if isinstance(item, BadRow):
-                refuse_row(self.reader, item)
+                refuse_row(self.reader, item, None if index else items)
             yield item
 
     def usable_rows(self) -> Iterator[ParsedRow]:
@@ -122,7 +140,9 @@ class Corpus:
     def escapes(self, field: Field, text: str) -> bool:
         """Whether this text gets a ' before it, so that a spreadsheet does not run it."""
         is_asked = self.settings.escape_formulas and self.sink.holds_formulas
-        return is_asked and isinstance(field, TextField) and is_formula(text)
+        return (
+            is_asked and isinstance(field, TextField) and not isinstance(field, SeveralTextsField) and is_formula(text)
+        )
 
     def class_cells(self, variant: Variant) -> dict[str, Any]:
         """The cells that change with a variant's class."""
@@ -157,6 +177,8 @@ class Corpus:
             return ParsedRow(index, row, [field.read(row.values) for field in self.fields], self._read_label(row))
         except InputError as error:
             return BadRow(row.place, str(error))
+        except Utf16Error as error:
+            raise OptionError(f"{self.reader.name}, {row.place}: {error}") from None
 
     def _read_label(self, row: Row) -> Label:
         value = row.values.get(self.label_column) if self.label_column else None
@@ -167,23 +189,30 @@ class Corpus:
         """A value of each column, from the first rows."""
         sample: dict[str, Any] = {}
         skipped = []
-        for row in islice(self.reader.rows(), min(SAMPLE_ROWS, self.settings.limit or SAMPLE_ROWS)):
+        rows = islice(self.reader.rows(), min(SAMPLE_ROWS, self.settings.limit or SAMPLE_ROWS))
+        for row in rows:
             if isinstance(row, Row):
                 sample |= {name: value for name, value in row.values.items() if sample.get(name) is None}
             elif self.reader.columns or (sample and not self.settings.skip_bad):
                 break  # a missing column is the likelier cause, and is reported first
             else:
-                refuse_row(self.reader, row)
+                refuse_row(self.reader, row, rows)
                 skipped.append(row)
         if not sample and not self.reader.columns:
             raise no_rows_error(self.reader, skipped)
         return sample
 
 
-def refuse_row(reader: Reader, bad: BadRow) -> None:
-    """Raise the row's error, unless `skip_bad` is set."""
-    if not reader.settings.skip_bad:
-        raise InputError(f"{reader.name}, {bad.place}: {bad.cause} To leave out such rows, pass --skip-bad.")
+def refuse_row(reader: Reader, bad: BadRow, later: Iterable[object] | None = None) -> None:
+    """Raise the row's error, unless `skip_bad` is set. If it is the first row, `later` has the others."""
+    if reader.settings.skip_bad:
+        return
+    can_skip = later is None or not is_within_limit(bad)
+    with suppress(MaskwrightError):
+        rows = islice(later or (), 0 if can_skip else SAMPLE_ROWS)
+        can_skip |= any(not (isinstance(row, BadRow) and is_within_limit(row)) for row in rows)
+    hint = " To leave out such rows, pass --skip-bad." * can_skip
+    raise InputError(f"{reader.name}, {bad.place}: {bad.cause}{hint}")
 
 
 def no_rows_error(reader: Reader, skipped: Sequence[BadRow]) -> InputError:

@@ -1,18 +1,19 @@
 """Fields: a column that is rewritten, together with the span or tag columns that must be updated with it."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from maskwright.errors import InputError, OptionError, located, quote
-from maskwright.io.formats.conll import ConllReader
-from maskwright.io.offsets import SpanList, SpanPair, parse_cell
-from maskwright.io.rows import Reader, match_column
+from maskwright.errors import InputError, located, quote
+from maskwright.io.cells import parse_cell
+from maskwright.io.layout import Layout
+from maskwright.io.lifting import SEPARATOR, Several
+from maskwright.io.offsets import SpanColumns, SpanList
 from maskwright.result import Edit, Span
 from maskwright.text.splice import apply_edits, check_text, move_spans
 from maskwright.text.tokens import TaggedSentence, retag
-
-_TAG_COLUMNS = ("ner_tags", "tags", "ner", "labels")
 
 
 class Passage(NamedTuple):
@@ -25,12 +26,21 @@ class Passage(NamedTuple):
 @dataclass(frozen=True)
 class TextField:
     column: str
-    span_columns: tuple[SpanList | SpanPair, ...]
+    span_columns: tuple[SpanColumns, ...]
     nulls_are_empty: bool
 
     @property
     def columns(self) -> tuple[str, ...]:
         return self.column, *(column for offsets in self.span_columns for column in offsets.columns)
+
+    @property
+    def further_columns(self) -> tuple[str, ...]:
+        """Those that it also keeps right, where a row has them."""
+        return ()
+
+    def texts(self, values: Mapping[str, Any]) -> list[str]:
+        """What offsets may point into."""
+        return [values[self.column] or ""]
 
     def read(self, values: Mapping[str, Any]) -> Passage:
         with located(f"column {quote(self.column)}"):
@@ -45,10 +55,73 @@ class TextField:
         text = values[self.column]
         values[self.column] = apply_edits(text, edits)
         for offsets in self.span_columns:
-            offsets.write(values, move_spans(offsets.read(values, text), edits), values[self.column])
+            offsets.write(values, text, move_spans(offsets.read(values, text), edits), values[self.column])
 
     def describe_edits(self, values: Mapping[str, Any], edits: Sequence[Edit]) -> list[dict[str, Any]]:
         return [asdict(edit) for edit in edits]
+
+
+@dataclass(frozen=True)
+class ToolField(TextField):
+    """The text of a labelling tool's row, with all that the tool has attached to it."""
+
+    layout: Layout
+    further_spans: tuple[SpanList, ...]
+
+    @property
+    def further_columns(self) -> tuple[str, ...]:
+        return *self.layout.further_spans, *self.layout.own_columns
+
+    def read(self, values: Mapping[str, Any]) -> Passage:
+        text, spans = super().read(values)
+        self.layout.check(values, text)
+        further = TextField(self.column, self.further_spans, self.nulls_are_empty).read(values).spans
+        ranges = {(span.start, span.end) for span in further} - {(span.start, span.end) for span in spans}
+        return Passage(text, (*spans, *(Span(*own) for own in sorted(ranges))))
+
+    def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
+        text = values[self.column]
+        TextField(self.column, (*self.span_columns, *self.further_spans), self.nulls_are_empty).write(values, edits)
+        self.layout.update(values, text, edits)
+
+
+@dataclass(frozen=True)
+class SeveralTextsField(TextField):
+    """A path with `[]`, such as a chat's turns. They are rewritten as one text, with a blank line after each."""
+
+    def texts(self, values: Mapping[str, Any]) -> list[str]:
+        with located(f"column {quote(self.column)}"):
+            return ["" if text is None else check_text(text) for text in values[self.column]]
+
+    def read(self, values: Mapping[str, Any]) -> Passage:
+        spans, shift = list[Span](), 0
+        for part in self._parts(values):
+            text, own = TextField(self.column, self.span_columns, True).read(part)
+            spans += [Span(shift - len(SEPARATOR), shift)] * (shift > 0)
+            spans += [Span(span.start + shift, span.end + shift, span.label) for span in own]
+            shift += len(text) + len(SEPARATOR)
+        return Passage(check_text(SEPARATOR.join(self.texts(values))), tuple(spans))
+
+    def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
+        parts, start, ends = self._parts(values), 0, [edit.end for edit in edits]
+        for part, text in zip(parts, self.texts(values), strict=True):
+            end, own = start + len(text), []
+            for edit in takewhile(lambda edit: edit.start < end, edits[bisect_right(ends, start) :]):  # noqa: B023
+                new = edit.new if edit.start >= start - len(SEPARATOR) else ""  # only hidden text crosses two
+                own.append(Edit(max(edit.start - start, 0), min(edit.end, end) - start, "", new))
+            if own and text:
+                TextField(self.column, self.span_columns, True).write(part, own)
+            start = end + len(SEPARATOR)
+        values.update({column: Several(part[column] for part in parts) for column in self.columns})
+
+    def _parts(self, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+        for column in self.columns[1:]:
+            if not isinstance(values[column], list) or len(values[column]) != len(values[self.column]):
+                raise InputError(
+                    f"{quote(column)} does not have one entry for each text of {quote(self.column)}. "
+                    "Name the spans by a path that starts as the text's does."
+                )
+        return [dict(zip(self.columns, own, strict=True)) for own in zip(*map(values.get, self.columns), strict=True)]
 
 
 @dataclass
@@ -63,6 +136,11 @@ class TokenField:
     @property
     def columns(self) -> tuple[str, ...]:
         return self.column, *self.tags
+
+    further_columns = ()
+
+    def texts(self, values: Mapping[str, Any]) -> list[str]:
+        return [self.sentence(values).text]
 
     def read(self, values: Mapping[str, Any]) -> Passage:
         sentence = self.sentence(values)
@@ -93,92 +171,3 @@ class TokenField:
 
 
 Field = TextField | TokenField
-
-
-class Columns:
-    """Looks up the column names that the user gave among the columns of a file."""
-
-    def __init__(self, reader: Reader, names: Sequence[str]) -> None:
-        self._reader, self.names = reader, list(names)
-
-    def get(self, name: str) -> str | None:
-        with located(self._reader.name):
-            return match_column(name, self.names)
-
-    def require_all(self, given: Sequence[str]) -> list[str]:
-        """The columns that `--columns` names. Each value is one name, or several with commas between."""
-        lists = ([name] if self.get(name) else name.split(",") for name in given)
-        return list(dict.fromkeys(self.require(name, "--columns") for names in lists for name in names))
-
-    def require(self, name: str, flag: str) -> str:
-        """Like `get`, but a missing column is an error that suggests `flag`."""
-        if (column := self.get(name)) is None:
-            shown = ", ".join(quote(column, 30) for column in self.names[:30]) or "none"
-            header = ", or the header's line with --header-row" if hasattr(self._reader, "header") else ""
-            raise InputError(
-                f"{self._reader.name} has no column {quote(name)}. Its columns are: {shown}. "
-                f"Name one with {flag}{header}."
-            )
-        return column
-
-
-def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -> list[Field]:
-    """The fields that the flags ask for. `sample` has a value of each column."""
-    settings = reader.settings
-    if isinstance(reader, ConllReader):
-        if settings.spans_column or settings.text_column not in ((), ("tokens",)):
-            raise OptionError("CoNLL has tokens and tags. Number their columns with --tokens-column and --tags-column.")
-        return [TokenField("tokens", tuple(reader.columns[i] for i in reader.layout.tag_columns), settings.outside_tag)]
-
-    texts = [columns.require(name, "--text-column") for name in settings.text_column]
-    tags = [columns.require(name, "--tags-column") for name in settings.tags_column]
-    known_tags = [column for name in _TAG_COLUMNS if (column := columns.get(name))]
-    default_tags = [column for column in known_tags if _is_list(sample.get(column))][:1]
-    tokens = settings.tokens_column
-    if not tokens and len(texts) == 1 and isinstance(sample.get(texts[0]), list) and (tags or default_tags):
-        tokens = texts.pop()
-    if not tokens and not texts and (tags or (columns.get("tokens") and default_tags and not settings.spans_column)):
-        tokens = "tokens"
-    if tags and not tokens:
-        raise OptionError(f"--tags-column {quote(tags[0])} goes with tokens. Name their column with --tokens-column.")
-
-    fields: list[Field] = []
-    if tokens:
-        tokens = columns.require(tokens, "--tokens-column")
-        fields.append(TokenField(tokens, tuple(tags or default_tags), settings.outside_tag))
-    elif not texts:
-        texts = [columns.require("text", "--text-column")]
-    spans = _assign_span_columns(settings.spans_column, texts, columns)
-    fields += [TextField(text, tuple(spans[text]), reader.nulls_are_empty) for text in texts]
-    used = [column for field in fields for column in field.columns]
-    for column in used:
-        if used.count(column) > 1:
-            raise OptionError(f"Column {quote(column)} is named twice. Name it once.")
-        if hasattr(reader, "header") and reader.header.cells.count(column) > 1:
-            raise InputError(f"{reader.name} has two columns named {quote(column)}. Rename one.")
-    return fields
-
-
-def _assign_span_columns(
-    specs: Sequence[str], texts: Sequence[str], columns: Columns
-) -> dict[str, list[SpanList | SpanPair]]:
-    """The span columns of each text. A spec is COLUMN or START:END, with =TEXT where the text is ambiguous."""
-    spans: dict[str, list[SpanList | SpanPair]] = {text: [] for text in texts}
-    for index, spec in enumerate(specs):
-        names, _, target = (spec, "", "") if columns.get(spec) else spec.partition("=")
-        parts = [names] if columns.get(names) else names.split(":", 1)
-        found = [columns.require(part, "--spans-column") for part in parts]
-        if target:
-            text = columns.require(target, "--spans-column")
-        elif len(texts) in (1, len(specs)):
-            text = texts[index % len(texts)]
-        else:
-            text = next((text for text in texts if text.lower() == "context"), "")
-        if text not in spans:
-            raise OptionError(f"Say which rewritten text {quote(names)} refers to: --spans-column {names}=TEXT_COLUMN.")
-        spans[text].append(SpanList(*found) if len(found) == 1 else SpanPair(*found))
-    return spans
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list) or (isinstance(value, str) and value.startswith("["))

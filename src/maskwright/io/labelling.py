@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from maskwright.io.fields import Field, TextField, TokenField
-from maskwright.io.offsets import SpanList, new_entry, parse_cell
+from maskwright.io.cells import parse_cell
+from maskwright.io.fields import Field, SeveralTextsField, TextField, TokenField
+from maskwright.io.offsets import SpanList, new_entry
 from maskwright.result import Span
 from maskwright.text.classes import Label
 from maskwright.text.tagging import overlapping
@@ -22,6 +23,7 @@ class LabelCells:
         self._varying: set[str] = set(field.columns)  # the columns whose value does not follow from the label
         self._entries: dict[str, Any] = {}  # for each kind of mention: an entry of a list of spans, or a mention's tags
         self._outside: Any = "O"
+        self._is_flat = not isinstance(field, SeveralTextsField)  # whether each cell is a plain list of spans
         self._notation: dict[str, Any] = {}  # a cell of each of the field's columns
 
     def add(self, values: dict[str, Any], label: Label, spans: Sequence[Span]) -> None:
@@ -40,9 +42,11 @@ class LabelCells:
                 tagged.update(inside := overlapping(ranges, span.start, span.end))
                 self._entries.setdefault(str(span.label), tags[inside.start : inside.stop])
             self._outside = next((tag for index, tag in enumerate(tags) if index not in tagged), self._outside)
-        elif self.writes_spans and isinstance(entries := parse_cell(values[field.columns[1]])[0], list | tuple):
-            for entry, span in zip(entries, spans, strict=True):
-                self._entries.setdefault(str(span.label), entry)
+        elif self.writes_spans and isinstance(field, TextField):
+            stored, entries = field.span_columns[0].entries(values)
+            self._is_flat &= all(isinstance(stored, list | tuple) and len(entry.start) == 2 for entry in entries)
+            for entry, span in zip(entries if self._is_flat else (), spans, strict=False):
+                self._entries.setdefault(str(span.label), stored[entry.start[0]])
 
     @property
     def writes_spans(self) -> bool:
@@ -50,7 +54,7 @@ class LabelCells:
         field = self._field
         if isinstance(field, TokenField):
             return len(field.tags) == 1
-        return len(field.span_columns) == 1 and isinstance(field.span_columns[0], SpanList)
+        return self._is_flat and len(field.span_columns) == 1 and isinstance(field.span_columns[0], SpanList)
 
     def of_class(self, label: Label) -> dict[str, Any]:
         """The label's cell, and those that always go with it, such as a class's name beside its number."""
@@ -68,7 +72,8 @@ class LabelCells:
         if isinstance(field, TokenField):
             cells = [list(tokens), self._tags(field, tokens, spans)]
         elif field.span_columns:
-            cells.append([new_entry(self._entries[span.label], span, text) for span in spans])
+            unit = field.span_columns[0].unit
+            cells.append([new_entry(self._entries[span.label], span, text, unit) for span in spans])
         values = dict(zip(field.columns, cells, strict=False))
         lists = field.columns[1:] if isinstance(field, TextField) else field.columns
         return values | {column: parse_cell(self._notation[column])[1](values[column]) for column in lists}

@@ -1,60 +1,118 @@
-"""Columns that hold character offsets into a text: reading them, updating them, and detecting them."""
+"""Columns that hold offsets into a text: reading them, and moving them with the text."""
 
-import ast
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from maskwright.errors import InputError, quote
+from maskwright.errors import InputError, OptionError
 from maskwright.io import jsontext
+from maskwright.io.addresses import Address, replaced, value_at
+from maskwright.io.cells import parse_cell
+from maskwright.io.entries import LABEL_KEYS, MENTION_KEYS, USUAL_KEYS, Entry, as_integer, find_entries, labels_of
 from maskwright.result import Span
 from maskwright.text.splice import check_spans, check_text
-
-_OFFSET_KEYS = (
-    ("start", "end"),
-    ("start_offset", "end_offset"),
-    ("start_char", "end_char"),
-    ("begin", "end"),
-    ("startOffset", "endOffset"),
-)
-_STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_LISTED_LABELS = re.compile(r"""\[(?:['"\]]|\d+(?:, ?\d+)*\]$)""")
-_MENTION_KEYS = ("text", "mention")
-_LABEL_KEYS = ("label", "type", "entity", "entity_type", "entity_group", "tag", "labels")
-_START_COLUMN = re.compile(r"(?i)(.*[_ ]|)(start|begin)(_\w+|\d*)")
+from maskwright.text.units import Units, is_whole_words
 
 
-def parse_cell(value: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """The list or object in a cell, and a function that serialises a new one in the same notation.
-
-    A table stores these as strings: either JSON, or the Python literals that pandas writes.
-    """
-    if not isinstance(value, str):
-        return value, lambda new: new
-    if not value.strip():
-        return None, lambda new: value
-    try:
-        return jsontext.parse(value), jsontext.dump
-    except json.JSONDecodeError:
-        pass
-    # NumPy prints lists without commas, and Python would concatenate their strings.
-    if len(value) < 1 << 20 and not re.search(r"\0\s*\0", _STRING_LITERAL.sub("\0", value)):
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            return ast.literal_eval(value.strip()), repr
-    raise InputError(f"{quote(value)} is not a list in JSON. Save the column as JSON.")
+class Utf16Error(OptionError):
+    """It is no `InputError`, since the fault is the whole file's: skipping the rows that show it would not help."""
 
 
-def label_cell(value: Any) -> Any:
-    """A row's class or classes. A table stores a list of them as a string."""
-    return parse_cell(value)[0] if isinstance(value, str) and _LISTED_LABELS.match(value) else value
+class Offsets(NamedTuple):
+    """An entry's values, in characters. They have not been checked."""
+
+    start: Any
+    end: Any
+    mention: str | None
+
+    def fit(self, text: str) -> bool:
+        """Whether they select the mention or, if there is none, whole words."""
+        if not (type(self.start) is type(self.end) is int and 0 <= self.start < self.end <= len(text)):
+            return False
+        found = text[self.start : self.end]
+        return is_whole_words(text, self.start, self.end) if self.mention is None else found == self.mention
+
+
+def read_offsets(stored: Any, entry: Entry, units: Units) -> Offsets:
+    start, mention = as_integer(value_at(stored, entry.start)), None
+    if entry.mentions and isinstance(mention := value_at(stored, entry.mentions[0]), str) and "\\n" in mention:
+        mention = mention if mention in units.text else mention.replace("\\n", "\n")  # as Label Studio writes it
+    if type(start) is not int or not (entry.end or entry.length):
+        first = units.to_characters(start)
+        return Offsets(
+            first, first + len(mention) if type(start) is int and isinstance(mention, str) else first, mention
+        )
+    end = as_integer(value_at(stored, entry.end or entry.length or ()))
+    end = start + end if entry.length and type(end) is int else end
+    return Offsets(units.to_characters(start), units.to_characters(end), mention)
 
 
 @dataclass(frozen=True)
-class SpanList:
-    """One column: objects with a start and an end, `[start, end, label]` lists, or SQuAD's answers."""
+class SpanColumns(ABC):
+    unit: str | None = field(default=None, kw_only=True)  # None is characters, unless they look like UTF-16
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def entries(self, values: Mapping[str, Any]) -> tuple[Any, list[Entry]]:
+        """The stored spans, and where each one's parts are in them."""
+
+    @abstractmethod
+    def _store(self, values: dict[str, Any], moved: Any) -> None: ...
+
+    def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
+        (stored, entries), units = self.entries(values), Units(text, self.unit == "utf-16")
+        found = [read_offsets(stored, entry, units) for entry in entries]
+        if self.unit is None and found and (wide := Units(text, True)).differ:
+            wrong = [entry for entry, own in zip(entries, found, strict=True) if not own.fit(text)]
+            if wrong and all(read_offsets(stored, entry, wide).fit(text) for entry in wrong):
+                raise Utf16Error(
+                    "Its offsets seem to count UTF-16 units, as a browser does, in which an emoji is two. "
+                    "Pass --offset-unit utf-16 or, if they do count characters, --offset-unit characters."
+                )
+        spans = [
+            {"start": start, "end": end, "text": mention, "label": self._label(entry)}
+            for entry, (start, end, mention) in zip(entries, found, strict=True)
+        ]
+        return check_spans(spans, text)
+
+    def write(self, values: dict[str, Any], old_text: str, spans: Sequence[Span], text: str) -> None:
+        """`spans` are those of `read`, moved into the new `text`."""
+        (stored, entries), is_wide = self.entries(values), self.unit == "utf-16"
+        before, after, changes = Units(old_text, is_wide), Units(text, is_wide), dict[Address, Any]()
+        for entry, span in zip(entries, spans, strict=True):
+            old = read_offsets(stored, entry, before)
+            start, end = after.from_characters(span.start), after.from_characters(span.end)
+            numbers = {entry.start: start, entry.end: end, entry.length: end - start}
+            if entry.is_answer and not entry.end and type(last := _answer_end(stored, entry)) is int:
+                numbers[*entry.start[:-1], "answer_end"] = last + end - before.from_characters(old.end)
+            for at, number in numbers.items():
+                if at and as_integer(was := value_at(stored, at)) != number:
+                    changes[at] = str(number) if isinstance(was, str) else number
+            if (new := text[span.start : span.end]) != (was := old_text[old.start : old.end]):
+                copies = (at for at in (*entry.mentions[1:], *entry.echoes) if value_at(stored, at) == was)
+                changes |= dict.fromkeys([*entry.mentions[:1], *copies], new)
+        if changes:
+            self._store(values, replaced(stored, changes))
+
+    def _label(self, entry: Entry) -> Any:
+        """True for a mention that has none."""
+        return None if entry.is_answer else next(iter(entry.labels), True)
+
+
+def _answer_end(stored: Any, entry: Entry) -> Any:
+    parent = value_at(stored, entry.start[:-1])
+    return parent.get("answer_end") if isinstance(parent, dict) else None
+
+
+@dataclass(frozen=True)
+class SpanList(SpanColumns):
+    """One column, with spans at any depth."""
 
     column: str
 
@@ -62,39 +120,56 @@ class SpanList:
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
 
+    def entries(self, values: Mapping[str, Any]) -> tuple[Any, list[Entry]]:
+        stored = parse_cell(values.get(self.column))[0]
+        return stored, list(find_entries(stored))
+
     def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        stored = parse_cell(values[self.column])[0]
-        if _is_squad_answers(stored):
-            if len(stored["text"]) != len(stored["answer_start"]):
-                raise InputError(
-                    "The answers have different numbers of texts and starts. Give one start for each text."
-                )
-            stored = [
-                {"text": t, "answer_start": s} for t, s in zip(stored["text"], stored["answer_start"], strict=True)
-            ]
-        return check_spans([_as_span(item) for item in stored] if isinstance(stored, list | tuple) else stored, text)
+        stored, entries = self.entries(values)
+        if not isinstance(stored, list | tuple):
+            check_spans(None if entries or _may_hold_spans(stored) else stored, text)
+        elif len(holders := {entry.start[0] for entry in entries}) < len(stored):
+            others = (item for index, item in enumerate(stored) if index not in holders and not _may_hold_spans(item))
+            check_spans(() if entries and len(entries[0].start) == 1 else list(others), text)
+        return super().read(values, text)
 
     def further_labels(self, values: Mapping[str, Any], text: str) -> Iterator[Span]:
         """`read` gives each span its first label. This gives it again with each of its others."""
-        stored = parse_cell(values[self.column])[0]
-        if isinstance(stored, list | tuple):
-            for item, span in zip(stored, self.read(values, text), strict=True):
-                yield from (Span(span.start, span.end, label) for label in _labels_of(item)[1:])
+        for entry, span in zip(self.entries(values)[1], self.read(values, text), strict=True):
+            yield from (Span(span.start, span.end, label) for label in entry.labels[1:])
 
-    def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
-        stored, pack = parse_cell(values[self.column])
-        if _is_squad_answers(stored):
-            mentions = [text[span.start : span.end] for span in spans]
-            moved: Any = {**stored, "text": mentions, "answer_start": [span.start for span in spans]}
-        else:
-            moved = [_move_entry(item, span, text) for item, span in zip(stored or (), spans, strict=True)]
-        if spans and moved != stored:
-            values[self.column] = pack(moved)
+    def salvage(self, values: Mapping[str, Any], text: Any) -> Iterator[tuple[str, Any]]:
+        """Each mention and label that can be read, although other spans may be bad."""
+        stored, entries = self.entries(values)
+        for entry in entries:
+            with suppress(InputError):
+                offsets = read_offsets(stored, entry, Units(check_text(text), self.unit == "utf-16"))
+                (span,) = check_spans([[offsets.start, offsets.end, None]], text)
+                if offsets.mention is None:
+                    yield from ((text[span.start : span.end], label) for label in entry.labels)
+            for mention in (value_at(stored, at) for at in entry.mentions):
+                yield from ((mention, label) for label in entry.labels if isinstance(mention, str))
+        for item in stored if isinstance(stored, list) else ():  # one may have lost its offsets
+            mentions = [item.get(key) for key in MENTION_KEYS] if isinstance(item, dict) else []
+            yield from ((own, label) for own in mentions if isinstance(own, str) for label in labels_of(item))
+
+    def _store(self, values: dict[str, Any], moved: Any) -> None:
+        values[self.column] = parse_cell(values[self.column])[1](moved)
+
+
+def _may_hold_spans(item: Any) -> bool:
+    """Whether a value in which no span was found is a container that happens to have none, and not a bad span."""
+    if isinstance(item, dict):
+        is_span_like = any(key in item for key in ("start", "end", "labels"))
+        return (not is_span_like and (not item or any(isinstance(v, dict | list | None) for v in item.values()))) or (
+            isinstance(item.get("start"), list)
+        )
+    return item is None or (isinstance(item, list | tuple) and all(map(_may_hold_spans, item)))
 
 
 @dataclass(frozen=True)
-class SpanPair:
-    """Two columns: a start, and either an end or the mention itself."""
+class SpanPair(SpanColumns):
+    """Two columns: a start, and an end, a length or the mention itself. Each may be a list."""
 
     start: str
     other: str
@@ -103,123 +178,44 @@ class SpanPair:
     def columns(self) -> tuple[str, ...]:
         return self.start, self.other
 
-    def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        start, other = _parse_integer(values[self.start]), values[self.other]
-        if start in (None, "", -1):
-            return ()
-        if self._has_end():
-            return check_spans([{"start": start, "end": _parse_integer(other)}], text)
-        return check_spans([_as_span({"answer_start": start, "text": jsontext.as_text(other)})], text)
+    def entries(self, values: Mapping[str, Any]) -> tuple[Any, list[Entry]]:
+        start, other, key = values[self.start], values[self.other], self._other_key()
+        if _is_list(start):
+            stored = {"start": parse_cell(start)[0], key: parse_cell(other)[0]}
+            return stored, list(find_entries(stored))
+        stored, at = {"start": start, key: jsontext.as_text(other) if key == "text" else other}, (key,)
+        entry = Entry(("start",), at if key == "end" else None, at if key == "length" else None, [at] * (key == "text"))
+        return stored, [] if as_integer(start) in (None, "", -1) else [entry]
 
-    def write(self, values: dict[str, Any], spans: Sequence[Span], text: str) -> None:
-        for span in spans:
-            offsets, mention = {self.start: span.start}, text[span.start : span.end]
-            if self._has_end():
-                offsets[self.other] = span.end
-            elif jsontext.as_text(values[self.other]) != mention:
-                values[self.other] = _parse_integer(mention) if type(values[self.other]) is int else mention
-            for column, offset in offsets.items():
-                if offset != _parse_integer(values[column]):
-                    values[column] = str(offset) if isinstance(values[column], str) else offset
+    def _store(self, values: dict[str, Any], moved: Any) -> None:
+        stored = self.entries(values)[0]
+        for column, key in ((self.start, "start"), (self.other, self._other_key())):
+            if (new := moved[key]) != stored[key]:
+                is_number = type(values[column]) is int
+                values[column] = parse_cell(values[column])[1](new) if isinstance(new, list) else new
+                values[column] = as_integer(new) if is_number else values[column]
 
-    def _has_end(self) -> bool:
-        return bool(re.search(r"(?i)(?<![a-z])(?:end|stop)(?![a-z])|(?-i:End)", self.other))
+    def _label(self, entry: Entry) -> Any:
+        return None
 
-
-def find_offsets(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[SpanList | SpanPair]:
-    """The columns of a row, among `columns`, that look like offsets."""
-    for column in columns:
-        value = values.get(column)
-        if isinstance(value, str) and re.match(r"\s*(?:\[\s*[\[({]|\{)", value):
-            try:
-                value = parse_cell(value)[0]
-            except InputError:
-                continue
-        if _is_squad_answers(value) or (isinstance(value, list) and value and _is_span(value[0])):
-            yield SpanList(column)
-        elif isinstance(_parse_integer(value), int) and (name := _START_COLUMN.fullmatch(column)):
-            partners = [f"{name[1]}end{name[3]}".lower(), name[1].rstrip("_ ").lower(), f"{name[1]}text".lower()]
-            for other in (known for partner in partners for known in columns if known.lower() == partner):
-                if other in values:
-                    yield SpanPair(column, other)
-                    break
+    def _other_key(self) -> str:
+        if re.search(r"(?i)(?<![a-z])(?:ends?|stop)(?-i:(?![a-z]))|(?-i:End)|^to$", self.other):
+            return "end"
+        return "length" if re.search(r"(?i)(?<![a-z])len(?:gth)?$", self.other) else "text"
 
 
-def salvage_mentions(cell: Any, text: Any) -> Iterator[tuple[str, Any]]:
-    """Each mention and label that can be read from a list of spans, although others in it may be bad."""
-    stored = parse_cell(cell)[0]
-    for item in stored if isinstance(stored, list | tuple) else ():
-        mentions = (
-            [item[key] for key in _MENTION_KEYS if isinstance(item.get(key), str)] if isinstance(item, dict) else []
-        )
-        with suppress(InputError):
-            mentions += [text[s.start : s.end] for s in check_spans([_as_span(item)], check_text(text))]
-        yield from ((mention, label) for mention in mentions for label in _labels_of(item))
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, str) and value.startswith("["))
 
 
-def _is_squad_answers(value: Any) -> bool:
-    return isinstance(value, dict) and all(isinstance(value.get(key), list) for key in ("text", "answer_start"))
-
-
-def _is_span(item: Any) -> bool:
-    if isinstance(item, dict):
-        return any(type(item.get(start)) is int for start in ("answer_start", *(start for start, _ in _OFFSET_KEYS)))
-    return isinstance(item, list | tuple) and len(item) == 3 and [type(part) for part in item[:2]] == [int, int]
-
-
-def _as_span(item: Any) -> Any:
-    """Convert an entry to the form that `check_spans` takes. An answer is not an entity mention, so it has no label."""
-    if isinstance(item, list | tuple) and len(item) >= 2:
-        return [item[0], item[1], _first_label(item)]
-    if not isinstance(item, dict):
-        return item
-    mention = next((item[key] for key in _MENTION_KEYS if isinstance(item.get(key), str)), None)
-    for start, end in _OFFSET_KEYS:
-        if start in item and end in item:
-            label = _first_label(item)
-            return {"start": item[start], "end": item[end], "text": mention, "label": label}
-    if type(offset := item.get("answer_start")) is int and mention is not None:
-        return {"start": offset, "end": offset + len(mention), "text": mention}
-    return item
-
-
-def _first_label(item: Any) -> Any:
-    """True for a mention that has none."""
-    return next(iter(_labels_of(item)), True)
-
-
-def _labels_of(item: Any) -> list[Any]:
-    values = (
-        [item.get(key) for key in _LABEL_KEYS]
-        if isinstance(item, dict)
-        else item[2:3]
-        if isinstance(item, list | tuple)
-        else []
-    )
-    labels = (label for value in values for label in (value if isinstance(value, list) else [value]))
-    return [label for label in labels if isinstance(label, str | int)]
-
-
-def _move_entry(item: Any, span: Span, text: str) -> Any:
-    if not isinstance(item, dict):
-        return type(item)([span.start, span.end, *item[2:]])
-    keys = [key for key in _MENTION_KEYS if isinstance(item.get(key), str)]
-    moved = item | {key: text[span.start : span.end] for key in keys if item[key] == item[keys[0]]}
-    for start, end in _OFFSET_KEYS:
-        if start in item and end in item:
-            return moved | {start: span.start, end: span.end}
-    if "answer_end" in item:  # inclusive in some files, so shift it instead of setting it
-        moved["answer_end"] += span.end - _as_span(item)["end"]
-    return moved | {"answer_start": span.start}
-
-
-def new_entry(example: Any, span: Span, text: str) -> Any:
+def new_entry(example: Any, span: Span, text: str, unit: str | None) -> Any:
     """An entry like this one, which has the span's label, without what belongs to that mention alone, such as an id."""
-    if not isinstance(example, dict):
-        return _move_entry(example[:3], span, text)
-    keys = {*_MENTION_KEYS, *_LABEL_KEYS, *(key for pair in _OFFSET_KEYS for key in pair)}
-    return _move_entry({key: value for key, value in example.items() if key in keys}, span, text)
-
-
-def _parse_integer(value: Any) -> Any:
-    return int(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,9}", value.strip()) else value
+    (entry, *_), units = find_entries([example]), Units(text, unit == "utf-16")
+    start, end = units.from_characters(span.start), units.from_characters(span.end)
+    numbers = {entry.start: start, entry.end: end, entry.length: end - start}
+    changes = {at: number for at, number in numbers.items() if at}
+    moved = replaced([example], changes | dict.fromkeys(entry.mentions, text[span.start : span.end]))[0]
+    if not isinstance(moved, dict):
+        return moved[:3]
+    keys = {*MENTION_KEYS, *LABEL_KEYS, *(key for pair in USUAL_KEYS for key in pair), *(at[1] for at in changes)}
+    return {key: value for key, value in moved.items() if key in keys}

@@ -20,8 +20,11 @@ from maskwright.io.rows import InputPath
 
 
 @contextmanager
-def open_input(name: str) -> Iterator[InputPath]:
+def open_input(name: str | InputPath) -> Iterator[InputPath]:
     """The input as a path that can be read twice. A stream is first copied to a temporary file."""
+    if isinstance(name, InputPath):
+        yield name
+        return
     path = Path(name).expanduser()
     if name != "-" and not (path.exists() and stat.S_ISFIFO(path.stat().st_mode)):
         yield InputPath(path, name)
@@ -37,17 +40,18 @@ def open_input(name: str) -> Iterator[InputPath]:
 class Output:
     """The output's path, and the files that a run keeps beside it."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, companion_suffix: str | None = None) -> None:
         self.name, self.path = name, Path(os.path.realpath(Path(name).expanduser()))
         suffixes = "meta.json", "resume", "found", "skipped.jsonl", "partial", "lock", "replaced"
         self._beside = [Path(f"{self.path}.{suffix}") for suffix in suffixes]
         self.meta, self.resume, self.found, self.skipped, self._partial, self._lock, self._replaced = self._beside
+        self.companion = self.path.with_suffix(companion_suffix) if companion_suffix else None
 
     def check(self, source: Path) -> None:
         """Refuse an output that could harm the input or cannot be written, even with --force."""
         source, shown = source.resolve(), quote(self.name, 200)
         would_be_read = not self.path.suffix or is_text_file(self.path.name)  # by a later run on an input folder
-        for path in (self.path, *self._beside):
+        for path in (self.path, *self._beside, self.companion or self.path):
             same = path.exists() and source.exists() and path.samefile(source)
             if same or path in source.parents or (source in path.parents and would_be_read):
                 raise OutputError(f"The output {shown} would overwrite or mix with the input. Choose another.")
@@ -57,6 +61,8 @@ class Output:
             raise OutputError(f"The output {shown} is not a file. For standard output, pass -o -.")
 
     def check_replaceable(self, folder: bool, force: bool) -> None:
+        if self.companion and self.companion.exists() and not (force or self.resume.exists()):
+            raise OutputError(f"{self.companion.name} exists. Pass --force to replace it, or choose another output.")
         if not self.path.exists() or (folder and self.path.is_dir() and not any(self.path.iterdir())):
             return
         if self.path.is_dir() and not (folder and self.meta.exists()):

@@ -1,6 +1,7 @@
 """Reading texts where nothing is written back: a corpus for training and evaluation, or one text per line."""
 
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from maskwright.config.corpus import CorpusSettings
-from maskwright.errors import InputError
+from maskwright.errors import InputError, MaskwrightWarning
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.fields import TokenField
@@ -72,7 +73,7 @@ def open_corpus(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) 
 def open_reader(name: str, settings: CorpusSettings) -> Iterator[Reader]:
     try:
         with open_input(name) as location:
-            yield formats.reader_class(formats.input_format(location, settings))(location, settings)
+            yield formats.make_reader(formats.input_format(location, settings), location, settings)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 
@@ -86,7 +87,10 @@ def _to_record(item: ParsedRow) -> Record:
 
 
 def read_file_lines(path: Path, name: str) -> Iterator[str]:
-    for _, line in TextFile(path, name).lines():
+    file = TextFile(path, name, advice="Save it as UTF-8")
+    for note in file.notes:
+        warnings.warn(f"{name}: {note}", MaskwrightWarning, stacklevel=2)
+    for _, line in file.lines():
         if not isinstance(line, str):
             raise InputError(f"{name}, {line.place}: {line.cause}")
         yield line.rstrip("\r\n")

@@ -1,15 +1,20 @@
 """Rows, and what every format's reader and writer have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, ClassVar
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, quote
+from maskwright.io.addresses import Address, is_path, value_at
+from maskwright.io.layout import Layout
+from maskwright.io.lifting import Lift, lift_all, path_lift
 
+SAMPLE_ROWS = 100
 ROW_TOO_LARGE = f"The row is past the limit of {MAX_ROW_BYTES >> 20} MB. Split it, or check the file's format."
 
 
@@ -21,6 +26,8 @@ class Row:
     values: dict[str, Any]
     style: Any = None  # how the row was saved, such as its quoted cells, for a writer of the same format
     copy_index: int = 0  # in the output: its position among the rows made from the same input row
+    origins: Mapping[str, Sequence[Address]] = field(default_factory=dict)  # of each lifted column
+    is_accepted: bool = True  # not if its annotator rejected or skipped it
 
 
 @dataclass(frozen=True)
@@ -29,24 +36,66 @@ class BadRow:
     cause: str
 
 
+def is_within_limit(row: Row | BadRow) -> bool:
+    """Looking ahead stops at a row that is too large, since reading past it takes long."""
+    return isinstance(row, Row) or not row.cause.startswith(ROW_TOO_LARGE)
+
+
 @dataclass(frozen=True)
 class InputPath:
     path: Path
     name: str  # as shown in messages
+    is_frame: bool = False  # it is a copy of a table in memory, in which a null is a missing value
 
 
 class Reader(ABC):
     """Reads one format. `rows` starts from the top on each call."""
 
-    nulls_are_empty: ClassVar[bool] = False  # whether a null in the text column means an empty text
+    nulls_are_empty = False  # whether a null in the text column means an empty text
+    holds_objects: ClassVar[bool] = False  # whether a cell may hold nested values
+    holds_pairs = False  # whether its rows are spaCy's [text, annotations]
+    is_sensitive = False  # whether its text is being hidden
 
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         self.path, self.name, self.settings = location.path, location.name, settings
+        self.nulls_are_empty |= location.is_frame
         self.columns: list[str] = []  # from the header, in a format that has one
         self.notes: list[str] = []  # remarks on the file, for the summary at the end of the run
+        self.layout_of_tool: Layout | None = None
+        self.lifts: dict[str, Lift] = {}  # the nested values that `rows` gives as columns
 
     @abstractmethod
-    def rows(self) -> Iterator[Row | BadRow]: ...
+    def stored_rows(self) -> Iterator[Row | BadRow]:
+        """The rows as the file has them."""
+
+    def rows(self) -> Iterator[Row | BadRow]:
+        tool, left_out = self.layout_of_tool, 0
+        for row in self.stored_rows():
+            if isinstance(row, Row) and (tool or self.lifts):
+                is_accepted = not tool or tool.is_accepted(row.values)
+                if self.settings.selection == "accepted" and not is_accepted:
+                    left_out += 1
+                    continue
+                values, origins = lift_all(self.lifts, row.values)
+                row = replace(row, values=values, origins=origins, is_accepted=is_accepted)
+            yield row
+        note = (
+            f"Left out, as their annotator rejected, skipped or had not reached them: {left_out:,} of the input's rows."
+        )
+        self.notes += [note] * (left_out > 0 and note not in self.notes)
+
+    def use(self, layout: Layout | None) -> None:
+        if layout:
+            self.layout_of_tool, self.lifts = layout, dict(layout.lifts)
+
+    def lift_path(self, path: str) -> bool:
+        """If the first rows have a value at this path, give it as a column of that name from now on."""
+        if path not in self.lifts and is_path(path):
+            lift, rows = path_lift(path), takewhile(is_within_limit, islice(self.rows(), SAMPLE_ROWS))
+            records = (row.values for row in rows if isinstance(row, Row))
+            if any(value_at(values, at) is not None for values in records for at in lift.find(values)):
+                self.lifts[path] = lift
+        return path in self.lifts
 
     def files(self) -> list[Path]:
         return [self.path]
@@ -63,8 +112,10 @@ class Reader(ABC):
 class Sink(ABC):
     """Writes one format. `check` sees every row before the model loads, so that `write` never has to refuse one."""
 
-    longest_text: ClassVar[int | None] = None  # in characters, if the format has a limit
-    holds_formulas: ClassVar[bool] = False  # whether a spreadsheet would run a text that looks like a formula
+    longest_text: int | None = None  # in characters, if the format has a limit
+    holds_formulas = False  # whether a spreadsheet would run a text that looks like a formula
+    companion_suffix: str | None = None  # of a second file, which stands beside the output
+    companion = b""  # its content, after `write`
 
     def __init__(self, reader: Reader, settings: CorpusSettings, rewritten: Sequence[str]) -> None:
         self.reader, self.settings, self.rewritten_columns = reader, settings, rewritten

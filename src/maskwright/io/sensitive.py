@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from maskwright.errors import InputError, OptionError, located, quote, quoting_only
+from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
-from maskwright.io.fields import TextField
+from maskwright.io.fields import SeveralTextsField, TextField
 from maskwright.io.formats.plain import FolderReader
-from maskwright.io.offsets import SpanList, parse_cell, salvage_mentions
+from maskwright.io.offsets import SpanList
 from maskwright.io.rows import BadRow, Reader, Row, Sink
 from maskwright.result import Span
 from maskwright.text.classes import read_label
@@ -25,6 +26,7 @@ class SensitiveCorpus(Corpus):
     def __init__(self, reader: Reader, sink: type[Sink], labels: Collection[str]) -> None:
         """`labels` are those that are redacted."""
         self.subject_column = self.identifiers_column = None
+        reader.is_sensitive = True
         self._labels = {label.casefold() for label in labels}
         self._named = {name for value in vars(reader.settings).values() for name in _strings_in(value)}
         if isinstance(reader, FolderReader):
@@ -115,13 +117,13 @@ class SensitiveCorpus(Corpus):
                     e for e, owner in zip(entries, owners, strict=True) if owner == self.rewritten_columns[place]
                 ]
                 entries = [_with_offsets(entry, text) for entry in entries]
-            spans = SpanList(column).read({column: entries}, text)
+            spans = SpanList(column, unit="characters").read({column: entries}, text)
         return [replace(span, label="MISC" if span.label in (None, True) else span.label) for span in spans]
 
     def _further(self, row: Row, place: int, text: str) -> list[Span]:
         """The spans that are redacted for a label other than their first."""
         field = self.fields[place]
-        if not (self._labels and isinstance(field, TextField)):
+        if not (self._labels and isinstance(field, TextField)) or isinstance(field, SeveralTextsField):
             return []
         lists = (each for each in field.span_columns if isinstance(each, SpanList))
         spans = (span for each in lists for span in each.further_labels(row.values, text))
@@ -131,8 +133,8 @@ class SensitiveCorpus(Corpus):
         for field in self.fields:
             with suppress(InputError, KeyError, TypeError):
                 if isinstance(field, TextField):
-                    for column in field.columns[1:]:
-                        yield from salvage_mentions(values.get(column), values.get(field.column))
+                    for offsets in (own for own in field.span_columns if isinstance(own, SpanList)):
+                        yield from offsets.salvage(values, values.get(field.column))
                     continue
                 tokens = parse_cell(values[field.column])[0]
                 for tags in (parse_cell(values[column])[0] for column in field.tags):
@@ -145,7 +147,7 @@ class SensitiveCorpus(Corpus):
 
     def _may_quote_header(self, value: object) -> bool:
         """Where a file has no header, its first row is taken for one."""
-        return self._may_quote(value) or (isinstance(value, str) and value.isidentifier())
+        return self._may_quote(value) or (isinstance(value, str) and _is_name(value, self.reader.holds_objects))
 
 
 def _with_offsets(entry: Any, text: str) -> Any:
@@ -155,6 +157,10 @@ def _with_offsets(entry: Any, text: str) -> Any:
     if not (match := re.search(rf"(?<!\w){re.escape(mention)}(?!\w)", text) or re.search(re.escape(mention), text)):
         raise InputError("An entry has no offsets, and its text is not in the row. Copy the text exactly.")
     return entry | {"start": match.start(), "end": match.end()}
+
+
+def _is_name(value: str, may_be_path: bool) -> bool:
+    return (re.sub(r"\[\]|\.", "", value) if may_be_path else value).isidentifier()
 
 
 def _strings_in(value: object) -> list[str]:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, located, quote
-from maskwright.io.corpus import SAMPLE_ROWS, no_rows_error, refuse_row
-from maskwright.io.fields import Columns
+from maskwright.io.columns import Columns
+from maskwright.io.corpus import no_rows_error, refuse_row
+from maskwright.io.lifting import SEPARATOR, Several
 from maskwright.io.records import open_reader
-from maskwright.io.rows import BadRow, Reader, Row
+from maskwright.io.rows import SAMPLE_ROWS, BadRow, Reader, Row
+from maskwright.text.splice import check_text
 
 T = TypeVar("T")
 
@@ -18,6 +20,12 @@ class RowValues(NamedTuple):
     """The values of a row, read so that an error names its column."""
 
     values: Mapping[str, Any]
+
+    def text(self, column: str) -> str:
+        def joined(value: Any) -> Any:
+            return SEPARATOR.join(check_text(own or "") for own in value) if isinstance(value, Several) else value
+
+        return self.read(column, lambda value: check_text(joined(value)))
 
     def read(self, column: str, convert: Callable[[Any], T]) -> T:
         if column not in self.values:
@@ -29,7 +37,8 @@ class RowValues(NamedTuple):
 def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
     """The column names, and the first rows that can be read."""
     sample = [row for row in islice(reader.rows(), SAMPLE_ROWS) if isinstance(row, Row)]
-    return reader.columns or list(dict.fromkeys(column for row in sample for column in row.values)), sample
+    names = reader.columns or [column for row in sample for column in row.values]
+    return list(dict.fromkeys([*names, *reader.lifts])), sample
 
 
 def read_table(
@@ -39,15 +48,22 @@ def read_table(
     with open_reader(name, settings) as reader:
         names = first_rows(reader)[0]
         parse = parser_for(Columns(reader, names)) if names else None
-        good, bad = [], []
-        for row in islice(reader.rows(), settings.limit):
+        good, bad = list[T](), list[BadRow]()
+
+        def parsed(row: Row | BadRow) -> T | BadRow:
+            if isinstance(row, BadRow):
+                return row
             try:
-                if isinstance(row, BadRow) or not parse:
-                    raise InputError(row.cause if isinstance(row, BadRow) else "The row has no columns.")
-                good.append(parse(RowValues(row.values)))
+                return parse(RowValues(row.values)) if parse else BadRow(row.place, "The row has no columns.")
             except InputError as error:
-                bad.append(BadRow(row.place, str(error)))
-                refuse_row(reader, bad[-1])
+                return BadRow(row.place, str(error))
+
+        for item in (items := map(parsed, islice(reader.rows(), settings.limit))):
+            if isinstance(item, BadRow):
+                refuse_row(reader, item, None if good else items)
+                bad.append(item)
+            else:
+                good.append(item)
         if not good:
             raise no_rows_error(reader, bad)
         return good, len(bad)

@@ -31,8 +31,10 @@ _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f]{6}|[a-z][ŽŠŸŒˆ˜‡ƒ‰�
 
 
 class TextFile:
-    def __init__(self, path: Path, name: str, encoding: str | None = None) -> None:
+    def __init__(self, path: Path, name: str, encoding: str | None = None, advice: str | None = None) -> None:
+        """`advice` is for a file whose encoding no flag can name."""
         self.path, self.name = path, name
+        self._advice = advice or "Name its encoding with --encoding"
         with self._open_bytes() as stream:
             start = stream.read(4096)
         self.bom = next((bom for bom in _BOMS if start.startswith(bom)), b"")
@@ -54,9 +56,7 @@ class TextFile:
             try:
                 yield io.TextIOWrapper(stream, self.encoding, errors, newline="")
             except UnicodeError as error:
-                raise InputError(
-                    f"{self.name} is cut off, or is not {self.encoding} text. Name its encoding with --encoding."
-                ) from error
+                raise InputError(f"{self.name} is cut off, or is not {self.encoding} text. {self._advice}.") from error
 
     def lines(self) -> Iterator[tuple[int, str | BadRow]]:
         """Each line with its ending, numbered from 1, or what is wrong with it."""
@@ -76,7 +76,7 @@ class TextFile:
         if len(row) > MAX_ROW_BYTES // 4 and len(row.encode(errors="replace")) > MAX_ROW_BYTES:
             return ROW_TOO_LARGE
         if not row.isascii() and _SURROGATE.search(row):
-            return f"It has bytes that are not {self.encoding}. Name the file's encoding with --encoding."
+            return f"It has bytes that are not {self.encoding}. {self._advice}."
         return None
 
     def head(self, size: int = 1 << 16) -> str:
@@ -103,10 +103,11 @@ class TextFile:
             return "utf-8"
         if _NOT_WESTERN.search(sample.decode("cp1252", "surrogateescape")):
             raise InputError(
-                f"{self.name} is not UTF-8, and does not look like Windows-1252. Name its encoding with "
-                "--encoding, such as cp1252, mac-roman, cp1250, cp1251 or gb18030."
+                f"{self.name} is not UTF-8, and does not look like Windows-1252. {self._advice}. "
+                "It may be mac-roman, cp1250, cp1251 or gb18030."
             )
-        self.notes.append("The input was read as Windows-1252; if that is wrong, pass --encoding. The output is UTF-8.")
+        advice = self._advice[0].lower() + self._advice[1:]
+        self.notes.append(f"The input was read as Windows-1252, and the output is UTF-8. If that is wrong, {advice}.")
         return "cp1252"
 
     @contextmanager

@@ -8,9 +8,11 @@ from maskwright.config.corpus import SourceSettings
 from maskwright.config.decoding import GenerateSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.columns import Columns
 from maskwright.io.corpus import Corpus, ParsedRow
-from maskwright.io.fields import Columns, TextField
+from maskwright.io.fields import TextField
 from maskwright.io.formats.delimited import is_formula
+from maskwright.io.nested_sink import NestedSink
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
@@ -47,7 +49,7 @@ class _SourceCorpus(Corpus):
             self.fields.append(TextField(column, (), reader.nulls_are_empty))
 
     def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = sink(self.reader, self.settings, [self.added_columns["generated"]])
+        self.sink = NestedSink(sink, self.reader, self.settings, [self.added_columns["generated"]])
         self.selected_columns = Columns(self.reader, [*self.columns.names, *self.added_columns.values()]).require_all(
             self.settings.columns
         )

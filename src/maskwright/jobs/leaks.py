@@ -6,9 +6,10 @@ from typing import Any
 
 from maskwright.config.identifiers import ID, MISC, NRP, PERSON
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import ParsedRow, Variant
-from maskwright.io.offsets import parse_cell
 from maskwright.io.sensitive import SensitiveCorpus
+from maskwright.jobs.frames import ROW_PLACE
 from maskwright.result import Edit
 from maskwright.rewrite.hiding.hider import HiddenRow, Hider
 from maskwright.rewrite.identifiers.cells import CellScanner
@@ -21,9 +22,10 @@ class LeakCheck:
     def __init__(self, corpus: SensitiveCorpus, hider: Hider) -> None:
         self._corpus, self._hider, settings = corpus, hider, hider.settings
         self._scanner = CellScanner(settings) if settings.goal == "share" else None
-        self._labels = {column for field in corpus.fields for column in field.columns[1:]}
+        self._labels = {column for field in corpus.fields for column in (*field.columns[1:], *field.further_columns)}
         allowed = map(corpus.columns.get, corpus.settings.copy_column)
         self._exempt = {*corpus.rewritten_columns, *corpus.added_columns.values(), *allowed, corpus.subject_column}
+        self._exempt.add(ROW_PLACE)
 
     def __call__(self, item: ParsedRow) -> HiddenRow:
         """Hide the row's secrets as the run will, and search the rest of its output."""

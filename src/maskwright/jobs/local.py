@@ -24,7 +24,10 @@ _Changes = dict[tuple[int, int], str]  # the new text of a variant's edits, by f
 
 
 class LocalExecutor:
-    def __init__(self, model: Resources | ModelSettings, request: ChunkRequest) -> None:
+    def __init__(
+        self, model: Resources | ModelSettings, request: ChunkRequest, on_batch: Callable[[], None] | None = None
+    ) -> None:
+        self._on_batch = on_batch
         resources, self._request = Resources(model) if isinstance(model, ModelSettings) else model, request
         self._pipeline = Pipeline(resources, request.settings, request.index, self._saved)
         self._finder = load_finder(resources, request.settings) if request.detects else None
@@ -100,6 +103,8 @@ class LocalExecutor:
         return True
 
     def _saved(self, inputs: object, compute: Callable[[], Any]) -> Any:
+        if self._on_batch:
+            self._on_batch()
         if self.journal is None:
             return compute()
         digest = _digest(inputs).hex()

@@ -14,11 +14,11 @@ FORMAT_VERSION = 1
 
 def input_hash(reader: Reader) -> str:
     """SHA-256 of the file; for a folder, of its files' names and hashes."""
-    digests = {}
+    digests, folder = {}, reader.path if reader.path.is_dir() else reader.path.parent
     for path in reader.files():
         with path.open("rb") as file:
-            digests[path.relative_to(reader.path).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hash_of(digests) if reader.path.is_dir() else digests["."]
+            digests[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hash_of(digests) if reader.path.is_dir() or len(digests) > 1 else digests[reader.path.name]
 
 
 def describe_run(reader: Reader, groups: Iterable[Settings]) -> dict[str, Any]:

@@ -8,9 +8,11 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.decoding import DecodeSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.io.columns import Columns
 from maskwright.io.corpus import Corpus, ParsedRow
-from maskwright.io.fields import Columns, TokenField
+from maskwright.io.fields import TokenField
 from maskwright.io.formats.delimited import is_formula
+from maskwright.io.nested_sink import NestedSink
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.tables import first_rows
 from maskwright.jobs.identifying import size_of
@@ -45,7 +47,7 @@ class _PredictedCorpus(Corpus):
     """Its rows are copied, and two columns are added."""
 
     def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = sink(self.reader, self.settings, self.rewritten_columns)
+        self.sink = NestedSink(sink, self.reader, self.settings, self.rewritten_columns)
         self.added_columns = {name: self.settings.column_prefix + name for name in ("predicted", "confidence")}
         known = Columns(self.reader, [*self.columns.names, *self.added_columns.values()])
         self.selected_columns = known.require_all(self.settings.columns)
@@ -135,7 +137,7 @@ class Predicting(ResumableJob[DecodeSettings]):
     def _counted_row(self, item: ParsedRow, stored: list[Any]) -> Row:
         value, confidence = stored
         self.summary.empty += _is_empty(item)
-        if not _is_empty(item) and (answer := self._answer(item, value)):
+        if item.row.is_accepted and not _is_empty(item) and (answer := self._answer(item, value)):
             self.summary.answers.append(answer)
         return self._row(item, value, confidence)
 

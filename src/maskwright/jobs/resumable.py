@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.decoding import DecodeSettings
 from maskwright.config.model import ModelSettings
+from maskwright.config.revisions import pinned_to, revisions_in
 from maskwright.errors import InputError, OptionError, OutputError
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
@@ -69,7 +70,7 @@ class ResumableJob(ABC, Generic[S]):
 
     def open(self, location: InputPath, source_format: str, target_format: str) -> None:
         self.progress("checking", 0, 0)
-        reader = formats.reader_class(source_format)(location, self.files)
+        reader = formats.make_reader(source_format, location, self.files)
         self.corpus = self.corpus_of(reader, formats.sink_class(target_format))
 
     def items(self) -> Iterator[ParsedRow]:
@@ -97,12 +98,14 @@ class ResumableJob(ABC, Generic[S]):
         )
         return rows, total
 
-    def start(self, pinned: str | None = None) -> dict[str, Any]:
+    def start(self, stopped: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """`stopped` is the model's entry in the resume file of the run to go on with."""
         self.check()
         self.progress("loading", 0, 0)
-        return self.load(replace(self.model, pinned=pinned))
+        with pinned_to(revisions := tuple(revisions_in(stopped))):
+            return self.load(replace(self.model, pinned=(stopped or {}).get("precision"), pinned_revisions=revisions))
 
-    def execute(self, input: str, output: str, force: bool) -> list[str]:
+    def execute(self, input: str | InputPath, output: str, force: bool) -> list[str]:
         """Do the whole run, and return notes on the files for its summary."""
         with explain_os_errors("standard output" if output == "-" else output), open_input(input) as location:
             source_format = formats.input_format(location, self.files)
@@ -115,10 +118,12 @@ class ResumableJob(ABC, Generic[S]):
                     self.corpus.sink.write(self.rows(None), sys.stdout.buffer)
                 sys.stdout.buffer.flush()
                 return [*self.corpus.reader.notes, *(f"Skipped {bad.place}: {bad.cause}" for bad in self.skipped)]
-            target = Output(output)
+            target = Output(output, self.corpus.sink.companion_suffix)
             target.check(location.path)
+            for path in () if location.path.is_dir() else self.corpus.reader.files():
+                target.check(path)
             with target.locked():
-                self._write_resumably(target, target_format == "folder", force)
+                self._write_resumably(target, target_format in formats.FOLDERS, force)
             listed = [f"The skipped rows are listed in {target.skipped.name}."] if self.skipped else []
             return [*self.corpus.reader.notes, *listed]
 
@@ -140,7 +145,7 @@ class ResumableJob(ABC, Generic[S]):
                 journal.header = None
 
         check_resumable()  # once before the model loads, so that most refusals are fast
-        header["model"] = self.start(journal.header["model"]["precision"] if journal.header else None)
+        header["model"] = self.start(journal.header["model"] if journal.header else None)
         check_resumable()
         try:
             self.prepare(target.found, header | {"settings": header["settings"] | {"seed": None}})
@@ -170,6 +175,8 @@ class ResumableJob(ABC, Generic[S]):
                 self.settings = resumed
 
     def _write_side_files(self, target: Output, header: dict[str, Any]) -> None:
+        if target.companion:
+            write_atomically(target.companion, self.corpus.sink.companion)
         write_atomically(target.meta, json.dumps(header | {"counts": self.counts()}, indent=2) + "\n")
         if self.skipped:
             name = self.corpus.reader.name

@@ -32,6 +32,7 @@ class Summary:
     from_unlabelled: int = 0  # real texts that the teacher labelled
     # By "classes" or "spans": the `metric`, its cross-validated `value`, a `baseline` and the number of `rows`.
     teacher_scores: dict[str, dict[str, Any]] = field(default_factory=dict)
+    _unchanged_empty: int = field(default=0, init=False, repr=False, compare=False)  # of `unchanged`
 
 
 def describe_summary(summary: Summary, output: str) -> list[str]:
@@ -64,7 +65,7 @@ def _notes(summary: Summary) -> list[str]:
     short = summary.short if summary.rows_out > summary.rows_in else 0  # with one variant, the unchanged rows say it
     counts = {
         "Resumed after {} that an earlier run had done.": summary.resumed,
-        "Written unchanged, as no new variant could be made: {}.": summary.unchanged,
+        "Written unchanged, as no new variant could be made: {}.": summary.unchanged - summary._unchanged_empty,
         "Had fewer different variants than were asked for: {} of the input.": short,
         "Empty or marked as missing in the input, and copied: {}.": summary.empty,
         "Withheld, as something hidden was still there after every attempt: {}.": summary.withheld,

@@ -1,5 +1,6 @@
 """Read and validate the whole input before the model loads, so that a bad last row is found in seconds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,15 +9,18 @@ from typing import Any
 
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, no_rows_error
 from maskwright.io.fields import TokenField
-from maskwright.io.offsets import SpanList, SpanPair, find_offsets, parse_cell
-from maskwright.io.rows import BadRow
+from maskwright.io.rows import SAMPLE_ROWS, BadRow
 from maskwright.io.sensitive import SensitiveCorpus
+from maskwright.io.unnamed_offsets import find_offsets
 from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.patterns import find_inline_labels, is_missing_value
 from maskwright.text.tokens import check_named, middle_prefix
+
+_ID = re.compile(r"(?i:(?:^|[_ .-])(?:ids?|idx|[ug]uid|hash))$|[a-z]I[dD]$")
 
 
 @dataclass
@@ -28,6 +32,7 @@ class Survey:
     skipped: list[BadRow] = field(default_factory=list)
     mentions: set[str] = field(default_factory=set)  # of all labelled spans; the model must not write them unlabelled
     free_text: list[str] = field(default_factory=list)  # copied columns that may hold original text
+    ids: dict[str, set[str]] = field(default_factory=dict)  # copied columns of ids, each with its first values
     columns: list[str] = field(default_factory=list)  # of the output
 
 
@@ -37,7 +42,7 @@ def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) 
         raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
     columns = dict.fromkeys(corpus.reader.columns)
     tags: Counter[str] = Counter()
-    used = {column for field in corpus.fields for column in field.columns}
+    used = {column for field in corpus.fields for column in (*field.columns, *field.further_columns)}
     allowed = {corpus.columns.require(name, "--copy-column") for name in corpus.settings.copy_column}
     unedited = set(range(len(corpus.fields)))
     for item in corpus.parsed_rows():
@@ -62,6 +67,7 @@ def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) 
             found.mentions.update(label.mention for label in find_inline_labels(text))
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
+        _find_ids(found, values, copied)
         if isinstance(first := corpus.fields[0], TokenField):
             tags.update(map(str, parse_cell(values[first.tags[0]])[0]) if first.tags else ())
             if settings.replace or settings.phrases or settings.hides or settings.goal == "train":
@@ -102,31 +108,30 @@ def _try_output(corpus: Corpus, item: ParsedRow, unedited: set[int]) -> ParsedRo
     return tried
 
 
+def _find_ids(found: Survey, values: dict[str, Any], copied: list[str]) -> None:
+    """Columns that are named like ids, and whose values do not repeat in the first rows."""
+    if found.rows == 1:
+        found.ids = {column: set() for column in copied if _ID.search(column)}
+    for column, seen in list(found.ids.items()) if found.rows <= SAMPLE_ROWS else ():
+        if (value := str(values.get(column))) in seen:
+            del found.ids[column]
+        seen.add(value)
+
+
 def _refuse_stale_offsets(corpus: Corpus, item: ParsedRow, copied: list[str]) -> None:
-    values = item.row.values
-    for label in find_offsets(values, copied):
-        others = [values[column] for column in values if column not in corpus.rewritten_columns]
-        fitting = [passage for passage in item.passages if _points_into(label, values, passage.text)]
-        elsewhere = any(isinstance(other, str) and _points_into(label, values, other) for other in others)
-        if fitting or (isinstance(label, SpanList) and not elsewhere):
-            name = ":".join(label.columns)
-            if name.endswith("identifiers"):
-                raise OptionError(
-                    f"Column {quote(name)} of {corpus.reader.name} looks like the output of detect. Pass --goal share "
-                    f"--identifiers-column {name} to hide what it lists, or --spans-column {name} to keep that text."
-                )
+    texts = [text for field in corpus.fields for text in field.texts(item.row.values)] if copied else []
+    for found in find_offsets(item.row.values, copied, texts):
+        name = ":".join(found.columns)
+        if name.endswith("identifiers"):
             raise OptionError(
-                f"Column {quote(label.columns[0])} of {corpus.reader.name} looks like offsets into the text, which "
-                f"would go stale. Pass --spans-column {name} to move them, "
-                f"or --copy-column {label.columns[0]} if they are something else."
+                f"Column {quote(name)} of {corpus.reader.name} looks like the output of detect. Pass --goal share "
+                f"--identifiers-column {name} to hide what it lists, or --spans-column {name} to keep that text."
             )
-
-
-def _points_into(label: SpanList | SpanPair, values: dict[str, Any], text: str) -> bool:
-    try:
-        return bool(label.read(values, text))
-    except InputError:
-        return False
+        raise OptionError(
+            f"Column {quote(found.columns[0])} of {corpus.reader.name} looks like offsets into the text, which "
+            f"would go stale. Pass --spans-column {name} to move them, "
+            f"or --copy-column {found.columns[0]} if they are something else."
+        )
 
 
 def _refuse_missing_labels(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from maskwright.config.checks import check_integer
 from maskwright.config.corpus import CorpusSettings
@@ -19,10 +19,11 @@ from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, count_changed_words
 from maskwright.io.paths import Output, explain_os_errors, open_input
 from maskwright.io.provenance import pack_written
-from maskwright.io.rows import Reader, Row, Sink
+from maskwright.io.rows import InputPath, Reader, Row, Sink
 from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.balancing import Balance
 from maskwright.jobs.executor import ChunkRequest, Executor
+from maskwright.jobs.frames import synthesize_frame
 from maskwright.jobs.hiding import Hiding
 from maskwright.jobs.identifying import ROW_CHARACTERS, size_of
 from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
@@ -39,28 +40,57 @@ if TYPE_CHECKING:
 # A row's chunk depends only on its position, so that a resumed run forms the same batches.
 _CHUNK_CHARACTERS = 16_000
 
+Frame = TypeVar("Frame")
 
+
+@overload
 def synthesize(
-    input: str | os.PathLike[str],
+    input: Any,
     output: str | os.PathLike[str],
     *,
     writer: "Writer | None" = None,
     force: bool = False,
     progress: Progress | None = None,
     **options: Any,
-) -> Summary:
+) -> Summary: ...
+
+
+@overload
+def synthesize(
+    input: Frame, *, writer: "Writer | None" = None, progress: Progress | None = None, **options: Any
+) -> Frame: ...
+
+
+def synthesize(
+    input: Any,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    writer: "Writer | None" = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Any:
     """Write `n` rewritten rows for each row of a corpus, with labels kept right. This is `maskwright synth`.
 
     Args:
-        input: A file, a folder of text files, or "-" for standard input.
+        input: A file, a folder of text files, "-" for standard input, a pandas DataFrame or a `datasets.Dataset`.
         output: A file whose extension names its format, a folder, or "-". It appears only when complete.
             After an interruption, the same call resumes where it stopped.
+            Without it, a DataFrame or a Dataset gives a new one, in place of the summary.
         writer: A loaded model, in place of the options of `maskwright.load`.
         force: Replace an existing output, and discard a stopped run that had other input or settings.
         progress: Called with the stage ("checking", "loading", "detecting" or "writing"), the work done, and the total.
         options: Any flag of the command, with underscores: `n=3, spans_column="entities", rate=0.2`.
     """
-    return Synthesis(writer, options, progress).write(input, output, force)
+
+    def run(source: str | os.PathLike[str] | InputPath, target: str | os.PathLike[str]) -> Summary:
+        return Synthesis(writer, options, progress).write(source, target, force)
+
+    if not isinstance(input, str | os.PathLike):
+        return synthesize_frame(input, None if output is None else os.fspath(output), options, run)
+    if output is None:
+        raise OptionError("Name the output. Only a DataFrame or a Dataset is returned.")
+    return run(input, output)
 
 
 def preview(
@@ -85,6 +115,7 @@ def preview(
 class Synthesis(ResumableJob[RewriteSettings]):
     survey: Survey
     executor: Executor
+    on_batch: Callable[[], None] | None = None  # called more often than `progress`, in a local run
 
     def __init__(
         self,
@@ -123,10 +154,10 @@ class Synthesis(ResumableJob[RewriteSettings]):
         self._balance: Balance | None = None
         self._written: list[int] = []  # the rows written for each input row, where that varies
 
-    def write(self, input: str | os.PathLike[str], output: str | os.PathLike[str], force: bool) -> Summary:
+    def write(self, input: str | os.PathLike[str] | InputPath, output: str | os.PathLike[str], force: bool) -> Summary:
         if self.files.unlabelled and output != "-":
             Output(os.fspath(output)).check(Path(self.files.unlabelled))
-        notes = self.execute(os.fspath(input), os.fspath(output), force)
+        notes = self.execute(input if isinstance(input, InputPath) else os.fspath(input), os.fspath(output), force)
         self.summary.notes += notes
         return self.summary
 
@@ -163,6 +194,9 @@ class Synthesis(ResumableJob[RewriteSettings]):
                 self.corpus.check_unlabelled(item)
                 most, self.work = most + 1, self.work + self.work_of(item)
             self.summary.notes.append("The new rows are model-labelled. Do not test a model on them.")
+        if found.ids and (self.files.n > 1 or self.files.include_original):
+            names = ", ".join(map(quote, found.ids))
+            self.summary.notes.append(f"Copied to each variant, so their values are no longer unique: {names}.")
         self.corpus.sink.prepare(found.columns, most)
 
     def items(self) -> Iterator[ParsedRow]:
@@ -182,7 +216,7 @@ class Synthesis(ResumableJob[RewriteSettings]):
         else:
             from maskwright.jobs.local import LocalExecutor  # imports torch, so it waits until the input is validated
 
-            self.executor = LocalExecutor(self._resources or model, request)
+            self.executor = LocalExecutor(self._resources or model, request, self.on_batch)
         description = dict(self.executor.describe())
         self.summary.teacher_scores = description.pop("teacher_scores", {})
         return description
@@ -238,6 +272,7 @@ class Synthesis(ResumableJob[RewriteSettings]):
                 counts = count_changed_words(item, variant)
                 changed, words = changed + counts[0], words + counts[1]
                 summary.unchanged += not any(variant.edits)
+                summary._unchanged_empty += not any(variant.edits) and is_empty(item)
                 summary.long_runs += variant.long_runs
             summary.short += not is_empty(item) and not all(any(v.edits) and not v.repeats for v in variants)
             summary.changed = changed / max(words, 1)

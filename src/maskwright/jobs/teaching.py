@@ -6,13 +6,15 @@ from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import OptionError, located
+from maskwright.io.cells import parse_cell
+from maskwright.io.columns import Columns
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
-from maskwright.io.fields import Columns, Passage, TokenField
+from maskwright.io.fields import Passage, TokenField
 from maskwright.io.labelling import LabelCells
-from maskwright.io.offsets import find_offsets, parse_cell
 from maskwright.io.records import open_corpus, open_reader
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.tables import first_rows
+from maskwright.io.unnamed_offsets import find_offsets
 from maskwright.jobs.survey import is_empty
 from maskwright.result import Span
 from maskwright.text.tagging import word_ranges
@@ -25,6 +27,9 @@ class TaughtCorpus(Corpus):
     details = (*Corpus.details, "confidence", "label_changed")
 
     def __init__(self, reader: Reader, sink: type[Sink]) -> None:
+        has_classes = reader.layout_of_tool and reader.layout_of_tool.has_classes
+        label_column = reader.settings.label_column or ("label" if has_classes else None)
+        reader.settings = replace(reader.settings, selection="accepted", label_column=label_column)
         super().__init__(reader, sink)
         if len(self.fields) > 1:
             raise OptionError(
@@ -49,7 +54,7 @@ class TaughtCorpus(Corpus):
                 with located(self.reader.name):
                     check_named(parse_cell(item.row.values[field.tags[0]])[0], "--unlabelled")
         if self.settings.unlabelled and self.fields[0].columns[1:] and not self.cells.writes_spans:
-            raise OptionError("--unlabelled writes spans to one column of lists, or one of tags. Name only one.")
+            raise OptionError("--unlabelled writes spans to one column of plain lists, or one of tags. Name only one.")
 
     def unlabelled_rows(self) -> Iterator[ParsedRow]:
         """The rows of `--unlabelled` that have text. Only their text is used."""
@@ -63,7 +68,7 @@ class TaughtCorpus(Corpus):
             )
         if same_format:
             reading = replace(reading, encoding=self.settings.encoding, delimiter=self.settings.delimiter)
-        if own:
+        if own and not reader.layout_of_tool:
             reading = (
                 replace(reading, tokens_column=own)
                 if isinstance(field, TokenField)
@@ -92,6 +97,9 @@ class TaughtCorpus(Corpus):
     def class_cells(self, variant: Variant) -> dict[str, Any]:
         return self.cells.of_class(tuple(variant.label)) if variant.label else {}
 
+    def _roots(self) -> set[str]:
+        return {root for name, lift in self.reader.lifts.items() for root in lift.roots if root != name}
+
     def _labelled_row(self, item: ParsedRow, variant: Variant) -> Row:
         spans = [Span(*span) for span in variant.spans]
         text = item.passages[0].text
@@ -100,5 +108,7 @@ class TaughtCorpus(Corpus):
         cells = self.cells.of_text(text, item.row.values["tokens"], spans)
         row = self.reader.new_row(dict.fromkeys(self.columns.names) | self.class_cells(variant) | cells)
         values = {name: row.values[name] for name in self.selected_columns or row.values}
+        if self.reader.layout_of_tool:  # a tool may not load a null
+            values = {name: value for name, value in values.items() if value is not None or name in self._roots()}
         details = {"variant": 0, "changed": 0.0, "edits": [], "confidence": variant.confidence, "label_changed": True}
         return replace(row, values=values | {column: details.get(name) for name, column in self.added_columns.items()})

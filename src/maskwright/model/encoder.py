@@ -8,11 +8,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.errors import ModelError
-from maskwright.model.frame import SpecialTokens
+from maskwright.model.frame import SpecialTokens, padded_batches
 from maskwright.model.hardware import choose_device
 from maskwright.model.loading import load_encoder
 from maskwright.model.vocabulary import tokenise
-from maskwright.text.batches import batched
 
 _BATCH_TOKENS = 2048
 
@@ -41,8 +40,7 @@ class Encoder:
         """For each row, [tokens with the special ones, width]. `model` may be a fine-tuned copy."""
         states: dict[int, Tensor] = {}
         special = len(self.frame.before) + len(self.frame.after)
-        by_length = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-        for batch in batched(by_length, lambda index: len(rows[index]) + special, _BATCH_TOKENS):
+        for batch in padded_batches(self.model, [len(row) + special for row in rows], _BATCH_TOKENS):
             output = (model or self.model)(**self.batch([rows[i] for i in batch]), output_hidden_states=layer != -1)
             hidden = output.last_hidden_state if layer == -1 else output.hidden_states[layer]
             states.update((i, row[: len(rows[i]) + special]) for i, row in zip(batch, hidden, strict=True))

@@ -10,7 +10,7 @@ from torch import Tensor
 from maskwright.errors import ModelError
 from maskwright.model import hardware
 from maskwright.model.families import is_known_family, pack_encoder
-from maskwright.model.frame import MAX_WINDOW, SpecialTokens
+from maskwright.model.frame import MAX_WINDOW, SpecialTokens, padded_batches
 from maskwright.model.loading import load_classifier, revision
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows
 from maskwright.text.batches import batched
@@ -81,7 +81,7 @@ class _StockClassifier:
     def __call__(self, rows: Sequence[Any]) -> Tensor:
         lengths, logits = [len(row["input_ids"]) for row in rows], dict[int, Tensor]()
         budget = _STOCK_BATCH_TOKENS * (1 if self._model.device.type == "cpu" else 16)
-        for batch in batched(sorted(range(len(rows)), key=lengths.__getitem__), lengths.__getitem__, budget):
+        for batch in padded_batches(self._model, lengths, budget):
             inputs = self._tokenizer.pad([rows[i] for i in batch], return_tensors="pt", verbose=False)
             logits.update(zip(batch, self._model(**inputs.to(self._model.device)).logits, strict=True))
         return torch.stack([logits[index] for index in range(len(rows))])

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from maskwright.model.encoder import Encoder, pieces
+from maskwright.model.frame import padded_batches
 from maskwright.model.linear import use_fast_linears
 from maskwright.model.precision import CALIBRATION_TEXT, TEST_TEXT
 from maskwright.model.token_words import TokenWords
-from maskwright.text.batches import batched
 from maskwright.text.tagging import Range
 
 MAX_TEXT_TOKENS = 1024  # a longer text's class is judged by its start
@@ -57,8 +57,7 @@ class Features:
     def _states(self, rows: Sequence[list[int]], depths: Sequence[float]) -> Iterator[tuple[int, Tensor]]:
         """Each row's index, and its states [depths, tokens with the special ones, width]. A depth is from 0 to 1."""
         special = len(self._encoder.frame.before) + len(self._encoder.frame.after)
-        by_length = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-        for batch in batched(by_length, lambda index: len(rows[index]) + special, _BATCH_TOKENS):
+        for batch in padded_batches(self._encoder.model, [len(row) + special for row in rows], _BATCH_TOKENS):
             inputs = self._encoder.batch([rows[index] for index in batch])
             layers = self._encoder.model(**inputs, output_hidden_states=True).hidden_states
             chosen = torch.stack([layers[round(depth * (len(layers) - 1))] for depth in depths], 1).float().cpu()

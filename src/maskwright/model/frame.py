@@ -1,15 +1,30 @@
 """The special tokens around a row, and how long a row may be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from maskwright.errors import ModelError, OptionError
+from maskwright.text.batches import batched
 
+_READ_PADDING = ("convbert", "fnet", "funnel", "mobilebert", "mra", "nystromformer", "yoso")
 MAX_WINDOW = 512  # even if the model allows more, since a longer window costs more per token
+
+
+def ignores_padding(model: Any) -> bool:
+    """Some families mix neighbouring tokens in a way that the attention mask does not reach."""
+    return model.config.model_type not in _READ_PADDING
+
+
+def padded_batches(model: Any, sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """The indices of rows of similar length or, if padding would change the model's results, of equal length."""
+    by_size = sorted(range(len(sizes)), key=sizes.__getitem__)
+    for _, group in groupby(by_size, lambda index: 0 if ignores_padding(model) else sizes[index]):
+        yield from batched(group, sizes.__getitem__, budget)
 
 
 def first_position(model: Any) -> int:

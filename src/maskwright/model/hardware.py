@@ -39,14 +39,19 @@ def limit_threads_after_fork() -> None:
 
 
 def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if name == "auto":  # not mps, which has neither packing nor the cache, and has not been measured
+        name = "cuda" if torch.cuda.is_available() else "cpu"
     device = torch.device(name)
     if (device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()) or (
         device.type == "mps" and not torch.backends.mps.is_available()
     ):
         raise OptionError(f"This machine has no device {name!r} that torch can use. Use device 'auto' or 'cpu'.")
     return device
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """On Apple's GPUs, the error has no class of its own."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
 def has_native_bf16(device: torch.device) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +18,7 @@ from huggingface_hub import utils as hub_utils
 from safetensors.torch import load_file
 
 from maskwright.config.model import DEFAULT_MODELS
+from maskwright.config.revisions import source_of
 from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_ENTITY_MODEL
 from maskwright.errors import ModelError
 from maskwright.model.metadata import LENGTH_HEAD, WITHOUT_MASKS, objective_of
@@ -86,12 +88,12 @@ def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
     with _load_errors(name, "tokenizer_config.json", "tokenizer.json"):
-        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=trust_remote_code)
+        return _pretrained(transformers.AutoTokenizer, name, trust_remote_code=trust_remote_code)
 
 
 def load_config(name: str, trust_remote_code: bool = False) -> Any:
     with _load_errors(name):
-        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=trust_remote_code)
+        return _pretrained(transformers.AutoConfig, name, trust_remote_code=trust_remote_code)
 
 
 def is_masked(config: Any) -> bool:
@@ -100,14 +102,16 @@ def is_masked(config: Any) -> bool:
 
 def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:
     with _load_errors(name):
-        tensors = load_file(transformers.utils.cached_file(name, LENGTH_HEAD))
+        source, commit = source_of(name)
+        tensors = load_file(transformers.utils.cached_file(source, LENGTH_HEAD, revision=commit))
         return tensors["weight"], tensors["bias"]
 
 
 def revision(name: str) -> str | None:
     """The version of a model that has been loaded: its hub commit, or a hash of its folder's files."""
+    name, commit = source_of(name)
     if not os.path.isdir(name):
-        config = try_to_load_from_cache(name, "config.json")
+        config = try_to_load_from_cache(name, "config.json", revision=commit)
         return Path(config).parent.name if isinstance(config, str) else None
     digest = hashlib.sha256()
     for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin", LENGTH_HEAD):
@@ -117,13 +121,23 @@ def revision(name: str) -> str | None:
     return f"sha256:{digest.hexdigest()}"
 
 
+def _pretrained(auto_class: Any, name: str, **options: Any) -> Any:
+    source, commit = source_of(name)
+    return auto_class.from_pretrained(source, revision=commit or "main", **options)
+
+
 def _load(name: str, auto_class: Any, unsuitable: str, trust_remote_code: bool) -> tuple[Any, Any]:
     config = load_config(name, trust_remote_code)
     if type(config) not in auto_class._model_mapping and not trust_remote_code:
         raise ModelError(unsuitable)
     with _load_errors(name):
-        model, info = auto_class.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True, trust_remote_code=trust_remote_code
+        model, info = _pretrained(
+            auto_class,
+            name,
+            config=config,
+            dtype=torch.float32,
+            output_loading_info=True,
+            trust_remote_code=trust_remote_code,
         )
     tokenizer = load_tokenizer(name, trust_remote_code)
     # transformers would fill missing weights with random numbers
@@ -137,8 +151,9 @@ def _load(name: str, auto_class: Any, unsuitable: str, trust_remote_code: bool) 
 @contextmanager
 def _load_errors(name: str, *other_files: str) -> Iterator[None]:
     """Turn any failure to load into a `ModelError`. A folder must have a config.json, or one of `other_files`."""
-    is_path = os.path.isabs(name) or name.startswith(".")
-    if is_path and not any(os.path.isfile(os.path.join(name, file)) for file in ("config.json", *other_files)):
+    source = source_of(name)[0]
+    is_path = os.path.isabs(source) or source.startswith(".")
+    if is_path and not any(os.path.isfile(os.path.join(source, file)) for file in ("config.json", *other_files)):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
     with quiet_transformers():
         try:
@@ -160,16 +175,34 @@ def _explain(name: str, error: BaseException) -> str:
     statuses = {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
     if "trust_remote_code" in str(error):
         return f"{name!r} needs code from its own repository. If you trust it, pass --trust-remote-code."
+    if caused_by(hub_errors.GatedRepoError):
+        return (
+            f"{name!r} is a gated model. Accept its terms on its page of the Hugging Face hub, and run `hf auth login`."
+        )
+    if caused_by(hub_errors.RevisionNotFoundError):
+        repository, commit = source_of(name)
+        return f"The model {repository!r} has no revision {commit!r}. Name one of its branches, tags or commits."
+    for status in (status for status in statuses if status and (status == 429 or status >= 500)):
+        state = "is limiting requests from here" if status == 429 else "is having trouble"
+        return f"The Hugging Face hub {state} (HTTP {status}), and {name!r} is not cached. Try again in a few minutes."
+    if re.search("(?i)sentencepiece|tiktoken", str(error)) and not _can_read_sentencepiece():
+        return (
+            f"The tokenizer of {name!r} needs two more libraries. Install them with: pip install sentencepiece protobuf"
+        )
     if statuses & {401, 403, 404} or caused_by(hub_errors.HFValidationError):
         return (
             f"No model {name!r} was found: it is not a folder here, and the Hugging Face hub does not offer it. "
-            "Check the spelling; for a private or gated model, run `hf auth login`."
+            "Check the spelling; for a private model, run `hf auth login`."
         )
     if caused_by(hub_errors.LocalEntryNotFoundError, hub_errors.OfflineModeIsEnabled):
         reason = "offline mode is on (HF_HUB_OFFLINE)" if is_offline_mode() else "the network cannot be reached"
         return f"The model {name!r} is not cached, and {reason}. Connect once to download it, or give a local folder."
     detail = str(error).strip().partition("\n")[0] or type(error).__name__
     return f"The model {name!r} cannot be loaded: {detail.rstrip('.')}. Check that its files are complete."
+
+
+def _can_read_sentencepiece() -> bool:
+    return bool(transformers.utils.is_sentencepiece_available() and transformers.utils.is_protobuf_available())
 
 
 @contextmanager

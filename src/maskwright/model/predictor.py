@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from maskwright.errors import ModelError
 from maskwright.model.encoder import pieces
 from maskwright.model.entities import TAG_PREFIX
-from maskwright.model.frame import MAX_WINDOW, PairFrame
+from maskwright.model.frame import MAX_WINDOW, PairFrame, padded_batches
 from maskwright.model.hardware import choose_device
 from maskwright.model.linear import use_fast_linears
 from maskwright.model.loading import load_classifier, load_config, load_tagger
@@ -18,7 +18,6 @@ from maskwright.model.metadata import objective_of
 from maskwright.model.task_record import TaskRecord, kind_of
 from maskwright.model.token_words import TokenWords
 from maskwright.model.vocabulary import tokenise
-from maskwright.text.batches import batched
 from maskwright.text.tagging import best_spans
 
 _BATCH_TOKENS = 1024
@@ -106,7 +105,7 @@ class Predictor:
 
     def _logits(self, sequences: Sequence[dict[str, list[int]]]) -> list[Tensor]:
         found, sizes = dict[int, Tensor](), [len(sequence["input_ids"]) for sequence in sequences]
-        for batch in batched(sorted(range(len(sizes)), key=sizes.__getitem__), sizes.__getitem__, _BATCH_TOKENS):
+        for batch in padded_batches(self._model, sizes, _BATCH_TOKENS):
             rows = [sequences[index] | {"attention_mask": [1] * sizes[index]} for index in batch]
             padding = {"input_ids": self._tokenizer.pad_token_id or 0}
             inputs = {

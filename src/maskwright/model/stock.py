@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.model.cache import Memory
-from maskwright.model.frame import SpecialTokens, first_position
+from maskwright.model.frame import SpecialTokens, first_position, ignores_padding
 
 
 class StockBackbone:
@@ -18,7 +18,7 @@ class StockBackbone:
         """With `pad`, rows of different lengths share a call, which suits a GPU. Otherwise only equal lengths do."""
         self.mask_id, self.window = mask_id, frame.window
         self.batch_tokens = 8192 if pad else 2048
-        self.model, self._frame, self._pad = model, frame, pad
+        self.model, self._frame, self._pad = model, frame, pad and ignores_padding(model)
         self.lock = threading.Lock()  # `logits_at` hooks the model, so calls must not overlap
 
     def exact(self) -> "StockBackbone":

@@ -66,7 +66,7 @@ class Vocabulary:
         self._spaced = [False] * size  # whether the token starts a new word
         ordinary = []
         for token, index in tokenizer.get_vocab().items():
-            if index >= size or index in self._special or regex.fullmatch(r"\[unused\d+\]|<.+>|\|\|\|.+", token):
+            if index >= size or index in self._special or regex.fullmatch(r"\[unused\w*\]|<.+>|\|\|\|.+", token):
                 continue
             ordinary.append(index)
             decoded = tokenizer.convert_tokens_to_string([*anchor, token])[lead:]

@@ -7,16 +7,23 @@ from typing import Any
 
 import gradio as gr
 
+from maskwright import markup
 from maskwright.config.rewrite import DEFAULT_RATES, KINDS, RewriteSettings
+from maskwright.errors import quote
 from maskwright.jobs.summary import describe_identifiers
 from maskwright.jobs.synth import synthesize
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Edit, Result, Span
-from maskwright.rewrite.patterns import find_inline_labels
+from maskwright.rewrite.patterns import find_inline_labels, find_patterns
+from maskwright.text.words import Phrases
 
 _EXAMPLE = (
     "I ordered the [Trailhead backpack](product) on [Monday](date), but the tracking page still shows it waiting in "
     "[Leeds](place). Could you please check whether it will arrive before my trip?"
+)
+_COPY = (
+    "navigator.clipboard.writeText(this.parentNode.querySelector('.plain').textContent)"
+    ".then(() => this.textContent = 'Copied')"
 )
 
 
@@ -61,6 +68,8 @@ def tab(session: Session) -> None:
         defaults["rate"] = DEFAULT_RATES[given["goal"]]
         options = {name: value for name, value in given.items() if value not in (None, "", [], defaults[name])}
         options |= session.sharing_options(given["goal"], surrogates)
+        if not text.strip():
+            return {shown: session.notice(["The text is empty. Type or paste one."])}
         row, folder = json.dumps({"text": text}, ensure_ascii=False), session.new_folder()
         try:
             (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
@@ -71,7 +80,13 @@ def tab(session: Session) -> None:
         finally:
             shutil.rmtree(folder)
         line = session.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
-        html = "<hr>".join(result._repr_html_() for result in results)
+        html = "<hr>".join(map(_variant, results))
+        missing = [quote(phrase) for phrase in given["protect"] if not any(Phrases([phrase]).find(text))]
+        if given["protect_regex"] and not any(
+            find_patterns(text, RewriteSettings(protect_regex=given["protect_regex"]).protect_regex)
+        ):
+            missing.append(f"the pattern {quote(given['protect_regex'])}")
+        html += session.notice([f"Not found in the text, so nothing stays for it: {own}." for own in missing])
         if found.short:
             others = "repeat another, or are withheld" if found.identifiers else "are the text itself"
             html += f"<p>This text has fewer different rewrites than were asked for. The others {others}.</p>"
@@ -80,6 +95,12 @@ def tab(session: Session) -> None:
         return {shown: html, command: f"printf '%s\\n' {shlex.quote(row)} | {line}"}
 
     session.on([button.click], rewrite, [text, surrogates, *controls.values()], {shown: "", command: ""})
+
+
+def _variant(result: Result) -> str:
+    note = "" if result.edits else "<small>Unchanged: no word could be replaced.</small>"
+    plain = f'<details><summary>Plain text</summary><p class="plain">{markup.escaped(result.text)}</p></details>'
+    return f'{result._repr_html_()}<div class="variant"><button onclick="{_COPY}">Copy</button>{plain}{note}</div>'
 
 
 def _result(row: dict[str, Any]) -> Result:

@@ -31,6 +31,9 @@ _STYLE = """
 .shown td, .shown th { border: 0; border-bottom: 1px solid var(--border-color-primary); vertical-align: baseline }
 .shown td:first-child { width: 1%; white-space: nowrap; opacity: .7 }
 .shown hr { margin: .7em 0 !important }
+.variant { display: flex; flex-wrap: wrap; gap: .3em 1em; align-items: baseline; font-size: .9em }
+.variant button { border: 1px solid var(--border-color-primary); border-radius: 4px; padding: 0 .6em }
+.variant .plain { white-space: pre-wrap; overflow-wrap: anywhere }
 .uploaded .download a { display: none }
 .shown iframe { width: 100%; height: 80vh; border: 1px solid var(--border-color-primary); background: white }
 .notice { padding: .5em .8em; margin: .5em 0; border-left: 4px solid var(--border-color-primary) }

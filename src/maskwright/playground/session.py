@@ -16,10 +16,34 @@ from maskwright import markup
 from maskwright.config.evaluation import ReportSettings
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
 from maskwright.errors import MaskwrightError, MaskwrightWarning
-from maskwright.jobs.resumable import Progress
 from maskwright.writer import Writer, resources_of
 
 MAX_UPLOAD_MB = 50
+_VERBS = {"Pass ": "Set ", "pass ": "set "}
+
+
+class _Stopped(MaskwrightError):
+    pass
+
+
+class ProgressBar:
+    """Shows a job's progress, and ends the job once the user has asked for that."""
+
+    def __init__(self, session: "Session", bar: Any) -> None:
+        self._session, self._bar, self._state, self._batches = session, bar, ("", 0, 0), 0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if self._session.closed or self._session.is_stopping:
+            raise _Stopped
+        self._state = stage, done, total
+        if done and total:
+            self._bar(done / total, stage.capitalize())
+        else:  # a share is known only after the first chunk, and a small file is one chunk
+            self._bar((self._batches, None), stage.capitalize(), unit="batches")
+
+    def tick(self) -> None:
+        self._batches += 1
+        self(*self._state)
 
 
 class Session:
@@ -28,7 +52,8 @@ class Session:
         generator = resources_of(self.writer).model.generator
         self.source_columns = list(generator.layout.columns) if generator else []
         self.downloads: set[str] = set()  # the only files that the server may send
-        self.closed = False
+        self.closed = self.is_stopping = False
+        self.controls: dict[str, str] = {}  # the label of each option that the page has
 
     def sharing_options(self, goal: str, surrogates: str) -> dict[str, Any]:
         """Those that differ from the defaults. The other goals take none of them."""
@@ -42,13 +67,12 @@ class Session:
         self.downloads.add(str(path))
         return str(path)
 
-    def progress(self, bar: Any) -> Progress:
-        def update(stage: str, done: int, total: int) -> None:
-            if self.closed:
-                raise MaskwrightError("The playground has stopped.")
-            bar(done / total if total else 0, stage.capitalize())
+    def progress(self, bar: Any) -> "ProgressBar":
+        self.is_stopping = False
+        return ProgressBar(self, bar)
 
-        return update
+    def stop(self) -> None:
+        self.is_stopping = True
 
     def on(
         self,
@@ -72,13 +96,29 @@ class Session:
                     found = {**outputs, **work(*values)}
                 except Exception as error:
                     cause = f"Error: {error}" if isinstance(error, MaskwrightError) else f"Unexpected error: {error!r}"
-                    return {**outputs, shown: self.notice([cause], alert=True)}
+                    if isinstance(error, _Stopped):
+                        return {**outputs, shown: self.notice(["Stopped. Nothing new was written."])}
+                    return {**outputs, shown: self.notice([self._in_page_terms(cause)], alert=True)}
             warned = {f"Warning: {warning.message}" for warning in caught if warning.category is MaskwrightWarning}
             return found | {shown: found[shown] + self.notice(sorted(warned))}
 
         vars(guarded)["__signature__"] = inspect.signature(work)  # Gradio looks there for a progress bar
         options = {"concurrency_id": "model", "show_progress_on": shown, "trigger_mode": trigger_mode}
         gr.on(list(events), guarded, list(inputs), list(outputs), **options)
+
+    def _in_page_terms(self, message: str) -> str:
+        """Name a control in place of its flag, and say of any other flag that it needs the command."""
+        lacking = []
+
+        def control(match: re.Match[str]) -> str:
+            if label := self.controls.get(match[2].replace("-", "_")):
+                return f"{_VERBS.get(match[1], '')}“{label}”"
+            lacking.append(f"--{match[2]}")
+            return match[0]
+
+        message = re.sub(r"(\b[Pp]ass )?(?<![\w'-])--([a-z][a-z-]*)", control, message)
+        flags = " or ".join(dict.fromkeys(lacking))
+        return f"{message} This page has no {flags}: use the command line for that." if lacking else message
 
     def without_folders(self, text: str) -> str:
         """Remove the temporary folders from paths, so that messages read as on the command line."""

@@ -41,6 +41,7 @@ class ExemplarFiller:
     def __init__(self, context: Context) -> None:
         self._vocabulary, self._replacements = context.resources.vocabulary, context.resources.replacements
         self._avoided = self._replacements.tokens_of(context.avoided.key_words)
+        self._phrases = context.avoided
         self._default = context.settings.exemplar or ""
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
@@ -49,8 +50,10 @@ class ExemplarFiller:
         for document, template, draft in zip(documents, templates, drafts, strict=True):
             # A text stays as it is if it has no content word, or if the model cannot fill every gap.
             if template.gaps and all(entry.log_prob > -math.inf for entry in draft.written):
+                if any(self._phrases.find(filled := self._filled(template, draft))):
+                    continue
                 (candidates,) = document.candidates.values()
-                candidates.append(word_edits(document.text, self._filled(template, draft)))
+                candidates.append(word_edits(document.text, filled))
                 document.score, document.passes = draft.score, draft.passes
 
     def _template(self, document: Document) -> _Template:
@@ -60,9 +63,13 @@ class ExemplarFiller:
         own = [text[word.start : word.end] for word in _content_words(text, language)]
         gaps = _content_words(exemplar, language, with_negations=not is_negated) if own else []
         places = [Preceding.after(f" {exemplar}"[gap.start]) for gap in gaps]
+        avoided = {
+            word for start, end in self._phrases.find(text) for word in _WORD_OR_GRAPHEME.findall(text[start:end])
+        }
         source_words = {
             tokens[0]: word
             for word in sorted(own, key=len, reverse=True)
+            if avoided.isdisjoint(_WORD_OR_GRAPHEME.findall(word))
             for place in set(places)
             if (tokens := vocabulary.encode_at(word, place)) and vocabulary.spellings[tokens[0]]
         }

@@ -49,7 +49,8 @@ class Template:
     def result(self, filling: Filling) -> Result:
         edits, draft = self.edits(filling), filling.draft
         trace = trace_texts(draft, lambda tokens: self._all_pieces(filling.combination, tokens))
-        return Result(apply_edits(self.text, edits), edits, score=draft.score, passes=draft.passes, trace=trace)
+        score = draft.weighted_score / max(len(self._blanks), 1)  # as alternatives are ranked: each blank counts once
+        return Result(apply_edits(self.text, edits), edits, score=score, passes=draft.passes, trace=trace)
 
     def _missing_full_stop(self) -> str:
         """A model fills a final mask with a full stop. So show it one, unless the blank is attached to a word."""

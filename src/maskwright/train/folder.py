@@ -55,6 +55,9 @@ class RunFolder:
     def stopped_settings(self) -> dict[str, Any] | None:
         return dict(_read(self._resume).get("settings", {})) if self.is_stopped() else None
 
+    def stopped_revision(self) -> str | None:
+        return _read(self._resume).get("model", {}).get("revision") if self.is_stopped() else None
+
     def checkpoint(self, step: int) -> Path:
         return self.path / f"checkpoint-{step}"
 

@@ -10,6 +10,7 @@ from maskwright._version import __version__
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import ModelSettings
 from maskwright.config.option import hash_of
+from maskwright.config.revisions import pinned_to, revisions_in
 from maskwright.config.training import TrainSettings
 from maskwright.errors import InputError, OptionError, require
 from maskwright.io.paths import explain_os_errors
@@ -104,10 +105,12 @@ def train(
         if settings.optimiser.fsdp and not processes.can_shard(device.type):
             raise OptionError("--fsdp shards a model over GPUs, so it needs several of them, under torchrun.")
         processes.join_group(on_cpu=device.type == "cpu")
-        with processes.first_before_others():
-            objective = spec.build()
-            items = data.items(objective)
-        header["model"] = {"revision": base and revision(base), "precision": precision}
+        stopped = {"name": base, "revision": None if force else folder.stopped_revision()}
+        with pinned_to(revisions_in(stopped)):
+            with processes.first_before_others():
+                objective = spec.build()
+                items = data.items(objective)
+            header["model"] = {"revision": base and revision(base), "precision": precision}
         saved = processes.broadcast(folder.begin(header, force) if is_first else None)
         run = RunState(**saved) if saved else RunState(keeps_best=objective.keeps_best)
         resumed = run.step

@@ -44,3 +44,32 @@ def test_parquet_holds_the_edits_although_the_first_row_has_none(synth):
 def test_parquet_types_widen_to_the_last_row(synth):
     rows = [{"text": "", "x": None, "y": 1}] * 3000 + [{"text": "", "x": [{"a": "b"}], "y": 1.5}]
     assert pq.read_table(synth("in.jsonl", jsonl(rows), "out.parquet")).to_pylist() == rows
+
+
+def test_categories_keep_their_order_and_codes(synth, tmp_path):
+    level = pa.DictionaryArray.from_arrays(pa.array([2, 0, None], pa.int8()), ["low", "medium", "high"], ordered=True)
+    pq.write_table(pa.table({"text": TEXTS, "level": level}), tmp_path / "in.parquet")
+    assert pq.read_table(synth("in.parquet", None))["level"].chunk(0).equals(level)
+    hidden = pq.read_table(synth("in.parquet", None, redact_regex="medium"))["level"].chunk(0)
+    assert (hidden.dictionary.to_pylist(), hidden.to_pylist()) == (["low", "high"], level.to_pylist())
+
+
+def test_a_null_map_or_list_of_dates_is_copied(synth, tmp_path):
+    days, pairs = [[datetime.date(2020, 2, 29), None], None], [None, [("k", None)]]
+    original = pa.table({"text": TEXTS[:2], "days": days, "map": pa.array(pairs, pa.map_(pa.string(), pa.int8()))})
+    pq.write_table(original, tmp_path / "in.parquet")
+    assert pq.read_table(synth("in.parquet", None, rate=0)).equals(original)
+
+
+def test_spark_s_copy_of_the_schema_is_dropped_once_it_is_stale(synth, tmp_path):
+    key = b"org.apache.spark.sql.parquet.row.metadata"
+    pq.write_table(pa.table({"text": TEXTS}, metadata={key: "{}", "origin": "test"}), tmp_path / "in.parquet")
+    assert key in pq.read_metadata(synth("in.parquet", None)).metadata
+    assert pq.read_schema(synth("in.parquet", None, details=True)).metadata == {b"origin": b"test"}
+
+
+def test_span_triples_are_written_as_structs(synth):
+    output = synth(
+        "in.jsonl", jsonl([{"text": TEXTS[0], "s": [[8, 12, "X"]]}]), "out.parquet", spans_column="s", rate=0
+    )
+    assert pq.read_table(output)["s"].to_pylist() == [[{"start": 8, "end": 12, "label": "X"}]]

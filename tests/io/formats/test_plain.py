@@ -22,11 +22,11 @@ def test_lines_round_trip_byte_for_byte(synth, lines, ending):
 def test_a_folder_of_text_files(synth, tmp_path):
     (tmp_path / "notes" / "deep").mkdir(parents=True)
     files = {"a.txt": "The old\r\nmill.\r\n", "deep/b.MD": ""}
-    for name, text in {**files, "a.ann": "T1", ".hidden.txt": "x"}.items():
+    for name, text in {**files, "a.png": "x", ".hidden.txt": "x"}.items():
         (tmp_path / "notes" / name).write_bytes(text.encode())
     output = synth("notes", None, "copy", rate=0)
     assert {p.relative_to(output).as_posix(): p.read_bytes().decode() for p in output.rglob("*.*")} == files
-    assert "a.ann" in synth.summary.notes[0]
+    assert "a.png" in synth.summary.notes[0]
     assert sorted(p.name for p in synth("notes", None, "copy", n=2).rglob("*.*")) == [
         "a.0.txt",
         "a.1.txt",

@@ -4,6 +4,8 @@ import datetime
 import zipfile
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.files import TEXTS, jsonl, read_jsonl
@@ -40,3 +42,26 @@ def test_a_workbook_reads_formula_results_and_writes_exact_numbers(synth, tmp_pa
         (0.1 + 0.2, "n"),
         (str(2**70), "s"),
     ]
+
+
+def test_a_formula_whose_result_is_empty_is_empty(synth, tmp_path):
+    workbook(tmp_path / "draft.xlsx", [["note", "text"], ['=IF(1,"","a")', "old"]])
+    with zipfile.ZipFile(tmp_path / "draft.xlsx") as old, zipfile.ZipFile(tmp_path / "in.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b'<c r="A2">', b'<c r="A2" t="str">'))
+    assert synth("in.xlsx", None, "out.csv", rate=0).read_text() == "note,text\n,old\n"
+
+
+def test_a_merged_label_is_that_of_each_of_its_rows(synth, tmp_path):
+    workbook(tmp_path / "in.xlsx", [["text", "label"], ["old", "a"], ["mill"], ["river"], ["stone", "b"]])
+    book = openpyxl.load_workbook(tmp_path / "in.xlsx")
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "in.xlsx")
+    assert [row["label"] for row in read_jsonl(synth("in.xlsx", None, "out.jsonl", rate=0))] == ["a", "a", None, "b"]
+
+
+def test_a_date_before_1900_is_written_as_text(synth, tmp_path):
+    days = [datetime.date(1899, 12, 31), datetime.date(1900, 3, 1)]
+    pq.write_table(pa.table({"text": TEXTS[:2], "day": days}), tmp_path / "in.parquet")
+    sheet = openpyxl.load_workbook(synth("in.parquet", None, "out.xlsx")).active
+    assert (sheet["B2"].value, sheet["B3"].value) == ("1899-12-31", datetime.datetime(1900, 3, 1))

@@ -109,7 +109,9 @@ def _is_masked(model: ModelSettings) -> bool:
 
 
 def _load_masked(model: ModelSettings, options: Mapping[str, Any]) -> _LoadedLM:
-    loading_options = {name: value for name, value in asdict(model).items() if name not in ("speed", "pinned")}
+    loading_options = {
+        name: getattr(model, name) for name in ("model", "device", "precision", "language", "trust_remote_code")
+    }
     lm = MaskwrightLM(**loading_options, **options)
     settings = {"precision": lm.precision, **asdict(ScoreSettings(**options))}
     return _LoadedLM(lm, settings, lm.window, lm.is_truncated)

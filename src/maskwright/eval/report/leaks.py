@@ -11,7 +11,7 @@ from maskwright.errors import InputError
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.metrics.leakage import KINDS, Leak, Originals
 from maskwright.eval.report.pairs import Pairs
-from maskwright.io.offsets import parse_cell
+from maskwright.io.cells import parse_cell
 from maskwright.io.records import Records
 
 _SEARCHED_ROWS, _WORST_ROWS, _SHOWN_WORDS = 2000, 10, 40

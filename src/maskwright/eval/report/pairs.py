@@ -14,7 +14,7 @@ from maskwright.io.rows import match_column
 from maskwright.text.classes import LabelScheme, check_learnable
 
 _MIN_ROWS = 10  # in each file, for --test
-_COLUMNS = ("text_column", "spans_column", "tokens_column", "tags_column", "outside_tag")
+_COLUMNS = ("text_column", "spans_column", "tokens_column", "tags_column", "outside_tag", "offset_unit")
 _LAYOUT = ("input_format", "encoding", "delimiter", "header_row", "sheet")
 _DETAILS = ("source_row", "variant", "changed", "score", "confidence", "label_changed")
 
@@ -45,6 +45,8 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
     if not test:
         settings = replace(settings, spans_column=(), label_column=None)
+    if meta.get("goal") == "train":  # it left out the rows that an annotator had not accepted
+        settings = replace(settings, selection="accepted")
     real = read_records(real_file, settings)
     if test and not settings.label_column and not real.has_spans:
         label = match_column(meta.get("label_column") or "label", real.rows[0].values)
@@ -77,7 +79,8 @@ def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dic
             sources = [sources[index] for index in later]
     if not any(real.rows[source].text.strip() for source in sources):
         raise InputError(f"{real.name} and {synthetic.name} have no pair of rows with text to compare.")
-    held_out = _test_rows(real, synthetic, read_records(test, other_settings), settings) if test else []
+    accepted = replace(other_settings, selection="accepted")
+    held_out = _test_rows(real, synthetic, read_records(test, accepted), settings) if test else []
     return Pairs(real, synthetic, sources, column or "order", details, held_out, checker, meta, extra)
 
 

@@ -122,7 +122,7 @@ class Plan:
 
 def read_plan(path: Path) -> Plan:
     try:
-        with TextFile(path, str(path)).open() as file:
+        with TextFile(path, str(path), advice="Save it as UTF-8").open() as file:
             table = tomllib.loads(file.read(1 << 20))
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as TOML: {getattr(error, 'strerror', None) or error}.") from error

@@ -1,14 +1,20 @@
 """Choosing a file's format, and the reader and writer for it."""
 
 import re
+from codecs import BOM_UTF8
 from importlib import import_module
 from pathlib import Path
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.formats.brat import is_brat
 from maskwright.io.formats.conll import looks_like_conll
+from maskwright.io.formats.fasttext import looks_like_fasttext
+from maskwright.io.formats.jsonfiles import looks_like_pairs
+from maskwright.io.formats.squad import looks_like_squad
 from maskwright.io.rows import InputPath, Reader, Sink, is_header
 from maskwright.io.textfile import TextFile
+from maskwright.io.tools import recognise
 
 # Each format's module, reader and writer. Modules are imported on demand, since some need an extra.
 _CLASSES = {
@@ -21,15 +27,26 @@ _CLASSES = {
     "conll": ("conll", "ConllReader", "ConllSink"),
     "text": ("plain", "LinesReader", "LinesSink"),
     "folder": ("plain", "FolderReader", "FolderSink"),
+    "fasttext": ("fasttext", "FastTextReader", "FastTextSink"),
+    "brat": ("brat", "BratReader", "BratSink"),
+    "brat-file": ("brat", "BratReader", "BratFileSink"),
+    "rasa": ("rasa", "RasaReader", "RasaSink"),
+    "squad": ("squad", "SquadReader", "SquadSink"),
+    "spacy": ("docbin", "DocBinReader", "DocBinSink"),
+    "dataset": ("saved_dataset", "SavedDatasetReader", "SavedDatasetSink"),
 }
+FOLDERS = ("folder", "brat", "dataset")
+# An output that is named like the second of these keeps the first, if the input has it.
+_KEPT = {("fasttext", "text"), ("squad", "json"), ("brat", "folder"), ("dataset", "folder")}
 _EXTENSIONS = {
-    **{f".{name}": name for name in _CLASSES if name != "folder"},
+    **{f".{name}": name for name in ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "spacy")},
+    **dict.fromkeys([".yml", ".yaml"], "rasa"),
     **dict.fromkeys([".conllu", ".iob", ".iob2", ".bio"], "conll"),
     **{".tab": "tsv", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".pq": "parquet", ".xlsm": "xlsx", ".txt": "text"},
 }
 _KNOWN = ".csv, .tsv, .jsonl, .json, .parquet, .xlsx, .conll or .txt"
-_ONLY_READ = (".xlsm", ".bz2", ".xz", ".zst")  # extensions that are read but never written
-_NOT_TEXT = ("parquet", "xlsx", "folder")
+_ONLY_READ = (".xlsm", ".bz2", ".xz", ".zst", ".ann")  # extensions that are read but never written
+_NOT_TEXT = ("parquet", "xlsx", "spacy", "brat-file", *FOLDERS)
 
 
 def extension(name: str) -> str:
@@ -40,21 +57,38 @@ def input_format(location: InputPath, settings: CorpusSettings) -> str:
     """The flag decides, or else the extension. If the extension is unknown or ambiguous, the content decides."""
     if not location.path.exists():
         raise InputError(f"There is no file or folder {quote(location.name, 200)}. Check the path.")
-    if location.path.is_dir() or settings.input_format == "folder":
-        return "folder"
+    if settings.input_format in FOLDERS:
+        return settings.input_format
+    if not settings.input_format and is_brat(location.path):
+        return "brat"
+    if location.path.is_dir():
+        has = {
+            name for name in ("dataset_dict.json", "dataset_info.json", "state.json") if (location.path / name).exists()
+        }
+        return "dataset" if "dataset_dict.json" in has or len(has) == 2 else "folder"
+    if location.path.stat().st_size <= len(BOM_UTF8) and not location.path.read_bytes().removeprefix(BOM_UTF8):
+        raise InputError(f"{location.name} is empty: it has no rows. Check that it is the right file.")
     named = settings.input_format or _EXTENSIONS.get(extension(location.name))
-    if settings.input_format or named not in (None, "text", "tsv"):
+    if settings.input_format or named not in (None, "text", "tsv", "json"):
         return str(named)
     with location.path.open("rb") as file:
         if named is None and (binary := {b"PAR1": "parquet", b"PK\3\4": "xlsx"}.get(file.read(4))):
             return binary
     head = TextFile(location.path, location.name, settings.encoding).head()
     lines = [line for line in re.split(r"[\r\n]", head) if line.strip()][:30]
-    if re.match(r'\s*\[\s*\{\s*"', head):
+    if looks_like_squad(head) and not any(name.startswith("data[") for name in settings.text_column):
+        return "squad"
+    if named == "json" or re.match(r'\s*\[\s*\{\s*"', head):
         return "json"
+    if named is None and looks_like_pairs(head):
+        return "json" if re.match(r"\s*\[\s*\[", head) else "jsonl"
+    if named is None and re.search(r"(?m)^nlu:\s*$", head):
+        return "rasa"
     has_json_line = any(re.match(r'\[?\{"[^"]*" ?:', line) for line in lines[:5])
     if re.match(r'\s*\{\s*"', head) or (named is None and has_json_line):
         return "jsonl"
+    if named != "tsv" and looks_like_fasttext(lines):
+        return "fasttext"
     if not settings.text_column and looks_like_conll(head):
         return "conll"
     if table := _table_format(lines, settings, named is None):
@@ -84,23 +118,29 @@ def output_format(output: str, input_name: str, source_format: str, settings: Co
     if settings.output_format:
         name = settings.output_format
     elif output == "-":
-        name = "jsonl" if source_format == "folder" else source_format
+        name = "jsonl" if source_format in FOLDERS else source_format
     elif not extension(output) and not output.lower().endswith(".gz"):
-        if source_format != "folder" and not output.endswith(("/", "\\")):
+        if source_format not in FOLDERS and not output.endswith(("/", "\\")):
             raise OptionError(f"The output {shown} needs an extension ({_KNOWN}), or a closing / for a folder.")
         name = "folder"
     elif extension(output) == extension(input_name) and extension(output) not in _ONLY_READ:
         name = source_format
     elif not (name := _EXTENSIONS.get(extension(output), "")) or extension(output) in _ONLY_READ:
         raise OptionError(f"The format of {shown} is not known. Name it {_KNOWN}, or pass --output-format.")
-    if (name in _NOT_TEXT and output.lower().endswith(".gz")) or (name == "folder" and output == "-"):
+    if (source_format, name) in _KEPT and not settings.output_format:
+        name = source_format
+    if source_format == "brat" and extension(output) == ".txt" and settings.output_format in (None, "brat"):
+        name = "brat-file"
+    if (name in _NOT_TEXT and output.lower().endswith(".gz")) or (name in FOLDERS and output == "-"):
         raise OptionError(f"The output {shown} cannot be in the format {name!r}. Choose another name.")
     return name
 
 
-def reader_class(name: str) -> type[Reader]:
-    module, reader, _ = _CLASSES[name]
-    return getattr(import_module(f"{__name__}.{module}"), reader)  # type: ignore[no-any-return]
+def make_reader(name: str, location: InputPath, settings: CorpusSettings) -> Reader:
+    module, kind, _ = _CLASSES[name]
+    reader: Reader = getattr(import_module(f"{__name__}.{module}"), kind)(location, settings)
+    recognise(reader)
+    return reader
 
 
 def sink_class(name: str) -> type[Sink]:

@@ -100,7 +100,7 @@ class ConllReader(TextReader):
         for count, index in enumerate(self.layout.tag_columns, 1):
             self.columns[index] = "ner_tags" if count == 1 else f"ner_tags_{count}"
 
-    def rows(self) -> Iterator[Row | BadRow]:
+    def stored_rows(self) -> Iterator[Row | BadRow]:
         previous: _Sentence | None = None  # yielded one sentence late, so that the last one gets the trailing lines
         sentence = _Sentence()
         for number, line in self.file.lines():

@@ -62,7 +62,7 @@ class DelimitedReader(TextReader):
         if next(self._records(self.dialect), None) != best.header and best.header.line > 1 + self.has_sep_line:
             self.notes.append(f"The header is on line {best.header.line}. The lines above it are not copied.")
 
-    def rows(self) -> Iterator[Row | BadRow]:
+    def stored_rows(self) -> Iterator[Row | BadRow]:
         return self._rows(self.dialect)
 
     def _rows(self, dialect: Dialect) -> Iterator[Row | BadRow]:

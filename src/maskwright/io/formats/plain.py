@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from more_itertools import consume
+
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.limits import MAX_ROW_BYTES
 from maskwright.errors import InputError, OptionError, quote
@@ -11,6 +13,7 @@ from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
 from maskwright.io.textfile import TextFile, TextReader, check_encodable, write_text
 
 _SUFFIXES = (".txt", ".text", ".md")
+_LEGACY = "Some files were read as Windows-1252; if that is wrong, pass --encoding. The output is UTF-8."
 
 
 def is_text_file(name: str) -> bool:
@@ -22,7 +25,7 @@ class LinesReader(TextReader):
         super().__init__(location, settings)
         self.columns = ["text"]
 
-    def rows(self) -> Iterator[Row | BadRow]:
+    def stored_rows(self) -> Iterator[Row | BadRow]:
         for number, line in self.file.lines():
             yield line if isinstance(line, BadRow) else Row(f"line {number}", {"text": line.rstrip("\r\n")})
 
@@ -30,9 +33,8 @@ class LinesReader(TextReader):
 class FolderReader(Reader):
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
-        self.columns = ["file", "text"]
-        names = sorted(path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
-        names = [name for name in names if "/." not in f"/{name}"]  # leave out hidden files and folders
+        self.columns, self.folder = ["file", "text"], self.path
+        names = self.file_names()
         self._names = [name for name in names if is_text_file(name)]
         if not self._names:
             suffixes = ", ".join(_SUFFIXES)
@@ -41,20 +43,25 @@ class FolderReader(Reader):
         if others := sorted(set(names) - set(self._names)):
             self.notes.append(f"Files that are not text are not copied: {len(others)}, such as {quote(others[0])}.")
 
+    def file_names(self) -> list[str]:
+        names = sorted(path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
+        return [name for name in names if "/." not in f"/{name}"]  # leave out hidden files and folders
+
     def withhold_names(self) -> None:
         """A file's name may be a person's. From now on, messages give its number in the sorted names."""
         self._places = [f"file {number} in the order of names" for number in range(1, len(self._names) + 1)]
         self.notes = [f"{note.partition(', such as')[0]}." for note in self.notes]
 
     def files(self) -> list[Path]:
-        return [self.path / name for name in self._names]
+        return [self.folder / name for name in self._names]
 
-    def rows(self) -> Iterator[Row | BadRow]:
+    def stored_rows(self) -> Iterator[Row | BadRow]:
         for name, place in zip(self._names, self._places, strict=True):
             try:
-                file = TextFile(self.path / name, "It", self.settings.encoding)  # the row's place has the name
+                file = TextFile(self.folder / name, "It", self.settings.encoding)  # the row's place has the name
                 text = file.head(MAX_ROW_BYTES + 1)
                 cause = file.find_problem(text)
+                self.notes += [_LEGACY] * bool(file.notes and _LEGACY not in self.notes)
             except InputError as error:
                 cause = str(error)
             yield BadRow(place, cause) if cause else Row(place, {"file": name, "text": text}, name)
@@ -94,6 +101,9 @@ class LinesSink(_TextSink):
 
 class FolderSink(_TextSink):
     def write(self, rows: Iterable[Row], target: Path) -> None:
+        consume(self._write_texts(rows, target))
+
+    def _write_texts(self, rows: Iterable[Row], target: Path) -> Iterator[tuple[Row, Path]]:
         numbered = self.settings.n > 1 or self.settings.include_original
         for index, row in enumerate(rows):
             if isinstance(self.reader, FolderReader) and row.style:
@@ -105,3 +115,4 @@ class FolderSink(_TextSink):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("xb") as file:
                 file.write(self._text(row).encode())
+            yield row, path

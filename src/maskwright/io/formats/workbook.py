@@ -6,6 +6,7 @@ import re
 import tempfile
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from decimal import Decimal
@@ -23,6 +24,7 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL = 1_048_576, 16_384, 32_767
 _FIXED_DATE = (1980, 1, 1, 0, 0, 0)
 # XML cannot hold control characters, so xlsx writes them as _x001B_, and escapes a literal _x as _x005F_x.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_", re.IGNORECASE)
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _TO_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -52,10 +54,11 @@ class WorkbookReader(Reader):
         if self._header_row > rows[0].number:
             self.notes.append(f"The header is in row {self._header_row}. The rows above it are not copied.")
 
-    def rows(self) -> Iterator[Row | BadRow]:
+    def stored_rows(self) -> Iterator[Row | BadRow]:
         with ExitStack() as stack:
             results: Iterator[tuple[int, Any]] | None = None  # formulas' last results, from a second reading
             sheet = stack.enter_context(self._open())[self.sheet]
+            merged = _MergedCells(sheet, len(self.columns))
             for number, cells in self._numbered_rows(sheet, self._header_row + 1):
                 values = [_unescape(cell.value) for cell in cells]
                 if any(cell.data_type == "f" for cell in cells):
@@ -64,7 +67,7 @@ class WorkbookReader(Reader):
                         results = self._numbered_rows(book[self.sheet], number)
                     computed = next(row for at, row in results if at == number)
                     values = [_formula_value(*pair) for pair in zip(values, computed, strict=True)]
-                values = _trim_empty_cells(values)
+                values = merged.filled(number, _trim_empty_cells(values))
                 if len(values) > len(self.columns):
                     cause = f"The row has {len(values)} cells, but the header has {len(self.columns)}."
                     yield BadRow(f"row {number}", f"{cause} Name each column.")
@@ -118,6 +121,27 @@ class WorkbookReader(Reader):
             ) from error
 
 
+class _MergedCells:
+    """A value that is merged over several rows is stored only in the first. A streamed sheet lists no merges."""
+
+    def __init__(self, sheet: Any, width: int) -> None:
+        self._starting: dict[int, set[tuple[int, int]]] = defaultdict(set)  # by first row: column, and last row
+        self._open: dict[int, tuple[int, Any]] = {}  # by column: last row, and value
+        with sheet._get_source() as source:
+            block = b""
+            while more := source.read(1 << 20):
+                for letters, first, last in _MERGE.findall(block := block[-64:] + more):
+                    if (column := openpyxl.utils.column_index_from_string(letters.decode()) - 1) < width:
+                        self._starting[int(first)].add((column, int(last)))
+
+    def filled(self, number: int, values: list[Any]) -> list[Any]:
+        """Call it with each row in turn. An empty row stays empty."""
+        self._open = {column: own for column, own in self._open.items() if own[0] >= number}
+        cells = dict(enumerate(values)) | {column: value for column, (_, value) in self._open.items()}
+        self._open |= {column: (last, cells.get(column)) for column, last in self._starting.get(number, ())}
+        return [cells.get(column) for column in range(max(cells) + 1)] if values else []
+
+
 def _trim_empty_cells(values: list[Any]) -> list[Any]:
     while values and values[-1] in (None, ""):
         values.pop()
@@ -130,7 +154,9 @@ def _unescape(value: Any) -> Any:
 
 def _formula_value(source: Any, computed: Any) -> Any:
     """A formula's last result or, if it was never calculated, its source text."""
-    return _unescape(computed.value) if computed.value is not None else getattr(source, "text", source)
+    if computed.value is None and computed.data_type != "str":  # with that type, its result is the empty text
+        return getattr(source, "text", source)
+    return _unescape(computed.value)
 
 
 class WorkbookSink(Sink):
@@ -176,7 +202,8 @@ def _make_cell(sheet: Any, value: Any, number_format: str | None = None) -> Any:
     """A cell that holds the value exactly. What a sheet would round or cannot hold is written as text."""
     value, cell = from_arrow(value), openpyxl.cell.WriteOnlyCell(sheet)
     is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
-    if value is None or isinstance(value, bool) or (is_time and not getattr(value, "tzinfo", None)):
+    is_held = is_time and not getattr(value, "tzinfo", None) and getattr(value, "year", 1900) >= 1900
+    if value is None or isinstance(value, bool) or is_held:
         cell.value = value
     elif isinstance(value, int | float | Decimal) and (number_format or _fits_cell(value)):
         cell._value, cell.data_type = as_text(value), "n"  # openpyxl itself would keep only 16 digits

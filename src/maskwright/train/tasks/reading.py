@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.training import TaskColumns
 from maskwright.errors import InputError
+from maskwright.io.cells import label_cell, parse_cell
+from maskwright.io.columns import Columns
 from maskwright.io.corpus import ParsedRow, no_rows_error
-from maskwright.io.fields import Columns, TokenField
-from maskwright.io.offsets import find_offsets, label_cell, parse_cell
+from maskwright.io.fields import TokenField
 from maskwright.io.provenance import Meta, source_column
 from maskwright.io.records import open_corpus, open_reader
 from maskwright.io.tables import RowValues, first_rows, read_table
+from maskwright.io.unnamed_offsets import find_offsets
 from maskwright.model.task_record import TaskRecord
 from maskwright.text.classes import read_label
 from maskwright.text.tagging import mentions_of
@@ -32,6 +34,7 @@ def read_task(
     name: str, reading: CorpusSettings, kind: str, named: TaskColumns, classes: Collection[str] | None
 ) -> TaskFile:
     """For a validation file, `classes` has those of the training rows."""
+    reading = replace(reading, selection="questions" if kind == "span" else "accepted")
     found = _read_tagged(name, reading, named) if kind == "tag" else _read_table(name, reading, kind, named, classes)
     if named.group_column:
         return found
@@ -95,7 +98,7 @@ def _read_tagged(name: str, reading: CorpusSettings, named: TaskColumns) -> Task
         with open_reader(name, reading) as reader:
             names, sample = first_rows(reader)
         found = {":".join(each.columns) for row in sample for each in find_offsets(row.values, names)}
-        reading = replace(reading, spans_column=tuple(found) if len(found) == 1 else ())
+        reading = replace(reading, spans_column=tuple(found) if len(found) == 1 and not reader.layout_of_tool else ())
     with open_corpus(name, reading) as corpus:
         field, sourced, rows, bad = corpus.fields[0], _sourcing(named, corpus.columns), [], []
         if not field.columns[1:]:
@@ -108,10 +111,11 @@ def _read_tagged(name: str, reading: CorpusSettings, named: TaskColumns) -> Task
                 continue
             if isinstance(field, TokenField):
                 check_named(parse_cell(item.row.values[field.tags[0]])[0], "--kind tag")
-            text, spans = item.passages[0]
-            label = tuple((span.start, span.end, span.label) for span in mentions_of(spans))
+            text, marked = item.passages[0]
+            label = tuple((span.start, span.end, span.label) for span in mentions_of(marked))
             rows.append(sourced(TaskRow((text,), label), item.row.values))
         if not rows:
             raise no_rows_error(corpus.reader, bad)
     texts = [] if isinstance(field, TokenField) else [field.column]
-    return TaskFile(rows, len(bad), TaskRecord(texts, None, reading.spans_column))
+    spans = reading.spans_column or ([] if isinstance(field, TokenField) else field.columns[1:])
+    return TaskFile(rows, len(bad), TaskRecord(texts, None, spans))

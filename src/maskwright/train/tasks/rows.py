@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from maskwright.config.training import TaskColumns
 from maskwright.errors import InputError, quote
-from maskwright.io.fields import Columns
-from maskwright.io.offsets import label_cell, parse_cell
+from maskwright.io.cells import label_cell, parse_cell
+from maskwright.io.columns import Columns
 from maskwright.io.tables import RowValues
 from maskwright.text.classes import read_label
 from maskwright.text.splice import check_text
@@ -63,7 +63,7 @@ def parser(
     )
 
     def parse(cells: RowValues) -> TaskRow:
-        texts = tuple(cells.read(column, check_text) for column in text_columns)
+        texts = tuple(map(cells.text, text_columns))
         options = cells.read(options_column, _options) if options_column else ()
         label_parsers: dict[str, Callable[[Any], Any]] = {
             "classify": partial(_classes, classes),

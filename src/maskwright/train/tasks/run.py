@@ -47,7 +47,7 @@ def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[...,
     if settings.augment and len(data.training[0].texts) > 1:
         raise OptionError("--augment cannot teach a relation between two texts, such as entailment. Leave it out.")
     settings, masked_model = recipe.with_defaults(settings, options, data.sources), job.model
-    if not options.get("model"):
+    if not (options.get("model") or options.get("revision")):
         job = replace(job, model=recipe.default_model(job.model, settings, data.training))
 
     def build() -> "TaskObjective":

@@ -1,0 +1,35 @@
+"""Which commit of a hub repository a model's name stands for: its latest, `name@revision`, or that of a stopped run."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+_PINNED: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("pinned", default=())
+
+
+def source_of(name: str) -> tuple[str, str | None]:
+    """The folder or the repository, and the revision to load, if not the latest."""
+    if os.path.isdir(path := os.path.expanduser(name)) or os.path.isabs(path) or path.startswith("."):
+        return path, None
+    repository, _, revision = name.partition("@")
+    return repository, dict(_PINNED.get()).get(name) or revision or None
+
+
+@contextmanager
+def pinned_to(revisions: Iterable[tuple[str, str]]) -> Iterator[None]:
+    token = _PINNED.set(tuple(revisions))
+    try:
+        yield
+    finally:
+        _PINNED.reset(token)
+
+
+def revisions_in(entry: Any) -> Iterator[tuple[str, str]]:
+    """The name and the revision of each model in the entry `model` of a resume file."""
+    if isinstance(entry, Mapping):
+        if isinstance(entry.get("name"), str) and isinstance(entry.get("revision"), str):
+            yield entry["name"], entry["revision"]
+        for inner in entry.values():
+            yield from revisions_in(inner)

@@ -1,0 +1,69 @@
+"""The columns of an uploaded file, as the command would read them, and a first guess at which to rewrite."""
+
+import re
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from maskwright.config.corpus import CorpusSettings
+from maskwright.errors import InputError
+from maskwright.io.columns import nested_texts
+from maskwright.io.formats.delimited import DelimitedReader
+from maskwright.io.records import open_reader
+from maskwright.io.rows import SAMPLE_ROWS, Reader, Row, match_column
+from maskwright.io.tables import first_rows
+from maskwright.io.unnamed_offsets import find_offsets
+
+_TEXT_NAME = re.compile(r"(?i)(?:text|review|comment|message|sentence|body|content|description|note|feedback|tweet)s?")
+_HEADER_LINES, _HEADER_CELLS = 4, 12
+
+
+class Guess(NamedTuple):
+    columns: list[str]
+    texts: list[str]  # what may be rewritten: the columns, and the paths into them
+    text: list[str]  # empty if the command finds it without a flag
+    offsets: list[str]
+    notes: list[str]
+
+
+def guess_columns(path: str, text: list[str] | None = None) -> Guess:
+    """`text` has the columns that the user chose. They tell where a table's header is, as they do for the command."""
+    text = text or _header_name(path)
+    with open_reader(path, CorpusSettings(text_column=tuple(text))) as reader:
+        (names, rows), tool, paths = first_rows(reader), reader.layout_of_tool, nested_texts(reader)
+
+    def words(name: str) -> int:
+        cells = (row.values.get(name) for row in rows)
+        return sum(len(cell.split()) for cell in cells if isinstance(cell, str) and cell[:1] not in "[{")
+
+    found = (own for row in rows for own in find_offsets(row.values, names))
+    offsets = [] if tool else list(dict.fromkeys(":".join(own.columns) for own in found))
+    if not (text or tool or "tokens" in names):
+        text = ["text"] if "text" in names else sorted(filter(words, names), key=words)[-1:] or paths[:1]
+    return Guess([name for name in names if name], [*filter(None, names), *paths], text, offsets, reader.notes)
+
+
+def _header_name(path: str) -> list[str]:
+    """In a table with no column `text`: a name near the top under which every row can be read."""
+    with open_reader(path, CorpusSettings()) as reader:
+        if not isinstance(reader, DelimitedReader) or any(
+            match_column(name, reader.columns) for name in ("text", "tokens")
+        ):
+            return []
+        lines = [line for line in reader.file.head().splitlines() if line.strip()][:_HEADER_LINES]
+    ranked = []
+    for number, line in enumerate(lines):
+        cells = [cell.strip(' "') for cell in re.split(r"[,;\t|]", line)]
+        if any(len(cell.split()) > 3 for cell in cells) or (number and ", " in line):
+            continue
+        for name in filter(None, cells[:_HEADER_CELLS]):
+            with suppress(InputError), open_reader(path, CorpusSettings(text_column=(name,))) as reader:
+                if (words := _words_under(reader, name)) is not None:
+                    ranked.append((bool(_TEXT_NAME.fullmatch(name)), sum(map(bool, cells)), -number, words, name))
+    return [max(ranked)[-1]] if ranked else []
+
+
+def _words_under(reader: Reader, name: str) -> int | None:
+    rows, column = list(islice(reader.rows(), SAMPLE_ROWS)), match_column(name, reader.columns)
+    cells = [row.values[column] for row in rows if isinstance(row, Row)] if column else []
+    return sum(len(cell.split()) for cell in cells if cell[:1] not in "[{") if len(cells) == len(rows) else None
