@@ -75,6 +75,8 @@ def shapes(start, end):
         {"start_position": start, "end_position": end},
         {"startIndex": start, "endIndex": end},
         {"start": [start], "end": [end]},
+        {"word_start": start, "word_end": end},
+        {"entities": [{"candidate_start": start, "candidate_end": end}]},
     ]
 
 
@@ -102,6 +104,7 @@ def test_offsets_of_any_shape_are_refused_until_named_and_then_move(synth, shape
     "other",
     [
         {"labels": [0, 9]},
+        {"startPrice": 2, "endPrice": 5},
         {"size": [10, 13]},
         {"boxes": [[1, 2], [3, 4]]},
         {"audio": {"start": 1, "end": 5}},

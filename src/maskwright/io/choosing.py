@@ -61,7 +61,7 @@ def _text_field(reader: Reader, column: str, spans: Sequence[SpanColumns], examp
     unit, lifted = reader.settings.offset_unit, [root for name in tool.spans for root in _roots(reader, name)]
     named = [own for own in spans if own.columns[0] not in (*tool.own_columns, *lifted, "relations")]
     labelled = tuple(dict.fromkeys([*(SpanList(name, unit=unit) for name in tool.spans), *named]))
-    further = (own for name in tool.further_spans if (own := SpanList(name, unit=unit)) not in labelled)
+    further = (own for name in tool.further_spans if (own := SpanList(name, False, unit=unit)) not in labelled)
     return ToolField(column, labelled, reader.nulls_are_empty, tool, tuple(further))
 
 

@@ -18,9 +18,7 @@ USUAL_KEYS = (
     ("startOffset", "endOffset"),
 )
 _START = re.compile(r"(?:(?<![A-Za-z])(?i:start|begin)|(?<=[a-z])(?:Start|Begin))(?![a-z])")
-_NOT_CHARACTERS = re.compile(
-    r"(?i)token|word|time|frame|date|year|page|box|shape|size|(?<![a-z])(?:tok|ms|secs?|seconds|line)(?![a-z])"
-)
+_OTHER_UNITS = re.compile("(?:tok|token|word|line|page|time|ms|sec|second|frame|date|year|b?box|boxe|shape|size)s?")
 _RANGE_KEY = re.compile(r"(?i)span|offset|range|position|location|indices|(?<![a-z])(?:pos|loc|chars?)(?![a-z])")
 
 
@@ -51,7 +49,7 @@ def find_entries(value: Any, key: str = "span", at: Address = ()) -> Iterator[En
             for index, item in enumerate(value):
                 if isinstance(item, dict | list | tuple):
                     yield from find_entries(item, key, (*at, index))
-        elif not _NOT_CHARACTERS.search(key) and (
+        elif _may_count_characters(key) and (
             _RANGE_KEY.search(key) or (at and isinstance(at[-1], int)) or isinstance(value[-1], str)
         ):
             others = [index for index in range(len(value)) if index not in (first, first + 1)]
@@ -73,9 +71,9 @@ def labels_of(item: Any) -> list[Any]:
 
 
 @lru_cache(maxsize=256)
-def offset_keys(keys: tuple[Any, ...]) -> list[OffsetKeys]:
+def offset_keys(keys: tuple[Any, ...], are_columns: bool = False) -> list[OffsetKeys]:
     """The keys of an object, or the columns of a row, that are named like offsets."""
-    names = {key.lower(): key for key in keys if isinstance(key, str) and not _NOT_CHARACTERS.search(key)}
+    names = {key.lower(): key for key in keys if isinstance(key, str) and (are_columns or _may_count_characters(key))}
     found = [OffsetKeys(names["from"], names["to"])] if {"from", "to"} <= names.keys() else []
     for name, key in names.items():
         if match := _START.search(key) or re.search("(?i)offset$", key):
@@ -87,6 +85,10 @@ def offset_keys(keys: tuple[Any, ...]) -> list[OffsetKeys]:
             if is_start or not (_START.search(key) or name.startswith("end")):
                 found.append(OffsetKeys(key, end, None if end else length))
     return found
+
+
+def _may_count_characters(key: str) -> bool:
+    return not any(_OTHER_UNITS.fullmatch(word.lower()) for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", key))
 
 
 def _in_object(item: dict[Any, Any], at: Address) -> Iterator[Entry]:

@@ -115,6 +115,7 @@ class SpanList(SpanColumns):
     """One column, with spans at any depth."""
 
     column: str
+    is_strict: bool = field(default=True, compare=False)  # whether an item that holds no span is an error
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -125,13 +126,17 @@ class SpanList(SpanColumns):
         return stored, list(find_entries(stored))
 
     def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        stored, entries = self.entries(values)
+        if self.is_strict:
+            self._refuse_other_items(*self.entries(values), text)
+        return super().read(values, text)
+
+    @staticmethod
+    def _refuse_other_items(stored: Any, entries: Sequence[Entry], text: str) -> None:
         if not isinstance(stored, list | tuple):
             check_spans(None if entries or _may_hold_spans(stored) else stored, text)
         elif len(holders := {entry.start[0] for entry in entries}) < len(stored):
             others = (item for index, item in enumerate(stored) if index not in holders and not _may_hold_spans(item))
             check_spans(() if entries and len(entries[0].start) == 1 else list(others), text)
-        return super().read(values, text)
 
     def further_labels(self, values: Mapping[str, Any], text: str) -> Iterator[Span]:
         """`read` gives each span its first label. This gives it again with each of its others."""
@@ -159,12 +164,11 @@ class SpanList(SpanColumns):
 
 def _may_hold_spans(item: Any) -> bool:
     """Whether a value in which no span was found is a container that happens to have none, and not a bad span."""
-    if isinstance(item, dict):
-        is_span_like = any(key in item for key in ("start", "end", "labels"))
-        return (not is_span_like and (not item or any(isinstance(v, dict | list | None) for v in item.values()))) or (
-            isinstance(item.get("start"), list)
-        )
-    return item is None or (isinstance(item, list | tuple) and all(map(_may_hold_spans, item)))
+    if not isinstance(item, dict):
+        return item is None or (isinstance(item, list | tuple) and all(map(_may_hold_spans, item)))
+    if {"start", "end", "labels"} & item.keys():
+        return isinstance(item.get("start"), list)
+    return not item or any(isinstance(inner, dict | list | None) for inner in item.values())
 
 
 @dataclass(frozen=True)

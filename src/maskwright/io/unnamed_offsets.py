@@ -42,12 +42,14 @@ def _candidates(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[t
                 yield SpanList(column), _is_usual(value)
         except InputError:  # its lists differ in length
             yield SpanList(column), _is_usual(value)
-    for start, end, length in offset_keys(tuple(present.values())):
+    for start, end, length in offset_keys(tuple(present.values()), True):
         prefix = re.split("start|begin|offset", start.lower())[0]
         other = end or length or present.get(prefix.rstrip("_ ")) or present.get(f"{prefix}text")
         value = _parsed(values[start])
         if other and (type(as_integer(value)) is int or isinstance(value, list)):
-            is_usual = not isinstance(value, list | float) and re.fullmatch(r"(?i)(.*[_ ])?(start|begin).*", start)
+            is_usual = not isinstance(value, list | float) and re.fullmatch(
+                r"(?i)(.*[_ ])?(start|begin)(_\w+|\d*)", start
+            )
             yield SpanPair(start, other), bool(is_usual and not length)
 
 

@@ -134,6 +134,11 @@ def test_prodigy(synth, options):
     assert (len({len(task["tokens"]) for task in tasks}) > 2) == ("replace" in options)
 
 
+def test_a_prodigy_relation_may_have_only_its_tokens(synth):
+    task = exports.prodigy() | {"relations": [{"head": 3, "child": 2, "label": "amod"}]}
+    assert read_jsonl(synth("in.jsonl", jsonl([task])))[0]["relations"] == task["relations"]
+
+
 def test_squad_keeps_its_answers_and_its_ids_unique(synth):
     written = json.loads(synth("in.json", FILES["squad.json"], n=2, **CHANGE_ALL).read_text())
     assert [(article["title"], len(article["paragraphs"])) for article in written["data"]] == [

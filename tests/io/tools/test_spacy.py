@@ -4,7 +4,7 @@ import json
 
 import pytest
 import spacy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
@@ -68,6 +68,7 @@ def test_training_pairs(synth):
     assert not {doc.text for doc in docs} & set(MENTIONS)
 
 
+@settings(max_examples=400)
 @given(st.text("ab .-\n", min_size=1, max_size=16), st.data())
 def test_after_any_edits_spacy_loads_the_tokens_and_their_tree(text, data):
     cuts = sorted(data.draw(st.sets(st.integers(0, len(text)), max_size=6)))

@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import maskwright
+from maskwright.rewrite.hiding.forms import Secrets
+from maskwright.text.languages import get_language
 from maskwright.text.lexicon import plain
 from tests.files import jsonl, read_jsonl
 
@@ -146,3 +148,9 @@ def test_a_form_in_a_key_or_another_column_is_refused_and_not_quoted(refusal, tm
     message = refusal("synth", "in.jsonl", "-o", "out.jsonl", "--spans-column", "s", "--redact", "PER")
     assert place in message
     assert "silva" not in message.lower()
+
+
+def test_two_names_joined_are_found_although_they_end_like_a_medical_term():
+    secrets = Secrets(get_language("en"), of_one_row=False)
+    secrets.add("Tomas Brandt", "PERSON")
+    assert [(span.start, span.end) for span in secrets.find("brandttomas has hematomas")] == [(0, 6), (6, 11)]

@@ -129,7 +129,8 @@ def output_format(output: str, input_name: str, source_format: str, settings: Co
         raise OptionError(f"The format of {shown} is not known. Name it {_KNOWN}, or pass --output-format.")
     if (source_format, name) in _KEPT and not settings.output_format:
         name = source_format
-    if source_format == "brat" and extension(output) == ".txt" and settings.output_format in (None, "brat"):
+    is_one_text = source_format == "brat" and extension(input_name) in (".txt", ".ann")
+    if is_one_text and extension(output) == ".txt" and settings.output_format in (None, "brat"):
         name = "brat-file"
     if (name in _NOT_TEXT and output.lower().endswith(".gz")) or (name in FOLDERS and output == "-"):
         raise OptionError(f"The output {shown} cannot be in the format {name!r}. Choose another name.")

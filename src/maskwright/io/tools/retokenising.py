@@ -25,7 +25,8 @@ class Retokenised:
         """A token that no edit touches stays one token. The others are split at white space."""
         old = [Span(token["start"], token["end"]) for token in tokens]
         starts = [span.start for span in old]
-        cuts = [0, *(span.start for span in merge_spans([*old, *(Span(e.start, e.end) for e in edits)])[1:])]
+        merged = merge_spans([*old, *(Span(edit.start, edit.end) for edit in edits)])
+        cuts = [0, *(span.start for span in merged[1:] if not old_text[span.start : span.start + 1].isspace())]
         moved = [0, *(span.start for span in move_spans([Span(cut, cut) for cut in cuts[1:]], edits)), len(text)]
         self.ranges: list[tuple[int, int]] = []
         self.runs: list[Run] = []

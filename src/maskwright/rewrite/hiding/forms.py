@@ -181,9 +181,11 @@ class Secrets:
         for ending in ("s", "es"):
             if folded.endswith(ending) and len(stem := folded.removesuffix(ending)) > 2 and stem in self._words:
                 return [(0, len(word) - len(ending), self._words[stem])]
-        if is_known(word, self._language) or ((is_medical(word) or is_proper(word)) and not self._of_one_row):
+        if is_known(word, self._language) or (is_proper(word) and not self._of_one_row):
             return []
         parts, rest = self._inside(folded)
+        if (rest or len(parts) < 2) and not self._of_one_row and is_medical(word):  # as "brandttomas" seems to be
+            return []
         sure = [form for _, _, form in parts if not (form.is_ambiguous or form.is_guess)]
         longest = max((len(form.name) for form in sure), default=0)
         is_explained = all(is_known(piece, self._language) or (len(piece) <= 2 and longest > 3) for piece in rest)
