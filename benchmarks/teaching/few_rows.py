@@ -5,6 +5,7 @@ and the tables show whatever the work folder has.
 """
 
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -67,13 +68,19 @@ def main():
     parser.add_argument("--samples", type=int, choices=range(1, samples.SAMPLES + 1), default=3)
     parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.NLPAUG_HELP)
     parser.add_argument("--setfit", metavar="PYTHON", help=launch.SETFIT_HELP)
+    parser.add_argument("--kept", type=Path, metavar="FILE", help="an .npz of all results, to go on from and add to")
     arguments = parser.parse_args()
     report.print_environment()
     arguments.work.mkdir(exist_ok=True)
+    for name, counts in np.load(arguments.kept).items() if arguments.kept and arguments.kept.exists() else ():
+        np.save(arguments.work / f"{name}.npy", counts.astype(int))
     sets = {name: Runs(name, arguments) for name in names}
     for method in arguments.methods:
         for name in arguments.sets:
             results(sets[name], method, arguments.samples)
+    if arguments.kept:
+        kept = {path.stem: np.load(path).astype(np.uint8) for path in sorted(arguments.work.glob("*.npy"))}
+        np.savez_compressed(arguments.kept, **kept)
     for runs in sets.values():
         runs.computes = False
     for title, own in (("Accuracy", samples.CLASSIFICATION), ("F1", samples.TAGGING)):
