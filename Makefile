@@ -19,7 +19,7 @@ test: .venv/.installed-dev
 
 test-all: test
 	.ci/browser
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -m slow --numprocesses 2 --dist loadfile
 
 format: .venv/.installed-dev
 	$(BIN)/python scripts/write_keywords.py

@@ -210,7 +210,7 @@ def test_corpus(tab, server, tmp_path):
     press(page, "Make a report")
     expect(link := page.locator("a[download^=report]")).to_be_visible(timeout=120_000)
     with page.expect_download() as download:
-        link.click()
+        link.press("Enter")
     assert "8 synthetic rows against" in download.value.path().read_text()
     expect(page.frame_locator("iframe[title=Report]").locator("body")).to_contain_text(
         "8 synthetic rows against 8 of my rows.jsonl"

@@ -57,7 +57,7 @@ def follow(path: str, values: Mapping[str, Any]) -> list[Address]:
             for at, items in found
             for number, item in enumerate(items if isinstance(items, list) else ())
             if (not index or number == int(index))
-            and (not field or (isinstance(item, dict) and str(item.get(field)) == wanted))
+            and (not field or (isinstance(item, dict) and str(item.get(field)).strip().casefold() == wanted.casefold()))
         ]
     return [at for at, _ in found]
 

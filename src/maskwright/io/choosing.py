@@ -86,7 +86,7 @@ def _assign_span_columns(
             text = next((text for text in texts if text.lower() == "context"), "")
         if text not in spans:
             raise OptionError(f"Say which rewritten text {quote(names)} refers to: --spans-column {names}=TEXT_COLUMN.")
-        spans[text].append(SpanList(*found, unit=unit) if len(found) == 1 else SpanPair(*found, unit=unit))
+        spans[text].append(SpanList(found[0], unit=unit) if len(found) == 1 else SpanPair(*found, unit=unit))
     return spans
 
 

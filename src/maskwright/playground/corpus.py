@@ -57,8 +57,8 @@ def tab(session: Session) -> None:
         preview_button, run_button = gr.Button("Preview"), gr.Button("Run", variant="primary")
         stop_button = gr.Button("Stop")
     shown, download = result_box(), gr.File(label="The synthetic corpus", visible=False, interactive=False)
-    command, report_button, report = command_box(), gr.Button("Make a report", visible=False), result_box()
-    saved_report = gr.File(label="The report", visible=False, interactive=False)
+    command, report_button = command_box(), gr.Button("Make a report", visible=False)
+    saved_report, report = gr.File(label="The report", visible=False, interactive=False), result_box()
     finished, hidden = gr.State(None), gr.update(visible=False)
     no_report = {report: "", saved_report: hidden}
     cleared = {shown: "", download: hidden, report_button: hidden, command: "", finished: None, **no_report}

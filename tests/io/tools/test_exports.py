@@ -174,11 +174,11 @@ def test_in_a_chat_only_the_turns_that_are_named_change(synth, path, changed, ex
 def test_a_chat_may_have_parts_and_turns_without_text(synth):
     parts = [{"type": "image_url", "image_url": {"url": "a.png"}}, {"type": "text", "text": TEXT}]
     turns = [
-        {"role": "user", "content": parts},
+        {"role": "User ", "content": parts},
         {"role": "assistant", "tool_calls": []},
         {"role": "tool", "content": None},
     ]
-    (new,) = read_jsonl(synth("in.jsonl", jsonl([{"messages": turns}]), text_column="messages[].content"))
+    (new,) = read_jsonl(synth("in.jsonl", jsonl([{"messages": turns}])))
     assert new["messages"][0]["content"][1].pop("text") != parts[1].pop("text")
     assert new["messages"] == turns
 
@@ -229,6 +229,9 @@ def test_brat_refuses_wrong_offsets_and_never_overwrites_its_input(synth, brat):
         synth("notes/a.ann", None, "notes/a.txt")
     with pytest.raises(OptionError, match="name a folder"):
         synth("notes/a.txt", None, "b.txt", n=2)
+    (brat / "a.ann").write_text(ANN.lower())
+    with pytest.raises(InputError, match="A mention is an id"):
+        synth("notes", None, "copy")
     (brat / "a.ann").write_text(ANN.replace("31 42", "30 41"))
     with pytest.raises(InputError, match=r"file a\.txt: line 1 of its \.ann file: The offsets hold ' Maria Silv'"):
         synth("notes", None, "copy")

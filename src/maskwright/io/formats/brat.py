@@ -18,6 +18,7 @@ from maskwright.io.textfile import TextFile
 from maskwright.text.units import Units
 
 _MENTION = re.compile(r"(T\S*)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
+_OTHER_KINDS = "REAMN#*"  # relations, events, attributes, normalisations, notes and equivalences
 _SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 _COLUMNS = ["file", "text", "entities", "annotations"]
 
@@ -78,9 +79,9 @@ class BratReader(FolderReader):
 
     def _parsed(self, lines: Sequence[str], text: str) -> dict[str, Any]:
         entities, kept, units = [], [], Units(text, self.settings.offset_unit == "utf-16")
-        for number, line in enumerate(lines, 1):
-            if not line.startswith("T"):
-                kept += [line] * bool(line.strip(" \t\x1a"))
+        for number, line in enumerate((line.lstrip(" \t\x1a") for line in lines), 1):
+            if not line or line[0] in _OTHER_KINDS:
+                kept += [line] * bool(line)
                 continue
             with located(f"line {number} of its .ann file"):
                 if not (match := _MENTION.fullmatch(line)):
