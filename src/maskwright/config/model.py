@@ -49,15 +49,15 @@ class ModelSettings(Settings):
     speed: str = option(
         "", "exact, balanced or fast.", choice(SPEEDS), panel=MODEL, shown_default="balanced; with fp32, exact"
     )
-    # These are no options. They are from the run that is being resumed: what "auto" chose, and each model's commit.
-    pinned: str | None = None
-    pinned_revisions: tuple[tuple[str, str], ...] = ()
     revision: str | None = option(
         None,
         "A branch, tag or commit of the model on the hub. Any model may be NAME@REVISION.",
         panel=MODEL,
         record=None,
     )
+    # These are no options. They are from the run that is being resumed: what "auto" chose, and each model's commit.
+    pinned: str | None = None
+    pinned_revisions: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         self._set("model", self.model or DEFAULT_MODELS.get(str(self.language), ""))

@@ -34,6 +34,10 @@ def parse_cell(value: Any) -> tuple[Any, Callable[[Any], Any]]:
     raise InputError(f"{quote(value)} is not a list in JSON. Save the column as JSON.")
 
 
+def is_list_cell(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, str) and value.startswith("["))
+
+
 def label_cell(value: Any) -> Any:
     """A row's class or classes. A table stores a list of them as a string."""
     return parse_cell(value)[0] if isinstance(value, str) and _LISTED_LABELS.match(value) else value

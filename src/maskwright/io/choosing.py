@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.cells import is_list_cell
 from maskwright.io.columns import Columns
 from maskwright.io.fields import Field, SeveralTextsField, TextField, TokenField, ToolField
 from maskwright.io.formats.conll import ConllReader
@@ -25,7 +26,7 @@ def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -
     texts = [columns.require(name, "--text-column") for name in settings.text_column]
     tags = [columns.require(name, "--tags-column") for name in settings.tags_column]
     known_tags = [column for name in _TAG_COLUMNS if (column := columns.get(name))]
-    default_tags = [column for column in known_tags if _is_list(sample.get(column))][:1]
+    default_tags = [column for column in known_tags if is_list_cell(sample.get(column))][:1]
     tokens = settings.tokens_column
     if reader.layout_of_tool and not (texts or tokens or tags):
         texts = [columns.require(reader.layout_of_tool.text, "--text-column")]
@@ -59,7 +60,7 @@ def _text_field(reader: Reader, column: str, spans: Sequence[SpanColumns], examp
     if not ((tool := reader.layout_of_tool) and tool.text == column):
         return TextField(column, tuple(spans), reader.nulls_are_empty)
     unit, lifted = reader.settings.offset_unit, [root for name in tool.spans for root in _roots(reader, name)]
-    named = [own for own in spans if own.columns[0] not in (*tool.own_columns, *lifted, "relations")]
+    named = [own for own in spans if own.columns[0] not in (*tool.own_columns, *lifted)]
     labelled = tuple(dict.fromkeys([*(SpanList(name, unit=unit) for name in tool.spans), *named]))
     further = (own for name in tool.further_spans if (own := SpanList(name, False, unit=unit)) not in labelled)
     return ToolField(column, labelled, reader.nulls_are_empty, tool, tuple(further))
@@ -88,7 +89,3 @@ def _assign_span_columns(
             raise OptionError(f"Say which rewritten text {quote(names)} refers to: --spans-column {names}=TEXT_COLUMN.")
         spans[text].append(SpanList(found[0], unit=unit) if len(found) == 1 else SpanPair(*found, unit=unit))
     return spans
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list) or (isinstance(value, str) and value.startswith("["))

@@ -64,10 +64,8 @@ def as_integer(value: Any) -> Any:
     return int(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,9}", value.strip()) else value
 
 
-def labels_of(item: Any) -> list[Any]:
-    if isinstance(item, dict):
-        return _labels([item.get(key) for key in LABEL_KEYS])
-    return _labels(item[2:3]) if isinstance(item, list | tuple) else []
+def labels_of(item: Mapping[Any, Any]) -> list[Any]:
+    return _labels([item.get(key) for key in LABEL_KEYS])
 
 
 @lru_cache(maxsize=256)

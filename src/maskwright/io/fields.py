@@ -38,10 +38,6 @@ class TextField:
         """Those that it also keeps right, where a row has them."""
         return ()
 
-    def texts(self, values: Mapping[str, Any]) -> list[str]:
-        """What offsets may point into."""
-        return [values[self.column] or ""]
-
     def read(self, values: Mapping[str, Any]) -> Passage:
         with located(f"column {quote(self.column)}"):
             text = "" if values[self.column] is None and self.nulls_are_empty else check_text(values[self.column])
@@ -138,9 +134,6 @@ class TokenField:
         return self.column, *self.tags
 
     further_columns = ()
-
-    def texts(self, values: Mapping[str, Any]) -> list[str]:
-        return [self.sentence(values).text]
 
     def read(self, values: Mapping[str, Any]) -> Passage:
         sentence = self.sentence(values)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from maskwright.errors import InputError, OptionError
 from maskwright.io import jsontext
 from maskwright.io.addresses import Address, replaced, value_at
-from maskwright.io.cells import parse_cell
+from maskwright.io.cells import is_list_cell, parse_cell
 from maskwright.io.entries import LABEL_KEYS, MENTION_KEYS, USUAL_KEYS, Entry, as_integer, find_entries, labels_of
 from maskwright.result import Span
 from maskwright.text.splice import check_spans, check_text
@@ -67,6 +67,7 @@ class SpanColumns(ABC):
 
     def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
         (stored, entries), units = self.entries(values), Units(text, self.unit == "utf-16")
+        self._refuse_other_items(stored, entries, text)
         found = [read_offsets(stored, entry, units) for entry in entries]
         if self.unit is None and found and (wide := Units(text, True)).differ:
             wrong = [entry for entry, own in zip(entries, found, strict=True) if not own.fit(text)]
@@ -100,6 +101,9 @@ class SpanColumns(ABC):
         if changes:
             self._store(values, replaced(stored, changes))
 
+    def _refuse_other_items(self, stored: Any, entries: Sequence[Entry], text: str) -> None:  # noqa: B027
+        """Raise `InputError` for what is stored among the spans and is none."""
+
     def _label(self, entry: Entry) -> Any:
         """True for a mention that has none."""
         return None if entry.is_answer else next(iter(entry.labels), True)
@@ -125,13 +129,9 @@ class SpanList(SpanColumns):
         stored = parse_cell(values.get(self.column))[0]
         return stored, list(find_entries(stored))
 
-    def read(self, values: Mapping[str, Any], text: str) -> tuple[Span, ...]:
-        if self.is_strict:
-            self._refuse_other_items(*self.entries(values), text)
-        return super().read(values, text)
-
-    @staticmethod
-    def _refuse_other_items(stored: Any, entries: Sequence[Entry], text: str) -> None:
+    def _refuse_other_items(self, stored: Any, entries: Sequence[Entry], text: str) -> None:
+        if not self.is_strict:
+            return
         if not isinstance(stored, list | tuple):
             check_spans(None if entries or _may_hold_spans(stored) else stored, text)
         elif len(holders := {entry.start[0] for entry in entries}) < len(stored):
@@ -184,7 +184,7 @@ class SpanPair(SpanColumns):
 
     def entries(self, values: Mapping[str, Any]) -> tuple[Any, list[Entry]]:
         start, other, key = values[self.start], values[self.other], self._other_key()
-        if _is_list(start):
+        if is_list_cell(start):
             stored = {"start": parse_cell(start)[0], key: parse_cell(other)[0]}
             return stored, list(find_entries(stored))
         stored, at = {"start": start, key: jsontext.as_text(other) if key == "text" else other}, (key,)
@@ -206,10 +206,6 @@ class SpanPair(SpanColumns):
         if re.search(r"(?i)(?<![a-z])(?:ends?|stop)(?-i:(?![a-z]))|(?-i:End)|^to$", self.other):
             return "end"
         return "length" if re.search(r"(?i)(?<![a-z])len(?:gth)?$", self.other) else "text"
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list) or (isinstance(value, str) and value.startswith("["))
 
 
 def new_entry(example: Any, span: Span, text: str, unit: str | None) -> Any:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from maskwright.config.checks import strings
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
 from maskwright.io import jsontext
 from maskwright.io.rows import InputPath
@@ -33,9 +34,8 @@ def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], ru
             pq.write_table(frame.with_format("arrow")[:], source)
         else:
             _write_rows(frame, source, output is None)
-            options |= (
-                {"columns": [*_listed(options["columns"]), ROW_PLACE]} if options.get("columns") and not output else {}
-            )
+            if options.get("columns") and not output:
+                options["columns"] = [*strings("columns", options["columns"]), ROW_PLACE]
         summary = run(InputPath(source, f"The {type(frame).__name__}", is_frame=True), output or str(target))
         if output:
             return summary
@@ -49,10 +49,6 @@ def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], ru
 def _scratch(extension: str) -> Iterator[tuple[Path, Path]]:
     with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
         yield Path(folder, f"input.{extension}"), Path(folder, f"output.{extension}")
-
-
-def _listed(names: Any) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _write_rows(frame: Any, path: Path, with_places: bool) -> None:

@@ -11,7 +11,7 @@ from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, no_rows_error
-from maskwright.io.fields import TokenField
+from maskwright.io.fields import SeveralTextsField, TokenField
 from maskwright.io.rows import SAMPLE_ROWS, BadRow
 from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.io.unnamed_offsets import find_offsets
@@ -119,7 +119,9 @@ def _find_ids(found: Survey, values: dict[str, Any], copied: list[str]) -> None:
 
 
 def _refuse_stale_offsets(corpus: Corpus, item: ParsedRow, copied: list[str]) -> None:
-    texts = [text for field in corpus.fields for text in field.texts(item.row.values)] if copied else []
+    texts = []
+    for own, passage in zip(corpus.fields, item.passages, strict=True):
+        texts += own.texts(item.row.values) if isinstance(own, SeveralTextsField) else [passage.text]
     for found in find_offsets(item.row.values, copied, texts):
         name = ":".join(found.columns)
         if name.endswith("identifiers"):

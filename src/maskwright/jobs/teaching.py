@@ -97,9 +97,6 @@ class TaughtCorpus(Corpus):
     def class_cells(self, variant: Variant) -> dict[str, Any]:
         return self.cells.of_class(tuple(variant.label)) if variant.label else {}
 
-    def _roots(self) -> set[str]:
-        return {root for name, lift in self.reader.lifts.items() for root in lift.roots if root != name}
-
     def _labelled_row(self, item: ParsedRow, variant: Variant) -> Row:
         spans = [Span(*span) for span in variant.spans]
         text = item.passages[0].text
@@ -109,6 +106,7 @@ class TaughtCorpus(Corpus):
         row = self.reader.new_row(dict.fromkeys(self.columns.names) | self.class_cells(variant) | cells)
         values = {name: row.values[name] for name in self.selected_columns or row.values}
         if self.reader.layout_of_tool:  # a tool may not load a null
-            values = {name: value for name, value in values.items() if value is not None or name in self._roots()}
+            roots = {root for name, lift in self.reader.lifts.items() for root in lift.roots if root != name}
+            values = {name: value for name, value in values.items() if value is not None or name in roots}
         details = {"variant": 0, "changed": 0.0, "edits": [], "confidence": variant.confidence, "label_changed": True}
         return replace(row, values=values | {column: details.get(name) for name, column in self.added_columns.items()})

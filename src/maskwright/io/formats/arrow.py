@@ -27,11 +27,14 @@ class ArrowReader(Reader):
     def _use_schema(self, schema: Any) -> None:
         self.schema, self.columns = schema, Header(schema.names).columns
         self.categories: dict[str, dict[Any, None]] = defaultdict(dict)  # of the rows read so far, in their order
+        self._dictionaries: dict[str, Any] = {}  # those of the last batch, which the next one mostly shares
 
     def _rows_of(self, batch: Any, before: int) -> Iterator[Row | BadRow]:
         for name, column in zip(self.columns, batch.columns, strict=True):
             if pa.types.is_dictionary(column.type) and len(self.categories[name]) <= _MAX_CATEGORIES:
-                self.categories[name].update(dict.fromkeys(column.dictionary[: _MAX_CATEGORIES + 1].to_pylist()))
+                if not (name in self._dictionaries and column.dictionary.equals(self._dictionaries[name])):
+                    self.categories[name].update(dict.fromkeys(column.dictionary[: _MAX_CATEGORIES + 1].to_pylist()))
+                self._dictionaries[name] = column.dictionary
         for offset, cells in enumerate(zip(*map(_to_list, batch.columns), strict=True)):
             place = f"row {before + offset + 1}"
             if batch.nbytes > MAX_ROW_BYTES and batch.slice(offset, 1).nbytes > MAX_ROW_BYTES:

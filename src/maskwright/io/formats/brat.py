@@ -31,6 +31,8 @@ def is_brat(path: Path) -> bool:
 class BratReader(FolderReader):
     """`annotations` has the lines of the .ann file, with only the id of each mention. Its parts are in `entities`."""
 
+    settings_files: Sequence[str] = ()
+
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         self.columns = list(_COLUMNS)
@@ -44,8 +46,6 @@ class BratReader(FolderReader):
         self.settings_files = [name for name in names if name.rpartition("/")[2] in _SETTINGS]
         paired = {name.removesuffix(".txt") + ".ann" for name in names if name.endswith(".txt")}
         return [name for name in names if name not in paired and name not in self.settings_files]
-
-    settings_files: Sequence[str] = ()
 
     def files(self) -> list[Path]:
         texts = super().files()

@@ -27,6 +27,8 @@ _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_", r
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _TO_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
+_Merges = dict[int, set[tuple[int, int]]]  # by first row: column, and last row
+
 
 class _SheetRow(NamedTuple):
     number: int
@@ -49,6 +51,7 @@ class WorkbookReader(Reader):
         self._header_row, cells = rows[0] if settings.header_row else widest
         self.header = Header([as_text(cell) for cell in cells])
         self.columns = self.header.columns
+        self._merges: _Merges | None = None
         if len(first_rows) > 1:
             self.notes.append(f"Only the sheet {quote(self.sheet)} is copied.")
         if self._header_row > rows[0].number:
@@ -58,7 +61,9 @@ class WorkbookReader(Reader):
         with ExitStack() as stack:
             results: Iterator[tuple[int, Any]] | None = None  # formulas' last results, from a second reading
             sheet = stack.enter_context(self._open())[self.sheet]
-            merged = _MergedCells(sheet, len(self.columns))
+            if self._merges is None:
+                self._merges = _find_merges(sheet, len(self.columns))
+            merged = _MergedCells(self._merges)
             for number, cells in self._numbered_rows(sheet, self._header_row + 1):
                 values = [_unescape(cell.value) for cell in cells]
                 if any(cell.data_type == "f" for cell in cells):
@@ -121,18 +126,24 @@ class WorkbookReader(Reader):
             ) from error
 
 
-class _MergedCells:
-    """A value that is merged over several rows is stored only in the first. A streamed sheet lists no merges."""
+def _find_merges(sheet: Any, width: int) -> _Merges:
+    """A streamed sheet lists no merges, so this searches all of its XML."""
+    merges: _Merges = defaultdict(set)
+    with sheet._get_source() as source:
+        block = b""
+        while more := source.read(1 << 20):
+            for letters, first, last in _MERGE.findall(block := block[-64:] + more):
+                if (column := openpyxl.utils.column_index_from_string(letters.decode()) - 1) < width:
+                    merges[int(first)].add((column, int(last)))
+    return merges
 
-    def __init__(self, sheet: Any, width: int) -> None:
-        self._starting: dict[int, set[tuple[int, int]]] = defaultdict(set)  # by first row: column, and last row
+
+class _MergedCells:
+    """A value that is merged over several rows is stored only in the first."""
+
+    def __init__(self, merges: _Merges) -> None:
+        self._starting = merges
         self._open: dict[int, tuple[int, Any]] = {}  # by column: last row, and value
-        with sheet._get_source() as source:
-            block = b""
-            while more := source.read(1 << 20):
-                for letters, first, last in _MERGE.findall(block := block[-64:] + more):
-                    if (column := openpyxl.utils.column_index_from_string(letters.decode()) - 1) < width:
-                        self._starting[int(first)].add((column, int(last)))
 
     def filled(self, number: int, values: list[Any]) -> list[Any]:
         """Call it with each row in turn. An empty row stays empty."""

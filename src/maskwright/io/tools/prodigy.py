@@ -10,7 +10,7 @@ from maskwright.io.lifting import ClassLift, optional_column
 from maskwright.io.tools.retokenising import Retokenised, check_tokens, has_token_objects
 from maskwright.result import Edit
 
-_ANSWERS, _HASHES = ("accept", "reject", "ignore"), ("_input_hash", "_task_hash")
+_NOT_ACCEPTED, _HASHES = ("reject", "ignore"), ("_input_hash", "_task_hash")
 
 
 def layout(sample: Sequence[dict[str, Any]], records: Callable[[], Iterator[dict[str, Any]]]) -> Layout | None:
@@ -23,10 +23,10 @@ def layout(sample: Sequence[dict[str, Any]], records: Callable[[], Iterator[dict
     return Layout(
         spans=["spans"] * has_spans,
         further_spans=["relations"],
-        own_columns=["tokens", *_HASHES],
+        own_columns=["tokens", "relations", *_HASHES],
         has_classes=has_choices or (has_labels and not has_spans),
         lifts=lifts,
-        is_accepted=lambda task: task.get("answer") not in _ANSWERS[1:],
+        is_accepted=lambda task: task.get("answer") not in _NOT_ACCEPTED,
         check=lambda task, text: check_tokens(task.get("tokens"), text),
         update=_update,
     )
