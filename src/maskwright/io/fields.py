@@ -47,6 +47,11 @@ class TextField:
                 spans += offsets.read(values, text)
         return Passage(text, spans)
 
+    def further_labels(self, values: Mapping[str, Any]) -> list[Span]:
+        """Each span again, with each of its labels but the first."""
+        lists = (each for each in self.span_columns if isinstance(each, SpanList))
+        return [span for each in lists for span in each.further_labels(values, values[self.column] or "")]
+
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
         text = values[self.column]
         values[self.column] = apply_edits(text, edits)
@@ -97,6 +102,13 @@ class SeveralTextsField(TextField):
             spans += [Span(span.start + shift, span.end + shift, span.label) for span in own]
             shift += len(text) + len(SEPARATOR)
         return Passage(check_text(SEPARATOR.join(self.texts(values))), tuple(spans))
+
+    def further_labels(self, values: Mapping[str, Any]) -> list[Span]:
+        spans, shift = list[Span](), 0
+        for part, text in zip(self._parts(values), self.texts(values), strict=True):
+            spans += [Span(own.start + shift, own.end + shift, own.label) for own in super().further_labels(part)]
+            shift += len(text) + len(SEPARATOR)
+        return spans
 
     def write(self, values: dict[str, Any], edits: Sequence[Edit]) -> None:
         parts, start, ends = self._parts(values), 0, [edit.end for edit in edits]

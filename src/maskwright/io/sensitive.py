@@ -9,7 +9,7 @@ from typing import Any
 from maskwright.errors import InputError, OptionError, located, quote, quoting_only
 from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
-from maskwright.io.fields import SeveralTextsField, TextField
+from maskwright.io.fields import TextField
 from maskwright.io.formats.plain import FolderReader
 from maskwright.io.offsets import SpanList
 from maskwright.io.rows import BadRow, Reader, Row, Sink
@@ -92,7 +92,7 @@ class SensitiveCorpus(Corpus):
             with located(f"column {quote(self.subject_column)}"):
                 subject = " ".join(read_label(row.values.get(self.subject_column))) if self.subject_column else ""
             found = [
-                [*self._reviewed(row, place, text), *self._further(row, place, text)]
+                [*self._reviewed(row, place, text), *self._further(row, place)]
                 for place, (text, _) in enumerate(item.passages)
             ]
         except InputError as error:
@@ -120,14 +120,12 @@ class SensitiveCorpus(Corpus):
             spans = SpanList(column, unit="characters").read({column: entries}, text)
         return [replace(span, label="MISC" if span.label in (None, True) else span.label) for span in spans]
 
-    def _further(self, row: Row, place: int, text: str) -> list[Span]:
+    def _further(self, row: Row, place: int) -> list[Span]:
         """The spans that are redacted for a label other than their first."""
         field = self.fields[place]
-        if not (self._labels and isinstance(field, TextField)) or isinstance(field, SeveralTextsField):
+        if not (self._labels and isinstance(field, TextField)):
             return []
-        lists = (each for each in field.span_columns if isinstance(each, SpanList))
-        spans = (span for each in lists for span in each.further_labels(row.values, text))
-        return [span for span in spans if str(span.label).casefold() in self._labels]
+        return [span for span in field.further_labels(row.values) if str(span.label).casefold() in self._labels]
 
     def _mentions_in(self, values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         for field in self.fields:

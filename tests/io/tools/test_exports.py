@@ -134,6 +134,21 @@ def test_prodigy(synth, options):
     assert (len({len(task["tokens"]) for task in tasks}) > 2) == ("replace" in options)
 
 
+def test_rasa_s_other_parts_are_searched_although_its_first_example_is_skipped(synth):
+    content = exports.RASA.replace("Kristiania", "Maria Silva").replace(
+        "    - the young", "    no dash\n    - the young"
+    )
+    with pytest.raises(OptionError, match="text that is redacted"):
+        synth("in.yml", content, redact="PER", skip_bad=True)
+
+
+def test_in_one_of_several_texts_a_span_is_redacted_for_its_second_label(synth):
+    marks = [{"start": 31, "end": 42, "labels": ["GUEST", "PER"]}]
+    parts = [{"body": OTHER, "marks": [{"start": 28, "end": 31, "labels": ["PER"]}]}, {"body": TEXT, "marks": marks}]
+    options = {"text_column": "parts[].body", "spans_column": "parts[].marks", "redact": "PER"}
+    assert not re.search("Maria|Silva", synth("in.jsonl", jsonl([{"parts": parts}]), **options).read_text())
+
+
 def test_a_prodigy_relation_may_have_only_its_tokens(synth):
     task = exports.prodigy() | {"relations": [{"head": 3, "child": 2, "label": "amod"}]}
     assert read_jsonl(synth("in.jsonl", jsonl([task])))[0]["relations"] == task["relations"]

@@ -59,8 +59,8 @@ class RasaReader(TextReader):
         return iter(self._rows)
 
     def comments(self, row: Row) -> list[str]:
-        """All but the examples' texts, such as synonyms and lookup tables. They go with the first row."""
-        if row.place != self._rows[0].place:
+        """All but the examples' texts, such as synonyms and lookup tables. They go with the first good row."""
+        if row.place != next(own.place for own in self._rows if isinstance(own, Row)):
             return []
         document = self.load()
         for block in filter(_is_intent, document["nlu"]):
