@@ -1,6 +1,6 @@
 """Spans as tags, and back."""
 
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,27 +9,17 @@ from hypothesis import strategies as st
 
 from maskwright.model.token_words import TokenWords
 from maskwright.result import Span
-from maskwright.text.tagging import best_spans, best_tags, to_spans, to_tags, word_ranges
+from maskwright.text.tagging import best_spans, to_spans, to_tags, word_ranges
+from maskwright.text.transitions import Transitions, count_transitions
 from tests import tiny
 
 TEXTS = st.text(" \n.,-()aBé中文😀\u0301\u200b1", max_size=40)
 
 
-def is_valid(tags):
-    return all(not tag or tag % 2 or previous in (tag, tag - 1) for previous, tag in pairwise([0, *tags]))
-
-
-@given(st.integers(0, 5), st.integers(0, 1000))
-def test_the_best_tags_are_the_best_valid_ones_by_brute_force(words, seed):
-    scores = np.random.default_rng(seed).normal(size=(words, 5))
-    valid = filter(is_valid, product(range(5), repeat=words))
-    assert best_tags(scores) == list(max(valid, key=lambda tags: sum(scores[i, tag] for i, tag in enumerate(tags))))
-
-
 @given(TEXTS, st.integers(0, 1000))
 def test_tags_survive_a_trip_through_spans(text, seed):
     words = word_ranges(text)
-    tags = best_tags(np.random.default_rng(seed).normal(size=(len(words), 5)))
+    tags = Transitions(5).best_tags(np.random.default_rng(seed).normal(size=(len(words), 5)))
     assert to_tags(words, to_spans(words, tags, "AB"), ["A", "B"]) == tags
 
 
@@ -40,7 +30,16 @@ def test_of_overlapping_spans_the_longest_counts_and_an_unknown_label_does_not()
 
 def test_a_span_is_as_certain_as_its_least_certain_word():
     shares = np.array([[0.05, 0.9, 0.05], [0.3, 0.1, 0.6], [0.98, 0.01, 0.01]])
-    assert best_spans(word_ranges("New York ."), np.log(shares), ["LOC"]) == [(Span(0, 8, "LOC"), pytest.approx(0.6))]
+    found = best_spans(word_ranges("New York ."), np.log(shares), ["LOC"], Transitions(3))
+    assert found == [(Span(0, 8, "LOC"), pytest.approx(0.6))]
+
+
+def test_a_mention_is_not_split_where_the_training_rows_never_have_two_in_a_row():
+    words, shares = word_ranges("New York ."), np.log([[0.05, 0.9, 0.05], [0.1, 0.5, 0.4], [0.98, 0.01, 0.01]])
+    assert len(best_spans(words, shares, ["LOC"], Transitions(3))) == 2
+    [(span, certainty)] = best_spans(words, shares, ["LOC"], Transitions(3, count_transitions([[0, 1, 2, 0]] * 20)))
+    assert span == Span(0, 8, "LOC")
+    assert certainty > 0.7
 
 
 @pytest.fixture(scope="module", params=[tiny.wordpiece, tiny.byte_level, tiny.sentencepiece])

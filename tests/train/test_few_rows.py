@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -18,6 +19,7 @@ from maskwright import Span
 from maskwright.cli import main
 from maskwright.config.model import SENTENCE_ENCODERS, ModelSettings
 from maskwright.config.training import TaskSettings
+from maskwright.model.predictor import Predictor
 from maskwright.train.tasks import recipe
 from maskwright.train.tasks.rows import TaskRow
 from maskwright.train.tasks.split import SourcedRow, group_numbers, stratified_groups
@@ -100,6 +102,24 @@ def test_a_tagger_gives_spans_for_text_and_tags_for_tokens(predict):
     conll = "".join(f"{word} O\n" for word in NEW[0]["text"].split()[:-1]) + "Market B-LOC\n"
     assert predict("tags", "in.conll", conll, "out.conll")["F1"] == 100
     assert Path("out.conll").read_text().rstrip().endswith("in\tO\tO\nMarket\tB-LOC\tB-LOC")
+
+
+def test_a_tagger_decodes_with_the_transitions_of_its_training_rows(models, tmp_path):
+    folder = shutil.copytree(models / "tags", tmp_path / "tagger")
+    config = json.loads((folder / "config.json").read_text())
+    record, text = config["maskwright_task"], NEW[0]["text"]
+
+    def confidence():
+        (folder / "config.json").write_text(json.dumps(config))
+        return Predictor.load(str(folder), "cpu", False)([[text]])[0].shares[0]
+
+    assert [pair[:2] for pair in record["transitions"]] == [[0, 0], [0, 1], [1, 0]]
+    counted = confidence()
+    del record["transitions"]
+    assert confidence() != counted
+    record["transitions"] = [[0, 3, 1]]
+    with pytest.raises(maskwright.ModelError, match="damaged"):
+        confidence()
 
 
 @pytest.mark.parametrize("name", ["classes", "lists", "tags"])

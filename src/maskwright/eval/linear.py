@@ -16,7 +16,8 @@ from sklearn.svm import LinearSVC
 from maskwright.io.records import Record
 from maskwright.result import Span
 from maskwright.text.classes import Label, LabelScheme
-from maskwright.text.tagging import Range, best_tags, labels_of, to_spans, to_tags, word_ranges
+from maskwright.text.tagging import Range, labels_of, to_spans, to_tags, word_ranges
+from maskwright.text.transitions import Transitions
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class LinearLearner:
             f for row, own in zip(rows, words, strict=True) for f in _clues(row.text, own)
         )
         scores = self._fit(features, np.eye(1 + 2 * len(labels), dtype=np.int8)[tags])
+        best_tags = Transitions(1 + 2 * len(labels)).best_tags
 
         def predict(texts: Sequence[str]) -> list[list[Span]]:
             ranges = list(map(word_ranges, texts))

@@ -19,6 +19,7 @@ from maskwright.model.task_record import TaskRecord, kind_of
 from maskwright.model.token_words import TokenWords
 from maskwright.model.vocabulary import tokenise
 from maskwright.text.tagging import best_spans
+from maskwright.text.transitions import Transitions
 
 _BATCH_TOKENS = 1024
 _BEGINS = ("B-", "S-", "U-")
@@ -37,7 +38,7 @@ class Predictor:
         self._names = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
         mentions = {TAG_PREFIX.sub("", name) for name in self._names if name != "O"}
         self.labels = sorted(mentions) if kind == "tag" else self._names
-        self.device, self.truncated = str(model.device), 0
+        self.device, self.truncated, self._pairs = str(model.device), 0, record.transitions
 
     @classmethod
     def load(cls, name: str, device: str, trust_remote_code: bool) -> "Predictor":
@@ -77,7 +78,7 @@ class Predictor:
         return Prediction(values[int(logits.argmax())], max(shares), shares)
 
     def _tag(self, texts: Sequence[TokenWords]) -> list[Prediction]:
-        to_bio = self._tag_scheme()
+        to_bio, transitions = self._tag_scheme(), Transitions(1 + 2 * len(self.labels), self._pairs)
         plans = [text.windows(self._frame.room(1)) for text in texts]
         pairs = list(zip(texts, plans, strict=True))
         logits = iter(self._logits([self._frame.join([t.tokens[w.start : w.end]]) for t, plan in pairs for w in plan]))
@@ -85,7 +86,7 @@ class Predictor:
         for text, plan in pairs:
             read = [[len(self._frame.before) + text.places[i].start - w.start for i in w.slots] for w in plan]
             shares = torch.cat([to_bio[:0], *(next(logits)[places].softmax(1) @ to_bio for places in read)])
-            spans = best_spans(text.words, shares.clamp(min=1e-12).log().numpy(), self.labels)
+            spans = best_spans(text.words, shares.clamp(min=1e-12).log().numpy(), self.labels, transitions)
             certain = [value for _, value in spans]
             least = min([*certain, *shares.amax(1).tolist()], default=1.0)
             found.append(Prediction(tuple(span for span, _ in spans), least, certain))

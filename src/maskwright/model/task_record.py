@@ -20,6 +20,7 @@ class TaskRecord:
     spans_columns: Sequence[str] = ()
     values: Mapping[str, Any] = field(default_factory=dict)  # by name, the classes that were numbers or booleans
     sequence_length: int | None = None
+    transitions: Sequence[Sequence[int]] = ()  # for a tagger: a tag, the tag after it, and how often they were so
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "TaskRecord":
@@ -29,7 +30,10 @@ class TaskRecord:
             if stored["format_version"] > FORMAT_VERSION:
                 raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
             texts, spans = (list(map(str, stored[key])) for key in ("text_columns", "spans_columns"))
-            return cls(texts, stored["label_column"], spans, dict(stored["values"]), int(stored["sequence_length"]))
+            pairs = [(int(tag), int(following), int(count)) for tag, following, count in stored.get("transitions", ())]
+            if all(min(pair) >= 0 and max(pair[:2]) < len(config["id2label"]) for pair in pairs):
+                length = int(stored["sequence_length"])
+                return cls(texts, stored["label_column"], spans, dict(stored["values"]), length, pairs)
         raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
 
     def as_config(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import regex
 
 from maskwright.result import Span
 from maskwright.text.characters import LETTER
+from maskwright.text.transitions import Transitions
 
 Range = tuple[int, int]
 
@@ -63,26 +64,11 @@ def to_spans(words: Sequence[Range], tags: Sequence[int], labels: Sequence[str])
     return spans
 
 
-def best_tags(log_probs: np.ndarray) -> list[int]:
-    """The likeliest tags, given [words, tags], in which every I continues a mention of its label (Viterbi)."""
-    count = log_probs.shape[1]
-    inner = np.arange(2, count, 2)
-    scores, steps = np.array([0.0] + [-np.inf] * (count - 1)), []
-    for row in log_probs:
-        previous = np.full(count, scores.argmax())
-        previous[inner] = inner - (scores[inner - 1] >= scores[inner])
-        scores = scores[previous] + row
-        steps.append(previous)
-    tag, tags = int(scores.argmax()), []
-    for previous in reversed(steps):
-        tags.append(tag)
-        tag = int(previous[tag])
-    return tags[::-1]
-
-
-def best_spans(words: Sequence[Range], log_probs: np.ndarray, labels: Sequence[str]) -> list[tuple[Span, float]]:
-    """The spans of `best_tags`, each with the probability of its least certain tag."""
-    tags = best_tags(log_probs)
-    certainty = np.exp(log_probs[np.arange(len(tags)), tags])
-    spans = to_spans(words, tags, labels)
+def best_spans(
+    words: Sequence[Range], log_probs: np.ndarray, labels: Sequence[str], transitions: Transitions
+) -> list[tuple[Span, float]]:
+    """The spans of the likeliest tags, each with the probability of its least certain tag."""
+    tags = transitions.best_tags(log_probs)
+    probabilities = transitions.probabilities(log_probs) if transitions.are_counted else np.exp(log_probs)
+    certainty, spans = probabilities[np.arange(len(tags)), tags], to_spans(words, tags, labels)
     return [(span, float(certainty[overlapping(words, span.start, span.end)].min())) for span in spans]

@@ -1,4 +1,4 @@
-"""The teacher of spans: a logistic regression on each word's frozen features, decoded as valid BIO tags."""
+"""The teacher of spans: a logistic regression on each word's frozen features, decoded as a sequence of BIO tags."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,10 @@ from maskwright.model.features import Features, Standardiser
 from maskwright.model.probes import Logistic, fit_logistic
 from maskwright.result import Span
 from maskwright.text.tagging import Range, best_spans, labels_of, to_tags
+from maskwright.text.transitions import Transitions, count_transitions
 
 Tagged = list[tuple[Span, float]]  # a text's mentions, each with its probability
+_Fitted = tuple[Logistic, Transitions]
 
 _PENALTY, _FOLDS, _BATCH_TEXTS = 0.01, 3, 128
 
@@ -24,9 +26,11 @@ class TagProbe:
         inputs = list(map(self._standardise, states))
         tags = [to_tags(own, spans, self._labels) for own, (_, spans) in zip(words, rows, strict=True)]
 
-        def fit(chosen: Sequence[int]) -> Logistic:
+        def fit(chosen: Sequence[int]) -> _Fitted:
+            count = 1 + 2 * len(self._labels)
             classes = torch.tensor([tag for index in chosen for tag in tags[index]], dtype=torch.long)
-            return fit_logistic(torch.cat([inputs[i] for i in chosen]), classes, 1 + 2 * len(self._labels), _PENALTY)
+            logistic = fit_logistic(torch.cat([inputs[index] for index in chosen]), classes, count, _PENALTY)
+            return logistic, Transitions(count, count_transitions(tags[index] for index in chosen))
 
         everything = range(len(rows))
         folds = [fit([index for index in everything if index % _FOLDS != fold]) for fold in range(_FOLDS)]
@@ -38,5 +42,6 @@ class TagProbe:
         found = (pair for batch in chunked(texts, _BATCH_TEXTS) for pair in self._features.of_words(batch))
         return [self._decode(self._fitted, words, self._standardise(states)) for words, states in found]
 
-    def _decode(self, fitted: Logistic, words: Sequence[Range], inputs: Tensor) -> Tagged:
-        return best_spans(words, fitted.log_probs(inputs).numpy(), self._labels)
+    def _decode(self, fitted: _Fitted, words: Sequence[Range], inputs: Tensor) -> Tagged:
+        logistic, transitions = fitted
+        return best_spans(words, logistic.log_probs(inputs).numpy(), self._labels, transitions)

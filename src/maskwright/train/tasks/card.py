@@ -14,9 +14,10 @@ def usage(kind: str, row: TaskRow) -> list[str]:
     """Only the shape of `row` is used, since the card holds none of the user's text."""
     if kind in ("span", "choice"):
         return []
-    is_pair, options = len(row.texts) > 1, ""
+    is_pair, options, caveat = len(row.texts) > 1, "", []
     if kind == "tag":
         options = ', aggregation_strategy="first"'
+        caveat = ["", "This tags each word alone, so it makes more mistakes. maskwright also weighs the order of tags."]
     elif kind == "regress":
         options = ', function_to_apply="none"'
     elif isinstance(row.label, tuple):
@@ -30,4 +31,5 @@ def usage(kind: str, row: TaskRow) -> list[str]:
         *["With transformers alone, for a text that fits the model:", ""],
         *["```python", "from transformers import pipeline", ""],
         *[f'print(pipeline("{PIPELINES[kind]}", "FOLDER"{options})({stock}))', "```"],
+        *caveat,
     ]

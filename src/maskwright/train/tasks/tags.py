@@ -1,6 +1,7 @@
 """Tagging: a BIO tag on the first token of each word. A long text is read in windows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from torch import Tensor
@@ -12,6 +13,7 @@ from maskwright.model.task_record import TaskRecord
 from maskwright.model.token_words import TokenWords
 from maskwright.result import Span
 from maskwright.text.tagging import tag_names, to_tags
+from maskwright.text.transitions import count_transitions
 from maskwright.train.examples import Example
 from maskwright.train.objective import IGNORED, Batch, padded
 from maskwright.train.tasks.base import TaskObjective
@@ -27,11 +29,15 @@ class Tag(TaskObjective):
         names = tag_names(self._labels)
         return {"id2label": dict(enumerate(names)), "label2id": {name: n for n, name in enumerate(names)}}
 
+    def prepare(self, rows: Sequence[TaskRow]) -> None:
+        self._transitions = count_transitions(self._tagged(row)[1] for row in rows)
+
+    def record(self, record: TaskRecord) -> None:
+        super().record(replace(record, transitions=self._transitions))
+
     def items(self, texts: Sequence[TaskRow]) -> list[Example]:
         items: list[Example] = []
-        for row in texts:
-            text = TokenWords.of(self.tokenizer, row.texts[0])
-            tags = to_tags(text.words, [Span(*span) for span in row.label], self._labels)
+        for text, tags in map(self._tagged, texts):
             for window in text.windows(self.frame.room(1)):
                 sequence = self.frame.join([text.tokens[window.start : window.end]])
                 labels = [IGNORED] * len(sequence["input_ids"])
@@ -49,5 +55,10 @@ class Tag(TaskObjective):
         return {"loss": cross_entropy(logits.flatten(0, 1), batch["labels"].flatten())}
 
     def predict(self, rows: Sequence[TaskRow]) -> list[Any]:
-        predictor = Predictor(self.model, self.tokenizer, "tag", TaskRecord(sequence_length=self.frame.longest))
+        record = TaskRecord(sequence_length=self.frame.longest, transitions=self._transitions)
+        predictor = Predictor(self.model, self.tokenizer, "tag", record)
         return [[(s.start, s.end, s.label) for s in found.value] for found in predictor([row.texts for row in rows])]
+
+    def _tagged(self, row: TaskRow) -> tuple[TokenWords, list[int]]:
+        text = TokenWords.of(self.tokenizer, row.texts[0])
+        return text, to_tags(text.words, [Span(*span) for span in row.label], self._labels)
