@@ -12,7 +12,7 @@ from benchmarks.common.data import read_rows, write_rows
 from benchmarks.peers import launch
 from benchmarks.rewriting.augmentation import as_records, nlpaug_rows
 from benchmarks.teaching import samples
-from benchmarks.teaching.students import train_student, tune
+from benchmarks.teaching.students import train_student, tune, with_more_rows
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.eval.metrics.predictions import f1, matches
 from maskwright.model.hardware import fastest_precision
@@ -46,6 +46,8 @@ class Runs:
 
     def setting(self, student, rows):
         """The student's best setting on the validation rows, when it trains on the first sample."""
+        if student == "minilm" and rows != "control" and self.name in samples.TAGGING:  # tuning it takes too long
+            return with_more_rows(self.setting(student, "control"))
 
         def score(setting):
             return f1(self._trained(student, rows, setting, 0)[: len(self._data.validation)])

@@ -10,6 +10,7 @@ from maskwright.eval.report.usefulness import train_and_test
 from maskwright.model.encoder import Encoder
 
 _RATES, _MOST_STEPS, _INVERSE_PENALTIES = (1e-4, 2e-4, 6e-4), 800, (0.1, 0.3, 1.0, 3.0)
+_CONTROL_STEPS, _MORE_ROWS_STEPS = 200, 400
 _encoder = cache(Encoder)
 
 
@@ -20,10 +21,16 @@ def tune(student, is_control, score):
     """
     if student == "linear":
         return max(((c,) for c in _INVERSE_PENALTIES), key=score)
-    steps, rate = max(((200 if is_control else 400, rate) for rate in _RATES), key=score)
+    steps, rate = max(((_CONTROL_STEPS if is_control else _MORE_ROWS_STEPS, rate) for rate in _RATES), key=score)
     while steps < _MOST_STEPS and score((2 * steps, rate)) > score((steps, rate)):
         steps *= 2
     return steps, rate
+
+
+def with_more_rows(control):
+    """The setting of a MiniLM that has more rows than its control, and is not tuned for them."""
+    steps, rate = control
+    return max(steps, _MORE_ROWS_STEPS), rate
 
 
 def train_student(student, setting, rows, held_out, seed):
