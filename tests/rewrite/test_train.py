@@ -157,3 +157,9 @@ def test_what_it_cannot_teach_is_refused(teach, options, cause):
 def test_its_options_are_refused_in_another_goal(writer):
     with pytest.raises(maskwright.OptionError, match="relabel is only for goal 'train'"):
         writer.rewrite(TEXTS, relabel=True)
+
+
+def test_a_foreign_mention_does_not_make_the_user_s_text_foreign(teach, recwarn):
+    foreign = " ".join(["una casa de las que hay por el camino para los que tienen hambre"] * 3)
+    teach(TEXTS, spans=SPANS, replace="LOC", mentions={"LOC": [foreign]})
+    assert not [warning for warning in recwarn if "does not look like" in str(warning.message)]

@@ -23,7 +23,8 @@ class Detector:
 
     def __call__(self, document: Document) -> Detection:
         text = document.text
-        language = self._language(text)
+        # A swapped mention may be foreign, and says nothing about the row. Hidden text must not sway the output.
+        language = self._language(text if self._index.hider else document.original.text)
         words, inline = list(find_words(text, language)), find_inline_labels(text)
         ranges: dict[str, Iterable[tuple[int, int]]] = {
             "span": ((span.start, span.end) for span in document.spans),
