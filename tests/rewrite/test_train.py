@@ -56,7 +56,7 @@ def test_mentions_are_swapped_within_their_label_and_tags_follow(teach):
         assert result.tags == ["O"] * 8 + ["B-LOC", *["I-LOC"] * (len(result.tokens) - 10), "O"]
         assert all(token.istitle() for token in result.tokens[8:-1])
     assert sum(len(r.tokens) != len(old) for r, old in zip(results, tokens, strict=True)) > 5
-    assert sum(r.tokens[:8] != old[:8] for r, old in zip(results, tokens, strict=True)) > 30
+    assert 30 < sum(r.tokens[:8] != old[:8] for r, old in zip(results, tokens, strict=True)) < 55
 
 
 def test_numbered_tags_keep_their_mentions(teach):

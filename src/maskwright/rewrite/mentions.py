@@ -31,7 +31,7 @@ class Mentions:
         ordered, furthest_end, found = sorted(distinct, key=lambda span: span[:2]), 0, []
         for (start, end, label), following in zip(ordered, [*ordered[1:], (len(text), 0, None)], strict=False):
             is_alone = furthest_end <= start and end <= following[0] and not fixed.touches(start, end)
-            if is_alone and label and (name := self._name(label)) and text[start:end].strip():
+            if is_alone and label and (name := self.name(label)) and text[start:end].strip():
                 found.append(Span(start, end, name))
             furthest_end = max(furthest_end, end)
         return found
@@ -43,12 +43,12 @@ class Mentions:
 
     def grows(self, label: str) -> bool:
         """Whether invented mentions may join those of this label. A list that the user gave stays as it is."""
-        return (name := self._name(label)) is not None and name not in self._given
+        return (name := self.name(label)) is not None and name not in self._given
 
     def extend(self, label: str, mentions: Iterable[str]) -> None:
-        self._found[self._name(label) or label].update(mentions)
+        self._found[self.name(label) or label].update(mentions)
 
-    def _name(self, label: str) -> str | None:
+    def name(self, label: str) -> str | None:
         """The label as the user named it, or None if its mentions stay."""
         return label if self._of_any_label else self._labels.get(label.casefold())
 
@@ -58,6 +58,13 @@ class Mentions:
 
     def __iter__(self) -> Iterator[str]:
         return (name for names in self._found.values() for name in names)
+
+    def of(self, label: str) -> Collection[str]:
+        return self._found[label]
+
+    def can_replace(self, old: str, new: str, starts_text: bool) -> bool:
+        fits = not self.same_length or _layout(new) == _layout(old)
+        return fits and fold(new) != fold(old) and not (starts_text and new.startswith(FORMULA_STARTS))
 
     def another(self, label: str, old: str, starts_text: bool, draw: random.Random) -> str | None:
         """A random mention of this label that differs from the old one, or None with a warning."""
@@ -69,7 +76,7 @@ class Mentions:
         first = int(draw.random() * len(names))
         for index in range(len(names)):
             name = names[(first + index) % len(names)]
-            if fold(name) != fold(old) and not (starts_text and name.startswith(FORMULA_STARTS)):
+            if self.can_replace(old, name, starts_text):
                 return name
         length = " of the same number of tokens" if self.same_length else ""
         if self._of_any_label:  # the user did not ask for this label

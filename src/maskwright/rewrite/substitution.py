@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -14,10 +14,13 @@ from maskwright.text.characters import fold
 from maskwright.text.languages import detect_language
 from maskwright.text.splice import RangeSet
 
+Another = Callable[[str, str, bool, random.Random], str | None]  # as `Mentions.another`
+
 
 def substitution_round(context: Context) -> Round:
     """It comes first, so that no model that writes sees the text that it removes."""
-    return Round(plan=[partial(plan_surrogates, context), plan_mentions], infill=[partial(swap_mentions, context)])
+    swap = partial(swap_mentions, context, context.index.mentions.another)
+    return Round(plan=[partial(plan_surrogates, context), plan_mentions], infill=[swap])
 
 
 def plan_surrogates(context: Context, document: Document) -> Iterator[Region]:
@@ -42,7 +45,7 @@ def plan_mentions(document: Document) -> Iterator[Region]:
         yield Region(span.end - len(padded.lstrip()), span.start + len(padded.rstrip()), span.label)
 
 
-def swap_mentions(context: Context, documents: Sequence[Document], decoder: object) -> None:
+def swap_mentions(context: Context, another: Another, documents: Sequence[Document], decoder: object) -> None:
     """Offer the surrogate, or another mention of the same label. Within a text, a mention gets only one."""
     for document in documents:
         draw, chosen = random.Random(document.key + 1), dict[tuple[str, str], str | None]()
@@ -53,7 +56,7 @@ def swap_mentions(context: Context, documents: Sequence[Document], decoder: obje
             old = document.text[region.start : region.end]
             if (region.label, fold(old)) not in chosen:
                 starts_text = not document.text[: region.start].strip()
-                chosen[region.label, fold(old)] = context.index.mentions.another(region.label, old, starts_text, draw)
+                chosen[region.label, fold(old)] = another(region.label, old, starts_text, draw)
             if new := chosen[region.label, fold(old)]:
                 candidates.append([Edit(region.start, region.end, old, new)])
         _add_articles(context, document)

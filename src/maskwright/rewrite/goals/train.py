@@ -1,22 +1,19 @@
 """The goal `train`: new mentions and bold new contexts, kept only where a teacher confirms or can set the label."""
 
-import random
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from maskwright.rewrite.detect import Detector
-from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.pipeline import Context, Goal, Round
 from maskwright.rewrite.substitution import plan_mentions, swap_mentions
 from maskwright.rewrite.teaching.bold import RATE_SHARES, BoldFiller, plan_bold
 from maskwright.rewrite.teaching.check import judge, label_texts
 from maskwright.rewrite.teaching.inventing import invent_mentions
+from maskwright.rewrite.teaching.mixing import MentionMixer
 from maskwright.rewrite.teaching.teacher import Teacher
 from maskwright.rewrite.verify import drop_leading_formula, drop_unsafe_edits
 from maskwright.text.tagging import span_labels
 
-_SWAPPED = 0.7  # the share of a variant's mentions
 _PICKER = {"temperature": 1.0, "top_p": 0.9, "novelty": 0.97}
 
 
@@ -25,7 +22,8 @@ def build(context: Context) -> Goal:
     if teacher.tag and context.index.swaps:
         for label, mentions in invent_mentions(context, teacher).items():
             context.index.mentions.extend(label, mentions)
-        rounds.append(Round(plan=[_plan_some_mentions], infill=[partial(swap_mentions, context)]))
+        mixer = MentionMixer(context, teacher.tagged_rows)
+        rounds.append(Round(plan=[plan_mentions], infill=[partial(swap_mentions, context, mixer)]))
     # Function words stay, so that the text keeps its grammar however many of the others change.
     context = replace(context, settings=replace(context.settings, keep=(*context.settings.keep, "stopwords")))
     detector = Detector(context)
@@ -44,10 +42,3 @@ def build(context: Context) -> Goal:
         models={"teacher": teacher.models, "teacher_scores": teacher.scores},
         label_texts=partial(label_texts, teacher),
     )
-
-
-def _plan_some_mentions(document: Document) -> Iterator[Region]:
-    """A mention that is repeated in a text is swapped everywhere in it, or nowhere."""
-    for region in plan_mentions(document):
-        if random.Random(f"{document.key} {document.text[region.start : region.end].casefold()}").random() < _SWAPPED:
-            yield region
