@@ -113,11 +113,13 @@ def test_a_tagger_decodes_with_the_transitions_of_its_training_rows(models, tmp_
         (folder / "config.json").write_text(json.dumps(config))
         return Predictor.load(str(folder), "cpu", False)([[text]])[0].shares[0]
 
-    assert [pair[:2] for pair in record["transitions"]] == [[0, 0], [0, 1], [1, 0]]
+    assert [pair[:2] for pair in record["transitions"]] == [["O", "O"], ["O", "B-LOC"], ["B-LOC", "O"]]
     counted = confidence()
+    record["transitions"].append(["O", "B-PER", 1])  # as after training it elsewhere for other labels
+    stale = confidence()
     del record["transitions"]
-    assert confidence() != counted
-    record["transitions"] = [[0, 3, 1]]
+    assert confidence() == stale != counted
+    record["transitions"] = [["O", "O", -1]]
     with pytest.raises(maskwright.ModelError, match="damaged"):
         confidence()
 

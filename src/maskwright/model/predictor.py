@@ -18,7 +18,7 @@ from maskwright.model.metadata import objective_of
 from maskwright.model.task_record import TaskRecord, kind_of
 from maskwright.model.token_words import TokenWords
 from maskwright.model.vocabulary import tokenise
-from maskwright.text.tagging import best_spans
+from maskwright.text.tagging import best_spans, tag_names
 from maskwright.text.transitions import Transitions
 
 _BATCH_TOKENS = 1024
@@ -78,7 +78,7 @@ class Predictor:
         return Prediction(values[int(logits.argmax())], max(shares), shares)
 
     def _tag(self, texts: Sequence[TokenWords]) -> list[Prediction]:
-        to_bio, transitions = self._tag_scheme(), Transitions(1 + 2 * len(self.labels), self._pairs)
+        to_bio, transitions = self._tag_scheme(), self._transitions()
         plans = [text.windows(self._frame.room(1)) for text in texts]
         pairs = list(zip(texts, plans, strict=True))
         logits = iter(self._logits([self._frame.join([t.tokens[w.start : w.end]]) for t, plan in pairs for w in plan]))
@@ -91,6 +91,13 @@ class Predictor:
             least = min([*certain, *shares.amax(1).tolist()], default=1.0)
             found.append(Prediction(tuple(span for span, _ in spans), least, certain))
         return found
+
+    def _transitions(self) -> Transitions:
+        """A model that was trained further elsewhere, for other labels, still has the old counts, which do not hold."""
+        numbers = {name: number for number, name in enumerate(tag_names(self.labels))}
+        holds = all(numbers.keys() >= {tag, following} for tag, following, _ in self._pairs)
+        counts = [(numbers[tag], numbers[following], count) for tag, following, count in self._pairs if holds]
+        return Transitions(len(numbers), counts)
 
     def _tag_scheme(self) -> Tensor:
         """A matrix from the model's tags, in any scheme, to those of `text/tagging.py`."""

@@ -20,7 +20,7 @@ class TaskRecord:
     spans_columns: Sequence[str] = ()
     values: Mapping[str, Any] = field(default_factory=dict)  # by name, the classes that were numbers or booleans
     sequence_length: int | None = None
-    transitions: Sequence[Sequence[int]] = ()  # for a tagger: a tag, the tag after it, and how often they were so
+    transitions: Sequence[tuple[str, str, int]] = ()  # for a tagger: a tag, a tag that followed it, and how often
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "TaskRecord":
@@ -30,8 +30,8 @@ class TaskRecord:
             if stored["format_version"] > FORMAT_VERSION:
                 raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
             texts, spans = (list(map(str, stored[key])) for key in ("text_columns", "spans_columns"))
-            pairs = [(int(tag), int(following), int(count)) for tag, following, count in stored.get("transitions", ())]
-            if all(min(pair) >= 0 and max(pair[:2]) < len(config["id2label"]) for pair in pairs):
+            pairs = [(str(tag), str(following), int(count)) for tag, following, count in stored.get("transitions", ())]
+            if all(count > 0 for *_, count in pairs):
                 length = int(stored["sequence_length"])
                 return cls(texts, stored["label_column"], spans, dict(stored["values"]), length, pairs)
         raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")

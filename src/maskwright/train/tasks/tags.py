@@ -30,7 +30,8 @@ class Tag(TaskObjective):
         return {"id2label": dict(enumerate(names)), "label2id": {name: n for n, name in enumerate(names)}}
 
     def prepare(self, rows: Sequence[TaskRow]) -> None:
-        self._transitions = count_transitions(self._tagged(row)[1] for row in rows)
+        names, counts = tag_names(self._labels), count_transitions(self._tagged(row)[1] for row in rows)
+        self._transitions = [(names[tag], names[following], count) for tag, following, count in counts]
 
     def record(self, record: TaskRecord) -> None:
         super().record(replace(record, transitions=self._transitions))
