@@ -49,7 +49,7 @@ class Transitions:
     def probabilities(self, log_probs: np.ndarray) -> np.ndarray:
         """Of each tag at each word, given all words (forward-backward)."""
         own, weights = np.exp(log_probs.clip(min=-100), dtype=np.float64), np.exp(self.scores)
-        found, reaching, leaving = np.empty_like(own), weights[0], np.ones(len(weights))
+        found, reaching, leaving = np.empty(own.shape), weights[0], np.ones(len(weights))
         for word, row in enumerate(own):
             found[word] = reaching * row / (reaching @ row)
             reaching = found[word] @ weights
