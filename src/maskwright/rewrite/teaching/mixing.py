@@ -20,7 +20,7 @@ _Place = tuple[str, WordShape, bool]  # a label, a word's shape, and whether it 
 class MentionMixer:
     """A label gets new mentions as often as unseen text would have them: the share that occur once (Good 1953).
 
-    So names and titles are nearly always new, while a label with a few fixed values keeps to those.
+    So names and titles are mostly new, while a label with a few fixed values keeps to those.
     """
 
     def __init__(self, context: Context, rows: Iterable[tuple[str, Sequence[Span]]]) -> None:
