@@ -33,12 +33,12 @@ class Measurement:
         return self.peak_kilobytes / 1024
 
 
-def measure(*arguments, environment=None):
+def measure(*arguments, environment=None, python=sys.executable):
     """Run the command in a new interpreter, and measure all of it, start-up included.
 
     On Linux, a child inherits the peak memory of its parent, so the result is never below the peak of this process.
     """
-    command, started = [*COMMAND, *map(str, arguments)], time.perf_counter()
+    command, started = [python, *COMMAND[1:], *map(str, arguments)], time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         messages = process.stderr.read().decode(errors="replace")
         _, status, usage = os.wait4(process.pid, 0)

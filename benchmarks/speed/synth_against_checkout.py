@@ -1,6 +1,6 @@
 """Time the `synth` command of this checkout against that of another, on sentences and on clinical notes.
 
-Both run in this Python environment, with default options and the same input. Each round runs both, and the one that
+Both run in one Python environment, with default options and the same input. Each round runs both, and the one that
 goes first alternates. A ratio is this checkout's figure over the other's, as a geometric mean over the rounds, with a
 95% t interval. Wall time includes start-up. Words per second are as the command reports them, after loading the model.
 """
@@ -8,6 +8,7 @@ goes first alternates. A ratio is this checkout's figure over the other's, as a 
 import os
 import random
 import re
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,25 +30,25 @@ class SynthRun:
     output: bytes
 
 
-def run_synth(checkout, texts, flags):
+def run_synth(python, checkout, texts, flags):
     environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "in.jsonl"), Path(folder, "out.jsonl")
         write_rows(source, [{"text": text} for text in texts])
-        measured = commands.measure("synth", source, "-o", output, *flags, environment=environment)
+        measured = commands.measure("synth", source, "-o", output, *flags, environment=environment, python=python)
         speed = re.search(r"([\d,]+)\s+words\s+a\s+second", measured.messages)
         if not speed:
             raise SystemExit(f"`synth` in {checkout} did not report its words a second:\n{measured.messages}")
         return SynthRun(measured.seconds, int(speed[1].replace(",", "")), measured.peak_megabytes, output.read_bytes())
 
 
-def run_rounds(other_checkout, texts, flags, rounds):
+def run_rounds(python, other_checkout, texts, flags, rounds):
     """The runs of this checkout, and those of the other. Alternating the order cancels a steady drift in speed."""
     ours, theirs = [], []
     order = [(THIS_CHECKOUT, ours), (other_checkout, theirs)]
     for _ in range(rounds):
         for checkout, runs in order:
-            runs.append(run_synth(checkout, texts, flags))
+            runs.append(run_synth(python, checkout, texts, flags))
         order.reverse()
     return ours, theirs
 
@@ -77,6 +78,9 @@ def print_comparison(ours, theirs):
 def main():
     parser = report.make_parser(__doc__)
     parser.add_argument("checkout", type=Path, help="the root folder of the other checkout")
+    parser.add_argument("--python", default=sys.executable, help="another environment, such as one with no extras")
+    parser.add_argument("--few", type=int, default=10, help="sentences in a run that is mostly start-up; 0 skips it")
+    parser.add_argument("--varied", type=int, default=50, help="sentences to write 8 variants of; 0 skips them")
     parser.add_argument("--sentences", type=int, default=150, help="sentences of SST-2; 0 skips them")
     parser.add_argument("--notes", type=int, default=6, help="clinical notes of MTSamples; 0 skips them")
     parser.add_argument("--rounds", type=int, default=4, help="rounds on each corpus; an even number is fairest")
@@ -91,17 +95,19 @@ def main():
     report.print_environment()
     flags = ["--model", arguments.model] if arguments.model else []
     sentences = [row["text"] for row in sst2_sentences(arguments.data, "validation")]
-    corpora = {
-        "sentences": (sentences, arguments.sentences),
-        "clinical notes": (read_texts(arguments.data, "mtsamples/test"), arguments.notes),
-    }
-    for checkout in (THIS_CHECKOUT, other_checkout):  # download the model and compile the bytecode before timing
-        run_synth(checkout, sentences[:1], flags)
-    for name, (corpus, count) in corpora.items():
+    corpora = [
+        ("sentences", sentences, arguments.few, []),
+        ("sentences", sentences, arguments.sentences, []),
+        ("clinical notes", read_texts(arguments.data, "mtsamples/test"), arguments.notes, []),
+        ("sentences with -n 8", sentences, arguments.varied, ["-n", "8"]),
+    ]
+    for checkout in (THIS_CHECKOUT, other_checkout):  # download and prepare the models, and compile the bytecode
+        run_synth(arguments.python, checkout, sentences[:1], flags)
+    for name, corpus, count, own_flags in corpora:
         if texts := random.Random(0).sample(corpus, min(count, len(corpus))):
             words = sum(len(text.split()) for text in texts)
             print(f"\n{len(texts):,} {name}, {words:,} words, {arguments.rounds} rounds:", flush=True)
-            print_comparison(*run_rounds(other_checkout, texts, flags, arguments.rounds))
+            print_comparison(*run_rounds(arguments.python, other_checkout, texts, flags + own_flags, arguments.rounds))
 
 
 if __name__ == "__main__":

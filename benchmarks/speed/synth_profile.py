@@ -36,7 +36,7 @@ def profile(writer, texts):
         return wrapper
 
     def timed_head_logits(encoder, hidden, head_logits=packed.head_logits):
-        """`head_logits` is a generator, so the time is spent in each `next`."""
+        """`head_logits` is lazy, so the time is spent in each `next`."""
         blocks, timed_next = head_logits(encoder, hidden), with_timer("head", next)
         while (logits := timed_next(blocks, None)) is not None:
             yield logits

@@ -28,7 +28,7 @@ def test_every_family_agrees_with_transformers(family, tmp_path):
     )
     expected = torch.cat([plain(**tokenizer(*pair, return_tensors="pt")).logits.softmax(1) for pair in PAIRS])
     torch.testing.assert_close(model.probabilities(PAIRS), expected[:, [1, 0]], atol=1e-4, rtol=0)
-    assert isinstance(model._logits, entailment._PackedClassifier) == (family != "electra")
+    assert isinstance(model._classifier, entailment.PackedEntailment) == (family != "electra")
 
 
 def test_a_long_pair_and_odd_characters_are_read(entailment_folder):

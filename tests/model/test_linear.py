@@ -1,6 +1,6 @@
 import torch
 
-from maskwright.model.linear import Int8Linear, aligned_linear
+from maskwright.model.linear import aligned_linear, make_linear
 from tests.model.reference import needs_int8
 
 
@@ -17,7 +17,7 @@ def test_int8_survives_a_huge_channel_and_ignores_the_batch():
     draw = torch.Generator().manual_seed(0)
     weight, bias, x = (torch.randn(shape, generator=draw) for shape in ((48, 64), (48,), (200, 64)))
     x[:, 7] += 300
-    linear = Int8Linear(weight, bias)
+    linear = make_linear(weight, bias, "int8")
     linear(x[:100])
     truth = x[100:] @ weight.T + bias
     assert 0 < (linear(x[100:]) - truth).std() < truth.std(0).mean() / 50

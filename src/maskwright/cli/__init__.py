@@ -1,5 +1,7 @@
 """The `maskwright` command. Nothing here imports torch until a model is needed."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -56,9 +58,17 @@ def _bad_value(error: Exception, arguments: list[str]) -> str:
     return f"; got {quote(values[-1])}" if values else ""
 
 
+def _collect_garbage_less() -> None:
+    """Imports and word lists make many lasting objects. Searching them again and again is much of a short run."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for bad input or usage, 130 after Ctrl-C, 1 for a bug."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # this is the process's own command
+        arguments = sys.argv[1:]
+        _collect_garbage_less()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe gets UTF-8 whatever the locale, as files do
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:

@@ -9,10 +9,15 @@ from typing import Any
 _PINNED: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("pinned", default=())
 
 
+def is_folder(name: str) -> bool:
+    """Whether the name is that of a folder, which need not exist, and not of a repository."""
+    return os.path.isdir(path := os.path.expanduser(name)) or os.path.isabs(path) or path.startswith(".")
+
+
 def source_of(name: str) -> tuple[str, str | None]:
     """The folder or the repository, and the revision to load, if not the latest."""
-    if os.path.isdir(path := os.path.expanduser(name)) or os.path.isabs(path) or path.startswith("."):
-        return path, None
+    if is_folder(name):
+        return os.path.expanduser(name), None
     repository, _, revision = name.partition("@")
     return repository, dict(_PINNED.get()).get(name) or revision or None
 

@@ -5,23 +5,28 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from maskwright.config.model import ModelSettings
+from maskwright.config.revisions import source_of
 from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import CacheSettings
 from maskwright.model.conditional import GpuConditional, PackedConditional, StockConditional
 from maskwright.model.families import is_known_family, pack_encoder
 from maskwright.model.frame import MAX_WINDOW, SpecialTokens
+from maskwright.model.layers import PackedEncoder
 from maskwright.model.layout import GeneratorLayout
 from maskwright.model.linear import int8_runs
-from maskwright.model.loading import load_length_head, load_masked_model
+from maskwright.model.loading import load_length_head, load_masked_model, revision
 from maskwright.model.packed import PackedBackbone
-from maskwright.model.precision import first_that_agrees
+from maskwright.model.precision import TEST_TEXT, first_that_agrees
+from maskwright.model.prepared import MAX_PARAMETERS, PreparedFile
 from maskwright.model.stock import StockBackbone
+from maskwright.model.tokenizer import BareTokenizer
 from maskwright.model.vocabulary import Vocabulary
 
 AnyBackbone = PackedBackbone | StockBackbone
@@ -54,10 +59,23 @@ class LoadedModel:
     generator: Generator | None
 
 
+@dataclass(frozen=True)
+class MaskedModel:
+    """What is prepared on disk of a model that fills masks."""
+
+    encoder: PackedEncoder
+    frame: SpecialTokens
+    tokenizer: BareTokenizer
+
+
 def load_model(settings: ModelSettings) -> LoadedModel:
     device = hardware.choose_device(settings.device)
     if "bf16" in (settings.precision, settings.pinned) and not hardware.has_native_bf16(device):
         raise OptionError(f"This machine's {device.type} has no native 'bf16'. Use precision 'auto' or 'fp32'.")
+    first_choice = precisions_to_try(settings, device, suits_int8=True)[0]
+    file = PreparedFile.of(settings.model, MaskedModel, first_choice) if uses_prepared(settings, device.type) else None
+    if file and (prepared := file.read()):
+        return _from_prepared(prepared, settings, first_choice)
     model, tokenizer = load_masked_model(settings.model, settings.trust_remote_code)
     vocabulary, frame = Vocabulary(tokenizer, model.config.vocab_size), SpecialTokens.of(model, tokenizer)
     packed = device.type in ("cpu", "cuda") and is_known_family(model)
@@ -79,7 +97,11 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     suits_int8 = packed_on_cpu and not layout and model.config.hidden_size >= _INT8_WIDTH
     reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
     candidates = precisions_to_try(settings, device, suits_int8)
-    precision, backbone = first_that_agrees(candidates, build, reference, vocabulary.encode)
+    precision, backbone, agrees = first_that_agrees(candidates, build, reference, vocabulary.encode)
+    # Only the usual outcome is stored, so that whoever asks for that precision gets what a first load would give.
+    usual = suits_int8 and agrees and precision == first_choice and model.num_parameters() <= MAX_PARAMETERS
+    if file and usual and isinstance(backbone, PackedBackbone) and (bare := _as_bare(tokenizer, vocabulary)):
+        file.write(MaskedModel(backbone.encoder, frame, bare))
 
     def for_scores() -> AnyBackbone:
         return (backbone if precision in (settings.precision, "fp32") else build("fp32")).exact()
@@ -88,6 +110,35 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     if layout:
         generator = Generator(_conditional(backbone, frame), frame, layout, load_length_head(settings.model))
     return LoadedModel(backbone, cache(for_scores), vocabulary, str(device), precision, embeddings, generator)
+
+
+def uses_prepared(settings: ModelSettings, device: str) -> bool:
+    """The speed `exact` always reads the checkpoint itself."""
+    return device == "cpu" and settings.speed != "exact" and not settings.trust_remote_code
+
+
+def _from_prepared(model: MaskedModel, settings: ModelSettings, precision: str) -> LoadedModel:
+    embeddings = model.encoder.embed.words
+    vocabulary = Vocabulary(model.tokenizer, len(embeddings))
+    backbone = PackedBackbone(model.encoder, model.frame, vocabulary.mask_id, _CACHE_SETTINGS[settings.speed])
+    same_commit = f"{source_of(settings.model)[0]}@{revision(settings.model)}"
+
+    def for_scores() -> AnyBackbone:
+        if precision in (settings.precision, "fp32"):
+            return backbone.exact()
+        return load_model(ModelSettings(same_commit, "cpu", "fp32")).backbone
+
+    return LoadedModel(backbone, cache(for_scores), vocabulary, "cpu", precision, embeddings, None)
+
+
+def _as_bare(tokenizer: Any, vocabulary: Vocabulary) -> BareTokenizer | None:
+    """None if transformers' class does more to a text or a token than its backend does."""
+    if not tokenizer.is_fast:
+        return None
+    bare = BareTokenizer.of(tokenizer)
+    other = Vocabulary(bare, len(vocabulary.spellings))
+    same = other.spellings == vocabulary.spellings and other.encode(TEST_TEXT) == vocabulary.encode(TEST_TEXT)
+    return bare if same else None
 
 
 def precisions_to_try(settings: ModelSettings, device: torch.device, suits_int8: bool) -> list[str]:

@@ -15,8 +15,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.model.cache import CacheSettings, Memory, RowCache
-from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import SpecialTokens
+from maskwright.model.layers import PackedEncoder
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows, head_logits
 from maskwright.model.stock import attention_inputs, flat_indices, logits_at
 from maskwright.text.batches import batched

@@ -1,18 +1,22 @@
 """An entailment (NLI) model: how likely it is that one text follows from another."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from maskwright.errors import ModelError
 from maskwright.model import hardware
-from maskwright.model.families import is_known_family, pack_encoder
+from maskwright.model.families import classifier_head, is_known_family, pack_encoder
 from maskwright.model.frame import MAX_WINDOW, SpecialTokens, padded_batches
+from maskwright.model.layers import PackedEncoder
 from maskwright.model.loading import load_classifier, revision
 from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows
+from maskwright.model.prepared import MAX_PARAMETERS, PreparedFile
 from maskwright.text.batches import batched
 from maskwright.text.characters import encodable
 
@@ -33,25 +37,35 @@ _CALIBRATION_PAIRS = [
 
 class EntailmentModel:
     def __init__(
-        self, name: str, device: str = "auto", precision: str = "fp32", trust_remote_code: bool = False
+        self,
+        name: str,
+        device: str = "auto",
+        precision: str = "fp32",
+        trust_remote_code: bool = False,
+        use_prepared: bool = False,
     ) -> None:
         """`precision` is a wish. It holds only on the packed path, and only if the results stay close to fp32's."""
-        model, self._tokenizer = load_classifier(name, trust_remote_code)
+        self.name, self.precision = name, precision
+        file = PreparedFile.of(name, PackedEntailment, precision) if use_prepared else None
+        if file and (prepared := file.read()):
+            self._classifier: PackedEntailment | _StockEntailment = prepared
+            return
+        model, tokenizer = load_classifier(name, trust_remote_code)
         labels = [str(model.config.id2label[index]).lower() for index in range(model.config.num_labels)]
-        if len(entailed := [index for index, label in enumerate(labels) if label.startswith("entail")]) != 1:
+        if sum(label.startswith("entail") for label in labels) != 1:
             raise ModelError(f"{name!r} is not an entailment model: none of its labels is 'entailment'.")
-        self._entailed, self._lock = entailed[0], threading.Lock()
-        self._contradicted = [index for index, label in enumerate(labels) if label.startswith("contradict")]
-        self._longest, place = SpecialTokens.of(model, self._tokenizer).limit(None), hardware.choose_device(device)
-        self._logits: Callable[[Sequence[Any]], Tensor] = _StockClassifier(model.to(place), self._tokenizer)
-        self.name, self.precision = name, "fp32"
-        if place.type == "cpu" and is_known_family(model) and getattr(model.config, "classifier_pooling", "") != "mean":
+        longest, place = SpecialTokens.of(model, tokenizer).limit(None), hardware.choose_device(device)
+        self._classifier, self.precision = _StockEntailment(model.to(place), tokenizer, labels, longest), "fp32"
+        pools_first = getattr(model.config, "classifier_pooling", "") != "mean"
+        if place.type == "cpu" and is_known_family(model) and pools_first and tokenizer.is_fast:
             expected = self.probabilities(_CALIBRATION_PAIRS)
             for self.precision in dict.fromkeys([precision, "fp32"]):
-                self._logits = _PackedClassifier(model, self.precision)
+                self._classifier = packed = PackedEntailment.of(model, tokenizer, labels, longest, self.precision)
                 self.probabilities(_CALIBRATION_PAIRS)
                 if (self.probabilities(_CALIBRATION_PAIRS) - expected).abs().mean() <= _MAX_ROUNDING:
                     break
+            if file and self.precision == precision and model.num_parameters() <= MAX_PARAMETERS:
+                file.write(packed)
 
     def describe(self) -> dict[str, Any]:
         """Its entry in a meta file."""
@@ -62,23 +76,23 @@ class EntailmentModel:
         """[pairs, 2]: of entailment, and of contradiction. A pair that is too long for the model loses its ends."""
         if not pairs:
             return torch.zeros(0, 2)
-        premises, hypotheses = ([encodable(text) for text in side] for side in zip(*pairs, strict=True))
-        with self._lock:  # truncation changes the tokenizer's state
-            encoded = self._tokenizer(
-                premises, hypotheses, truncation=True, max_length=self._longest, split_special_tokens=True
-            )
+        shares = self._classifier.logits([(encodable(a), encodable(b)) for a, b in pairs]).float().softmax(1).cpu()
+        kinds = ([label.startswith(kind) for label in self._classifier.labels] for kind in ("entail", "contradict"))
+        return torch.stack([shares[:, torch.tensor(kind)].sum(1) for kind in kinds], 1)
+
+
+class _StockEntailment:
+    """transformers' own forward pass, on batches of similar length."""
+
+    def __init__(self, model: Any, tokenizer: Any, labels: Sequence[str], longest: int) -> None:
+        self._model, self._tokenizer, self.labels, self._longest = model, tokenizer, labels, longest
+        self._lock = threading.Lock()  # truncation changes the tokenizer's state
+
+    def logits(self, pairs: Sequence[Pair]) -> Tensor:
+        sides = map(list, zip(*pairs, strict=True))
+        with self._lock:
+            encoded = self._tokenizer(*sides, truncation=True, max_length=self._longest, split_special_tokens=True)
         rows = [{name: values[index] for name, values in encoded.items()} for index in range(len(pairs))]
-        shares = self._logits(rows).float().softmax(1).cpu()
-        return torch.stack([shares[:, self._entailed], shares[:, self._contradicted].sum(1)], 1)
-
-
-class _StockClassifier:
-    """transformers' own forward pass, on rows of similar length."""
-
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self._model, self._tokenizer = model, tokenizer
-
-    def __call__(self, rows: Sequence[Any]) -> Tensor:
         lengths, logits = [len(row["input_ids"]) for row in rows], dict[int, Tensor]()
         budget = _STOCK_BATCH_TOKENS * (1 if self._model.device.type == "cpu" else 16)
         for batch in padded_batches(self._model, lengths, budget):
@@ -87,27 +101,30 @@ class _StockClassifier:
         return torch.stack([logits[index] for index in range(len(rows))])
 
 
-class _PackedClassifier:
+@dataclass(frozen=True)
+class PackedEntailment:
     """The packed encoder, whose last layer runs only at the first token."""
 
-    def __init__(self, model: Any, precision: str) -> None:
-        self._encoder, self._head = pack_encoder(model, precision, MAX_WINDOW, with_head=False), _head_of(model)
+    encoder: PackedEncoder
+    tokenizer: Tokenizer
+    marks_segments: bool
+    labels: Sequence[str]
 
-    def __call__(self, rows: Sequence[Any]) -> Tensor:
-        packed, first = [], torch.tensor([0])
-        for row in rows:
-            tokens = torch.tensor(row["input_ids"])
-            segments = torch.tensor(row["token_type_ids"]) if "token_type_ids" in row else None
-            packed.append(PackedRow(tokens, torch.arange(len(tokens)), first, None, segments))
-        groups = batched(packed, lambda row: len(row.tokens), GROUP_TOKENS)
-        return self._head(torch.cat([encode_rows(self._encoder, group) for group in groups]).float())
+    def __post_init__(self) -> None:
+        self.tokenizer.encode_special_tokens = True  # as plain text
 
+    @classmethod
+    def of(cls, model: Any, tokenizer: Any, labels: Sequence[str], longest: int, precision: str) -> "PackedEntailment":
+        encoder = replace(pack_encoder(model, precision, MAX_WINDOW, with_head=False), head=classifier_head(model))
+        backend = tokenizer.backend_tokenizer
+        backend.no_padding()
+        backend.enable_truncation(longest, direction=tokenizer.truncation_side)
+        return cls(encoder, backend, "token_type_ids" in tokenizer.model_input_names, labels)
 
-def _head_of(model: Any) -> Callable[[Tensor], Tensor]:
-    """From the first token's state [n, hidden] to logits. It holds no reference to the encoder's fp32 weights."""
-    family, as_rows = model.config.model_type, torch.nn.Unflatten(0, (-1, 1))
-    if family == "bert":
-        return torch.nn.Sequential(as_rows, model.base_model.pooler, model.classifier)
-    if family == "distilbert":
-        return torch.nn.Sequential(model.pre_classifier, torch.nn.ReLU(), model.classifier)
-    return torch.nn.Sequential(model.head if family == "modernbert" else as_rows, model.classifier)
+    def logits(self, pairs: Sequence[Pair]) -> Tensor:
+        rows, first = [], torch.tensor([0])
+        for encoding in self.tokenizer.encode_batch(pairs):
+            segments = torch.tensor(encoding.type_ids) if self.marks_segments else None
+            rows.append(PackedRow(torch.tensor(encoding.ids), torch.arange(len(encoding)), first, None, segments))
+        groups = batched(rows, lambda row: len(row.tokens), GROUP_TOKENS)
+        return self.encoder.head(torch.cat([encode_rows(self.encoder, group) for group in groups]))

@@ -1,7 +1,9 @@
 """Linear layers in fp32, bf16 and, on a CPU, int8. Nearly all of the time goes here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import cache, partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,14 +16,12 @@ _SMOOTHING = 0.35  # SmoothQuant's alpha: the power of a channel's spread that m
 def make_linear(weight: Tensor, bias: Tensor | None, precision: str) -> Linear:
     """A function from [n, in] to [n, out]. It returns bf16 at that precision, and fp32 otherwise."""
     if precision == "int8":
-        return Int8Linear(weight, bias)
+        return Int8Linear(PlainLinear(weight, bias))
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
     if weight.is_cuda:
         return aligned_linear(weight, bias)
-    if _onednn_runs(dtype):
-        return _onednn_linear(weight, bias)
-    return lambda x: torch.nn.functional.linear(x.to(dtype), weight, bias)
+    return OneDnnLinear(weight, bias) if _onednn_runs(dtype) else PlainLinear(weight, bias)
 
 
 def use_fast_linears(model: torch.nn.Module, precision: str) -> None:
@@ -42,15 +42,28 @@ def aligned_linear(weight: Tensor, bias: Tensor | None) -> Linear:
     return lambda x: torch.nn.functional.linear(x.to(weight.dtype), weight, bias)[:, :size]
 
 
-def _onednn_linear(weight: Tensor, bias: Tensor | None) -> Linear:
-    """Pack the weights once for oneDNN. That is much faster on few rows, and makes a row independent of its batch."""
-    packed, dtype = torch.ops.mkldnn._reorder_linear_weight(weight, 512), weight.dtype
+@dataclass(eq=False)
+class PlainLinear:
+    weight: Tensor  # [out, in]
+    bias: Tensor | None
 
-    def linear(x: Tensor) -> Tensor:
-        y: Tensor = torch.ops.mkldnn._linear_pointwise(pad_rows(x.to(dtype)), packed, bias, "none", [], "")
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.nn.functional.linear(x.to(self.weight.dtype), self.weight, self.bias)
+
+
+class OneDnnLinear(PlainLinear):
+    """Packs the weights once for oneDNN. That is much faster on few rows, and makes a row independent of its batch."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, 512), bias)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        padded = pad_rows(x.to(self.weight.dtype))
+        y: Tensor = torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, "none", [], "")
         return y[: len(x)]
 
-    return linear
+    def __getstate__(self) -> dict[str, Any]:
+        return {"weight": self.weight.to_dense(), "bias": self.bias}
 
 
 @cache
@@ -58,50 +71,76 @@ def _onednn_runs(dtype: torch.dtype) -> bool:
     """The operators are private to torch and missing from some builds, so try them before relying on them."""
     x = torch.arange(-32, 32).reshape(8, 8).to(dtype) % 5
     try:
-        return torch.equal(_onednn_linear(x, x[0].clone())(x), x @ x.T + x[0])
+        return torch.equal(OneDnnLinear(x, x[0].clone())(x), x @ x.T + x[0])
     except (AttributeError, RuntimeError, TypeError):
         return False
 
 
+@dataclass(eq=False)
 class Int8Linear:
-    """Quantises the weights per output channel, and the inputs per token.
+    """Runs its first call in fp32, to calibrate on that input, and every later one in int8."""
 
-    One very large input channel would leave the others no precision. So the first call runs in fp32, to calibrate.
-    A channel's mean then goes into the bias (Wei et al. 2023), and part of its spread into the weights (SmoothQuant,
-    Xiao et al. 2023).
-    """
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self._weight, self._bias = weight, torch.zeros(len(weight)) if bias is None else bias
-        self._smoothing: Tensor | None = None
+    layer: "PlainLinear | QuantisedLinear"
 
     def __call__(self, x: Tensor) -> Tensor:
-        if self._smoothing is None:
-            result = torch.nn.functional.linear(x, self._weight, self._bias)
-            self._quantise(x)
-            return result
-        x = torch.addcmul(self._shift, x, self._smoothing)
-        low = x.amin(1, keepdim=True)
-        step = (x.amax(1, keepdim=True) - low).clamp_(min=1e-8) / 255
-        levels = pad_rows(x.sub_(low - step / 2).div_(step).to(torch.uint8))
-        y: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, self._weight, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )[: len(x)]
-        return torch.addcmul(self._bias, y, step, out=y).addcmul_(low, self._sums)
+        y = self.layer(x)
+        if isinstance(self.layer, PlainLinear):
+            self.layer = QuantisedLinear.of(self.layer, x)
+        return y
 
-    def _quantise(self, sample: Tensor) -> None:
+
+@dataclass(eq=False)
+class QuantisedLinear:
+    """Quantises the weights per output channel, and the inputs per token.
+
+    One very large input channel would leave the others no precision. So a channel's mean goes into the bias (Wei et al.
+    2023), and part of its spread into the weights (SmoothQuant, Xiao et al. 2023).
+    """
+
+    levels: Tensor  # [out, in] int8
+    scales: Tensor  # [out], the size of one level
+    sums: Tensor  # [out], of each row of weights
+    bias: Tensor  # [out]
+    smoothing: Tensor  # [in]
+    shift: Tensor  # [in]
+
+    def __post_init__(self) -> None:
+        self._zeros = torch.zeros(len(self.levels), dtype=torch.long)
+        self.levels = torch.ops.onednn.qlinear_prepack(self.levels.contiguous(), None)
+
+    @classmethod
+    def of(cls, layer: PlainLinear, sample: Tensor) -> "QuantisedLinear":
+        weight, bias = layer.weight, 0 if layer.bias is None else layer.bias
         mean, spread = sample.mean(0), sample.std(0, correction=0)
         spread = spread.clamp(min=max(float(spread.mean()), 1e-5))  # a small channel may be large in other text
-        size = self._weight.square().mean(0).sqrt().clamp(min=1e-5)
-        self._smoothing = size ** (1 - _SMOOTHING) / spread**_SMOOTHING
-        self._shift, self._bias = -mean * self._smoothing, self._bias + self._weight @ mean
-        weight = self._weight / self._smoothing
-        # Without VNNI, pairs of products are summed in 16 bits, and full-range weights would overflow.
+        size = weight.square().mean(0).sqrt().clamp(min=1e-5)
+        smoothing = size ** (1 - _SMOOTHING) / spread**_SMOOTHING
+        bias, weight = bias + weight @ mean, weight / smoothing
         largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-8)
-        self._scales = largest / (127 if torch.cpu._is_vnni_supported() else 63)
-        levels = weight.div_(self._scales[:, None]).round_()
-        self._sums, self._zeros = levels.sum(1) * self._scales, torch.zeros(len(weight), dtype=torch.long)
-        self._weight = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
+        scales = largest / highest_level()
+        levels = weight.div_(scales[:, None]).round_()
+        return cls(levels.to(torch.int8), scales, levels.sum(1) * scales, bias, smoothing, -mean * smoothing)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = torch.addcmul(self.shift, x, self.smoothing)
+        low = x.amin(1, keepdim=True)
+        step = (x.amax(1, keepdim=True) - low).clamp_(min=1e-8) / 255
+        inputs = pad_rows(x.sub_(low - step / 2).div_(step).to(torch.uint8))
+        y: Tensor = torch.ops.onednn.qlinear_pointwise(
+            inputs, 1.0, 0, self.levels, self.scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )[: len(x)]
+        return torch.addcmul(self.bias, y, step, out=y).addcmul_(low, self.sums)
+
+    def __getstate__(self) -> dict[str, Any]:
+        levels = self.levels.to_dense().T.contiguous()
+        if not torch.equal(levels[:16].sum(1) * self.scales[:16], self.sums[:16]):
+            raise TypeError("This build of torch does not keep int8 weights transposed.")
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"levels": levels}
+
+
+def highest_level() -> int:
+    """Without VNNI, pairs of products are summed in 16 bits, and full-range weights would overflow."""
+    return 127 if torch.cpu._is_vnni_supported() else 63
 
 
 @cache
@@ -110,7 +149,7 @@ def int8_runs() -> bool:
     """The operators are private to torch and missing from some builds, so try them before relying on them."""
     x = torch.eye(8, dtype=torch.float32)
     try:
-        linear = Int8Linear(x, None)
+        linear = Int8Linear(PlainLinear(x, None))
         return all(torch.allclose(linear(x), x, atol=0.05) for _ in range(2))
     except (AttributeError, RuntimeError, TypeError):
         return False

@@ -7,11 +7,11 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from huggingface_hub import errors as hub_errors
 from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from huggingface_hub import utils as hub_utils
@@ -37,7 +37,7 @@ def load_masked_model(name: str, trust_remote_code: bool = False, any_objective:
         f"{name!r} is not a masked language model: it has no trained head for masked tokens. "
         f"Use one that has, such as {DEFAULT_MODELS['en']}."
     )
-    model, tokenizer = _load(name, transformers.AutoModelForMaskedLM, unsuitable, trust_remote_code)
+    model, tokenizer = _load(name, _transformers().AutoModelForMaskedLM, unsuitable, trust_remote_code)
     has_decoder = getattr(model.config, "is_encoder_decoder", False) or getattr(model.config, "is_decoder", False)
     if has_decoder or tokenizer.mask_token_id is None:
         raise ModelError(unsuitable)
@@ -50,7 +50,7 @@ def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
         f"{name!r} cannot find entities: it is not a token-classification model with an 'O' label. "
         f"Use one that is, such as {DEFAULT_ENTITY_MODEL}."
     )
-    model, tokenizer = _load(name, transformers.AutoModelForTokenClassification, unsuitable, trust_remote_code)
+    model, tokenizer = _load(name, _transformers().AutoModelForTokenClassification, unsuitable, trust_remote_code)
     if "O" not in model.config.id2label.values():
         raise ModelError(unsuitable)
     return model, tokenizer
@@ -59,13 +59,13 @@ def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
 def load_classifier(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """A model that classifies a text or a pair of texts, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not an entailment model: it has no trained classifier. Try {DEFAULT_CHECKERS['en']}."
-    return _load(name, transformers.AutoModelForSequenceClassification, unsuitable, trust_remote_code)
+    return _load(name, _transformers().AutoModelForSequenceClassification, unsuitable, trust_remote_code)
 
 
 def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """The encoder under any head, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not a BERT-family encoder. Use one that is, such as {DEFAULT_MODELS['en']}."
-    model, tokenizer = _load(name, transformers.AutoModel, unsuitable, trust_remote_code)
+    model, tokenizer = _load(name, _transformers().AutoModel, unsuitable, trust_remote_code)
     if getattr(model.config, "is_encoder_decoder", False) or tokenizer.mask_token is None:
         raise ModelError(unsuitable)
     return model, tokenizer
@@ -74,7 +74,7 @@ def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
 def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """A model that predicts each token from those before it, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not a causal language model. Use one that is, such as openai-community/gpt2."
-    model, tokenizer = _load(name, transformers.AutoModelForCausalLM, unsuitable, trust_remote_code)
+    model, tokenizer = _load(name, _transformers().AutoModelForCausalLM, unsuitable, trust_remote_code)
     if is_masked(model.config):  # an encoder loads as one too, and would see the token that it is to predict
         raise ModelError(unsuitable)
     return model, tokenizer
@@ -83,27 +83,27 @@ def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, 
 def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """An encoder with a decoder, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not a sequence-to-sequence model. Use one that is, such as google-t5/t5-small."
-    return _load(name, transformers.AutoModelForSeq2SeqLM, unsuitable, trust_remote_code)
+    return _load(name, _transformers().AutoModelForSeq2SeqLM, unsuitable, trust_remote_code)
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
     with _load_errors(name, "tokenizer_config.json", "tokenizer.json"):
-        return _pretrained(transformers.AutoTokenizer, name, trust_remote_code=trust_remote_code)
+        return _pretrained(_transformers().AutoTokenizer, name, trust_remote_code=trust_remote_code)
 
 
 def load_config(name: str, trust_remote_code: bool = False) -> Any:
     with _load_errors(name):
-        return _pretrained(transformers.AutoConfig, name, trust_remote_code=trust_remote_code)
+        return _pretrained(_transformers().AutoConfig, name, trust_remote_code=trust_remote_code)
 
 
 def is_masked(config: Any) -> bool:
-    return type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
+    return type(config) in _transformers().MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
 
 
 def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:
     with _load_errors(name):
         source, commit = source_of(name)
-        tensors = load_file(transformers.utils.cached_file(source, LENGTH_HEAD, revision=commit))
+        tensors = load_file(_transformers().utils.cached_file(source, LENGTH_HEAD, revision=commit))
         return tensors["weight"], tensors["bias"]
 
 
@@ -119,6 +119,11 @@ def revision(name: str) -> str | None:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"sha256:{digest.hexdigest()}"
+
+
+def _transformers() -> Any:
+    """On first use, since it takes seconds to import, and a prepared model loads without it."""
+    return import_module("transformers")
 
 
 def _pretrained(auto_class: Any, name: str, **options: Any) -> Any:
@@ -202,21 +207,34 @@ def _explain(name: str, error: BaseException) -> str:
 
 
 def _can_read_sentencepiece() -> bool:
-    return bool(transformers.utils.is_sentencepiece_available() and transformers.utils.is_protobuf_available())
+    return bool(_transformers().utils.is_sentencepiece_available() and _transformers().utils.is_protobuf_available())
+
+
+@contextmanager
+def quiet_hub() -> Iterator[None]:
+    """Keep the hub's library from printing, and put its settings back afterwards."""
+    had_bars = not hub_utils.are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"), ExitStack() as restore:
+        _silence(logging.getLogger("huggingface_hub"), restore)
+        restore.callback(hub_utils.enable_progress_bars if had_bars else hub_utils.disable_progress_bars)
+        hub_utils.disable_progress_bars()
+        yield
+
+
+def _silence(logger: logging.Logger, restore: ExitStack) -> None:
+    restore.callback(logger.setLevel, logger.level)
+    logger.setLevel(logging.CRITICAL)
 
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
     """Keep the libraries from printing or drawing random numbers, and put their settings back afterwards."""
-    had_hub_bars = not hub_utils.are_progress_bars_disabled()
-    with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]), ExitStack() as restore:
-        for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
-            restore.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
-        restore.callback(hub_utils.enable_progress_bars if had_hub_bars else hub_utils.disable_progress_bars)
-        if transformers.logging.is_progress_bar_enabled():
-            restore.callback(transformers.logging.enable_progress_bar)
-        transformers.logging.disable_progress_bar()
+    logs = _transformers().logging  # importing it sets the level of its logger, and reads the state of the hub's bars
+    with quiet_hub(), torch.random.fork_rng(devices=[]), ExitStack() as restore:
+        _silence(logging.getLogger("transformers"), restore)
+        if logs.is_progress_bar_enabled():
+            restore.callback(logs.enable_progress_bar)
+        logs.disable_progress_bar()
         # For a checkpoint without safetensors, transformers would ask a service on the hub to convert it.
         if _NO_CONVERSION not in os.environ:
             os.environ[_NO_CONVERSION] = "true"

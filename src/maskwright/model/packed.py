@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from maskwright.model.cache import CacheSettings, Memory, RowCache, join_tables
-from maskwright.model.families import PackedEncoder
 from maskwright.model.frame import SpecialTokens
+from maskwright.model.layers import PackedEncoder
 from maskwright.model.linear import pad_rows
 from maskwright.model.padded import PaddedAttention
 from maskwright.text.batches import batched
@@ -59,10 +59,7 @@ class PackedBackbone:
 
 def head_logits(encoder: PackedEncoder, hidden: Tensor) -> Iterator[Tensor]:
     rows = encoder.gpu.head_rows if encoder.gpu else _HEAD_ROWS
-    for x in hidden.tensor_split(math.ceil(len(hidden) / rows)):
-        for transform in encoder.head:
-            x = transform(x)
-        yield x
+    return map(encoder.head, hidden.tensor_split(math.ceil(len(hidden) / rows)))
 
 
 def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:

@@ -28,18 +28,21 @@ TEST_TEXT = (
 
 def first_that_agrees(
     candidates: Sequence[str], build: Callable[[str], B], reference: Any, encode: Callable[[str], list[int]]
-) -> tuple[str, B]:
-    """The first precision that agrees with fp32, or else the last, and its backbone. Warns of each that diverges."""
+) -> tuple[str, B, bool]:
+    """The first precision that agrees with fp32, or else the last; its backbone; and whether it agrees.
+
+    Warns of each that diverges.
+    """
     for precision in candidates:
         backbone = build(precision)
         if precision == "int8":
             _predict(backbone, encode(CALIBRATION_TEXT))  # int8 layers calibrate on their first input
         if precision == "fp32" or (gap := _divergence(backbone, reference, encode(TEST_TEXT))) <= MAX_DIVERGENCE:
-            break
+            return precision, backbone, True
         outcome = "a slower precision is used" if precision != candidates[-1] else "expect worse text than with 'auto'"
         message = f"In {precision} this model diverges from fp32 (KL {gap:.2g}), so {outcome}."
         warnings.warn(message, MaskwrightWarning, stacklevel=2)
-    return precision, backbone
+    return precision, backbone, False
 
 
 def _divergence(backbone: Any, reference: Any, tokens: list[int]) -> float:

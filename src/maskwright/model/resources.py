@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from maskwright.config.model import ModelSettings
-from maskwright.model.backbones import LoadedModel, load_model, precisions_to_try
+from maskwright.model.backbones import LoadedModel, load_model, precisions_to_try, uses_prepared
 from maskwright.model.entailment import EntailmentModel
 from maskwright.model.entities import EntityFinder
 from maskwright.model.hardware import choose_device, limit_threads_after_fork
@@ -66,8 +66,8 @@ class Resources:
         model = self.model
         with self._loading:
             if name not in self._entailment_models:
-                loaded = EntailmentModel(name, model.device, model.precision, self.settings.trust_remote_code)
-                self._entailment_models[name] = loaded
+                trust, prepared = self.settings.trust_remote_code, uses_prepared(self.settings, model.device)
+                self._entailment_models[name] = EntailmentModel(name, model.device, model.precision, trust, prepared)
             return self._entailment_models[name]
 
     def describe(self) -> dict[str, Any]:

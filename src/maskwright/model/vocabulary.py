@@ -15,9 +15,11 @@ import torch
 from torch import Tensor
 
 from maskwright.errors import OptionError
+from maskwright.model.tokenizer import BareTokenizer
 from maskwright.text.characters import encodable, is_letter, is_unspaced
 
 _WRITABLE = regex.compile(r"[^\s\p{C}\ufffd]+")
+_RESERVED = regex.compile(r"\[unused\w*\]|<.+>|\|\|\|.+")
 _CLOSING = frozenset(".,;:!?)]}%”’…。，、；：！？）")
 _OPENING = frozenset("([{$“‘¿¡（")
 _JOINING = frozenset("-'’/。，、；：！？")
@@ -45,6 +47,8 @@ class Preceding(Enum):
 def tokenise(tokenizer: Any, text: str | Sequence[str], **options: bool) -> Any:
     """Encode one text or many. No special token is added, and a literal one such as `[MASK]` is plain text."""
     given = encodable(text) if isinstance(text, str) else list(map(encodable, text))
+    if isinstance(tokenizer, BareTokenizer):
+        return tokenizer.encode_plain(given)
     return tokenizer(given, add_special_tokens=False, split_special_tokens=True, verbose=False, **options)
 
 
@@ -66,7 +70,7 @@ class Vocabulary:
         self._spaced = [False] * size  # whether the token starts a new word
         ordinary = []
         for token, index in tokenizer.get_vocab().items():
-            if index >= size or index in self._special or regex.fullmatch(r"\[unused\w*\]|<.+>|\|\|\|.+", token):
+            if index >= size or index in self._special or _RESERVED.fullmatch(token):
                 continue
             ordinary.append(index)
             decoded = tokenizer.convert_tokens_to_string([*anchor, token])[lead:]
