@@ -19,6 +19,7 @@ class OrderOptions(TypedDict, total=False):
 class ScoreOptions(OrderOptions, total=False):
     method: str | None
     extra_masks: int | None
+    spacing: int | None
 
 
 class DecodeOptions(OrderOptions, total=False):

@@ -1,5 +1,6 @@
 import itertools
 import math
+import random
 
 import pytest
 import torch
@@ -52,6 +53,9 @@ def test_pseudo_log_likelihood_is_not_the_joint_probability():
         ({"method": "pll-word"}, "1004 1204 1230"),
         ({"method": "pll-ahead"}, "1000 12000 123000"),
         ({"method": "pll-ahead", "extra_masks": 1}, "1004 1200 12300"),
+        ({"method": "pll", "spacing": 2}, "1030 1204"),
+        ({"method": "pll-word", "spacing": 2}, "1000 1204"),
+        ({"spacing": 4}, "1000 12000 123000"),
         ({"method": "left-to-right"}, "10 120 1230"),
         ({"method": "left-to-right", "per_step": 2, "extra_masks": 1}, "1000 12300"),
         ({"policy": "left-to-right"}, "1000 1200 1230"),
@@ -63,6 +67,20 @@ def test_what_each_method_shows_the_model(options, rows):
     backbone = Scripted(lambda row, position: {})
     score(backbone, [ScoreInput([1, 2, 3, 4], 1, words=[0, 1, 1, 2])], ScoreSettings(**options))
     assert ["".join(map(str, row)) for step in backbone.passes for row in step] == rows.split()
+
+
+@pytest.mark.parametrize("method", ["pll", "pll-word", "pll-ahead"])
+def test_spacing_takes_fewer_copies_and_is_exact_for_a_model_that_looks_only_nearby(method):
+    def script(row, position):
+        return {token: 0.01 * (token + sum(row[max(position - 1, 0) : position + 4])) / 9 for token in range(1, 6)}
+
+    draw = random.Random(0)
+    texts = [ScoreInput(draw.choices(range(1, 6), k=k), 2, [i // 2 for i in range(k)]) for k in (40, 2, 17)]
+    plain, spaced = Scripted(script), Scripted(script)
+    expected = score(plain, texts, ScoreSettings(method=method))
+    assert score(spaced, texts, ScoreSettings(method=method, spacing=6)) == expected
+    assert len(set(expected[0].log_probs)) > 3  # so that a wrong order would show
+    assert [sum(map(len, backbone.passes)) for backbone in (plain, spaced)] == [38 + 15, 6 + 6]
 
 
 def test_greedy_means_that_every_token_was_the_first_choice():

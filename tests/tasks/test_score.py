@@ -102,6 +102,8 @@ def test_rolling_scores_every_token_once(writer):
         ("--method bleu", "'bleu'"),
         ("--method pll --beams 3", "beams=3"),
         ("--method pll --extra-masks 1", "extra_masks=1"),
+        ("--method left-to-right --spacing 9", "spacing=9"),
+        ("--spacing 3", "must be more than 3"),
         ("--method serial --policy random", "differ"),
         ("--policy token-beam", "'token-beam'"),
         ("--beams 2 --steps 2 --per-step 2", "not both"),

@@ -110,6 +110,12 @@ class ScoreSettings(OrderSettings):
     extra_masks: int | None = _decoding(
         None, "For pll-ahead (2) and left-to-right (0): masks after the scored token.", integer(0, MAX_BLANK_TOKENS)
     )
+    spacing: int | None = option(
+        None,
+        "For the pll methods: score tokens this far apart in one pass. Faster on long texts, and approximate. Try 48.",
+        integer(2),
+        old_default=None,
+    )
 
     def __post_init__(self) -> None:
         method = self.method or ("reveal" if self.policy or self.beams or self.search else DEFAULT_METHOD)
@@ -119,14 +125,20 @@ class ScoreSettings(OrderSettings):
             self._set("policy", method)
             method = "reveal"
         self._set("method", method)
-        takes = {"extra_masks": method in EXTRA_MASKS, "per_step": method in ("left-to-right", "reveal")}
-        for name in ("policy", *_POLICY_OPTIONS, "extra_masks"):
+        takes = {
+            "extra_masks": method in EXTRA_MASKS,
+            "per_step": method in ("left-to-right", "reveal"),
+            "spacing": method.startswith("pll"),
+        }
+        for name in ("policy", *_POLICY_OPTIONS, "extra_masks", "spacing"):
             if getattr(self, name) not in (None, "") and not takes.get(name, method == "reveal"):
                 raise OptionError(f"{name}={quote(getattr(self, name))} has no meaning for method {method!r}.")
         if self.extra_masks is None:
             self._set("extra_masks", EXTRA_MASKS.get(method, 0))
         self._set("policy", self.policy or ("path-selection" if self.beams or self.search else "serial"))
         super().__post_init__()
+        if self.spacing and self.spacing <= (masks := 1 + (self.extra_masks or 0)):
+            raise OptionError(f"spacing={self.spacing} would mask the whole text. It must be more than {masks}.")
 
 
 _method_or_policy = choice(dict.fromkeys([*METHODS, *REVEAL_POLICIES]))

@@ -53,11 +53,12 @@ class _TrueTokenPicker(Picker):
 def score(backbone: Backbone, texts: Sequence[ScoreInput], settings: ScoreSettings) -> list[ScoreOutput]:
     """The copies are made as they are needed, so memory is that of one batch."""
     policy = make_policy(settings, final=True) if settings.method == "reveal" else _all_at_once
-    copies = chain.from_iterable(_masked_copies(text, settings, backbone) for text in texts)
+    copies = chain.from_iterable(masked_copies(text, settings, backbone) for text in texts)
     drafts = loop.in_batches(loop.run, backbone, copies, policy, _TrueTokenPicker(), settings.beams or 1)
     written, results = chain.from_iterable(draft.written for draft in drafts), []
     for text in texts:
-        entries = [next(written) for _ in text.tokens[text.start :]]
+        by_position = {position: next(written) for scored in _scored_together(text, settings) for position in scored}
+        entries = [by_position[position] for position in sorted(by_position)]
         greedy = all(entry.log_prob >= entry.runners_up[0][1] for entry in entries)
         results.append(ScoreOutput([entry.log_prob for entry in entries], greedy))
     return results
@@ -67,15 +68,23 @@ def _all_at_once(step: Step) -> Tensor:
     return step.open
 
 
-def _masked_copies(text: ScoreInput, settings: ScoreSettings, backbone: Backbone) -> Iterator[Task]:
-    """Each copy scores the next tokens. It masks those, and as many after them as the method says."""
+def masked_copies(text: ScoreInput, settings: ScoreSettings, backbone: Backbone) -> Iterator[Task]:
+    """Each copy masks the tokens that it scores, and as many after them as the method says."""
     tokens, method, size = text.tokens, settings.method, len(text.tokens)
-    stride = size if method == "reveal" else settings.per_step or 1
-    for first in range(text.start, size, stride or 1):
-        last = min(first + stride, size)
-        hidden = min(last + (settings.extra_masks or 0), backbone.window)
-        while method == "pll-word" and hidden < size and text.words[hidden] == text.words[first]:
-            hidden += 1
-        shown = [] if method == "left-to-right" else tokens[hidden:]
-        slots = [Slot(i, _UNUSED, forced=tokens[i]) for i in range(first, last)]
-        yield Task(tokens[:first] + [backbone.mask_id] * (hidden - first) + shown, slots, text.key)
+    for scored in _scored_together(text, settings):
+        row = tokens[: scored[0]] if method == "left-to-right" else list(tokens)
+        for position in scored:
+            end = min(position + 1 + (settings.extra_masks or 0), backbone.window)
+            while method == "pll-word" and end < size and text.words[end] == text.words[position]:
+                end += 1
+            row[position:end] = [backbone.mask_id] * (end - position)
+        yield Task(row, [Slot(position, _UNUSED, forced=tokens[position]) for position in scored], text.key)
+
+
+def _scored_together(text: ScoreInput, settings: ScoreSettings) -> list[range]:
+    """The positions that each copy scores."""
+    positions = range(text.start, len(text.tokens))
+    if settings.spacing:
+        return [positions[first :: settings.spacing] for first in range(min(settings.spacing, len(positions)))]
+    count = (len(positions) if settings.method == "reveal" else settings.per_step) or 1
+    return [positions[first : first + count] for first in range(0, len(positions), count)]

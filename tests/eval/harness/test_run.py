@@ -19,6 +19,7 @@ def test_the_gebert_group_on_a_masked_and_a_causal_model(harness, causal_folder)
         assert (len(figures), mean) == (11, pytest.approx(sum(figures) / 11))
         assert f"{100 * mean:.1f} (" in next(line for line in message.splitlines() if line.startswith("gebert"))
         assert results["n-samples"]["race"]["original"] == 3
+        assert "spacing" not in results["config"]  # these settings are the key of the answers that version 1 kept
     assert (out.count("\n"), "Gap to" in message, message.count("lost their starts")) == (2, True, 2)
 
 

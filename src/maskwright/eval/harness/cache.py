@@ -1,7 +1,6 @@
 """A cache of answered requests, so that a stopped run resumes. lm-eval's cache is not used, since it unpickles."""
 
 import json
-import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 
 from lm_eval.api.model import LM
 
+from maskwright.config.folders import cache_folder
 from maskwright.config.option import hash_of
 from maskwright.errors import OutputError
 from maskwright.jobs.resumable import Progress
@@ -22,8 +22,7 @@ _CHUNK_CHARACTERS = 4000
 
 @contextmanager
 def open_cache(folder: str | None) -> Iterator[sqlite3.Connection]:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "maskwright")
-    path = Path(folder or home).expanduser() / "answers.sqlite"
+    path = Path(folder or cache_folder()).expanduser() / "answers.sqlite"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         connection = sqlite3.connect(path, timeout=60)

@@ -114,6 +114,8 @@ def _load_masked(model: ModelSettings, options: Mapping[str, Any]) -> _LoadedLM:
     }
     lm = MaskwrightLM(**loading_options, **options)
     settings = {"precision": lm.precision, **asdict(ScoreSettings(**options))}
+    if settings["spacing"] is None:  # so that answers from before this option are still found
+        del settings["spacing"]
     return _LoadedLM(lm, settings, lm.window, lm.is_truncated)
 
 
