@@ -22,6 +22,7 @@ COMPARISONS = [
     ("train-task", "minilm-control"),
     ("train-task", "setfit"),
     *((f"{student}-{rows}", f"{student}-control") for student in STUDENTS for rows in ROWS[1:]),
+    *((f"{student}-variants", f"{student}-nlpaug") for student in STUDENTS),
 ]
 
 
