@@ -109,7 +109,7 @@ class Writer:
         the length, and `[MASK:red|dark blue]` chooses among options. `\[MASK]` is literal. A text without blanks
         comes back as it is. `top=k` adds the k best results as `alternatives`. Decoding is greedy by default.
         """
-        settings = FillSettings.from_options(self._settings.with_radius(options))
+        settings = FillSettings.from_options(self._settings.for_fill(options))
         texts = texts_of(text)
         variants = variants_of(variant, len(texts))
         filler = Filler(self._loaded(), settings)

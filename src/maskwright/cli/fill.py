@@ -44,7 +44,7 @@ def fill(
         progress("loading", 0, 0)
         writer = maskwright.load(**loading)
         results: list[Result] = [] if text is None else [writer.fill(text, variant=variant, **options)]
-        for batch in batched(texts if text is None else (), len, 8_000):
+        for batch in batched(texts if text is None else (), len, 16_000):
             progress("writing", len(results), len(texts))
             results += writer.fill(batch, variant=variant, **options)
     if text is not None and not results[0].passes:

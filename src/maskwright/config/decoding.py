@@ -15,6 +15,7 @@ DEFAULT_RADIUS, FAST_RADIUS, DEFAULT_STEPS, DEFAULT_BEAMS = 8, 4, 10, 3
 
 # Each policy, and the options that it reads.
 POLICIES = {
+    "confident": (),
     "spaced": ("radius",),
     "serial": ("steps", "per_step"),
     "left-to-right": ("steps", "per_step"),
@@ -160,8 +161,15 @@ class DecodeSettings(OrderSettings):
 
 @dataclass(frozen=True)
 class FillSettings(DecodeSettings):
+    policy: PolicyLike = _policy_option(
+        "", "The order of filling", POLICIES, "confident; with --radius, or a speed other than balanced, spaced"
+    )
     top: int | None = option(None, "Show the K best results, with their scores.", integer(1, MAX_TOP), metavar="K")
     trace: bool = option(False, "Show the text after each pass.")
+
+    def __post_init__(self) -> None:
+        self._set("policy", self.policy or ("confident" if self.radius is None else "spaced"))
+        super().__post_init__()
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,10 @@ class ModelSettings(Settings):
             self._set("model", f"{self.model}@{self.revision}")
             self._set("revision", None)
 
+    def for_fill(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of `fill`. Its default policy takes many small passes, which only `balanced` makes cheap."""
+        return dict(options) if self.speed == "balanced" else self.with_radius(options)
+
     def with_radius(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options of `fill` or `rewrite`, with this speed's radius if they set none."""
         if options.get("policy", "spaced") == "spaced" and options.get("radius") is None:

@@ -11,6 +11,7 @@ from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
 from maskwright.decode.task import Backbone, Draft, Task
 from maskwright.errors import ModelError, OptionError, quote
+from maskwright.model.cache import stays_cached
 from maskwright.model.hardware import is_out_of_memory
 from maskwright.text.batches import batched
 
@@ -60,9 +61,9 @@ def run(backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picke
 
 
 def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: State, number: int) -> None:
-    """Run the model once, and propose a token for every open slot."""
+    """Run the model once, and propose a token for every slot that is due."""
     tokens = state.current_tokens()
-    rows, columns = state.open.nonzero(as_tuple=True)
+    rows, columns = state.due.nonzero(as_tuple=True)
     positions = state.position[rows, columns]
     slots = [tasks[task].slots[i] for task, i in zip(state.origin[rows].tolist(), columns.tolist(), strict=True)]
     keys = mix(state.key[rows, columns], number)
@@ -72,7 +73,7 @@ def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: S
 
     unpadded = [row[:length] for row, length in zip(tokens, state.length.tolist(), strict=True)]
     done = 0
-    for logits in backbone.logits(unpadded, positions.split(state.open.sum(1).tolist()), state.memories):
+    for logits in backbone.logits(unpadded, positions.split(state.due.sum(1).tolist()), state.memories):
         part = slice(done, done + len(logits))
         where = rows[part], columns[part]
         picks = picker.pick(logits, slots[part], keys[part], neighbours[part])
@@ -87,7 +88,8 @@ def _apply(choice: Tensor | Choice, state: State) -> State:
     if choice.parents is not None:
         state = state.take(choice.parents)
     remask, swapped = (torch.zeros_like(state.open) if x is None else x for x in (choice.remask, choice.runner_up))
-    for marks in (choice.commit, remask, swapped):
+    predict = state.open if choice.predict is None else choice.predict
+    for marks in (choice.commit, remask, swapped, predict):
         if not isinstance(marks, Tensor) or marks.dtype != torch.bool or marks.shape != state.open.shape:
             got = f"{marks.dtype} of shape {list(marks.shape)}" if isinstance(marks, Tensor) else quote(marks)
             raise OptionError(f"The policy must return a bool tensor of shape {list(state.open.shape)}; got {got}.")
@@ -97,4 +99,13 @@ def _apply(choice: Tensor | Choice, state: State) -> State:
         for table in (state.picks, state.log_probs):
             table[..., :2][swapped] = table[..., :2][swapped].flip(1)
     state.record(changed | swapped)
+    state.due = state.open if choice.predict is None else _due(state, predict | remask, changed | swapped)
     return state
+
+
+def _due(state: State, wanted: Tensor, changed: Tensor) -> Tensor:
+    """The open slots that are wanted. In a row that is computed whole, the others cost little, so they are due too."""
+    counts = changed.sum(1).tolist()
+    cached = torch.tensor([stays_cached(memory, count) for memory, count in zip(state.memories, counts, strict=True)])
+    wanted = wanted & state.open
+    return torch.where((cached & wanted.any(1))[:, None], wanted, state.open)

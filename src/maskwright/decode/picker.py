@@ -17,11 +17,12 @@ from maskwright.errors import ModelError
 
 SHORTLIST = 256  # draws come from this many of the likeliest allowed tokens
 _SPARE = 16  # extra tokens in a greedy shortlist, since the old word and its neighbours may be ruled out
+_DOUBLING_PENALTY = math.log(10)  # "had had" must be ten times as likely as any other word
 
 
 class Picks(NamedTuple):
     tokens: Tensor  # [n, depth], the pick first and then its runners-up
-    log_probs: Tensor  # [n, depth], as the model gave them
+    log_probs: Tensor  # [n, depth], as the model gave them, less any penalty for doubling
     confidence: Tensor  # [n]
 
 
@@ -31,6 +32,8 @@ class Picker:
     top_p: float = 1.0
     novelty: float = 0.0  # the old word's probability is multiplied by 1 - novelty
     words: Tensor | None = None  # [vocabulary] word ids. If given, a word may not repeat its neighbour.
+    # [2, vocabulary], as `Vocabulary.word_ids`. If given, a word that repeats its neighbour becomes less probable.
+    doubling: Tensor | None = None
     depth: int = 1  # tokens to return for each slot
     # Rescores the shortlist, given its scores [n, k], its tokens, the slots, and which tokens are the old word.
     # Its tensors are on the CPU.
@@ -44,6 +47,8 @@ class Picker:
         log_probs = log_probabilities(logits)
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         log_probs, tokens = shortlist(log_probs, slots, size)
+        if self.doubling is not None:
+            log_probs = log_probs - _DOUBLING_PENALTY * _doubles(self.doubling, tokens, slots, neighbours)
         scores = self._rescore(log_probs, tokens, slots, neighbours)
         log_probs = log_probs.masked_fill(scores == -math.inf, -math.inf)
         # Confidence is taken before the draw. If it were the drawn token's, a policy would favour the
@@ -76,6 +81,14 @@ class Picker:
             outside = probs.cumsum(-1) - probs >= self.top_p
             scores = scores.masked_fill(torch.zeros_like(outside).scatter(1, order, outside), -math.inf)
         return scores - (-uniform(mix(keys[:, None], tokens)).log()).log()
+
+
+def _doubles(word_ids: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours: Tensor) -> Tensor:
+    """[n, k] bool: the tokens that would write a word twice in a row. A forced token is the user's own choice."""
+    device = tokens.device
+    (word, new_word), (beside, new_beside) = word_ids.to(device)[:, tokens], word_ids[:, neighbours].to(device)
+    free = torch.tensor([slot.forced is None for slot in slots], device=device)[:, None]
+    return free & ((new_word == beside[:, :1]) | (word == new_beside[:, 1:]))
 
 
 def log_probabilities(logits: Tensor) -> Tensor:

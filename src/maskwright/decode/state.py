@@ -28,6 +28,7 @@ class State:
     key: Tensor  # [rows, slots]
     open: Tensor  # [rows, slots]
     written: Tensor  # [rows, slots]
+    due: Tensor  # [rows, slots] the open slots that the next pass predicts
     order: Tensor  # [rows, slots] the pass of the latest prediction
     confidence: Tensor  # [rows, slots]
     picks: Tensor  # [rows, slots, depth]
@@ -47,6 +48,7 @@ class State:
             key=mix(torch.tensor([task.key % 2**63 for task in tasks])[:, None], position),
             open=open_,
             written=torch.zeros_like(open_),
+            due=open_.clone(),
             order=torch.zeros_like(position),
             confidence=torch.zeros(position.shape, dtype=torch.float32),
             picks=torch.zeros(*position.shape, depth, dtype=torch.long),
@@ -92,6 +94,7 @@ class State:
             token=self.picks[..., 0].clone(),
             runner_up=self.picks[..., second].clone(),
             runner_up_log_prob=self.log_probs[..., second] - (0 if second else math.inf),
+            fresh=self.due.clone(),
         )
 
     def read(self, row: int) -> tuple[WrittenToken, ...]:

@@ -24,6 +24,7 @@ class Step:
         token: The token proposed or written.
         runner_up: The token that came second. Only the token beam asks for one; else it is `token`.
         runner_up_log_prob: Its log-probability, or minus infinity if there is none.
+        fresh: Slots that this pass predicted. That is every open one, unless the last `Choice` had `predict`.
     """
 
     number: int
@@ -37,6 +38,7 @@ class Step:
     token: Tensor
     runner_up: Tensor
     runner_up_log_prob: Tensor
+    fresh: Tensor | bool = True
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,15 @@ class Choice:
         parents: [new rows]. The row that each new row continues, to fork or drop rows as a beam does. `commit` and
             `remask` then describe the new rows. Of the rows with one origin, the best to finish is the result.
         runner_up: [rows, slots] bool. Slots whose token changes places with its runner-up.
+        predict: [rows, slots] bool. The open slots that the next pass must predict. With the cache on, the others
+            may keep their last proposal, which saves time. By default, all are predicted.
     """
 
     commit: Tensor
     remask: Tensor | None = None
     parents: Tensor | None = None
     runner_up: Tensor | None = None
+    predict: Tensor | None = None
 
 
 Policy = Callable[[Step], Tensor | Choice]

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 Memory = dict[str, Any]  # what a backbone keeps for one row between passes
+CACHE_KEY = "keys and values"  # of the `RowCache` in a memory
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class CacheSettings:
     neighbours: int = 4  # positions on each side of a new token that are recomputed with it
     max_changed_share: float = 0.15  # the share of a row that may change before it is recomputed whole
     max_changed: float = 32  # the same in tokens, since a share alone would leave a long row stale for many passes
+
+
+# For a policy that writes a few tokens in each of many passes. A token's surroundings are computed again soon anyway.
+SMALL_STEPS = CacheSettings(neighbours=2, max_changed_share=0.115, max_changed=64)
 
 
 @dataclass
@@ -30,14 +35,19 @@ class RowCache:
     layers: dict[int, Tensor] = field(default_factory=dict)  # keys and values, [positions, 2, heads, head size]
     table: Tensor | None = None  # in place of `layers` on a GPU: [positions, layers, 2, heads, head size]
 
+    def outlasts(self, changes: int) -> bool:
+        """Whether the cache is still used after this many more tokens change."""
+        length = 0 if self.tokens is None else self.tokens.shape[0]
+        return self.changes + changes <= min(self.settings.max_changed_share * length, self.settings.max_changed)
+
     def positions_to_compute(self, tokens: Tensor, read: Tensor) -> Tensor:
         """Store the tokens of the next pass, and return the positions that it must compute."""
         previous, self.tokens, length = self.tokens, tokens, tokens.shape[0]
         if previous is not None:
             # In numpy, since torch's overhead on such small arrays would hold up a GPU.
             (changed,) = (tokens.numpy() != previous.numpy()).nonzero()
-            self.changes += len(changed)
-            if self.changes <= min(self.settings.max_changed_share * length, self.settings.max_changed):
+            if self.outlasts(len(changed)):
+                self.changes += len(changed)
                 wanted, reach = np.zeros(length, dtype=bool), self.settings.neighbours
                 wanted[read.numpy()] = True
                 for position in changed.tolist():
@@ -49,9 +59,15 @@ class RowCache:
     def update(self, layer: int, positions: Tensor, keys_values: Tensor) -> Tensor:
         """Store a layer's keys and values at these positions, and return them for the whole row."""
         if layer not in self.layers:
-            self.layers[layer] = keys_values.clone()
+            # Attention is faster if each head's keys lie together in memory.
+            self.layers[layer] = keys_values.permute(1, 2, 0, 3).contiguous().permute(2, 0, 1, 3)
             return self.layers[layer]
         return self.layers[layer].index_copy_(0, positions, keys_values)
+
+
+def stays_cached(memory: Memory, changes: int) -> bool:
+    """Whether the next pass will compute only part of a row in which this many tokens have changed."""
+    return CACHE_KEY in memory and memory[CACHE_KEY].outlasts(changes)
 
 
 def join_tables(caches: Sequence[RowCache], lengths: Sequence[int], blank: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from maskwright.model.hardware import GpuBatches
-from maskwright.model.linear import Linear
+from maskwright.model.linear import Linear, OneDnnLinear
 
 Transform = Callable[[Tensor], Tensor]
 
@@ -88,6 +88,7 @@ class PackedEncoder:
     head: Transform = Identity()
     attends_in_blocks: bool = False  # whether `attend_in_blocks` is the faster way on this CPU
     gpu: GpuBatches | None = None  # if given, all rows attend at once; otherwise one at a time, as suits a CPU
+    pads_rows: bool = True  # once for all layers. Not in int8, which would calibrate on the padding.
 
     @property
     def device(self) -> torch.device:
@@ -111,6 +112,8 @@ class PostNormLayer:
 
     def finish(self, x: Tensor, attended: Tensor) -> Tensor:
         x = self.attention_norm(x + self.out(attended))
+        if isinstance(self.up, OneDnnLinear) and self.activation == Activation("gelu"):
+            return self.output_norm(x + self.down(self.up(x, gelu=True)))  # while the products are in the CPU's cache
         return self.output_norm(x + self.down(self.activation(self.up(x))))
 
 

@@ -57,9 +57,9 @@ class OneDnnLinear(PlainLinear):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__(torch.ops.mkldnn._reorder_linear_weight(weight, 512), bias)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        padded = pad_rows(x.to(self.weight.dtype))
-        y: Tensor = torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, "none", [], "")
+    def __call__(self, x: Tensor, gelu: bool = False) -> Tensor:
+        padded, (after, variant) = pad_rows(x.to(self.weight.dtype)), ("gelu", "none") if gelu else ("none", "")
+        y: Tensor = torch.ops.mkldnn._linear_pointwise(padded, self.weight, self.bias, after, [], variant)
         return y[: len(x)]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -71,7 +71,8 @@ def _onednn_runs(dtype: torch.dtype) -> bool:
     """The operators are private to torch and missing from some builds, so try them before relying on them."""
     x = torch.arange(-32, 32).reshape(8, 8).to(dtype) % 5
     try:
-        return torch.equal(OneDnnLinear(x, x[0].clone())(x), x @ x.T + x[0])
+        linear, expected = OneDnnLinear(x, x[0].clone()), x @ x.T + x[0]
+        return torch.equal(linear(x), expected) and torch.allclose(linear(x, gelu=True), expected, atol=0.2)
     except (AttributeError, RuntimeError, TypeError):
         return False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from maskwright.model.cache import CacheSettings, Memory, RowCache, join_tables
+from maskwright.model.cache import CACHE_KEY, SMALL_STEPS, CacheSettings, Memory, RowCache, join_tables
 from maskwright.model.frame import SpecialTokens
 from maskwright.model.layers import PackedEncoder
 from maskwright.model.linear import pad_rows
@@ -44,6 +44,13 @@ class PackedBackbone:
         """The same weights, without the approximate cache."""
         return PackedBackbone(self.encoder, self._frame, self.mask_id, None)
 
+    def for_small_steps(self) -> "PackedBackbone":
+        """The same weights, with a cache that suits many small passes, if this has a cache."""
+        backbone = PackedBackbone(self.encoder, self._frame, self.mask_id, self.cache_settings and SMALL_STEPS)
+        # On a CPU, a pass reads all the weights however few tokens it computes, so let more rows share it.
+        backbone.batch_tokens = self.batch_tokens * (1 if self.encoder.gpu else 2)
+        return backbone
+
     def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         planned = [self._plan(*row) for row in zip(rows, read, memories, strict=True)]
         groups = [planned] if self.encoder.gpu else batched(planned, lambda row: len(row.computed), GROUP_TOKENS)
@@ -53,7 +60,7 @@ class PackedBackbone:
         tokens, read = self._frame.wrap(tokens), read + len(self._frame.before)
         if self.cache_settings is None:
             return PackedRow(tokens, torch.arange(len(tokens)), read, None)
-        cache = memory.setdefault("keys and values", RowCache(self.cache_settings))
+        cache = memory.setdefault(CACHE_KEY, RowCache(self.cache_settings))
         return PackedRow(tokens, cache.positions_to_compute(tokens, read), read, cache)
 
 
@@ -72,12 +79,16 @@ def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
     x = encoder.embed(
         torch.cat([row.tokens[row.computed] for row in rows]), positions, torch.cat(segments) if segments else 0
     )
+    if encoder.pads_rows:
+        x, positions = pad_rows(x), pad_rows(positions)
     for depth, layer in enumerate(encoder.layers):
         last = depth == len(encoder.layers) - 1
-        projected = layer.project(x, positions).split(sizes)
+        *projected, padding = layer.project(x, positions).split([*sizes, len(x) - sum(sizes)])
         attended = [_attend(encoder, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
         if last:
-            x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
+            x = x[: sum(sizes)][torch.cat([torch.isin(row.computed, row.read) for row in rows])]
+        else:
+            attended.append(padding[:, 0].flatten(1))
         x = layer.finish(x, torch.cat(attended))
     return encoder.final_norm(x)
 

@@ -163,6 +163,20 @@ class Vocabulary:
         return self.where(lambda spelling: any(map(str.isalnum, spelling)))
 
     @cached_property
+    def word_ids(self) -> Tensor:
+        """[2, vocabulary]: each token's word, whatever its case; then the same, only for tokens that follow a space.
+
+        A token that is no word has -1 in the first row and -2 in the second, so that it matches nothing in the other.
+        """
+        ids: dict[str, int] = {}
+        words = [
+            ids.setdefault(spelling.lower(), token) if spelling.isalpha() and not is_unspaced(spelling[0]) else -1
+            for token, spelling in enumerate(self.spellings)
+        ]
+        spaced = [word if word >= 0 and is_spaced else -2 for word, is_spaced in zip(words, self._spaced, strict=True)]
+        return torch.tensor([words, spaced])
+
+    @cached_property
     def _fits(self) -> dict[Preceding, Tensor]:
         writable, spaced = self.where(bool), torch.tensor(self._spaced)
         closing = self.where(lambda spelling: spelling[0] in _CLOSING)

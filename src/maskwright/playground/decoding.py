@@ -21,7 +21,7 @@ def fill_tab(session: Session) -> None:
     gr.HTML(markup.block(markup.escaped(SYNTAX)))
     with gr.Row():
         top = gr.Number(3, label="Alternatives", precision=0)
-        policy = gr.Dropdown(list(POLICIES), value=FillSettings.policy, label="Order of filling")
+        policy = gr.Dropdown(list(POLICIES), value=FillSettings().policy, label="Order of filling")
     button = gr.Button("Fill the blanks", variant="primary")
     shown, passes, command = result_box(), _PassSlider(), command_box()
 

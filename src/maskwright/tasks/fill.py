@@ -10,6 +10,7 @@ from maskwright.decode.lengths import Combination, Filling, Gap, GappedTask, fil
 from maskwright.decode.task import Slot
 from maskwright.errors import InputError, quote
 from maskwright.model.backbones import LoadedModel
+from maskwright.model.packed import PackedBackbone
 from maskwright.model.vocabulary import Preceding, Vocabulary
 from maskwright.result import Edit, Result
 from maskwright.tasks.trace import Piece, Tokens, token_pieces, trace_texts
@@ -107,7 +108,11 @@ class Template:
 class Filler:
     def __init__(self, model: LoadedModel, settings: FillSettings) -> None:
         self._vocabulary, self._settings = model.vocabulary, settings
-        self._decoder = Decoder.of(model.backbone, settings, settings.top or 1)
+        backbone, confident = model.backbone, settings.policy == "confident"
+        if confident and isinstance(backbone, PackedBackbone):
+            backbone = backbone.for_small_steps()
+        doubling = model.vocabulary.word_ids if confident else None
+        self._decoder = Decoder.of(backbone, settings, settings.top or 1, doubling=doubling)
 
     def prepare(self, text: str, variant: int) -> Template:
         return Template(text, self._vocabulary, text_key(self._settings.seed, text, variant), self._settings.trace)
