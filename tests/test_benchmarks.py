@@ -6,8 +6,10 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+import transformers
 
 import maskwright
+from benchmarks.common import data
 from benchmarks.generation import speed as generation_speed
 from benchmarks.speed import synth_against_checkout, synth_profile
 from tests.files import TEXTS
@@ -52,3 +54,13 @@ def test_only_the_copy_without_a_cache_encodes_its_sources_again(generator_of):
 def test_the_ratio_of_two_checkouts_is_a_geometric_mean_with_a_t_interval():
     # The logs to base 2 are 0, 1 and 2, so the margin is 4.303 / sqrt(3).
     assert synth_against_checkout.format_ratio([3, 10, 4], [3, 5, 1]) == "2.000 (0.357 to 11.190)"
+
+
+def test_only_whole_words_of_one_token_are_blanked_in_news(folder_of):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder_of("roberta"))
+    text = "the old zqzqzq, 12 well-known letter and the winter table's story " * 9
+    [sample] = data.masked_samples([text], tokenizer, 40, 1, whole_words=True)
+    pairs = zip(sample.original.split(), sample.masked.split(), strict=True)
+    changed = {old: new for old, new in pairs if old != new}
+    assert set(changed.values()) == {"[MASK]"}
+    assert set(changed) <= {"the", "old", "letter", "and", "winter", "story"}

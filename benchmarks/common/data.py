@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 from dataclasses import dataclass
 
 
@@ -39,8 +40,11 @@ class MaskedSample:
     tokens: list  # the token ids with the same masks, special tokens included
 
 
-def masked_samples(texts, tokenizer, length, count):
-    """Cut the first `count` texts that are long enough to `length` tokens, special ones included, and mask half."""
+def masked_samples(texts, tokenizer, length, count, whole_words=False):
+    """Cut the first `count` texts that are long enough to `length` tokens, special ones included, and mask half.
+
+    With `whole_words`, only words of one token are masked: all of them, if they are fewer than half of the tokens.
+    """
     samples = []
     for text in (" ".join(text.split()) for text in texts):
         encoding = tokenizer(text, truncation=True, max_length=length, return_offsets_mapping=True)
@@ -51,8 +55,11 @@ def masked_samples(texts, tokenizer, length, count):
         # Mask only ASCII tokens, since others can be part of a character, which a blank cannot stand for.
         # Leave the last token too, since `fill` adds a full stop after a final blank.
         maskable = [i for i, (a, b) in enumerate(offsets[:-2]) if text[a:b].strip() and text[a:b].isascii()]
-        masked = text
-        for i in sorted(random.Random(f"{length} {text}").sample(maskable, length // 2), reverse=True):
+        if whole_words:
+            words = {match.span() for match in re.finditer(r"(?<![^\s\"(])[A-Za-z]+(?![\w'-])", text)}
+            maskable = [i for i in maskable if offsets[i] in words]
+        masked, size = text, min(length // 2, len(maskable))
+        for i in sorted(random.Random(f"{length} {text}").sample(maskable, size), reverse=True):
             start, end = offsets[i]
             blank = " [MASK]" if text[start] == " " else "[MASK]"
             masked = masked[:start] + blank + masked[end:]

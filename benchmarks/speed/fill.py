@@ -4,10 +4,8 @@ Speed is relative to the plain loop, which fills one token in each pass. Quality
 fp32. The `fill-mask` pipeline and nlpaug are measured in the same way.
 """
 
-import hashlib
-import json
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,23 +13,20 @@ import transformers
 
 import maskwright
 from benchmarks.common import quality, report
-from benchmarks.common.data import masked_samples, read_texts
 from benchmarks.peers import launch
 from benchmarks.speed import plot
+from benchmarks.speed.gate import MODEL, gate_samples, serial_counts
 from maskwright.config.model import PRECISIONS, SPEEDS
 
 
 @dataclass(frozen=True)
 class SampleSize:
-    texts: int
     timed_passes: int  # passes of the plain loop that are timed in each round
     nlpaug_texts: int
 
 
-MODEL = "FacebookAI/roberta-base"
-SIZES = {128: SampleSize(48, 32, 4), 512: SampleSize(8, 12, 0)}  # by the number of tokens in a text
+SIZES = {128: SampleSize(32, 4), 512: SampleSize(12, 0)}  # by the number of tokens in a text
 ROUNDS = 4
-SERIAL_REFERENCE = Path(__file__).with_name("serial_reference.json")
 
 
 @torch.inference_mode()
@@ -43,20 +38,6 @@ def plain_loop(model, tokens, mask_id, passes):
         masks = (tokens == mask_id).nonzero()[:, 0]
         confidence, best = logits[masks].softmax(-1).max(-1)
         tokens[masks[confidence.argmax()]] = best[confidence.argmax()]
-
-
-def serial_counts(model, samples):
-    """The quality counts of `serial` in fp32. It is slow, so they are stored under a signature of their inputs."""
-    digest = hashlib.sha256("\n".join(sample.masked for sample in samples).encode()).hexdigest()[:16]
-    shape = f"{len(samples)}x{len(samples[0].tokens)}"
-    signature = f"model:{model}|policy:serial|precision:fp32|texts:{shape}|masks:{digest}|judge:{quality.FLUENCY_MODEL}"
-    stored = json.loads(SERIAL_REFERENCE.read_text()) if SERIAL_REFERENCE.exists() else {}
-    if signature not in stored:
-        results = maskwright.load(model, precision="fp32").fill([sample.masked for sample in samples], policy="serial")
-        stored[signature] = quality.counts([sample.original for sample in samples], [result.text for result in results])
-        entries = (f"{json.dumps(key)}: {json.dumps(rows)}" for key, rows in stored.items())
-        SERIAL_REFERENCE.write_text("{\n" + ",\n".join(entries) + "\n}\n")
-    return stored[signature]
 
 
 def pipeline_input(tokenizer, sample):
@@ -76,8 +57,8 @@ def compare(samples, model, tokenizer, writers, nlpaug):
     size = SIZES[length]
     pipeline = transformers.pipeline("fill-mask", model=model, tokenizer=tokenizer, device="cpu")
     methods = {
-        name: lambda batch, writer=writer: [result.text for result in writer.fill([sample.masked for sample in batch])]
-        for name, writer in writers.items()
+        name: lambda batch, fill=fill: [result.text for result in fill([sample.masked for sample in batch])]
+        for name, fill in writers.items()
     }
     # WordPiece tokenizes the rest of a word differently after a mask, which can make a text too long for the pipeline.
     if all(len(tokenizer.encode(pipeline_input(tokenizer, s))) <= tokenizer.model_max_length for s in samples):
@@ -144,12 +125,14 @@ def main():
     model = transformers.AutoModelForMaskedLM.from_pretrained(arguments.model, dtype=torch.float32).eval()
     options = {"device": "cpu", "precision": arguments.precision}
     loaded = {speed: maskwright.load(arguments.model, speed=speed, **options) for speed in arguments.speeds}
-    writers = {f"`{speed}` ({writer.precision})": writer for speed, writer in loaded.items()}
-    for writer in writers.values():
-        writer.fill("A short [MASK] to warm up with.")
+    writers = {f"`{speed}` ({writer.precision})": writer.fill for speed, writer in loaded.items()}
+    if balanced := loaded.get("balanced"):
+        writers[f"`spaced` (`balanced`, {balanced.precision})"] = partial(balanced.fill, policy="spaced")
+    for fill in writers.values():
+        fill("A short [MASK] to warm up with.")
     panels = {}
     for length in arguments.lengths:
-        samples = masked_samples(read_texts(arguments.data, arguments.split), tokenizer, length, SIZES[length].texts)
+        samples = gate_samples(arguments.data, arguments.split, tokenizer, length)
         panels[length] = compare(samples, model, tokenizer, writers, arguments.nlpaug)
     if arguments.plot:
         plot.draw(panels, arguments.plot)

@@ -12,6 +12,7 @@ import maskwright
 from benchmarks.common import report
 from benchmarks.common.data import masked_samples, read_texts
 from benchmarks.speed.fill import MODEL, SIZES, plain_loop
+from maskwright.config.model import SPEEDS
 from tests import tiny
 
 ROUNDS = 6
@@ -53,9 +54,10 @@ def compare(name, corpus, device, lengths, count):
     for length in lengths:
         samples = masked_samples(corpus, tokenizer, length, count)
         texts = [sample.masked for sample in samples]
-        reference = on_cpu.fill(texts[: COMPARED_TOKENS // length])
         plain_loop(model, samples[0].tokens, tokenizer.mask_token_id, 2)
         for (speed, _), writer in writers.items():
+            policy = {"policy": "confident"} if speed == "balanced" else {"radius": SPEEDS[speed]}
+            reference = on_cpu.fill(texts[: COMPARED_TOKENS // length], **policy)
             results, plain, ours = writer.fill(texts), [], []
             for sample in samples[:ROUNDS]:
                 seconds = report.timed(plain_loop, model, sample.tokens, tokenizer.mask_token_id, TIMED_PASSES)[1]
