@@ -88,7 +88,7 @@ def _doubles(word_ids: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours
     device = tokens.device
     (word, new_word), (beside, new_beside) = word_ids.to(device)[:, tokens], word_ids[:, neighbours].to(device)
     free = torch.tensor([slot.forced is None for slot in slots], device=device)[:, None]
-    return free & ((new_word == beside[:, :1]) | (word == new_beside[:, 1:]))
+    return free.logical_and((new_word == beside[:, :1]) | (word == new_beside[:, 1:]))
 
 
 def log_probabilities(logits: Tensor) -> Tensor:
