@@ -271,7 +271,7 @@ class Writer:
         A source is a string or, if the model was trained on several columns, a mapping that has them. One that is too
         long for the model loses its end, with a warning. `min_length` and `max_length` count tokens.
         """
-        settings, model = GenerateSettings.from_options(options), self._loaded()
+        settings, model = GenerateSettings.from_options(self._settings.for_generate(options)), self._loaded()
         if not model.generator:
             raise not_a_generator(self.model)
         generator = TargetWriter(model.generator, model.vocabulary, settings)

@@ -150,3 +150,14 @@ def test_the_command_needs_no_transformers_once_its_models_are_prepared(
     arguments = [sys.executable, "-c", code, "synth", "in.txt", "-o", "out.txt", *flags]
     subprocess.run(arguments, cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "out.txt").read_text().strip() == expected
+
+
+@needs_int8
+def test_a_generator_runs_in_int8_and_is_not_prepared_without_its_length_head(
+    publish, generator_of, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(backbones.hardware, "fastest_precision", lambda device: "fp32")
+    publish(generator_of("roberta"))
+    first, second = load(), load()
+    source = {"title": "the old", "body": "the old winter letter"}
+    assert (first.precision, first.generate(source), files(tmp_path)) == ("int8", second.generate(source), [])

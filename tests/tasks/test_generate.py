@@ -5,6 +5,7 @@ import dataclasses
 import json
 import pickle
 import threading
+from functools import partial
 
 import pytest
 import torch
@@ -165,6 +166,39 @@ def test_a_stopped_run_resumes_to_the_same_bytes(generate, tmp_path, monkeypatch
     status, out, message = generate(*flags, "-o", "out.jsonl")
     assert (status, out, "earlier run: 2 rows" in message) == (0, whole[1], True)
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("speed", "options", "same_as"),
+    [
+        ("balanced", {}, {"policy": "spaced", "radius": 2}),
+        ("fast", {}, {"policy": "spaced", "radius": 2}),
+        ("exact", {}, {"policy": "mask-predict"}),
+        ("exact", {"radius": 1}, {"policy": "spaced", "radius": 1}),
+        ("balanced", {"steps": 3}, {"policy": "mask-predict", "steps": 3}),
+        ("balanced", {"beams": 2}, {"policy": "path-selection", "beams": 2}),
+        ("balanced", {"policy": "spaced"}, {"policy": "spaced", "radius": 8}),
+    ],
+)
+def test_the_default_policy_follows_the_speed_and_the_other_options(generator, speed, options, same_as):
+    writer = maskwright.load(generator.model, device="cpu", precision="fp32", speed=speed)
+    common = {"trace": True, "min_length": 8}
+    assert writer.generate(SOURCES[0], **common, **options) == generator.generate(SOURCES[0], **common, **same_as)
+
+
+def test_a_run_that_was_stopped_under_the_earlier_default_goes_on_with_it(command, generator, tmp_path, monkeypatch):
+    generate = partial(command, "generate")
+    monkeypatch.setattr(generating, "_CHUNK_CHARACTERS", 1100)
+    (tmp_path / "in.jsonl").write_text(jsonl(SOURCES * 2))
+    flags, save = ("in.jsonl", "--model", generator.model, "--details"), Journal.save_rows
+    generate(*flags, "-o", "new.jsonl")
+    generate(*flags, "-o", "old.jsonl", "--policy", "mask-predict")
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "save_rows", lambda self, rows: save(self, rows) or 1 / 0)
+        assert "ZeroDivisionError" in generate(*flags, "-o", "out.jsonl", "--policy", "mask-predict")[2]
+    assert "earlier run: 2 rows" in generate(*flags, "-o", "out.jsonl")[2]
+    new, old, resumed = (read_jsonl(tmp_path / f"{name}.jsonl") for name in ("new", "old", "out"))
+    assert resumed == old != new
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def generate(
     """
     from maskwright.jobs.generate import Generation
 
-    decoding, files = GenerateSettings.among(options), SourceSettings.among(options | {"text_column": source_column})
+    decoding, files = GenerateSettings.split(options)[0], SourceSettings.among(options | {"text_column": source_column})
     reference_column, random_seed = files.reference_column, options.get("seed", 0) is None
     for module in ("nltk", "rapidfuzz", "rouge_score", "sacrebleu") if reference_column else ():
         require(module, "--reference-column", "eval")

@@ -11,7 +11,7 @@ from maskwright.config.limits import MAX_BEAMS, MAX_BLANK_TOKENS, MAX_STEPS, MAX
 from maskwright.config.option import DECODING, Settings, option
 from maskwright.errors import OptionError, quote
 
-DEFAULT_RADIUS, FAST_RADIUS, DEFAULT_STEPS, DEFAULT_BEAMS = 8, 4, 10, 3
+DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS, DEFAULT_STEPS, DEFAULT_BEAMS = 8, 4, 2, 10, 3
 
 # Each policy, and the options that it reads.
 POLICIES = {
@@ -175,14 +175,19 @@ class FillSettings(DecodeSettings):
 @dataclass(frozen=True)
 class GenerateSettings(FillSettings):
     policy: PolicyLike = _policy_option(
-        "", "The order of filling", POLICIES, "mask-predict; with --beams, path-selection"
+        "",
+        "The order of filling",
+        POLICIES,
+        f"spaced, with radius {TARGET_RADIUS}; with --steps or --precision fp32, mask-predict; "
+        "with --beams, path-selection",
     )
     length_beam: int = _decoding(3, "Lengths to try side by side.", integer(1, MAX_BEAMS))
     min_length: int = _decoding(1, "The fewest tokens to write.", integer(0))
     max_length: int | None = _decoding(None, "The most tokens to write.")
 
     def __post_init__(self) -> None:
-        self._set("policy", self.policy or ("path-selection" if self.beams or self.search else "mask-predict"))
+        implied = "path-selection" if self.beams or self.search else "mask-predict" if self.radius is None else "spaced"
+        self._set("policy", self.policy or implied)
         super().__post_init__()
         self._set("min_length", max(1, self.min_length))
         if self.max_length is not None:

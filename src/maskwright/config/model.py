@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from maskwright.config.checks import choice, model_name
-from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS
+from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS
 from maskwright.config.option import MODEL, Settings, option
 from maskwright.errors import OptionError, quote
 
@@ -72,6 +72,11 @@ class ModelSettings(Settings):
     def for_fill(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options of `fill`. Its default policy takes many small passes, which only `balanced` makes cheap."""
         return dict(options) if self.speed == "balanced" else self.with_radius(options)
+
+    def for_generate(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of `generate`. If they imply no policy, only `exact` takes the passes of Mask-Predict."""
+        implied = any(options.get(name) is not None for name in ("policy", "radius", "steps", "beams", "search"))
+        return dict(options) if implied or self.speed == "exact" else {**options, "radius": TARGET_RADIUS}
 
     def with_radius(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options of `fill` or `rewrite`, with this speed's radius if they set none."""

@@ -1,6 +1,6 @@
 """`generate`: a corpus in, and out again with a column that the model wrote from each row's source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -59,12 +59,14 @@ class Generation(ResumableJob[GenerateSettings]):
     def __init__(
         self,
         model: ModelSettings,
-        settings: GenerateSettings,
+        options: Mapping[str, Any],
         files: SourceSettings,
         random_seed: bool,
         progress: Progress,
     ) -> None:
-        """By default the sources are the columns that the model was trained on."""
+        """`options` are those of `GenerateSettings`. By default the sources are the columns that the model knows."""
+        settings = GenerateSettings.from_options(model.for_generate(options))
+        self._options = options
         if not (layout := read_layout(model)):
             raise not_a_generator(model.model)
         given, self._reference = files.text_column, files.reference_column
@@ -78,6 +80,10 @@ class Generation(ResumableJob[GenerateSettings]):
         wanted["trace"] = settings.trace
         self._added = {name: files.column_prefix + name for name, is_wanted in wanted.items() if is_wanted}
         self.summary = GenerationSummary()
+
+    def settings_to_resume(self, recorded: Mapping[str, Any]) -> GenerateSettings:
+        """A run that names no policy goes on with `mask-predict` if it started so, as all did in version 1."""
+        return GenerateSettings.from_options(self._options) if recorded["policy"] == "mask-predict" else self.settings
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
         if not self._named and len(self._names) == 1 and reader.columns in (["text"], ["file", "text"]):

@@ -94,14 +94,15 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         cast = copy.deepcopy(model).to(torch.bfloat16) if precision == "bf16" else model
         return StockBackbone(cast.to(device), frame, vocabulary.mask_id, pad=device.type != "cpu")
 
-    suits_int8 = packed_on_cpu and not layout and model.config.hidden_size >= _INT8_WIDTH
+    suits_int8 = packed_on_cpu and model.config.hidden_size >= _INT8_WIDTH
     reference = StockBackbone(model, frame, vocabulary.mask_id, pad=False)
     candidates = precisions_to_try(settings, device, suits_int8)
     precision, backbone, agrees = first_that_agrees(candidates, build, reference, vocabulary.encode)
     # Only the usual outcome is stored, so that whoever asks for that precision gets what a first load would give.
     usual = suits_int8 and agrees and precision == first_choice and model.num_parameters() <= MAX_PARAMETERS
-    if file and usual and isinstance(backbone, PackedBackbone) and (bare := _as_bare(tokenizer, vocabulary)):
-        file.write(MaskedModel(backbone.encoder, frame, bare))
+    storable = file if usual and not layout else None
+    if storable and isinstance(backbone, PackedBackbone) and (bare := _as_bare(tokenizer, vocabulary)):
+        storable.write(MaskedModel(backbone.encoder, frame, bare))
 
     def for_scores() -> AnyBackbone:
         return (backbone if precision in (settings.precision, "fp32") else build("fp32")).exact()
