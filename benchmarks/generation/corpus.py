@@ -13,7 +13,7 @@ from maskwright.eval.metrics.meteor import Meteor
 from maskwright.eval.metrics.overlap import Bleu, bleu, rouge
 
 SCORE_NAMES = ("ROUGE-1", "ROUGE-2", "ROUGE-L", "METEOR", "BLEU", "Words")
-BASE_MODEL = "distilbert/distilroberta-base"
+BASE_MODEL, LARGER_MODEL = "distilbert/distilroberta-base", "FacebookAI/roberta-base"
 VALIDATION_ROWS = 64  # evaluated during training
 
 

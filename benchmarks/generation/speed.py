@@ -1,7 +1,7 @@
 """The speed of `generate` against bart-base with 4 beams, on long sources, and the gain from the source cache.
 
-Every method writes a fixed number of tokens, so only the time of `spaced` depends on the weights. The smaller model,
-which runs `spaced`, is therefore the summariser from `generation.policies`. The larger is trained for just one step.
+Every method writes a fixed number of tokens, so the weights matter only to the number of passes of `spaced`. Both
+models are summarisers: the smaller is that of `generation.policies`, and the larger is trained for three minutes.
 """
 
 import copy
@@ -10,29 +10,29 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
 import maskwright
 from benchmarks.common import report
 from benchmarks.common.data import read_split
 from benchmarks.generation import policies
-from benchmarks.generation.corpus import BASE_MODEL, PairCorpus
+from benchmarks.generation.corpus import BASE_MODEL, LARGER_MODEL, PairCorpus
 from benchmarks.peers import bart
+from maskwright.config.decoding import GenerateSettings
 from maskwright.model.conditional import PackedConditional
 
-LARGER_MODEL = "FacebookAI/roberta-base"
-SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED_SOURCES = 400, 25, 6, 3
-PAPER_SETTINGS = {
-    "Mask-Predict, 10 steps, 3 lengths": {"policy": "mask-predict", "length_beam": 3},
-    "Path selection, 3 beams, 3 lengths": {"policy": "path-selection", "length_beam": 3},
-}
-CHEAPER_SETTINGS = {
-    "Mask-Predict, 10 steps, 1 length": {"policy": "mask-predict", "length_beam": 1},
-    "Path selection, 3 beams, 1 length": {"policy": "path-selection", "length_beam": 1},
-    "Mask-Predict, 4 steps, 1 length": {"policy": "mask-predict", "steps": 4, "length_beam": 1},
-    "Spaced, radius 2, 3 lengths": {"policy": "spaced", "radius": 2, "length_beam": 3},
-    "Spaced, radius 2, 1 length": {"policy": "spaced", "radius": 2, "length_beam": 1},
-    "The source and one pass": {"policy": "mask-predict", "steps": 1, "length_beam": 1},
-}
+SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED_SOURCES = 400, 25, 8, 3
+MINUTES = {BASE_MODEL: policies.MINUTES["generator"], LARGER_MODEL: 3}
+MASK_PREDICT = {"policy": "mask-predict"}
+METHODS = [  # a name, a precision, and the options of `generate`
+    ("The default", "auto", {}),
+    ("The default", "int8", {}),
+    ("The default", "fp32", {}),
+    ("The default with one length", "auto", {"length_beam": 1}),
+    ("Mask-Predict", "auto", MASK_PREDICT),
+    ("Mask-Predict", "fp32", MASK_PREDICT),
+    ("Path selection", "fp32", {"policy": "path-selection"}),
+]
 
 
 class UncachedConditional(PackedConditional):
@@ -54,7 +54,7 @@ def without_cache(writer):
 
 def fixed_length_generator(writer, options):
     """A function that generates with these options, and with candidate lengths centred on TARGET_TOKENS."""
-    spread = options["length_beam"] // 2
+    spread = options.get("length_beam", GenerateSettings.length_beam) // 2
     return partial(writer.generate, min_length=TARGET_TOKENS - spread, max_length=TARGET_TOKENS + spread, **options)
 
 
@@ -71,37 +71,41 @@ def main():
     report.print_environment()
     arguments.work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "samsum", ("source",), arguments.work)
-    folders = (
-        policies.train_models(corpus)["generator"],
-        corpus.train("generator", LARGER_MODEL, 1, "--max-steps", 1, name="larger"),
-    )
-    small, larger = (maskwright.load(folder, device="cpu", precision="fp32") for folder in folders)
+    writers = {}
+    for model, minutes in MINUTES.items():
+        folder = corpus.train("generator", model, minutes, name="larger" if model == LARGER_MODEL else None)
+        for precision in ("auto", "int8", "fp32"):
+            writers[model, precision] = maskwright.load(folder, device="cpu", precision=precision, speed="balanced")
     peer, texts = bart.Bart(), []
     for row in read_split(arguments.data, "xsum/test"):
         if len(texts) < SOURCES and len(tokens := peer.tokenizer(row["source"]).input_ids[1:-1]) >= SOURCE_TOKENS:
             texts.append(peer.tokenizer.decode(tokens[:SOURCE_TOKENS]))
 
-    def generate_with_bart(texts):
+    def generate_with_bart(peer, texts):
         length = TARGET_TOKENS + 2  # BART also generates a start token and an end token
         return peer.generate([[text] for text in texts], min_new_tokens=length, max_new_tokens=length)
 
-    methods = {(bart.MODEL, "4 beams"): generate_with_bart}
-    for decoding, options in (PAPER_SETTINGS | CHEAPER_SETTINGS).items():
-        methods[BASE_MODEL, decoding] = fixed_length_generator(small, options)
-    for decoding, options in PAPER_SETTINGS.items():
-        methods[LARGER_MODEL, decoding] = fixed_length_generator(larger, options)
+    methods = {(bart.MODEL, "4 beams", "fp32"): partial(generate_with_bart, peer)}
+    if writers[BASE_MODEL, "auto"].precision == "bf16":
+        halved = bart.Bart()
+        halved.model.to(torch.bfloat16)
+        methods[bart.MODEL, "4 beams", "bf16"] = partial(generate_with_bart, halved)
+    for model in MINUTES:
+        for decoding, precision, options in METHODS:
+            writer = writers[model, precision]
+            methods[model, decoding, writer.precision] = fixed_length_generator(writer, options)
     alone = time_each_text(methods.values(), texts)
     batched = [report.timed(function, texts)[1] for function in methods.values()]
     report.print_header(
-        "Model", "Decoding", "Seconds per source", "Speed against BART", f"Speed in a batch of {SOURCES}"
+        "Model", "Decoding", "Precision", "Seconds per source", "Speed against BART", f"Speed in a batch of {SOURCES}"
     )
-    for (model, decoding), seconds, batch_seconds in zip(methods, alone, batched, strict=True):
+    for (model, *how), seconds, batch_seconds in zip(methods, alone, batched, strict=True):
         cells = f"{seconds.mean():.2f}", report.format_speedup(alone[0], seconds), f"{batched[0] / batch_seconds:.2f}"
-        report.print_row(Path(model).name, decoding, *cells)
-    decoding, options = next(iter(PAPER_SETTINGS.items()))
-    functions = [fixed_length_generator(writer, options) for writer in (without_cache(small), small)]
+        report.print_row(Path(model).name, *how, *cells)
+    small = writers[BASE_MODEL, "fp32"]
+    functions = [fixed_length_generator(writer, MASK_PREDICT) for writer in (without_cache(small), small)]
     gain = report.format_speedup(*time_each_text(functions, texts[:UNCACHED_SOURCES]))
-    print(f"\nSpeed-up from the source cache ({BASE_MODEL}; {decoding}; {UNCACHED_SOURCES} sources): {gain}.")
+    print(f"\nSpeed-up from the source cache ({BASE_MODEL}; Mask-Predict; {UNCACHED_SOURCES} sources): {gain}.")
 
 
 if __name__ == "__main__":
