@@ -1,12 +1,12 @@
 """Inflection: the forms that an English word may be, the same form of another, and a guess for other languages."""
 
 from functools import lru_cache
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import simplemma
 
 from maskwright.text.characters import is_unspaced
+from maskwright.text.inflection_tables import lemminflect
 from maskwright.text.languages import Language
 
 _TAGS = {
@@ -26,16 +26,11 @@ class Reading(NamedTuple):
     tag: str  # the Penn Treebank's name of the form
 
 
-def _lemminflect() -> Any:
-    """On first use, since it imports spaCy if that is installed, and spaCy imports torch."""
-    return import_module("lemminflect")
-
-
 @lru_cache(maxsize=1 << 15)
 def readings(word: str) -> tuple[Reading, ...]:
     """Every reading of a lower-case word. None if the dictionary lacks it."""
     found = []
-    for part, lemmas in _lemminflect().getAllLemmas(word).items():
+    for part, lemmas in lemminflect().getAllLemmas(word).items():
         for lemma in lemmas:
             tags = [tag for tag in _TAGS.get(part, ()) if word in _spellings(lemma, tag)]
             # The dictionary gives most nouns a second plural that equals the singular.
@@ -71,4 +66,4 @@ def is_other_word_in_same_form(old: str, new: str, language: Language) -> bool:
 
 
 def _spellings(lemma: str, tag: str) -> tuple[str, ...]:
-    return tuple(_lemminflect().getInflection(lemma, tag, inflect_oov=False))
+    return tuple(lemminflect().getInflection(lemma, tag, inflect_oov=False))
