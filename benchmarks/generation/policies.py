@@ -40,7 +40,7 @@ METHODS = {
     "Spaced, radius 2, 3 lengths": decoding("spaced", radius=2, length_beam=3),
     "Mask-Predict, 10 steps, 3 lengths": decoding("mask-predict", length_beam=3),
 }
-DEFAULT_CANDIDATES = {  # compared on validation rows, to choose the default
+ON_VALIDATION = {  # compared on validation rows
     "Mask-Predict, 3 lengths": decoding("mask-predict", length_beam=3),
     "Path selection": decoding("path-selection"),
     "Path selection, 3 lengths": decoding("path-selection", length_beam=3),
@@ -88,9 +88,9 @@ def main():
     print(f"\nPath selection* against path selection: {scores[3].gap(scores[2])}.")
     print(*(f"`{name}` saw {examples_seen(folder):,} rows." for name, folder in train_models(corpus).items()))
     rows = corpus.rows("validation", ROWS)
-    scores = [Scores(rows, generate(corpus, method, "validation")) for method in DEFAULT_CANDIDATES.values()]
+    scores = [Scores(rows, generate(corpus, method, "validation")) for method in ON_VALIDATION.values()]
     report.print_header("On validation", *SCORE_NAMES, "Gap to the first row, ROUGE-L")
-    for name, score in zip(DEFAULT_CANDIDATES, scores, strict=True):
+    for name, score in zip(ON_VALIDATION, scores, strict=True):
         report.print_row(name, *score.cells(), score.gap(scores[0]))
 
 

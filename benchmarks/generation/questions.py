@@ -8,7 +8,7 @@ from maskwright.config.training import TrainSettings
 
 ROWS, EXAMPLES = 500, 5
 BATCH_SIZE, LEARNING_RATE = 16, 1e-4
-FLAGS = {"maskwright": "", "with `--length-beam 1`": "--length-beam 1"}
+FLAGS = {"maskwright": "--precision fp32", "with `--length-beam 1`": "--precision fp32 --length-beam 1"}
 
 
 def run_bart(corpus, minutes):

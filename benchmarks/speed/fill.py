@@ -107,7 +107,7 @@ def compare(samples, model, tokenizer, writers, nlpaug):
     if nlpaug and size.nlpaug_texts:
         new, elapsed = launch.nlpaug(nlpaug, originals[: size.nlpaug_texts], 0.5, batch_size=1)
         points.append(print_method(f"nlpaug ({size.nlpaug_texts} of the texts)", elapsed / size.nlpaug_texts, new))
-    return points
+    return [point for point in points if point.name != "spaced"]  # it is too near to `balanced` for a label
 
 
 def main():
