@@ -45,7 +45,6 @@ def pack_encoder(model: Any, precision: str, length: int, with_head: bool = True
         body(model, linear, length),
         head=head(model, linear) if with_head else Identity(),
         attends_in_blocks=precision != "fp32" and has_bf16_vectors_only(),
-        pads_rows=precision != "int8",
         gpu=gpu_batches(model.device, model.config),
     )
 

@@ -88,7 +88,6 @@ class PackedEncoder:
     head: Transform = Identity()
     attends_in_blocks: bool = False  # whether `attend_in_blocks` is the faster way on this CPU
     gpu: GpuBatches | None = None  # if given, all rows attend at once; otherwise one at a time, as suits a CPU
-    pads_rows: bool = True  # once for all layers. Not in int8, which would calibrate on the padding.
 
     @property
     def device(self) -> torch.device:

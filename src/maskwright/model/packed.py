@@ -79,16 +79,12 @@ def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
     x = encoder.embed(
         torch.cat([row.tokens[row.computed] for row in rows]), positions, torch.cat(segments) if segments else 0
     )
-    if encoder.pads_rows:
-        x, positions = pad_rows(x), pad_rows(positions)
     for depth, layer in enumerate(encoder.layers):
         last = depth == len(encoder.layers) - 1
-        *projected, padding = layer.project(x, positions).split([*sizes, len(x) - sum(sizes)])
+        projected = layer.project(x, positions).split(sizes)
         attended = [_attend(encoder, depth, row, qkv, last) for row, qkv in zip(rows, projected, strict=True)]
         if last:
-            x = x[: sum(sizes)][torch.cat([torch.isin(row.computed, row.read) for row in rows])]
-        else:
-            attended.append(padding[:, 0].flatten(1))
+            x = x[torch.cat([torch.isin(row.computed, row.read) for row in rows])]
         x = layer.finish(x, torch.cat(attended))
     return encoder.final_norm(x)
 
