@@ -10,6 +10,7 @@ import maskwright
 from maskwright.decode import Choice
 from maskwright.decode.policies import Confident
 from maskwright.model.cache import CACHE_KEY, CacheSettings, RowCache
+from maskwright.model.packed import PackedBackbone
 from tests.decode.scripts import decoder, fixed, orders
 from tests.scripted import MASK, Scripted, scripted_writer, task
 
@@ -150,3 +151,19 @@ def test_a_word_is_doubled_only_if_the_model_is_sure(folder_of, text, probabilit
     loaded = maskwright.load(folder_of("roberta"), device="cpu")
     writer = scripted_writer(loaded, lambda *_: {"old": probability, "winter": 0.99 - probability})
     assert writer.fill(text, **options).text == expected
+
+
+def test_a_batch_size_that_was_halved_stays_so_in_the_next_call(folder_of, monkeypatch):
+    logits, refused = PackedBackbone.logits, []
+
+    def at_most_two_rows(self, rows, read, memories):
+        if len(rows) > 2:
+            refused.append(len(rows))
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return logits(self, rows, read, memories)
+
+    writer = maskwright.load(folder_of("roberta"), device="cpu", precision="fp32", speed="balanced")
+    monkeypatch.setattr(PackedBackbone, "logits", at_most_two_rows)
+    texts = ["the old [MASK] table"] * 4
+    assert writer.fill(texts) == writer.fill(texts)
+    assert refused == [4]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -44,6 +45,7 @@ class PackedBackbone:
         """The same weights, without the approximate cache."""
         return PackedBackbone(self.encoder, self._frame, self.mask_id, None)
 
+    @cached_property  # so that a batch size that the loop has lowered outlives the call
     def for_small_steps(self) -> "PackedBackbone":
         """The same weights, with a cache that suits many small passes, if this has a cache."""
         backbone = PackedBackbone(self.encoder, self._frame, self.mask_id, self.cache_settings and SMALL_STEPS)

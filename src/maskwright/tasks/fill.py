@@ -110,7 +110,7 @@ class Filler:
         self._vocabulary, self._settings = model.vocabulary, settings
         backbone, confident = model.backbone, settings.policy == "confident"
         if confident and isinstance(backbone, PackedBackbone):
-            backbone = backbone.for_small_steps()
+            backbone = backbone.for_small_steps
         doubling = model.vocabulary.word_ids if confident else None
         self._decoder = Decoder.of(backbone, settings, settings.top or 1, doubling=doubling)
 
