@@ -13,6 +13,7 @@ import typing
 from importlib import import_module, metadata
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer.main
 from packaging.requirements import Requirement
@@ -126,6 +127,14 @@ def test_the_outputs_are_those_of_the_first_release(tmp_path):
 
 def test_a_stored_generator_writes(stored):
     assert stored.generate("the old winter letter table often late in Forest.").text == "a winter story"
+
+
+def test_a_stored_vgvae_model_gives_its_vectors(tmp_path):
+    folder = RELEASED / "vgvae-1"
+    assert main(["embed", f"{folder}/rows.jsonl", "-o", f"{tmp_path}/vectors.npy", "--model", f"{folder}/model"]) == 0
+    then, now = (np.load(parent / "vectors.npy") for parent in (folder, tmp_path))
+    for name in ("meaning", "syntax"):
+        assert now[name] == pytest.approx(then[name], abs=1e-3)
 
 
 def test_a_stored_resume_file_that_lacks_a_setting_refuses_a_new_value_for_it(stored):

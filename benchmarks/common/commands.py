@@ -19,6 +19,7 @@ from maskwright.cli import main
 COMMAND = [sys.executable, "-m", "maskwright"]
 JOBS_HELP = "runs at a time, which share the cores"
 # Without these, glibc returns each large tensor's memory to the system, and every training step allocates new pages.
+# They are only for pretraining: with batches of many shapes, the heap fragments and grows without limit.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
 
 
@@ -60,7 +61,6 @@ def synth_rows(rows, flags):
 
 def run(*arguments):
     """Run the command and return its standard output. Its process is forked from one that has done the slow imports."""
-    os.environ.update(KEEP_MEMORY)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "maskwright.train.loop"])
     with ProcessPoolExecutor(1, context) as process:

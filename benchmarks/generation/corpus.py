@@ -41,7 +41,7 @@ class PairCorpus:
         if not commands.is_trained(folder):
             data, validation = map(self._file, ("train", "validation"), self.training_and_validation_rows())
             columns = [word for column in self.columns for word in ("--source-column", column)]
-            flags = [*columns, "--validation", validation, "--max-minutes", minutes, *flags]
+            flags = [*columns, "--validation", validation, *(["--max-minutes", minutes] if minutes else []), *flags]
             commands.run("train", kind, data, "-o", folder, "--model", model, *flags)
         return folder
 

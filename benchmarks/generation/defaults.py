@@ -6,7 +6,7 @@ from benchmarks.generation.corpus import BASE_MODEL, LARGER_MODEL, SCORE_NAMES, 
 
 ROWS = 400
 TASKS = {  # the source columns, and the arguments of `PairCorpus.train`
-    "samsum": (("source",), (BASE_MODEL, policies.MINUTES["generator"]), None),
+    "samsum": (("source",), (BASE_MODEL, policies.MINUTES), None),
     "squad_qg": (("answer", "source"), (LARGER_MODEL, 10, "--batch-size", 16), "larger"),
 }
 FLAGS = {"Mask-Predict": "--policy mask-predict", "The default": "", "The default in int8": "--precision int8"}

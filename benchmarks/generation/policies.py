@@ -1,9 +1,5 @@
-"""Quality and speed of each policy of `generate` on dialogue summaries, with different numbers of steps and beams.
+"""Quality and speed of each policy of `generate` on dialogue summaries, with different numbers of steps and beams."""
 
-A star marks the model that was trained further with `train prefer`.
-"""
-
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -14,24 +10,18 @@ from benchmarks.common import report
 from benchmarks.generation.corpus import BASE_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
 
 ROWS, TIMED_ROWS = 200, 8
-MINUTES = {"generator": 20, "prefer": 5}
+MINUTES = 20
 
 
-@dataclass(frozen=True)
-class Method:
-    model: str  # a key of MINUTES
-    options: dict  # for `generate`
-
-
-def decoding(policy, model="generator", length_beam=1, **options):
-    return Method(model, {"policy": policy, "length_beam": length_beam, **options})
+def decoding(policy, length_beam=1, **options):
+    """The options for `generate`."""
+    return {"policy": policy, "length_beam": length_beam, **options}
 
 
 METHODS = {
     "Mask-Predict, 10 steps": decoding("mask-predict"),
     "Token beam, 3 beams": decoding("token-beam"),
     "Path selection, 3 beams": decoding("path-selection"),
-    "Path selection*, 3 beams": decoding("path-selection", "prefer"),
     "Mask-Predict, 2 steps": decoding("mask-predict", steps=2),
     "Mask-Predict, 4 steps": decoding("mask-predict", steps=4),
     "Path selection, 2 beams": decoding("path-selection", beams=2),
@@ -48,23 +38,21 @@ ON_VALIDATION = {  # compared on validation rows
 }
 
 
-def train_models(corpus):
-    generator = corpus.train("generator", BASE_MODEL, MINUTES["generator"])
-    return {"generator": generator, "prefer": corpus.train("prefer", generator, MINUTES["prefer"])}
+def train_model(corpus):
+    return corpus.train("generator", BASE_MODEL, MINUTES)
 
 
 def generate(corpus, method, split="test"):
-    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in method.options.items())
-    return corpus.generate(train_models(corpus)[method.model], split, ROWS, flags)
+    flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in method.items())
+    return corpus.generate(train_model(corpus), split, ROWS, flags)
 
 
 def time_methods(corpus):
     """Seconds, of shape [methods, sources]. Methods take turns, so that a drift in speed affects all equally."""
-    writers = {name: maskwright.load(folder, device="cpu") for name, folder in train_models(corpus).items()}
+    writer = maskwright.load(train_model(corpus), device="cpu")
     warm_up, *sources = (row["source"] for row in corpus.rows("test", TIMED_ROWS + 1))
-    for writer in writers.values():
-        writer.generate(warm_up)
-    functions = [partial(writers[method.model].generate, **method.options) for method in METHODS.values()]
+    writer.generate(warm_up)
+    functions = [partial(writer.generate, **method) for method in METHODS.values()]
     return np.array([[report.timed(function, source)[1] for function in functions] for source in sources]).T
 
 
@@ -85,8 +73,7 @@ def main():
         speed = report.format_speedup(seconds[0], time)
         doubled = f"{share_with_doubled_word(method_texts):.0%}"
         report.print_row(name, *score.cells(), doubled, score.gap(scores[0]), speed)
-    print(f"\nPath selection* against path selection: {scores[3].gap(scores[2])}.")
-    print(*(f"`{name}` saw {examples_seen(folder):,} rows." for name, folder in train_models(corpus).items()))
+    print(f"\nThe model saw {examples_seen(train_model(corpus)):,} rows.")
     rows = corpus.rows("validation", ROWS)
     scores = [Scores(rows, generate(corpus, method, "validation")) for method in ON_VALIDATION.values()]
     report.print_header("On validation", *SCORE_NAMES, "Gap to the first row, ROUGE-L")

@@ -2,13 +2,13 @@
 
 from benchmarks.common import commands, report
 from benchmarks.common.data import read_rows, write_rows
-from benchmarks.generation.corpus import BASE_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
+from benchmarks.generation.corpus import LARGER_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
 from benchmarks.peers import bart
 from maskwright.config.training import TrainSettings
 
 ROWS, EXAMPLES = 500, 5
-BATCH_SIZE, LEARNING_RATE = 16, 1e-4
-FLAGS = {"maskwright": "--precision fp32", "with `--length-beam 1`": "--precision fp32 --length-beam 1"}
+BATCH_SIZE, LEARNING_RATE = 16, 1e-4  # for BART
+FLAGS = "--short-run", "--learning-rate", 2e-4
 
 
 def run_bart(corpus, minutes):
@@ -26,15 +26,16 @@ def run_bart(corpus, minutes):
 
 def main():
     parser = report.make_parser(__doc__, work=True)
-    parser.add_argument("--minutes", type=float, default=60, help="training time of each model")
+    parser.add_argument("--minutes", type=float, default=10, help="training time of each model")
+    parser.add_argument("--model", default=LARGER_MODEL, help="the masked model")
     arguments = parser.parse_args()
     report.print_environment()
     arguments.work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "squad_qg", ("answer", "source"), arguments.work)
     rows = corpus.rows("test", ROWS)
-    ours = corpus.train("generator", BASE_MODEL, arguments.minutes, "--batch-size", BATCH_SIZE)
+    ours = corpus.train("generator", arguments.model, arguments.minutes, *FLAGS)
     systems = {"bart-base, 4 beams": run_bart(corpus, arguments.minutes)}
-    systems |= {name: (ours, corpus.generate(ours, "test", ROWS, flags)) for name, flags in FLAGS.items()}
+    systems["maskwright"] = ours, corpus.generate(ours, "test", ROWS)
     systems["Copying the source"] = None, [row["source"] for row in rows]
     scores = [Scores(rows, texts) for _, texts in systems.values()]
     report.print_header("System", "Rows trained on", *SCORE_NAMES, "Gap to BART, ROUGE-L")

@@ -22,7 +22,7 @@ from maskwright.config.decoding import GenerateSettings
 from maskwright.model.conditional import PackedConditional
 
 SOURCE_TOKENS, TARGET_TOKENS, SOURCES, UNCACHED_SOURCES = 400, 25, 8, 3
-MINUTES = {BASE_MODEL: policies.MINUTES["generator"], LARGER_MODEL: 3}
+MINUTES = {BASE_MODEL: policies.MINUTES, LARGER_MODEL: 3}
 MASK_PREDICT = {"policy": "mask-predict"}
 METHODS = [  # a name, a precision, and the options of `generate`
     ("The default", "auto", {}),

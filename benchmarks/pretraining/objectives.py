@@ -4,6 +4,7 @@ A task's figure is the mean over seeds. Intervals resample the validation rows, 
 the fine-tuning seeds. Each objective is pretrained once.
 """
 
+import os
 from functools import partial
 from itertools import product
 
@@ -32,6 +33,7 @@ SLOWEST_FIRST = sorted([*OBJECTIVES, "none"], key=lambda objective: (objective !
 
 
 def pretrain(data, work, steps, objective):
+    os.environ.update(commands.KEEP_MEMORY)
     if not commands.is_trained(work / objective):
         files = data / "wikipedia/train.jsonl.gz", "--validation", data / "wikipedia/validation.jsonl.gz"
         flags = UNTRAINED if objective == "none" else (*PRETRAINING, "--objective", objective, "--max-steps", steps)

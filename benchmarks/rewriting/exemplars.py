@@ -74,13 +74,19 @@ class Scorers:
         means = np.stack([state.mean(0).numpy() for state in states])
         return means / np.linalg.norm(means, axis=1, keepdims=True)
 
+    def meaning(self, texts, sources):
+        return (self._embed(texts) * self._embed(sources)).sum(1)
+
+    def fluency(self, texts):
+        return np.array(list(map(self._fluency.counts, texts)))
+
     def cells(self, texts, sources, references, exemplars):
         columns = [
-            (self._embed(texts) * self._embed(sources)).sum(1),
+            self.meaning(texts, sources),
             [similarity(shape(a), shape(b)) for a, b in zip(texts, exemplars, strict=True)],
             [rouge(reference, text)[2] for reference, text in zip(references, texts, strict=True)],
         ]
-        fluency = estimate(perplexity, np.array(list(map(self._fluency.counts, texts))))
+        fluency = estimate(perplexity, self.fluency(texts))
         return [*(estimate(np.mean, 100 * np.array(column)).show(0) for column in columns), fluency.show(0)]
 
 

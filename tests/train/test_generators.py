@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 import maskwright
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import PreferSettings
+from maskwright.model.hardware import has_native_bf16
 from maskwright.train.conditional import Conditional, TokenPair
 from maskwright.train.folder import RunFolder
 from maskwright.train.preference import preference_loss
@@ -50,6 +51,17 @@ def test_a_tiny_model_learns_a_task_whose_targets_differ_in_length(command, tmp_
         results = writer.generate([row["source"] for row in rows], **options)
         assert [result.text for result in results] == [row["target"] for row in rows]
     assert len(logged(tmp_path / "model", "length_loss")) >= 10
+
+
+def test_a_short_run_has_no_dropout_and_leaves_the_word_embeddings(command, folder_of, tmp_path):
+    flags = "--short-run", "--max-steps", 2, "--learning-rate", 0.01, *ON_CPU
+    no_dropout = tiny.save(tmp_path / "base", "roberta", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
+    for output, base in {"one": folder_of("roberta"), "other": no_dropout}.items():
+        assert command("train generator", "in.jsonl", "-o", output, "--model", base, *flags)[0] == 0
+    base, one, other = (load_file(tmp_path / name / "model.safetensors") for name in ("base", "one", "other"))
+    assert all(torch.equal(one[key], other[key]) for key in one)
+    unchanged = [key for key in base if torch.equal(base[key], one[key])]
+    assert unchanged == ["roberta.embeddings.word_embeddings.weight"]
 
 
 def test_each_token_of_a_target_is_masked_in_it_or_in_its_twin(folder_of):
@@ -96,18 +108,65 @@ def test_a_stopped_run_resumes_to_the_same_weights(command, generator_of, tmp_pa
         assert all(torch.equal(broken[key], whole[key]) for key in whole)
 
 
+def test_prefer_starts_with_the_rows_that_a_short_run_of_its_generator_did_not_see(command, tmp_path, monkeypatch):
+    rows, seen, masked = (
+        [{"source": f"mill {number}", "target": "water"} for number in range(99)],
+        [],
+        Conditional.masked,
+    )
+    (tmp_path / "in.jsonl").write_text(jsonl(rows))
+    (tmp_path / "held.jsonl").write_text(jsonl([{"source": "mill", "target": "water"}]))
+    monkeypatch.setattr(
+        Conditional, "masked", lambda self, item, *at: seen[-1].add(tuple(item.source)) or masked(self, item, *at)
+    )
+    for name, flags in {"generator": (), "prefer": ("--model", "generator")}.items():
+        seen.append(set())
+        assert (
+            command(f"train {name}", "in.jsonl", "-o", name, "--validation", "held.jsonl", "--max-steps", 5, *flags)[0]
+            == 0
+        )
+    assert (len(seen[0]), len(seen[1]), len(seen[0] & seen[1])) == (41, 41, 1)  # both read the validation row
+
+
 def test_the_preference_loss_by_hand():
-    # Row 0 has two masks, and its second output is the better. Row 1 is a tie.
+    # Row 0 has two masks, and its second output is the better. Only its wrong tokens lost likelihood. Row 1 is a tie.
     ours = torch.tensor([[0.5, 0.25, 0.25], [0.2, 0.2, 0.6], [0.1, 0.1, 0.8]]).log()
     theirs = torch.tensor([[0.25, 0.5, 0.25], [0.2, 0.5, 0.3], [0.8, 0.1, 0.1]]).log()
     outputs, truth, rows = torch.tensor([[1, 0], [1, 2], [0, 1]]), torch.tensor([0, 2, 2]), torch.tensor([0, 0, 1])
     won, lost = math.log(2), (math.log(0.5) + math.log(0.4)) / 2
-    mlm, dpo = -math.log(0.5 * 0.6 * 0.8) / 3, math.log(1 + math.exp(-0.1 * (won - lost)))
+    mlm, dpo = -math.log(0.5 * 0.6 * 0.8) / 3, math.log(1 + math.exp(-0.1 * (won - lost))) / 2
     found = preference_loss(ours, theirs, outputs, truth, rows, PreferSettings())
-    expected = {"loss": mlm + 0.5 * dpo + 5 * -lost, "mlm": mlm, "dpo": dpo, "penalty": -lost}
+    expected = {"loss": mlm + 0.5 * dpo, "mlm": mlm, "dpo": dpo, "penalty": 0}
     assert {name: part.item() for name, part in found.items()} == pytest.approx(expected)
     ties = preference_loss(ours, theirs, outputs[:, [0, 0]], truth, rows, PreferSettings())
     assert ties["loss"].item() == pytest.approx(mlm)
+    # The other way round, the two correct tokens are half as likely as before.
+    assert preference_loss(theirs, ours, outputs, truth, rows, PreferSettings())["penalty"] == pytest.approx(won / 2)
+
+
+def test_no_part_of_the_preference_loss_pulls_towards_a_mistake_of_the_reference():
+    # Both outputs have the wrong token 1 at the first mask, and the model has begun to unlearn it.
+    logits = torch.tensor([[0.3, 0.6, 0.1], [0.4, 0.5, 0.1]]).log().requires_grad_()
+    theirs = torch.tensor([[0.2, 0.7, 0.1], [0.4, 0.5, 0.1]]).log()
+    outputs, zeros = torch.tensor([[1, 1], [0, 1]]), torch.tensor([0, 0])
+    preference_loss(logits.log_softmax(1), theirs, outputs, zeros, zeros, PreferSettings())["loss"].backward()
+    assert (logits.grad[:, 0] < 0).all()
+    assert (logits.grad[:, 1] > 0).all()
+
+
+@pytest.mark.skipif(not has_native_bf16(torch.device("cpu")), reason="needs a CPU with bf16")
+def test_the_reference_runs_in_the_precision_of_the_model(command, generator_of, tmp_path, monkeypatch):
+    (tmp_path / "in.jsonl").write_text(jsonl(row | {"title": "a", "body": row["source"]} for row in toy_rows(10)))
+    differences = []
+
+    def spy(policy, reference, *others):
+        differences.append((policy - reference).abs().max().item())
+        return preference_loss(policy, reference, *others)
+
+    monkeypatch.setattr("maskwright.train.preference.preference_loss", spy)
+    flags = "--max-steps", 1, "--model", generator_of("bert"), "--device", "cpu", "--precision", "bf16"
+    assert command("train prefer", "in.jsonl", "-o", "model", *flags)[0] == 0
+    assert differences[0] == 0
 
 
 def test_prefer_learns_from_plain_text_and_logs_its_three_parts(command, tmp_path):
@@ -121,7 +180,8 @@ def test_prefer_learns_from_plain_text_and_logs_its_three_parts(command, tmp_pat
     model.save_pretrained(base)
     assert command("train prefer", "in.jsonl", "-o", "model", "--model", base, "--batch-size", 64, *ON_CPU)[0] == 0
     loss, mlm, dpo, penalty = (logged(tmp_path / "model", f"{p}loss") for p in ("", "mlm_", "dpo_", "penalty_"))
-    assert (dpo[1], penalty[1]) == pytest.approx((math.log(2), 0), abs=1e-5)  # it starts as its reference
+    pairs = 64 * dpo[1] / math.log(2)  # it starts as its reference, so each row that is no tie adds log 2
+    assert (pairs, penalty[1]) == pytest.approx((max(round(pairs), 1), 0), abs=1e-3)
     assert loss == pytest.approx({step: mlm[step] + 0.5 * dpo[step] + 5 * penalty[step] for step in loss}, abs=1e-3)
     assert maskwright.load(tmp_path / "model").fill("the [MASK] teacher").passes == 1
 

@@ -13,6 +13,7 @@ import typer
 from maskwright._version import __version__
 from maskwright.cli import display
 from maskwright.cli.detect import detect
+from maskwright.cli.embed import embed
 from maskwright.cli.evaluate import harness, report, study
 from maskwright.cli.fill import fill
 from maskwright.cli.generate import generate
@@ -29,6 +30,7 @@ _app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_optio
 _app.command()(synth)
 _app.command()(detect)
 _app.command()(predict)
+_app.command()(embed)
 _app.command()(fill)
 _app.command()(play)
 _app.command()(report)

@@ -22,6 +22,7 @@ _STAGES = {
     "detecting": "Finding identifiers",
     "checking": "Checking the input",
     "loading": "Loading the model (its first use downloads it)",
+    "embedding": "Embedding",
     "predicting": "Predicting",
     "writing": "Writing",
 }

@@ -17,6 +17,7 @@ from maskwright.config.pretraining import SIZES, PretrainSettings
 from maskwright.config.training import (
     DEFAULT_FEWSHOT_MODEL,
     AdaptSettings,
+    EncoderSettings,
     FewShotSettings,
     GeneratorSettings,
     PreferSettings,
@@ -50,6 +51,10 @@ _SHARED = [
 
 def _subcommand(*groups: Sequence[Flag]) -> Callable[[Command], Command]:
     return lambda command: train.command()(with_flags(*groups, _SHARED)(command))
+
+
+def _defaults_by(name: str, entries: Sequence[Flag]) -> list[Flag]:
+    return [entry._replace(option=replace(entry.option, shown_default=f"by {name}")) for entry in entries]
 
 
 @_subcommand(flags(AdaptSettings), _PLAIN_TEXT)
@@ -101,10 +106,33 @@ def prefer(
 
 
 @_subcommand(
-    [
-        entry._replace(option=replace(entry.option, shown_default="by --size"))
-        for entry in flags(PretrainSettings, *dict.fromkeys(name for defaults in SIZES.values() for name in defaults))
-    ],
+    _defaults_by("--objective", flags(EncoderSettings, "batch_size", "learning_rate")),
+    flags(EncoderSettings, sequence_length="Tokens of a sentence to train on."),
+    flags(EncoderSettings),
+    flags(CorpusSettings, text_column="For discourse: the column with the documents."),
+)
+def encoder(
+    data: Data,
+    output: Output,
+    title_column: Annotated[str | None, flag("For discourse: the documents' titles (title).", panel=COLUMNS)] = None,
+    source_column: Annotated[str | None, flag("For vgvae: one sentence of a pair (source).", panel=COLUMNS)] = None,
+    target_column: Annotated[str | None, flag("For vgvae: its paraphrase (target).", panel=COLUMNS)] = None,
+    **options: Any,
+) -> None:
+    """Train a sentence encoder for `maskwright embed`: one that knows discourse, or that parts meaning from syntax.
+
+    The same command resumes a stopped run.
+
+    Example: maskwright train encoder manual/ -o encoder --objective discourse --max-minutes 30
+    """
+    from maskwright.train.encoders.run import encoder
+
+    settings = EncoderSettings.with_defaults(options)
+    _run(data, output, options, lambda job: encoder(job, settings, title_column, source_column, target_column))
+
+
+@_subcommand(
+    _defaults_by("--size", flags(PretrainSettings, *dict.fromkeys(name for own in SIZES.values() for name in own))),
     flags(PretrainSettings),
     flags(ModelSettings, model="Continue from this encoder, in place of a new one."),
     _PLAIN_TEXT,

@@ -160,6 +160,14 @@ class DecodeSettings(OrderSettings):
 
 
 @dataclass(frozen=True)
+class NoDecoding(DecodeSettings):
+    """For a job that writes no text."""
+
+    def recorded(self) -> dict[str, Any]:
+        return {"seed": self.seed}
+
+
+@dataclass(frozen=True)
 class FillSettings(DecodeSettings):
     policy: PolicyLike = _policy_option(
         "", "The order of filling", POLICIES, "confident; with --radius, or a speed other than balanced, spaced"

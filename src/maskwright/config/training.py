@@ -1,7 +1,9 @@
 """The options of the `train` commands, apart from `train pretrain`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, Self
 
 from maskwright.config.checks import choice, integer, names, number, positive, strings
 from maskwright.config.option import COLUMNS, Settings, option
@@ -9,6 +11,7 @@ from maskwright.errors import OptionError, quote
 
 EPOCHS = 3
 LONGEST_TARGET = 128  # tokens, unless max_length says otherwise
+WORD_NOISE = 0.15
 MIN_STEPS = 10  # neither max_minutes nor epochs ends a run sooner, so that it has a loss curve
 TASK_KINDS = ("classify", "tag", "regress", "span", "choice")
 SEQUENCE_LENGTHS = {"classify": 128, "tag": 128, "regress": 128, "span": 384, "choice": 512}  # at most the model's
@@ -16,6 +19,14 @@ FEW_ROWS = 2000  # up to this many, the recipe `auto` trains only the upper laye
 _FEWEST_STEPS, _MOST_EPOCHS = {"classify": 80, "tag": 200}, 20  # for the recipe `auto`
 DEFAULT_FEWSHOT_MODEL = "distilbert/distilgpt2"
 FEWSHOT_TASKS = ("next-sentence", "masked-words", "last-phrase", "classification")
+ENCODER_LOSSES = {
+    "discourse": ("neighbours", "nesting", "position", "titles"),
+    "vgvae": ("reconstruction", "paraphrase", "margin", "word-position"),
+}
+ENCODER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "discourse": {"batch_size": 32, "learning_rate": 1e-4},
+    "vgvae": {"batch_size": 30, "learning_rate": 1e-3},
+}
 
 TRAINING = "Training"
 _training = partial(option, panel=TRAINING)
@@ -84,6 +95,26 @@ class GeneratorSettings(TrainSettings):
         integer(1),
         shown_default=f"the longest, up to {LONGEST_TARGET}",
     )
+    short_run: bool = _training(
+        False, "For less than one epoch: no dropout and fixed word embeddings, so steps are faster.", old_default=False
+    )
+    exemplar: bool = option(
+        False, "Learn from pairs of paraphrases to follow the syntax of an exemplar.", old_default=False
+    )
+    word_noise: float | None = _training(
+        None,
+        "With --exemplar: the share of function words that are replaced. More lets the model stray from an exemplar.",
+        number(0, 1),
+        shown_default=str(WORD_NOISE),
+        old_default=None,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.word_noise is not None and not self.exemplar:
+            raise OptionError("--word-noise is only for --exemplar. Add that, or leave it out.")
+        if self.exemplar and self.word_noise is None:
+            self._set("word_noise", WORD_NOISE)
 
 
 @dataclass(frozen=True)
@@ -92,6 +123,34 @@ class PreferSettings(TrainSettings):
     dpo_weight: float = _training(0.5, "The weight of the preference loss.", number(0, 1000))
     penalty_weight: float = _training(5.0, "The weight of the penalty on a loss of likelihood.", number(0, 1000))
     beta: float = _training(0.1, "Scales the log-ratios in the preference loss.", number(0, 1000))
+
+
+@dataclass(frozen=True)
+class EncoderSettings(TrainSettings):
+    objective: str = option(
+        "discourse",
+        "discourse learns from documents with headings; vgvae learns from pairs of paraphrases.",
+        choice(ENCODER_LOSSES),
+    )
+    losses: tuple[str, ...] = _training(
+        (),
+        " ".join(f"For {objective}, any of {', '.join(own)}." for objective, own in ENCODER_LOSSES.items()),
+        names([loss for own in ENCODER_LOSSES.values() for loss in own]),
+        shown_default="all",
+    )
+
+    @classmethod
+    def with_defaults(cls, options: Mapping[str, Any]) -> Self:
+        """The given options, with their objective's defaults for the rest."""
+        return cls.among(ENCODER_DEFAULTS.get(options.get("objective", cls.objective), {}) | dict(options))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        own = ENCODER_LOSSES[self.objective]
+        for loss in (loss for loss in self.losses if loss not in own):
+            raise OptionError(f"The objective {self.objective!r} has no loss {loss!r}. It has {', '.join(own)}.")
+        # A list, because a resumed run compares it with what it reads from JSON.
+        self._set("losses", [loss for loss in own if loss in self.losses or not self.losses])
 
 
 @dataclass(frozen=True)

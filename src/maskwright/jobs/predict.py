@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
-from maskwright.config.decoding import DecodeSettings
+from maskwright.config.decoding import DecodeSettings, NoDecoding
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.columns import Columns
-from maskwright.io.corpus import Corpus, ParsedRow
+from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
 from maskwright.io.fields import TokenField
 from maskwright.io.formats.delimited import is_formula
-from maskwright.io.nested_sink import NestedSink
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.tables import first_rows
 from maskwright.jobs.identifying import size_of
@@ -21,11 +20,8 @@ from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.model.layout import read_config
 from maskwright.model.task_record import TaskRecord, kind_of
 from maskwright.result import Span
-from maskwright.text.batches import batched
 from maskwright.text.classes import read_label
 from maskwright.text.tagging import tag_names, to_tags
-
-_CHUNK_CHARACTERS = 32_000
 
 
 @dataclass
@@ -37,23 +33,9 @@ class PredictionSummary:
     answers: list[tuple[Any, Any]] = field(default_factory=list)  # predicted and true, for each labelled row
 
 
-@dataclass(frozen=True)
-class _NoSettings(DecodeSettings):
-    def recorded(self) -> dict[str, Any]:
-        return {"seed": self.seed}
-
-
-class _PredictedCorpus(Corpus):
-    """Its rows are copied, and two columns are added."""
-
-    def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = NestedSink(sink, self.reader, self.settings, self.rewritten_columns)
-        self.added_columns = {name: self.settings.column_prefix + name for name in ("predicted", "confidence")}
-        known = Columns(self.reader, [*self.columns.names, *self.added_columns.values()])
-        self.selected_columns = known.require_all(self.settings.columns)
-
-
 class Predicting(ResumableJob[DecodeSettings]):
+    corpus: CopiedCorpus
+
     def __init__(self, model: ModelSettings, files: CorpusSettings, progress: Progress) -> None:
         config = read_config(model)
         self.kind, self._record = kind_of(model.model, config), TaskRecord.of(model.model, config)
@@ -61,7 +43,7 @@ class Predicting(ResumableJob[DecodeSettings]):
         self.classes = [str(name) for name in (config.get("id2label") or {0: "LABEL_0"}).values()]
         if self.kind == "tag" and files.label_column:
             raise OptionError(f"{model.model!r} is a tagger, so it is scored on --spans-column, not --label-column.")
-        super().__init__(model, _NoSettings(), files, False, progress)
+        super().__init__(model, NoDecoding(), files, False, progress)
         self.summary = PredictionSummary()
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
@@ -79,7 +61,7 @@ class Predicting(ResumableJob[DecodeSettings]):
         elif not (files.spans_column or files.tokens_column or files.tags_column):
             files = replace(files, spans_column=present(record.spans_columns))
         reader.settings = files
-        corpus = _PredictedCorpus(reader, sink)
+        corpus = CopiedCorpus(reader, sink, ("predicted", "confidence"))
         most = 1 if self.kind == "tag" else len(record.text_columns) or 2
         if not len(record.text_columns) <= len(corpus.fields) <= most:
             trained = " and ".join(map(quote, record.text_columns)) or f"at most {most} of the columns"
@@ -106,17 +88,10 @@ class Predicting(ResumableJob[DecodeSettings]):
         return {"name": model.model, "revision": revision(model.model), "device": device, "precision": "fp32"}
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        items, summary, done = self.items(), self.summary, 0
-        for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
-            summary.resumed, done = summary.resumed + 1, done + size_of(item)
+        summary = self.summary
+        for item, stored, is_resumed in self.row_results(journal, self._predict, "predicting", size_of, self._work):
+            summary.resumed += is_resumed
             yield self._counted_row(item, stored)
-        for chunk in batched(items, size_of, _CHUNK_CHARACTERS):
-            self.progress("predicting", done, self._work)
-            made = self._predict(chunk)
-            if journal:
-                journal.save_rows(made)
-            done += sum(map(size_of, chunk))
-            yield from map(self._counted_row, chunk, made)
         if cut := self._predictor.truncated:
             summary.notes.append(f"Pairs of texts that were too long for the model, and lost their ends: {cut:,}.")
 
@@ -163,10 +138,7 @@ class Predicting(ResumableJob[DecodeSettings]):
             ]
         elif isinstance(value, str) and corpus.sink.holds_formulas and is_formula(value):
             value = "'" + value
-        kept = {name: cell for name, cell in item.row.values.items() if corpus.writes_column(name)}
-        return replace(
-            item.row, values=kept | dict(zip(corpus.added_columns.values(), (value, confidence), strict=True))
-        )
+        return corpus.with_added(item, (value, confidence))
 
 
 def _is_empty(item: ParsedRow) -> bool:

@@ -4,7 +4,7 @@ import json
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -21,9 +21,11 @@ from maskwright.io.paths import Output, explain_os_errors, open_input, write_ato
 from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
 from maskwright.jobs import manifest
 from maskwright.jobs.journal import Journal
+from maskwright.text.batches import batched
 
 Progress = Callable[[str, int, int], None]  # takes the stage, the work done and the total work
 S = TypeVar("S", bound=DecodeSettings)
+_CHUNK_WORK = 32_000  # in characters
 
 
 class ResumableJob(ABC, Generic[S]):
@@ -40,6 +42,9 @@ class ResumableJob(ABC, Generic[S]):
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
         return Corpus(reader, sink)
+
+    def output_format(self, output: str, input_name: str, source_format: str) -> str:
+        return formats.output_format(output, input_name, source_format, self.files)
 
     def settings_to_resume(self, recorded: Mapping[str, Any]) -> S:
         """The settings under which this call would go on with a stopped run that recorded these."""
@@ -98,6 +103,27 @@ class ResumableJob(ABC, Generic[S]):
         )
         return rows, total
 
+    def row_results(
+        self,
+        journal: Journal | None,
+        compute: Callable[[list[ParsedRow]], Sequence[Any]],
+        stage: str,
+        work: Callable[[ParsedRow], int],
+        total: int,
+    ) -> Iterator[tuple[ParsedRow, Any, bool]]:
+        """For such a job: each row, its result, and whether that is an earlier run's. `compute` gives plain data."""
+        items, done = self.items(), 0
+        for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
+            done += work(item)
+            yield item, stored, True
+        for chunk in batched(items, work, _CHUNK_WORK):
+            self.progress(stage, done, total)
+            results = compute(chunk)
+            if journal:
+                journal.save_rows(results)
+            done += sum(map(work, chunk))
+            yield from ((item, result, False) for item, result in zip(chunk, results, strict=True))
+
     def start(self, stopped: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """`stopped` is the model's entry in the resume file of the run to go on with."""
         self.check()
@@ -109,7 +135,7 @@ class ResumableJob(ABC, Generic[S]):
         """Do the whole run, and return notes on the files for its summary."""
         with explain_os_errors("standard output" if output == "-" else output), open_input(input) as location:
             source_format = formats.input_format(location, self.files)
-            target_format = formats.output_format(output, location.name, source_format, self.files)
+            target_format = self.output_format(output, location.name, source_format)
             self.open(location, source_format, target_format)
             if output == "-":
                 self.start()

@@ -20,6 +20,7 @@ class GeneratorLayout:
     source_length: int  # the most tokens in all columns together, without special tokens
     max_length: int  # of a target
     repeats: Sequence[int] = ()  # tokens that targets often have twice in a row
+    exemplar: bool = False  # the columns are a source and an exemplar of the target's syntax
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "GeneratorLayout | None":
@@ -29,7 +30,8 @@ class GeneratorLayout:
             if stored["format_version"] > FORMAT_VERSION:
                 raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
             lengths = int(stored["source_length"]), int(stored["max_length"])
-            return cls(list(map(str, stored["columns"])), *lengths, list(map(int, stored["repeats"])))
+            columns, repeats = list(map(str, stored["columns"])), list(map(int, stored["repeats"]))
+            return cls(columns, *lengths, repeats, bool(stored.get("exemplar")) and len(columns) == 2)
         raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
 
     def as_config(self) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from maskwright.config.model import DEFAULT_MODELS
 from maskwright.config.revisions import source_of
 from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_ENTITY_MODEL
 from maskwright.errors import ModelError
-from maskwright.model.metadata import LENGTH_HEAD, WITHOUT_MASKS, objective_of
+from maskwright.model.metadata import LENGTH_HEAD, VGVAE_HEADS, VGVAE_KEY, WITHOUT_MASKS, objective_of
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
@@ -102,9 +102,18 @@ def is_masked(config: Any) -> bool:
 
 def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:
     with _load_errors(name):
-        source, commit = source_of(name)
-        tensors = load_file(_transformers().utils.cached_file(source, LENGTH_HEAD, revision=commit))
+        tensors = _extra_tensors(name, LENGTH_HEAD)
         return tensors["weight"], tensors["bias"]
+
+
+def load_vgvae_heads(name: str, heads: torch.nn.Module) -> None:
+    with _load_errors(name):
+        heads.load_state_dict(_extra_tensors(name, VGVAE_HEADS))
+
+
+def _extra_tensors(name: str, file: str) -> dict[str, torch.Tensor]:
+    source, commit = source_of(name)
+    return load_file(_transformers().utils.cached_file(source, file, revision=commit))
 
 
 def revision(name: str) -> str | None:
@@ -113,8 +122,8 @@ def revision(name: str) -> str | None:
     if not os.path.isdir(name):
         config = try_to_load_from_cache(name, "config.json", revision=commit)
         return Path(config).parent.name if isinstance(config, str) else None
-    digest = hashlib.sha256()
-    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin", LENGTH_HEAD):
+    digest, heads = hashlib.sha256(), (LENGTH_HEAD, VGVAE_HEADS)
+    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin", *heads):
         for path in sorted(Path(name).glob(pattern)):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -244,7 +253,7 @@ def quiet_transformers() -> Iterator[None]:
 
 def with_head(source: Any, auto_class: Any, keep_weights: bool = True, **changes: Any) -> Any:
     """A new model with these changes to the source's config. `keep_weights` copies the encoder's weights."""
-    stale = ("id2label", "label2id", "problem_type", "architectures", "_name_or_path")
+    stale = ("id2label", "label2id", "problem_type", "architectures", "_name_or_path", VGVAE_KEY)
     config = {name: value for name, value in source.config.to_dict().items() if name not in stale} | changes
     if type(source.config) not in auto_class._model_mapping:
         raise ModelError(f"transformers has no {auto_class.__name__} for models of type {config['model_type']!r}.")

@@ -20,6 +20,8 @@ from maskwright.model.vocabulary import Vocabulary
 from maskwright.result import Result
 from maskwright.tasks.trace import token_pieces, trace_texts
 from maskwright.text.batches import batched
+from maskwright.text.characters import fold
+from maskwright.text.languages import is_stopword
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
 
@@ -31,12 +33,17 @@ class TokenisedSource(NamedTuple):
     tokens: list[int]  # empty for an empty source
     cut: bool  # whether the source was truncated
     key: int
+    barred: Sequence[int] = ()  # tokens that its target must not have
 
 
 class TargetWriter:
-    def __init__(self, generator: Generator, vocabulary: Vocabulary, settings: GenerateSettings) -> None:
+    def __init__(
+        self, generator: Generator, vocabulary: Vocabulary, settings: GenerateSettings, avoided: Sequence[int] = ()
+    ) -> None:
+        """It never writes the tokens in `avoided`."""
         self._generator, self._vocabulary, self._settings = generator, vocabulary, settings
         self._decoder = Decoder.of(generator.backbone, settings, settings.top or 1)
+        self._avoided = avoided
         longest = generator.layout.max_length
         if settings.min_length > longest:
             raise OptionError(f"min_length is {settings.min_length}, and this model writes up to {longest} tokens.")
@@ -52,9 +59,10 @@ class TargetWriter:
             raise InputError(f"This model takes a mapping with {', '.join(map(quote, columns))}; got {quote(source)}.")
         frame, parts = self._generator.frame, [self._vocabulary.encode_whole(text) for text in texts]
         tokens, cut = self._generator.layout.source(parts, frame.before.tolist(), frame.after.tolist())
-        return TokenisedSource(
-            tokens if any(parts) else [], cut, text_key(self._settings.seed, "\0".join(texts), variant)
-        )
+        key = text_key(self._settings.seed, "\0".join(texts), variant)
+        if not self._generator.layout.exemplar:
+            return TokenisedSource(tokens if any(parts) else [], cut, key, self._avoided)
+        return TokenisedSource(tokens if parts[0] else [], cut, key, [*self._avoided, *self._exemplar_content(*parts)])
 
     def truncation_warning(self, count: int) -> str:
         longest = self._generator.layout.source_length
@@ -69,7 +77,7 @@ class TargetWriter:
 
     def _generate_batch(self, prompts: Sequence[TokenisedSource]) -> list[Result]:
         sources = self._generator.backbone.sources([torch.tensor(prompt.tokens) for prompt in prompts])
-        tasks = [self._task(source, prompt.key) for source, prompt in zip(sources, prompts, strict=True)]
+        tasks = [self._task(source, prompt) for source, prompt in zip(sources, prompts, strict=True)]
         may_repeat = [{*self._generator.layout.repeats, *repeated_tokens(prompt.tokens)} for prompt in prompts]
 
         def text_of(index: int, filling: Filling) -> str:
@@ -84,14 +92,22 @@ class TargetWriter:
         ranked = [tuple(result(index, filling) for filling in fillings) for index, fillings in enumerate(found)]
         return [replace(results[0], alternatives=results) if self._settings.top else results[0] for results in ranked]
 
-    def _task(self, source: EncodedSource, key: int) -> GappedTask:
+    def _exemplar_content(self, source: list[int], exemplar: list[int]) -> list[int]:
+        """The tokens of an exemplar's own content words. A briefly trained model would copy some of them."""
+        spellings = self._vocabulary.spellings
+        own = {fold(spellings[token]) for token in source}
+        words = ((token, fold(spellings[token])) for token in exemplar)
+        return [token for token, word in words if word.isalnum() and word not in own and not is_stopword(word)]
+
+    def _task(self, source: EncodedSource, prompt: TokenisedSource) -> GappedTask:
         """One gap, whose candidates are the median of the predicted lengths and those next to it."""
         logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)[self._lengths]
         median = (logits.softmax(0).cumsum(0) < 0.5).sum()
         nearest = (torch.arange(len(logits)) - median).abs().argsort(stable=True)[: self._settings.length_beam]
         lengths = nearest[logits[nearest] >= logits[median] - _UNLIKELY] + self._settings.min_length
-        candidates = [[Slot(0, self._vocabulary.ordinary)] * length for length in lengths.tolist()]
-        return GappedTask([], [Gap(0, candidates)], key, source, self._settings.trace)
+        slot = Slot(0, self._vocabulary.ordinary, [(list(prompt.barred), False)] if prompt.barred else ())
+        candidates = [[slot] * length for length in lengths.tolist()]
+        return GappedTask([], [Gap(0, candidates)], prompt.key, source, self._settings.trace)
 
 
 def repeated_tokens(tokens: Sequence[int]) -> list[int]:

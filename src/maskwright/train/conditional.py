@@ -52,6 +52,20 @@ class Conditional(Objective):
         if self.layout:
             self._add_length_head(*load_length_head(model.model))
         self._skipped = self._truncated = 0
+        self._frozen: list[Any] = []
+
+    def turn_off_dropout(self) -> None:
+        for module in self.model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0
+
+    def prepare_for_short_run(self) -> None:
+        """Before any row is seen twice, dropout and the gradient of the word embeddings cost time and teach little."""
+        self.turn_off_dropout()
+        self._frozen = [self.model.get_input_embeddings()]
+
+    def frozen(self) -> Sequence[Any]:
+        return self._frozen
 
     def set_layout(self, pairs: Sequence[Pair], columns: Sequence[str], settings: GeneratorSettings) -> None:
         """Divide the sequence between source and target, and add a length head if no fitting one is there."""
@@ -63,7 +77,8 @@ class Conditional(Objective):
         longest = settings.max_length or int(min(max(lengths.max(), 1), LONGEST_TARGET, room // 2))
         if room - longest < len(columns):
             raise OptionError(f"max_length {longest} leaves no room for the source in a sequence of {total} tokens.")
-        self.layout, old = GeneratorLayout(list(columns), room - longest, longest, often_repeated(targets)), self.layout
+        old, repeats = self.layout, often_repeated(targets)
+        self.layout = GeneratorLayout(list(columns), room - longest, longest, repeats, settings.exemplar)
         setattr(self.model.config, CONFIG_KEY, self.layout.as_config())
         if not old or old.max_length != longest:
             sizes = [
@@ -83,7 +98,7 @@ class Conditional(Objective):
             if 0 < len(target) <= self.layout.max_length:
                 source, truncated = self._source(pair)
                 self._truncated += truncated
-                items.append(TokenPair(np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
+                items.append(self._item(pair, np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
         if not items:
             raise InputError(
                 f"Too few rows to train on: their targets exceed {self.layout.max_length} tokens. Raise --max-length."
@@ -136,6 +151,9 @@ class Conditional(Objective):
             save_file(self.model.length_head.state_dict(), folder / LENGTH_HEAD)
             del self.model.length_head
         super().save(folder)
+
+    def _item(self, pair: Pair, source: np.ndarray, target: np.ndarray) -> Any:
+        return TokenPair(source, target)
 
     def _source(self, pair: Pair) -> tuple[list[int], bool]:
         assert self.layout

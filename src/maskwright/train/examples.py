@@ -58,9 +58,14 @@ class ExampleStream:
     """A data set of any length: shuffled epochs of the items, each of which makes a new example every epoch."""
 
     def __init__(
-        self, items: Sequence[Any], make: Callable[[Any, np.random.Generator], Example], seed: int, length: int
+        self,
+        items: Sequence[Any],
+        make: Callable[[Any, np.random.Generator], Example],
+        seed: int,
+        length: int,
+        from_end: bool = False,
     ) -> None:
-        self._items, self._make, self._seed, self._length = items, make, seed, length
+        self._items, self._make, self._seed, self._length, self._from_end = items, make, seed, length, from_end
 
     def __len__(self) -> int:
         return self._length
@@ -74,7 +79,7 @@ class ExampleStream:
 
     def _epoch_and_row(self, index: int) -> tuple[int, int]:
         epoch, position = divmod(index, len(self._items))
-        return epoch, int(_shuffled(self._seed, epoch, len(self._items))[position])
+        return epoch, int(_shuffled(self._seed, epoch, len(self._items))[-1 - position if self._from_end else position])
 
 
 class LengthGrouped:

@@ -9,12 +9,17 @@ from maskwright.config.training import AdaptSettings, GeneratorSettings, PreferS
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
+from maskwright.text.languages import get_language
+from maskwright.text.noising import WordNoiser
 from maskwright.train.examples import Pair, Split, hold_out
 from maskwright.train.runs import TrainingJob
 from maskwright.train.spec import TrainingResult, TrainingSpec
 
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
+
+_EXEMPLAR = "exemplar"  # the second column of a generator that follows one
+_NOISE_ROWS = 50_000  # the most targets that noising draws its words from
 
 
 def adapt(job: TrainingJob, settings: AdaptSettings) -> TrainingResult | None:
@@ -36,16 +41,30 @@ def generator(
     job: TrainingJob, sources: Sequence[str], target: str | None, settings: GeneratorSettings
 ) -> TrainingResult | None:
     columns = list(sources or ["source"])
-    pairs, notes = _read_split(job, columns, target)
+    if settings.exemplar and (len(columns) > 1 or columns == [_EXEMPLAR]):
+        raise OptionError(
+            "--exemplar makes its exemplars from the targets. Give one --source-column, with the sources."
+        )
+    pairs, notes = read_pair_split(job, columns, target)
+    columns += [_EXEMPLAR] * settings.exemplar
 
     def build() -> "Objective":
         from maskwright.train.conditional import Conditional
+        from maskwright.train.exemplar import ExemplarConditional
 
-        objective = Conditional(job.model)
+        if settings.word_noise is None:
+            objective = Conditional(job.model)
+        else:
+            targets = (pair[-1] for pair in pairs.train[:: -(-len(pairs.train) // _NOISE_ROWS)])
+            noiser = WordNoiser(targets, get_language(job.model.language), settings.word_noise)
+            objective = ExemplarConditional(job.model, noiser)
         objective.set_layout(pairs.train, columns, settings)
+        if settings.short_run:
+            objective.prepare_for_short_run()
         return objective
 
-    summary = f"fine-tuned to write a target from {', '.join(map(quote, columns))}. Run it with `maskwright generate`"
+    use = "`rewrite(exemplar=)` or `maskwright generate`" if settings.exemplar else "`maskwright generate`"
+    summary = f"fine-tuned to write a target from {', '.join(map(quote, columns))}. Run it with {use}"
     return job.train(TrainingSpec("generator", summary, "fill-mask", build, notes), pairs, settings)
 
 
@@ -69,14 +88,16 @@ def prefer(
     if job.reading.text_column or (sources and len(sources) != len(layout.columns)):
         trained = ", ".join(map(quote, layout.columns))
         raise OptionError(f"This model is a generator, and needs pairs: a --source-column for each of {trained}.")
-    pairs, notes = _read_split(job, layout.columns if set(sources) <= set(layout.columns) else sources, target)
+    pairs, notes = read_pair_split(job, layout.columns if set(sources) <= set(layout.columns) else sources, target)
     return job.train(replace(spec, notes=notes), pairs, settings)
 
 
-def _read_split(job: TrainingJob, sources: Sequence[str], target: str | None) -> tuple[Split[Pair], list[str]]:
+def read_pair_split(job: TrainingJob, sources: Sequence[str], target: str | None) -> tuple[Split[Pair], list[str]]:
     job.progress("checking", 0, 0)
     read = [read_pairs(name, job.reading, sources, target or "target") for name in job.inputs]
     complete = [[pair for pair in pairs if pair[-1].strip() and "".join(pair[:-1]).strip()] for pairs in read]
     empty = sum(map(len, read)) - sum(map(len, complete))
+    if read[0] and not complete[0]:
+        raise InputError(f"No row of {job.data} has a pair: each has an empty source or an empty target.")
     split = hold_out(complete[0], complete[1] if job.validation else None, job.data, lambda pair: "\0".join(pair[:-1]))
     return split, [f"Left out, as their source or target is empty: {empty:,}."] if empty else []

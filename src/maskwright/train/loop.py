@@ -163,7 +163,7 @@ class _Trainer(Trainer):  # type: ignore[misc]
 
 
 def _dataset(objective: Objective, items: Sequence[Any], batch_size: int, seed: int, length: int) -> Any:
-    stream = ExampleStream(items, objective.example, seed, length)
+    stream = ExampleStream(items, objective.example, seed, length, objective.from_end)
     return LengthGrouped(stream, objective.size, batch_size, len(items)) if objective.size else stream
 
 

@@ -26,6 +26,7 @@ class Objective(ABC):
     added_rows: Sequence[Any] = ()  # training rows that were made while it was built
     forward_share = 1 / 3  # the time of a validation batch, as a share of a training step's
     validation_gap = 0  # the fewest steps between two validations, each of which also writes a checkpoint
+    from_end = False  # read each epoch's shuffled items from the last one
     keeps_best = True  # keep the weights with the lowest validation loss; if false, keep the last ones
 
     def items(self, texts: Sequence[Any]) -> Sequence[Any]:

@@ -14,6 +14,7 @@ from maskwright.config.training import PreferSettings
 from maskwright.model.conditional import conditional_forward
 from maskwright.train.conditional import Conditional, TokenPair
 from maskwright.train.examples import Example, equal_chunks
+from maskwright.train.loop import device_and_precision
 from maskwright.train.objective import IGNORED, Batch, labelled
 
 _PATHS = ("first_path", "second_path")
@@ -23,13 +24,13 @@ class Preference(Conditional):
     """A generator learns from pairs. Any other model learns from plain text, whose suffix is the target."""
 
     forward_share = 2 / 3  # three of its four forward passes have no backward pass
+    # With the same file and seed, a short run would only repeat the rows that its generator began with, and overfit.
+    from_end = True
 
     def __init__(self, model: ModelSettings, settings: PreferSettings) -> None:
         super().__init__(model)
-        self._settings = settings
-        for module in self.model.modules():  # or the model would differ from its reference before any training
-            if isinstance(module, torch.nn.Dropout):
-                module.p = 0
+        self._settings, self._in_bf16 = settings, device_and_precision(model)[1] == "bf16"
+        self.turn_off_dropout()  # or the model would differ from its reference before any training
         self._reference = copy.deepcopy(self.model).eval().requires_grad_(False)
         if not self.layout:
             self._length = self.frame.room(settings.sequence_length)
@@ -58,7 +59,7 @@ class Preference(Conditional):
         where = labelled(batch)
         logits, summaries = conditional_forward(model, tokens, *layout, where)
         reference = self._reference.to(tokens.device)
-        with torch.no_grad(), torch.autocast(tokens.device.type, torch.bfloat16, logits.dtype == torch.bfloat16):
+        with torch.no_grad(), torch.autocast(tokens.device.type, torch.bfloat16, self._in_bf16):
             reference_logits = conditional_forward(reference, tokens, *layout, where)[0]
             # Each path fills all masks, then masks some of them again and refills those.
             filled, outputs = tokens.index_put(where, reference_logits.argmax(1)), []
@@ -77,16 +78,20 @@ def preference_loss(
     """`policy` and `reference` are log-probabilities [masks, vocabulary]; `outputs` are the paths' tokens [masks, 2].
 
     `truth` and `rows` have each mask's true token and its row. The log-ratios are means over a row's masks.
+
+    The paper's penalty keeps all tokens of both outputs from becoming less likely. Many are the reference's mistakes,
+    which the model should unlearn, so ours keeps only the correct ones.
     """
     membership = torch.nn.functional.one_hot(rows).T.float()  # [rows, masks]
-    ratios = membership @ (policy - reference).gather(1, outputs) / membership.sum(1, keepdim=True).clamp(min=1)
-    correct = membership @ (outputs == truth[:, None]).float()
+    means = membership / membership.sum(1, keepdim=True).clamp(min=1)
+    changes, is_correct = (policy - reference).gather(1, outputs), (outputs == truth[:, None]).float()
+    ratios, correct = means @ changes, membership @ is_correct
     winner = (correct[:, 0] - correct[:, 1]).sign()  # 0 for a tie, which gives no pair
-    weights = winner.abs() / winner.abs().sum().clamp(min=1)
+    weights = winner.abs() / len(winner)
     terms = {
         "mlm": -policy.gather(1, truth[:, None]).mean(),
         "dpo": -weights @ logsigmoid(settings.beta * winner * (ratios[:, 0] - ratios[:, 1])),
-        "penalty": weights @ (-ratios).relu().sum(1),
+        "penalty": weights @ (-means @ (changes * is_correct)).relu().sum(1),
     }
     total = terms["mlm"] + settings.dpo_weight * terms["dpo"] + settings.penalty_weight * terms["penalty"]
     return {"loss": total, **terms}

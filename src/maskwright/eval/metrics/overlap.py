@@ -19,9 +19,11 @@ _ROUGE_N = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=
 
 
 class Bleu:
-    def __init__(self, references: Sequence[str]) -> None:
+    def __init__(self, references: Sequence[str], tokenised: bool = False) -> None:
+        """With `tokenised`, texts are split only at their spaces."""
         sample = "".join(text[:200] for text in references[:200])
-        self._metric = BLEU(tokenize="zh" if sum(map(is_unspaced, sample)) > len(sample) / 4 else "13a", force=True)
+        rules = "zh" if sum(map(is_unspaced, sample)) > len(sample) / 4 else "13a"
+        self._metric = BLEU(tokenize="none" if tokenised else rules, force=True)
 
     def counts(self, references: Sequence[str], texts: Sequence[str]) -> np.ndarray:
         """A row of n-gram counts and lengths for each pair. `bleu` scores any set of these rows."""

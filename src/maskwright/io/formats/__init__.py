@@ -34,6 +34,7 @@ _CLASSES = {
     "squad": ("squad", "SquadReader", "SquadSink"),
     "spacy": ("docbin", "DocBinReader", "DocBinSink"),
     "dataset": ("saved_dataset", "SavedDatasetReader", "SavedDatasetSink"),
+    "npy": ("npy", "", "NpySink"),  # only `embed` writes it
 }
 FOLDERS = ("folder", "brat", "dataset")
 # An output that is named like the second of these keeps the first, if the input has it.

@@ -5,6 +5,7 @@ from typing import Any
 
 from maskwright.rewrite import exemplars, masking, substitution
 from maskwright.rewrite.detect import Detector
+from maskwright.rewrite.exemplar_writer import ExemplarWriter
 from maskwright.rewrite.guide import make_guide
 from maskwright.rewrite.infill import MaskFiller, restore_words
 from maskwright.rewrite.pipeline import Context, Goal, Round
@@ -18,7 +19,10 @@ _GUIDED_RETRIES = 3  # these come first and only change the masks, so that a wor
 def build(context: Context) -> Goal:
     settings, detector = context.settings, Detector(context)
     picker: dict[str, Any] = {"novelty": settings.novelty, "words": context.resources.replacements.words}
-    if settings.exemplar:
+    if settings.exemplar and (generator := context.resources.model.generator) and generator.layout.exemplar:
+        writer = ExemplarWriter(context, generator)
+        rounds = [Round(plan=[exemplars.plan_whole_text], infill=[writer], verify=[drop_leading_formula])]
+    elif settings.exemplar:
         picker["steer"] = exemplars.favour_source_words
         rounds = [Round(detect=detector, plan=[exemplars.plan_whole_text], infill=[exemplars.ExemplarFiller(context)])]
     else:

@@ -1,0 +1,1 @@
+"""Benchmarks of `train encoder` and `embed`."""

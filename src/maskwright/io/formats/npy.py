@@ -1,0 +1,25 @@
+"""NumPy's .npy, for the vectors of `embed`. It holds no other column, and no pickled object."""
+
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+import numpy as np
+
+from maskwright.io.rows import Row, Sink
+
+
+class NpySink(Sink):
+    """One vector for each row gives [rows, size]. Several give a structured array, with a field for each."""
+
+    def prepare(self, columns: Sequence[str], count: int) -> None:
+        self._count = count
+
+    def write(self, rows: Iterable[Row], target: BinaryIO) -> None:
+        for number, row in enumerate(rows):
+            vectors = {name: np.array(vector, "<f4") for name, vector in row.values.items()}
+            if not number:
+                fields = [(name, "<f4", vector.shape) for name, vector in vectors.items()]
+                kind, shape = (fields, ()) if len(fields) > 1 else fields[0][1:]
+                header = {"descr": kind, "fortran_order": False, "shape": (self._count, *shape)}
+                np.lib.format.write_array_header_1_0(target, header)
+            target.write(b"".join(vector.tobytes() for vector in vectors.values()))

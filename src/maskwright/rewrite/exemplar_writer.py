@@ -1,0 +1,36 @@
+"""The option `exemplar` with a model from `train generator --exemplar`, which writes the whole sentence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from maskwright.config.decoding import DecodeSettings, GenerateSettings
+from maskwright.decode.decoder import Decoder
+from maskwright.model.backbones import Generator
+from maskwright.rewrite.document import Document
+from maskwright.rewrite.exemplars import word_edits
+from maskwright.rewrite.pipeline import Context
+from maskwright.tasks.generate import TargetWriter
+
+
+class ExemplarWriter:
+    def __init__(self, context: Context, generator: Generator) -> None:
+        self._context, self._generator = context, generator
+        self._settings = GenerateSettings(**DecodeSettings.split(vars(context.settings))[0])
+        self._avoided = context.resources.replacements.tokens_of(context.avoided.key_words)
+
+    def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
+        """A text stays as it is if the model cannot read all of it, or writes an avoided phrase."""
+        context, columns = self._context, self._generator.layout.columns
+        settings = replace(self._settings, temperature=decoder.picker.temperature, top_p=decoder.picker.top_p)
+        writer = TargetWriter(self._generator, context.resources.vocabulary, settings, self._avoided)
+        prompts = {}
+        for document in documents:
+            texts = document.text, document.exemplar or context.settings.exemplar
+            prompt = writer.prepare(dict(zip(columns, texts, strict=True)), document.variant)
+            if document.candidates and not prompt.cut:
+                prompts[document] = prompt
+        for document, result in zip(prompts, writer.generate(list(prompts.values())), strict=True):
+            if result.text and not any(context.avoided.find(result.text)):
+                (candidates,) = document.candidates.values()
+                candidates.append(word_edits(document.text, document.text.replace(document.text.strip(), result.text)))
+                document.score, document.passes = result.score, result.passes

@@ -1,0 +1,1 @@
+"""`train encoder`: sentence encoders, by two methods of Mingda Chen's thesis."""
