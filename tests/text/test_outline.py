@@ -14,6 +14,7 @@ FORMS = {
         f"{FIRST.replace('mill', '**mill**')}\n\n```sh\n# a comment\n```\n\n## [Later](a.md) `years`\n\n"
         f"| a | b |\n|---|---|\n| 1 | 2 |\n\n![A photo.](a.png)\n\n{SECOND}\n"
     ),
+    "no-break spaces": f"{FIRST}\n\n##\xa0Later\xa0years\n\n{SECOND}",
     "underlined": f"{FIRST}\n\nLater years\n-----------\n{SECOND}",
     "wiki": f"{FIRST}\n== Later years ==\n{SECOND}",
     "tokenised wiki": f" \n {FIRST} \n \n = = Later years = = \n \n {SECOND} \n",

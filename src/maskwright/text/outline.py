@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
 def blocks_of(document: str) -> list[Block]:
     """The headings and paragraphs in order. Markdown loses its markup, code and tables."""
-    document = "\n".join(document.removeprefix("\ufeff").splitlines()) + "\n"
+    document = "\n".join(document.removeprefix("\ufeff").replace("\xa0", " ").splitlines()) + "\n"
     front = _FRONT_MATTER.match(document)
     body = document[front.end() :] if front else document
     blocks = list(_markdown_blocks(body))
