@@ -135,7 +135,7 @@ def test_the_card_s_examples_run(models, name, capsys):
 
 
 def test_a_stopped_prediction_resumes(predict, monkeypatch):
-    monkeypatch.setattr("maskwright.jobs.predict._CHUNK_CHARACTERS", 300)
+    monkeypatch.setattr("maskwright.jobs.resumable._CHUNK_WORK", 300)
     predict("tags", "in.jsonl", jsonl(NEW), "whole.jsonl")
     with monkeypatch.context() as patched:
         patched.setattr("maskwright.jobs.predict.Predicting.counts", lambda _: 1 / 0)
