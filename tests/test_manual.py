@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 # The other guides need downloaded data, a cluster or a browser.
 RUNNABLE_GUIDES = (
     "exemplars files generation labels migrating options papers paraphrase performance policies redaction reports "
-    "sharing few-rows training"
+    "sharing few-rows training embeddings"
 )
 RUNNABLE_PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in RUNNABLE_GUIDES.split())]
 FLAG = r"(?<![\w-])--[a-z][a-z0-9-]*"
@@ -110,7 +110,12 @@ def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_fo
         "unlabelled.txt": "".join(row["text"] + "\n" for row in rows[:3]),
         "pairs.jsonl": jsonl(pairs),
         "passages.jsonl": jsonl(pairs[:3]),
+        "paraphrases.jsonl": jsonl({"source": row["passage"], "target": row["target"]} for row in pairs),
+        "exemplars.jsonl": jsonl({"source": row["passage"], "exemplar": row["target"]} for row in pairs[:3]),
+        **dict.fromkeys(["questions.csv", "sentences.csv"], table([["text"], *([row["text"]] for row in rows[:3])])),
+        "manual/seasons.md": "".join(f"## {row['label']}\n\n{row['text']}\n\n" for row in rows),
     }
+    Path("manual").mkdir()
     Path("examples").symlink_to(ROOT / "examples")
     for name, content in files.items():
         Path(name).write_text(content)
