@@ -18,7 +18,6 @@ from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.result import Pass, Result
-from maskwright.text.batches import batched
 
 _CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # writing a target costs about as much as reading 400 characters
 
@@ -105,31 +104,15 @@ class Generation(ResumableJob[GenerateSettings]):
         return resources.describe()
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        items, summary, done = self.items(), self.summary, 0
-
-        def output_row(item: ParsedRow, values: dict[str, Any]) -> Row:
-            nonlocal done
-            done += _work(item)
+        summary = self.summary
+        results = self.row_results(journal, self._generate, "writing", _work, self._work, _CHUNK_CHARACTERS)
+        for item, values, is_resumed in results:
+            summary.resumed += is_resumed
             summary.cut += values["cut"]
             summary.empty += not values["passes"]
             if self._reference:
                 summary.references.append((item.passages[-1].text, values["generated"]))
-            return self._row(item, values)
-
-        for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
-            summary.resumed += 1
-            yield output_row(item, stored)
-        self.progress("writing", done, self._work)
-        for chunk in batched(items, _work, _CHUNK_CHARACTERS):
-            sources = (dict(zip(self._names, (text for text, _ in item.passages), strict=False)) for item in chunk)
-            prompts = list(map(self._writer.prepare, sources))
-            results = self._writer.generate(prompts)
-            summary.trace = summary.trace or results[0].trace
-            made = list(map(self._values, results, (prompt.cut for prompt in prompts)))
-            if journal:
-                journal.save_rows(made)
-            yield from map(output_row, chunk, made)
-            self.progress("writing", done, self._work)
+            yield self._row(item, values)
         summary.notes += filter(None, [self._writer.truncation_warning(summary.cut)])
 
     def counts(self) -> dict[str, Any]:
@@ -139,6 +122,13 @@ class Generation(ResumableJob[GenerateSettings]):
             "cut": self.summary.cut,
             "skipped": len(self.skipped),
         }
+
+    def _generate(self, chunk: Sequence[ParsedRow]) -> list[dict[str, Any]]:
+        sources = (dict(zip(self._names, (text for text, _ in item.passages), strict=False)) for item in chunk)
+        prompts = list(map(self._writer.prepare, sources))
+        results = self._writer.generate(prompts)
+        self.summary.trace = self.summary.trace or results[0].trace
+        return list(map(self._values, results, (prompt.cut for prompt in prompts)))
 
     def _values(self, result: Result, cut: bool = False) -> dict[str, Any]:
         return {

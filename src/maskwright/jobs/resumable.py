@@ -110,19 +110,21 @@ class ResumableJob(ABC, Generic[S]):
         stage: str,
         work: Callable[[ParsedRow], int],
         total: int,
+        chunk_work: int | None = None,
     ) -> Iterator[tuple[ParsedRow, Any, bool]]:
         """For such a job: each row, its result, and whether that is an earlier run's. `compute` gives plain data."""
         items, done = self.items(), 0
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
             done += work(item)
             yield item, stored, True
-        for chunk in batched(items, work, _CHUNK_WORK):
-            self.progress(stage, done, total)
+        self.progress(stage, done, total)
+        for chunk in batched(items, work, chunk_work or _CHUNK_WORK):
             results = compute(chunk)
             if journal:
                 journal.save_rows(results)
             done += sum(map(work, chunk))
             yield from ((item, result, False) for item, result in zip(chunk, results, strict=True))
+            self.progress(stage, done, total)
 
     def start(self, stopped: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """`stopped` is the model's entry in the resume file of the run to go on with."""

@@ -75,13 +75,17 @@ class Features:
             self.precision = precision
 
 
+def spread_of(features: Tensor) -> Tensor:
+    """[blocks, width]: each feature's standard deviation, but at least a tenth of the mean one in its block."""
+    spread = features.std(0, correction=0)
+    return torch.maximum(spread, (0.1 * spread.mean(1, keepdim=True)).clamp(min=1e-6))
+
+
 class Standardiser:
     """Centres features, and scales each block so that the whole has a mean norm of 1."""
 
     def __init__(self, features: Tensor) -> None:
-        self._centre, spread = features.mean(0), features.std(0, correction=0)
-        floor = (0.1 * spread.mean(1, keepdim=True)).clamp(min=1e-6)
-        self._scale = torch.maximum(spread, floor) * features[0].numel() ** 0.5
+        self._centre, self._scale = features.mean(0), spread_of(features) * features[0].numel() ** 0.5
 
     def __call__(self, features: Tensor) -> Tensor:
         return torch.flatten((features - self._centre) / self._scale, 1)

@@ -93,7 +93,7 @@ def load_sentence_encoder(name: str, device: str, trust_remote_code: bool) -> En
 class Embedder:
     def __init__(self, name: str, device: str, precision: str, trust_remote_code: bool) -> None:
         self._encoder, self._heads = load_sentence_encoder(name, device, trust_remote_code), None
-        self.device, config = str(self._encoder.model.device), self._encoder.model.config
+        config = self._encoder.model.config
         use_fast_linears(self._encoder.model, precision)
         if hasattr(config, VGVAE_KEY):
             self._heads = VgvaeHeads(config.hidden_size)

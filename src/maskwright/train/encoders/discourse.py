@@ -18,7 +18,7 @@ from maskwright.model.sentences import load_sentence_encoder, mean_state
 from maskwright.train.encoders.documents import PlacedSentence
 from maskwright.train.encoders.network import Network, as_bags, bag_loss, log_frequencies
 from maskwright.train.examples import Example
-from maskwright.train.objective import IGNORED, Batch, Objective, padded
+from maskwright.train.objective import Batch, Objective, padded
 from maskwright.train.seeding import seeded
 
 # For each loss, the fields of a `PlacedSentence` that it predicts.
@@ -81,12 +81,8 @@ class Discourse(Objective):
 
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         logits = model(batch["input_ids"], batch["attention_mask"])
-
-        def field_loss(field: str) -> Tensor:
-            """A class is a bag of one. An empty bag, such as the sentence before the first, adds nothing."""
-            return (bag_loss(logits[field], batch[field]) / (batch[field] != IGNORED).sum(1).clamp(min=1)).mean()
-
-        terms = {loss: torch.stack(list(map(field_loss, _FIELDS[loss]))).sum() for loss in self._losses}
+        losses = {field: bag_loss(logits[field], batch[field]) for field in self._fields}  # a class is a bag of one
+        terms = {loss: torch.stack([losses[field] for field in _FIELDS[loss]]).sum() for loss in self._losses}
         return {"loss": torch.stack(list(terms.values())).sum(), **terms}
 
     def frozen(self) -> Sequence[Any]:

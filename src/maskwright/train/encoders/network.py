@@ -26,9 +26,10 @@ def as_bags(rows: Iterable[Sequence[int]]) -> Tensor:
 
 
 def bag_loss(logits: Tensor, bags: Tensor) -> Tensor:
-    """The negative log-probability of a bag's words under one softmax, summed for each row."""
+    """The mean over rows of their words' mean negative log-probability, under one softmax. An empty bag gives 0."""
     log_probs = logits.float().log_softmax(1).gather(1, bags.clamp(min=0))
-    return -(log_probs * (bags != IGNORED)).sum(1)
+    present = bags != IGNORED
+    return (-(log_probs * present).sum(1) / present.sum(1).clamp(min=1)).mean()
 
 
 def log_frequencies(rows: Iterable[Sequence[int]], size: int) -> Tensor:

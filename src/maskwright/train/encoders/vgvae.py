@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import EncoderSettings
 from maskwright.jobs.resumable import Progress
+from maskwright.model.features import spread_of
 from maskwright.model.layout import remove_layout
 from maskwright.model.metadata import FORMAT_VERSION, VGVAE_HEADS, VGVAE_KEY
 from maskwright.model.sentences import LATENT_SIZE, VgvaeHeads, load_sentence_encoder, pooled, vgvae_features
@@ -41,9 +42,8 @@ class _VgvaeNetwork(Network):
     def __init__(self, features: Tensor, frequencies: Tensor, losses: Sequence[str]) -> None:
         super().__init__()
         self._losses, self.heads = losses, VgvaeHeads(features.shape[2])
-        spread = features.std(0, correction=0)
         self.heads.centre.copy_(features.mean(0))
-        self.heads.scale.copy_(torch.maximum(spread, 0.1 * spread.mean(1, keepdim=True)).clamp(min=1e-6))
+        self.heads.scale.copy_(spread_of(features))
         self.heads.meaning_head.bias.data[-1] = _CONCENTRATION
         self.heads.syntax_head.bias.data[LATENT_SIZE:] = _LOG_VARIANCE
         self.decoder = nn.Linear(2 * LATENT_SIZE, len(frequencies))
@@ -57,10 +57,9 @@ class _VgvaeNetwork(Network):
         meaning = sphere.sample(mean, concentration) * LATENT_SIZE**0.5  # so that both have entries of about 1
         syntax = centre + torch.randn_like(centre) * (log_variance / 2).exp()
         partner = torch.arange(len(words), device=words.device) ^ 1
-        lengths = (words != IGNORED).sum(1).clamp(min=1)
 
         def rebuilt(meanings: Tensor) -> Tensor:
-            return (bag_loss(self.decoder(torch.cat([meanings, syntax], 1)), words) / lengths).mean()
+            return bag_loss(self.decoder(torch.cat([meanings, syntax], 1)), words)
 
         with torch.no_grad():
             hardest = (mean @ self.heads.meaning(pool)[0].T).masked_fill(is_own, -2).argmax(1)
