@@ -129,6 +129,11 @@ def test_a_stored_generator_writes(stored):
     assert stored.generate("the old winter letter table often late in Forest.").text == "a winter story"
 
 
+def test_a_stored_exemplar_model_follows_an_exemplar():
+    writer = maskwright.load(RELEASED / "exemplar-1", device="cpu", precision="fp32")
+    assert writer.rewrite("a bridge to", exemplar="we are in this river").text == "we are in this bridge"
+
+
 def test_a_stored_vgvae_model_gives_its_vectors(tmp_path):
     folder = RELEASED / "vgvae-1"
     assert main(["embed", f"{folder}/rows.jsonl", "-o", f"{tmp_path}/vectors.npy", "--model", f"{folder}/model"]) == 0

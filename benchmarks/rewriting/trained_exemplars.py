@@ -39,17 +39,19 @@ def main():
     parser = report.make_parser(__doc__, work=True)
     parser.add_argument("tagger", help=TAGGER_HELP)
     parser.add_argument("--steps", type=int, default=400, help="training steps, of 16 pairs each")
-    parser.add_argument("--count", type=int, default=1000, help="test rows")
+    parser.add_argument("--count", type=int, default=1000, help="rows to rewrite")
+    parser.add_argument("--split", default="test", help="the split to score; use validation for tuning")
     arguments = parser.parse_args()
     report.print_environment()
-    work, rows = arguments.work, read_split(arguments.data, "qqp_pos/test")[: arguments.count]
+    work, rows = arguments.work, read_split(arguments.data, f"qqp_pos/{arguments.split}")[: arguments.count]
+    sample = f"{arguments.split}-{len(rows)}.jsonl"
     work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "qqp_pos", ("source",), work)
     flags = "--exemplar", "--batch-size", 16, "--max-steps", arguments.steps
     trained = corpus.train("generator", BASE_MODEL, None, *flags)
     systems = {
-        "Trained": rewrite(trained, rows, work / f"trained-{len(rows)}.jsonl"),
-        "Untrained": rewrite(LARGER_MODEL, rows, work / f"untrained-{len(rows)}.jsonl"),
+        "Trained": rewrite(trained, rows, work / f"trained-{sample}"),
+        "Untrained": rewrite(LARGER_MODEL, rows, work / f"untrained-{sample}"),
         **{f"Copying the {column}": [row[column] for row in rows] for column in ("source", "exemplar")},
     }
     scorers = Scorers()

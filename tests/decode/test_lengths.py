@@ -47,6 +47,13 @@ def test_lengths_are_compared_by_their_mean_log_probability():
     assert best.draft.score == pytest.approx(math.log(0.7))
 
 
+def test_a_penalty_changes_the_winner_but_not_its_score():
+    backbone = Scripted(lambda row, position: {len(row): {3: 0.5, 4: 0.7, 5: 0.6}[len(row)]})
+    decoder, task = Decoder.of(backbone, DecodeSettings(radius=0), 1), GappedTask([7, 8], [Gap(1, lengths(1, 2, 3))], 0)
+    [[best]] = fill_gaps(decoder, [task], lambda _, own: tokens_of(own), 1, lambda _, own: 4 in tokens_of(own))
+    assert (tokens_of(best), best.draft.score) == ((5, 5, 5), pytest.approx(math.log(0.6)))
+
+
 def test_the_best_fillings_agree_with_brute_force():
     table = {1: 0.4, 2: 0.27, 3: 0.17, 4: 0.1}
     first, second = [(1,), (2, 3)], [(4,), (1, 2), (3,)]

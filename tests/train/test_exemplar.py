@@ -2,11 +2,16 @@
 
 import json
 import random
+import re
 
+import numpy as np
 import pytest
 
 import maskwright
 from maskwright.cli import main
+from maskwright.config.model import ModelSettings
+from maskwright.model.layout import read_layout
+from maskwright.train.exemplar import ExemplarConditional
 from tests import tiny
 from tests.files import applied, jsonl, read_jsonl
 
@@ -80,3 +85,26 @@ def test_training_it_further_without_the_flag_makes_a_plain_generator(command, m
 def test_refusals(refusal, tmp_path, flags, cause):
     (tmp_path / "in.jsonl").write_text(jsonl(row | {"other": ""} for row in rows()))
     assert cause in refusal("train generator", "in.jsonl", "-o", "model", *flags.split())
+
+
+def test_the_exemplar_sets_the_length_and_the_source_does_not(model):
+    sources, exemplars = ("a bridge to", "a bridge to" + " the" * 20), ("it was", "it was by")
+    rows = [{"source": source, "exemplar": exemplar} for source in sources for exemplar in exemplars]
+    assert [len(result.text.split()) for result in maskwright.load(model).generate(rows, length_beam=1)] == [3, 4] * 2
+
+
+def test_training_draws_both_real_and_noised_exemplars(model):
+    pairs = [("a", "it was by the river"), ("a", "we are in this garden")]
+    objective = ExemplarConditional(ModelSettings(model=str(model)), pairs, 0)
+    (item,), rng = objective.items(pairs[:1]), np.random.default_rng(0)
+    examples = (objective.example(item, rng) for _ in range(40))
+    sources = (objective.vocabulary.decode(own["input_ids"][: sum(own["in_source"])]) for own in examples)
+    seen = {re.search(r"(it|we) [a-z ]+", source)[0] for source in sources}
+    assert seen == {"we are in this garden", "it was by the river", "it was by the garden"}
+
+
+def test_the_model_records_the_wording_that_its_targets_add(model):
+    vocabulary = maskwright.load(model)._loaded().vocabulary
+    wording = set(read_layout(ModelSettings(model=str(model))).wording)
+    assert wording >= set(vocabulary.encode_whole("we are by this"))
+    assert wording.isdisjoint(vocabulary.encode_whole(" ".join(NOUNS)))

@@ -103,7 +103,7 @@ class GeneratorSettings(TrainSettings):
     )
     word_noise: float | None = _training(
         None,
-        "With --exemplar: the share of function words that are replaced. More lets the model stray from an exemplar.",
+        "With --exemplar: the share of function words that noising replaces. More lets the model stray further.",
         number(0, 1),
         shown_default=str(WORD_NOISE),
         old_default=None,

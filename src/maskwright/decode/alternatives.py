@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from operator import attrgetter
 
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.task import Draft, WrittenToken
@@ -11,13 +12,17 @@ _MAX_DISTANCE = 64  # tokens further than this from a swap stay as they are
 
 
 def best_drafts(
-    decoder: Decoder, drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable]
+    decoder: Decoder,
+    drafts: Sequence[Draft],
+    count: int,
+    text_of: Callable[[Draft], Hashable],
+    rank_of: Callable[[Draft], float] = attrgetter("weighted_score"),
 ) -> tuple[list[Draft], int]:
     """Up to `count` drafts with distinct texts, best first, and the passes that the search took.
 
     `drafts` all fill the same text, for example with different lengths.
     """
-    best = _distinct(drafts, count, text_of)
+    best = _distinct(drafts, count, text_of, rank_of)
     tried: set[Hashable] = set()
     passes = 0
     # Among slots that do not affect each other, the k-th best is at most log2(k) swaps from the best.
@@ -26,14 +31,16 @@ def best_drafts(
         swaps = list(islice(_untried_swaps(best, threshold, tried), 2 * count))
         rest = decoder.decode_once([draft.task.with_written(kept) for draft, kept in swaps])
         found = [draft.merged(kept, new) for (draft, kept), new in zip(swaps, rest, strict=True)]
-        best = _distinct([*best, *found], count, text_of)
+        best = _distinct([*best, *found], count, text_of, rank_of)
         passes += max((draft.passes for draft in rest), default=0)
     return best, passes
 
 
-def _distinct(drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable]) -> list[Draft]:
+def _distinct(
+    drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable], rank_of: Callable[[Draft], float]
+) -> list[Draft]:
     by_text: dict[Hashable, Draft] = {}
-    for draft in sorted(drafts, key=lambda draft: -draft.weighted_score):
+    for draft in sorted(drafts, key=rank_of, reverse=True):
         by_text.setdefault(text_of(draft), draft)
         if len(by_text) == count:
             break

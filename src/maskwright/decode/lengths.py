@@ -47,9 +47,16 @@ class Filling:
 
 
 def fill_gaps(
-    decoder: Decoder, tasks: Sequence[GappedTask], text_of: Callable[[int, Filling], Hashable], count: int = 1
+    decoder: Decoder,
+    tasks: Sequence[GappedTask],
+    text_of: Callable[[int, Filling], Hashable],
+    count: int = 1,
+    penalty_of: Callable[[int, Filling], float] = lambda index, filling: 0,
 ) -> list[list[Filling]]:
-    """For each task, up to `count` fillings, best first. They differ in `text_of(index of the task, filling)`."""
+    """For each task, up to `count` fillings, best first by their score less `penalty_of`. They differ in `text_of`.
+
+    Both functions take the index of the task and a filling.
+    """
     mask_id = decoder.backbone.mask_id
     plans = [_promising_combinations(decoder, task, count) for task in tasks]
     masked = [{_masked(task, c, mask_id): c for c in plan} for task, (plan, _) in zip(tasks, plans, strict=True)]
@@ -58,10 +65,13 @@ def fill_gaps(
     def text_of_draft(index: int, draft: Draft) -> Hashable:
         return text_of(index, Filling(masked[index][draft.task], draft))
 
+    def rank_of(index: int, draft: Draft) -> float:
+        return draft.weighted_score - penalty_of(index, Filling(masked[index][draft.task], draft))
+
     results = []
     for index, (combinations, passes) in enumerate(plans):
         drafts = list(islice(decoded, len(combinations)))
-        best, extra_passes = best_drafts(decoder, drafts, count, partial(text_of_draft, index))
+        best, extra_passes = best_drafts(decoder, drafts, count, partial(text_of_draft, index), partial(rank_of, index))
         passes += max(draft.passes for draft in drafts) + extra_passes
         results.append([Filling(masked[index][draft.task], replace(draft, passes=passes)) for draft in best])
     return results

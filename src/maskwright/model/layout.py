@@ -21,6 +21,7 @@ class GeneratorLayout:
     max_length: int  # of a target
     repeats: Sequence[int] = ()  # tokens that targets often have twice in a row
     exemplar: bool = False  # the columns are a source and an exemplar of the target's syntax
+    wording: Sequence[int] = ()  # with an exemplar: tokens that targets often have when their source does not
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "GeneratorLayout | None":
@@ -31,7 +32,8 @@ class GeneratorLayout:
                 raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
             lengths = int(stored["source_length"]), int(stored["max_length"])
             columns, repeats = list(map(str, stored["columns"])), list(map(int, stored["repeats"]))
-            return cls(columns, *lengths, repeats, bool(stored.get("exemplar")) and len(columns) == 2)
+            exemplar = bool(stored.get("exemplar")) and len(columns) == 2
+            return cls(columns, *lengths, repeats, exemplar, list(map(int, stored.get("wording", ()))))
         raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
 
     def as_config(self) -> dict[str, Any]:

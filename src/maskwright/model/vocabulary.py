@@ -84,6 +84,11 @@ class Vocabulary:
         """Tokens of a source or a target, whose first word is spelled as if it followed a space."""
         return self.encode(" " + text.strip()) if text.strip() else []
 
+    def count_words(self, tokens: Sequence[int]) -> int:
+        """The words of a whole text. A punctuation mark counts as one."""
+        starts = (self._spaced[token] or not self.spellings[token][:1].isalnum() for token in tokens[1:])
+        return 1 + sum(starts)
+
     def decode(self, tokens: Sequence[int]) -> str:
         """The text of a whole target."""
         if all(self.spellings[token] for token in tokens):

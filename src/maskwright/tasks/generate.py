@@ -18,10 +18,9 @@ from maskwright.model.backbones import Generator
 from maskwright.model.conditional import EncodedSource
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.result import Result
+from maskwright.tasks.exemplar import ExemplarHints
 from maskwright.tasks.trace import token_pieces, trace_texts
 from maskwright.text.batches import batched
-from maskwright.text.characters import fold
-from maskwright.text.languages import is_stopword
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
 
@@ -33,7 +32,7 @@ class TokenisedSource(NamedTuple):
     tokens: list[int]  # empty for an empty source
     cut: bool  # whether the source was truncated
     key: int
-    barred: Sequence[int] = ()  # tokens that its target must not have
+    hints: ExemplarHints | None = None
 
 
 class TargetWriter:
@@ -61,8 +60,10 @@ class TargetWriter:
         tokens, cut = self._generator.layout.source(parts, frame.before.tolist(), frame.after.tolist())
         key = text_key(self._settings.seed, "\0".join(texts), variant)
         if not self._generator.layout.exemplar:
-            return TokenisedSource(tokens if any(parts) else [], cut, key, self._avoided)
-        return TokenisedSource(tokens if parts[0] else [], cut, key, [*self._avoided, *self._exemplar_content(*parts)])
+            return TokenisedSource(tokens if any(parts) else [], cut, key)
+        if not parts[0]:
+            return TokenisedSource([], cut, key)
+        return TokenisedSource(tokens, cut, key, ExemplarHints(self._vocabulary, *parts))
 
     def truncation_warning(self, count: int) -> str:
         longest = self._generator.layout.source_length
@@ -88,24 +89,26 @@ class TargetWriter:
             trace = trace_texts(filling.draft, lambda tokens: token_pieces(self._vocabulary, tokens))
             return Result(text_of(index, filling), score=filling.draft.score, passes=filling.draft.passes, trace=trace)
 
-        found = fill_gaps(self._decoder, tasks, text_of, self._settings.top or 1)
+        def penalty_of(index: int, filling: Filling) -> float:
+            hints = prompts[index].hints
+            return hints.penalty(text_of(index, filling), len(filling.draft.written)) if hints else 0
+
+        found = fill_gaps(self._decoder, tasks, text_of, self._settings.top or 1, penalty_of)
         ranked = [tuple(result(index, filling) for filling in fillings) for index, fillings in enumerate(found)]
         return [replace(results[0], alternatives=results) if self._settings.top else results[0] for results in ranked]
 
-    def _exemplar_content(self, source: list[int], exemplar: list[int]) -> list[int]:
-        """The tokens of an exemplar's own content words. A briefly trained model would copy some of them."""
-        spellings = self._vocabulary.spellings
-        own = {fold(spellings[token]) for token in source}
-        words = ((token, fold(spellings[token])) for token in exemplar)
-        return [token for token, word in words if word.isalnum() and word not in own and not is_stopword(word)]
-
     def _task(self, source: EncodedSource, prompt: TokenisedSource) -> GappedTask:
         """One gap, whose candidates are the median of the predicted lengths and those next to it."""
-        logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)[self._lengths]
+        logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)
+        barred = list(self._avoided)
+        if prompt.hints:
+            logits = -0.5 * (torch.arange(1, len(logits) + 1) - prompt.hints.length) ** 2
+            barred += prompt.hints.barred(self._generator.layout.wording)
+        logits = logits[self._lengths]
         median = (logits.softmax(0).cumsum(0) < 0.5).sum()
         nearest = (torch.arange(len(logits)) - median).abs().argsort(stable=True)[: self._settings.length_beam]
         lengths = nearest[logits[nearest] >= logits[median] - _UNLIKELY] + self._settings.min_length
-        slot = Slot(0, self._vocabulary.ordinary, [(list(prompt.barred), False)] if prompt.barred else ())
+        slot = Slot(0, self._vocabulary.ordinary, [(barred, False)] if barred else ())
         candidates = [[slot] * length for length in lengths.tolist()]
         return GappedTask([], [Gap(0, candidates)], prompt.key, source, self._settings.trace)
 

@@ -14,11 +14,28 @@ _INSERTED_OR_DROPPED = 0.5  # as a share of the rate. A real exemplar seldom has
 _SMALLEST_POOL = 10  # from fewer words, a word would too often be drawn to replace itself
 
 
-class _Piece(NamedTuple):
-    gap: str  # the text between it and the piece before
-    word: str
+class ClassedWord(NamedTuple):
+    gap: str  # the text between it and the word before
+    text: str  # a word or a mark
     is_content: bool
-    classes: list[Hashable]  # from the narrowest, which stands for its part of speech, to `is_content`
+    forms: frozenset[str] | None  # of an English content word, the tags that the dictionary allows
+    before: str  # the function word or mark before it, or "_" after a content word
+
+    @property
+    def classes(self) -> list[Hashable]:
+        """From the narrowest, which stands for its part of speech, to `is_content`."""
+        return [(self.before, self.forms, self.is_content), (self.before, self.is_content), self.is_content]
+
+
+def classed_words(text: str, language: Language) -> Iterator[ClassedWord]:
+    cursor, before = 0, ""
+    for start, end, kinds, _ in find_words(text, language):
+        word = text[start:end]
+        is_content = kinds.isdisjoint({"stopwords", "negations"}) and word[0].isalnum()
+        is_english = is_content and language.code == "en"
+        forms = frozenset(reading.tag for reading in readings(word.lower())) if is_english else None
+        yield ClassedWord(text[cursor:start], word, is_content, forms, before)
+        cursor, before = end, "_" if is_content else word.lower()
 
 
 class WordNoiser:
@@ -31,19 +48,20 @@ class WordNoiser:
     def __init__(self, texts: Iterable[str], language: Language, rate: float) -> None:
         self._language, self._rate = language, rate
         self._pools: dict[Hashable, list[str]] = defaultdict(list)
-        for piece in (piece for text in texts for piece in self._pieces(text) if piece.word[0].isalnum()):
-            for key in piece.classes:
-                self._pools[key].append(piece.word)
+        for word in (word for text in texts for word in classed_words(text, language) if word.text[0].isalnum()):
+            for key in word.classes:
+                self._pools[key].append(word.text)
 
     def __call__(self, text: str, rng: np.random.Generator) -> str:
         def one_of(words: list[str]) -> str:
             return words[rng.integers(len(words))]
 
         noised = []
-        for index, (gap, word, is_content, classes) in enumerate(self._pieces(text)):
+        for index, own in enumerate(classed_words(text, self._language)):
+            gap, word = own.gap, own.text
             if word[0].isalnum():
-                if is_content or rng.random() < self._rate:
-                    pools = [self._pools.get(key, [word]) for key in classes]
+                if own.is_content or rng.random() < self._rate:
+                    pools = [self._pools.get(key, [word]) for key in own.classes]
                     word = one_of(next((pool for pool in pools if len(pool) >= _SMALLEST_POOL), pools[-1]))
                 if index and rng.random() < _INSERTED_OR_DROPPED * self._rate:
                     if rng.random() < 0.5:
@@ -51,15 +69,3 @@ class WordNoiser:
                     word += gap + one_of(self._pools.get(rng.random() < 0.5, [word]))
             noised.append(gap + word)
         return "".join(noised)
-
-    def _pieces(self, text: str) -> Iterator[_Piece]:
-        cursor, before = 0, ""
-        for start, end, kinds, _ in find_words(text, self._language):
-            word = text[start:end]
-            is_content = kinds.isdisjoint({"stopwords", "negations"}) and word[0].isalnum()
-            is_english = is_content and self._language.code == "en"
-            forms = frozenset(reading.tag for reading in readings(word.lower())) if is_english else None
-            yield _Piece(
-                text[cursor:start], word, is_content, [(before, forms, is_content), (before, is_content), is_content]
-            )
-            cursor, before = end, "_" if is_content else word.lower()

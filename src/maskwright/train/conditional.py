@@ -21,6 +21,7 @@ from maskwright.model.layout import CONFIG_KEY, GeneratorLayout
 from maskwright.model.loading import load_length_head, load_masked_model
 from maskwright.model.metadata import LENGTH_HEAD
 from maskwright.model.vocabulary import Vocabulary
+from maskwright.tasks.exemplar import wording_tokens
 from maskwright.tasks.generate import often_repeated
 from maskwright.train.examples import Example, Pair
 from maskwright.train.objective import IGNORED, Batch, Objective, labelled
@@ -78,7 +79,9 @@ class Conditional(Objective):
         if room - longest < len(columns):
             raise OptionError(f"max_length {longest} leaves no room for the source in a sequence of {total} tokens.")
         old, repeats = self.layout, often_repeated(targets)
-        self.layout = GeneratorLayout(list(columns), room - longest, longest, repeats, settings.exemplar)
+        sources = (self.vocabulary.encode_whole(pair[0]) for pair in pairs)
+        wording = wording_tokens(zip(sources, targets, strict=True)) if settings.exemplar else []
+        self.layout = GeneratorLayout(list(columns), room - longest, longest, repeats, settings.exemplar, wording)
         setattr(self.model.config, CONFIG_KEY, self.layout.as_config())
         if not old or old.max_length != longest:
             sizes = [

@@ -1,13 +1,19 @@
-"""A generator that follows an exemplar's syntax. It trains on plain pairs: the exemplar is the target, with noise."""
+"""A generator that follows an exemplar's syntax. It trains on plain pairs, and makes an exemplar for each target."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from maskwright.config.model import ModelSettings
+from maskwright.text.languages import get_language
 from maskwright.text.noising import WordNoiser
+from maskwright.text.similar_syntax import SimilarSyntax
 from maskwright.train.conditional import Conditional, TokenPair
 from maskwright.train.examples import Example, Pair
+
+_POOL_ROWS = 50_000  # the most targets that words and exemplars are drawn from
+_REAL_SHARE = 0.5  # Real exemplars teach when to leave a syntax that does not fit. Noised ones teach to follow it.
 
 
 class _Item(NamedTuple):
@@ -17,13 +23,15 @@ class _Item(NamedTuple):
 
 
 class ExemplarConditional(Conditional):
-    def __init__(self, model: ModelSettings, noiser: WordNoiser) -> None:
+    def __init__(self, model: ModelSettings, pairs: Sequence[Pair], word_noise: float) -> None:
         super().__init__(model)
-        self._noiser = noiser
+        targets, language = [pair[-1] for pair in pairs[:: -(-len(pairs) // _POOL_ROWS)]], get_language(model.language)
+        self._noiser, self._similar = WordNoiser(targets, language, word_noise), SimilarSyntax(targets, language)
 
     def example(self, item: Any, rng: np.random.Generator) -> Example:
         source, target = item.pair
-        tokens, _ = super()._source((source, self._noiser(target, rng), target))
+        real = self._similar(target, rng) if rng.random() < _REAL_SHARE else None
+        tokens, _ = super()._source((source, real or self._noiser(target, rng), target))
         return super().example(TokenPair(np.array(tokens), item.target), rng)
 
     def _item(self, pair: Pair, source: np.ndarray, target: np.ndarray) -> Any:

@@ -9,8 +9,6 @@ from maskwright.config.training import AdaptSettings, GeneratorSettings, PreferS
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
-from maskwright.text.languages import get_language
-from maskwright.text.noising import WordNoiser
 from maskwright.train.examples import Pair, Split, hold_out
 from maskwright.train.runs import TrainingJob
 from maskwright.train.spec import TrainingResult, TrainingSpec
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
 _EXEMPLAR = "exemplar"  # the second column of a generator that follows one
-_NOISE_ROWS = 50_000  # the most targets that noising draws its words from
 
 
 def adapt(job: TrainingJob, settings: AdaptSettings) -> TrainingResult | None:
@@ -55,9 +52,7 @@ def generator(
         if settings.word_noise is None:
             objective = Conditional(job.model)
         else:
-            targets = (pair[-1] for pair in pairs.train[:: -(-len(pairs.train) // _NOISE_ROWS)])
-            noiser = WordNoiser(targets, get_language(job.model.language), settings.word_noise)
-            objective = ExemplarConditional(job.model, noiser)
+            objective = ExemplarConditional(job.model, pairs.train, settings.word_noise)
         objective.set_layout(pairs.train, columns, settings)
         if settings.short_run:
             objective.prepare_for_short_run()
