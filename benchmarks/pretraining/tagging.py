@@ -35,7 +35,7 @@ def fine_tune(work, rows, case):
 def main():
     parser = report.make_parser(__doc__, work=True)
     parser.add_argument("--jobs", type=int, default=1, help=commands.JOBS_HELP)
-    parser.add_argument("--steps", type=int, default=1000, help="pretraining steps, of 1,024 tokens each")
+    parser.add_argument("--steps", type=int, default=3000, help="pretraining steps, of 1,024 tokens each")
     parser.add_argument("--samples", type=int, default=3, help="disjoint samples of training rows, up to 5")
     parser.add_argument("--objectives", nargs="+", choices=OBJECTIVES, default=OBJECTIVES, help="those to compare")
     arguments = parser.parse_args()
