@@ -206,16 +206,20 @@ class Corpus:
 class CopiedCorpus(Corpus):
     """Its rows are copied, and columns with these names are added."""
 
-    def __init__(self, reader: Reader, sink: type[Sink], added: Sequence[str]) -> None:
+    def __init__(self, reader: Reader, sink: type[Sink], added: Sequence[str], flags: Sequence[str] = ()) -> None:
         self.added_columns = {name: reader.settings.column_prefix + name for name in added}
-        super().__init__(reader, sink)
+        super().__init__(reader, sink, flags)
+
+    def _text_columns(self) -> list[str]:
+        """The columns that the output format takes as the text."""
+        return list(self.rewritten_columns)
 
     def with_added(self, item: ParsedRow, cells: Sequence[Any]) -> Row:
         kept = {name: cell for name, cell in item.row.values.items() if self.writes_column(name)}
         return replace(item.row, values=kept | dict(zip(self.added_columns.values(), cells, strict=True)))
 
     def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = NestedSink(sink, self.reader, self.settings, self.rewritten_columns)
+        self.sink = NestedSink(sink, self.reader, self.settings, self._text_columns())
         known = Columns(self.reader, [*self.columns.names, *self.added_columns.values()])
         self.selected_columns = known.require_all(self.settings.columns)
 

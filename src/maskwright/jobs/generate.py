@@ -8,11 +8,9 @@ from maskwright.config.corpus import SourceSettings
 from maskwright.config.decoding import GenerateSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.columns import Columns
-from maskwright.io.corpus import Corpus, ParsedRow
+from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
 from maskwright.io.fields import TextField
 from maskwright.io.formats.delimited import is_formula
-from maskwright.io.nested_sink import NestedSink
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
@@ -35,26 +33,24 @@ class GenerationSummary:
     references: list[tuple[str, str]] = field(default_factory=list)  # (reference, generated text)
 
 
-class _SourceCorpus(Corpus):
+class _SourceCorpus(CopiedCorpus):
     """A corpus whose texts are read and not rewritten. The last field is the reference, if there is one."""
 
-    def __init__(self, reader: Reader, sink: type[Sink], added: dict[str, str], reference: str | None) -> None:
-        self.added_columns = added
-        super().__init__(reader, sink, ["--source-column"] * len(reader.settings.text_column))
+    def __init__(self, reader: Reader, sink: type[Sink], added: Sequence[str], reference: str | None) -> None:
+        super().__init__(reader, sink, added, ["--source-column"] * len(reader.settings.text_column))
         if not all(isinstance(field, TextField) for field in self.fields):
             raise InputError(f"{reader.name} has tokens, and a source must be text.")
         if reference:
             column = self.columns.require(reference, "--reference-column")
             self.fields.append(TextField(column, (), reader.nulls_are_empty))
 
-    def _plan_output(self, sink: type[Sink]) -> None:
-        self.sink = NestedSink(sink, self.reader, self.settings, [self.added_columns["generated"]])
-        self.selected_columns = Columns(self.reader, [*self.columns.names, *self.added_columns.values()]).require_all(
-            self.settings.columns
-        )
+    def _text_columns(self) -> list[str]:
+        return [self.added_columns["generated"]]
 
 
 class Generation(ResumableJob[GenerateSettings]):
+    corpus: CopiedCorpus
+
     def __init__(
         self,
         model: ModelSettings,
@@ -77,7 +73,7 @@ class Generation(ResumableJob[GenerateSettings]):
         super().__init__(model, settings, replace(files, text_column=tuple(sources)), random_seed, progress)
         wanted = {"generated": True, "alternatives": settings.top, "score": files.details, "passes": files.details}
         wanted["trace"] = settings.trace
-        self._added = {name: files.column_prefix + name for name, is_wanted in wanted.items() if is_wanted}
+        self._added = [name for name, is_wanted in wanted.items() if is_wanted]
         self.summary = GenerationSummary()
 
     def settings_to_resume(self, recorded: Mapping[str, Any]) -> GenerateSettings:
@@ -144,8 +140,7 @@ class Generation(ResumableJob[GenerateSettings]):
         text = values["generated"]
         if self.corpus.sink.holds_formulas and is_formula(text):  # a spreadsheet must not run generated text
             values = values | {"generated": "'" + text}
-        kept = {name: value for name, value in item.row.values.items() if self.corpus.writes_column(name)}
-        return replace(item.row, values=kept | {column: values[name] for name, column in self._added.items()})
+        return self.corpus.with_added(item, [values[name] for name in self._added])
 
 
 def _work(item: ParsedRow) -> int:
