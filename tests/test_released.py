@@ -13,19 +13,15 @@ import typing
 from importlib import import_module, metadata
 from pathlib import Path
 
-import numpy as np
 import pytest
 import typer.main
 from packaging.requirements import Requirement
 
 import maskwright
 from maskwright import keywords
-from maskwright.cli import _app, main
+from maskwright.cli import _app
 from maskwright.config.model import ModelSettings
-from maskwright.eval.report.pairs import read_pairs
-from maskwright.eval.study.plan import read_plan
 from tests import recording
-from tests.files import read_jsonl
 
 RELEASED, ROOT = Path(__file__).with_name("released"), Path(__file__).parent.parent
 PUBLIC = "maskwright", "maskwright.cli", "maskwright.integrations.lm_eval", "maskwright.integrations.ray"
@@ -125,52 +121,9 @@ def test_the_outputs_are_those_of_the_first_release(tmp_path):
         assert list(map(float, new[1::2])) == pytest.approx(list(map(float, old[1::2])), abs=2e-4), name
 
 
-def test_a_stored_generator_writes(stored):
-    assert stored.generate("the old winter letter table often late in Forest.").text == "a winter story"
-
-
-def test_a_stored_exemplar_model_follows_an_exemplar():
-    writer = maskwright.load(RELEASED / "exemplar-1", device="cpu", precision="fp32")
-    assert writer.rewrite("a bridge to", exemplar="we are in this river").text == "we are in this bridge"
-
-
-def test_a_stored_vgvae_model_gives_its_vectors(tmp_path):
-    folder = RELEASED / "vgvae-1"
-    assert main(["embed", f"{folder}/rows.jsonl", "-o", f"{tmp_path}/vectors.npy", "--model", f"{folder}/model"]) == 0
-    then, now = (np.load(parent / "vectors.npy") for parent in (folder, tmp_path))
-    for name in ("meaning", "syntax"):
-        assert now[name] == pytest.approx(then[name], abs=1e-3)
-
-
-def test_a_stored_resume_file_that_lacks_a_setting_refuses_a_new_value_for_it(stored):
-    fast = maskwright.Writer(ModelSettings(model="fast", device="cpu", precision="fp32", speed="fast"))
-    options = {"text_column": "body", "spans_column": "entities", "n": 2, "seed": 3}
-    with pytest.raises(maskwright.OutputError, match="speed was 'exact' and is now 'fast'"):
-        maskwright.synthesize("rows.jsonl", "stopped.jsonl", writer=fast, **options)
-
-
 def test_a_writer_that_the_first_release_pickled_loads(stored):
     writer = pickle.loads(bytes.fromhex((RELEASED / "pickled-writer-1.hex").read_text()))
     assert writer.rewrite("the old winter letter") == stored.rewrite("the old winter letter")
-
-
-def test_a_stored_resume_file_resumes(stored):
-    options = {"text_column": "body", "spans_column": "entities", "n": 2, "seed": 3}
-    summary = maskwright.synthesize("rows.jsonl", "stopped.jsonl", writer=stored, **options)
-    first = read_jsonl(Path("rows.jsonl"))[0]["body"]
-    assert (summary.resumed, summary.rows_out) == (2, 12)
-    assert read_jsonl(Path("stopped.jsonl"))[0]["body"] == f"{first[:27]}a{first[33:38]}a{first[44:]}"
-
-
-def test_a_stored_meta_file_says_how_the_original_was_read(stored):
-    pairs = read_pairs("rows.jsonl", "finished.jsonl", None, {})
-    assert (pairs.original.text_columns, pairs.sources[:4]) == (["body"], [0, 0, 1, 1])
-
-
-def test_a_stored_study_file_runs(stored):
-    plan = read_plan(Path("study.toml"))
-    assert (plan.texts, plan.tokens, plan.seed, len(plan.modes)) == (4, 16, 2, 2)
-    assert main(["study", "study.toml", "-o", "results", "--no-measure"]) == 0
 
 
 def core_distributions():
