@@ -122,7 +122,7 @@ def save_tagger(folder, family="bert", always="O", bias=20.0):
     return str(folder)
 
 
-def save_causal(folder, family="gpt2"):
+def save_causal(folder, family="gpt2", positions=64):
     """GPT-2, or T5 with its encoder."""
     tokenizer = byte_level()
     tokenizer.bos_token, tokenizer.eos_token = "<s>", "</s>"
@@ -132,7 +132,7 @@ def save_causal(folder, family="gpt2"):
         config |= {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 1}
     else:
         head = transformers.AutoModelForCausalLM
-        config |= {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 64, "bos_token_id": 0}
+        config |= {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": positions, "bos_token_id": 0}
     with torch.random.fork_rng():
         torch.manual_seed(0)
         head.from_config(transformers.AutoConfig.for_model(family, **config)).save_pretrained(folder)

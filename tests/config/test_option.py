@@ -21,7 +21,7 @@ from maskwright.config.option import declared, option
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.config.training import TrainSettings
 from scripts import write_keywords
-from tests.test_released import commands
+from tests.cli.commands import commands
 
 
 @dataclasses.dataclass(frozen=True)
