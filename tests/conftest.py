@@ -1,9 +1,12 @@
 import functools
+import gc
 import os
 import random
+import sys
 
 import pytest
 import torch
+import typer.main
 from hypothesis import HealthCheck, settings
 
 import maskwright
@@ -21,6 +24,27 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=40, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+_frozen_modules = set()
+
+
+def pytest_runtest_setup(item):
+    """Hides what imports made from the garbage collector, which Trainer calls in every run.
+
+    With torch and transformers in view, a collection takes longer than training a tiny model. Real models must stay in
+    view, so that they are freed.
+    """
+    if not item.get_closest_marker("slow") and len(sys.modules) > len(_frozen_modules) + 50:
+        _frozen_modules.update(sys.modules)
+        gc.collect()
+        gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_parser():
+    """Typer builds the parser of every command for each call, which takes longer than most commands do here."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
+        yield
 
 
 @pytest.fixture(scope="session")
