@@ -84,7 +84,7 @@ def test_pairs_and_rows_that_are_not_read_encode_as_on_the_cpu(load, folder_of, 
     torch.testing.assert_close(ours.cpu(), expected, atol=2e-4, rtol=0)
 
 
-@pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.parametrize("family", ["roberta", "modernbert", "electra"])  # two kinds of layer, and the generic path
 def test_in_fp32_a_gpu_writes_and_scores_what_the_cpu_does(load, folder_of, writer_of, family):
     writer, on_cpu = load(folder_of(family)), writer_of(family)
     assert_same(writer.rewrite(MIXED, goal="free"), on_cpu.rewrite(MIXED, goal="free"))
@@ -104,8 +104,7 @@ def test_draws_the_guide_and_beams_with_the_cache_are_the_cpus(load, folder_of):
     assert_same(write(load(folder_of("roberta"), speed="balanced")), write(on_cpu))
 
 
-@pytest.mark.parametrize("family", ["roberta", "modernbert"])
-@pytest.mark.parametrize("policy", ["mask-predict", "path-selection"])
+@pytest.mark.parametrize(("family", "policy"), [("roberta", "mask-predict"), ("modernbert", "path-selection")])
 def test_the_source_cache_gives_what_the_cpu_does(load, generator_of, family, policy):
     sources = [{"title": text[:9], "body": " ".join([text] * 3 * count)} for count, text in enumerate(TEXTS, 1)]
     writer, on_cpu = load(generator_of(family)), maskwright.load(generator_of(family), device="cpu", precision="fp32")

@@ -113,9 +113,9 @@ def test_the_message_names_the_cause(refusal, case):
         ("a.jsonl.gz", b'{"text": "', b"a"),
         ("a.json.gz", b'[{"text": "', b"a"),
         ("a.csv.gz", b"text\n", b"a"),
-        ("a.tsv.gz", b'id\ttext\n1\t"', b"a" * 63 + b"\n"),
+        ("a.tsv.gz", b'id\ttext\n1\t"', b"a" * 1023 + b"\n"),
         ("a.txt.gz", b"", b"a"),
-        ("a.conll.gz", b"", b"a" * 61 + b" O\n"),
+        ("a.conll.gz", b"", b"a" * 1021 + b" O\n"),
     ],
 )
 def test_a_huge_gzipped_row_is_refused_without_being_read_whole(refusal, name, start, filler):

@@ -42,8 +42,10 @@ def test_serial_matches_the_reference_loop(family, folder_of, writer_of):
     assert result.passes == 7
 
 
-@pytest.mark.parametrize("policy", POLICIES)
-@pytest.mark.parametrize("family", ["roberta", "electra"])
+@pytest.mark.parametrize(
+    ("family", "policy"),  # a policy knows no model, so the padded rows of ELECTRA need only one
+    [*(("roberta", policy) for policy in POLICIES), ("electra", "spaced")],
+)
 def test_a_result_does_not_depend_on_its_batch(writer_of, family, policy):
     texts = [TEXT, "A [MASK:1-3] day.", TEXT * 9, "No blank.", "[MASK:4]"]
     options = {"policy": policy, "temperature": 1, "refine": 1}
@@ -62,14 +64,15 @@ def test_escaped_blanks_are_text(any_writer):
     assert re.fullmatch(r"Type \[MASK\] in the \S+ box, or \[MASK:3\]\.", result.text)
 
 
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])  # one for each kind of tokenizer
 @given(
-    st.lists(
+    parts=st.lists(
         st.one_of(st.text(max_size=12), st.sampled_from(["[MASK]", " [MASK:2] ", "[MASK:1-2]", "[MASK:old|the mill]"]))
     )
 )
-def test_all_outside_the_blanks_is_kept(any_writer, parts):
+def test_all_outside_the_blanks_is_kept(writer_of, family, parts):
     text = "".join(parts)
-    result = any_writer.fill(text)
+    result = writer_of(family).fill(text)
     assert result.text == applied(text, result.edits)
     assert all(edit.old.lstrip("\\").startswith("[MASK") and edit.new.strip() for edit in result.edits)
     assert not any(re.search(r"##\w|[▁Ġ\ufffd]|\[UNK\]|<unk>", edit.new) for edit in result.edits)

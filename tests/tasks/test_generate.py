@@ -44,8 +44,13 @@ def generate(command, generator):
     return lambda *flags: command("generate", *flags, "--model", generator.model, "--precision", "fp32")
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("policy", ["mask-predict", "path-selection", "token-beam", "spaced"])
+@pytest.mark.parametrize(
+    ("family", "policy"),
+    [
+        *((family, "path-selection") for family in FAMILIES),
+        *(("roberta", policy) for policy in ("mask-predict", "token-beam", "spaced")),
+    ],
+)
 def test_cached_and_uncached_decoding_give_the_same_tokens(generator_of, family, policy):
     cached = maskwright.load(generator_of(family), device="cpu", precision="fp32")
     for ours, plain in zip(*(w.generate(SOURCES, policy=policy) for w in (cached, uncached(cached))), strict=True):

@@ -5,11 +5,18 @@ import pytest
 from tests.decode.scripts import SEARCHES
 
 
-@pytest.mark.parametrize("options", [{}, {"policy": "mask-predict"}, *SEARCHES, {"refine": 1, "top": 3}])
-def test_a_trace_leads_to_the_result(any_writer, options):
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        *(("roberta", options) for options in ({}, {"policy": "mask-predict"}, *SEARCHES)),
+        *((family, {"refine": 1, "top": 3}) for family in ("bert", "roberta", "xlm-roberta")),
+    ],
+)
+def test_a_trace_leads_to_the_result(writer_of, family, options):
+    writer = writer_of(family)
     text = "The [MASK:4] runs \\[x] past [MASK:old mill|river], and [MASK:1-2] too."
-    result = any_writer.fill(text, trace=True, **options)
-    assert result.text == any_writer.fill(text, **options).text
+    result = writer.fill(text, trace=True, **options)
+    assert result.text == writer.fill(text, **options).text
     for each in (result, *result.alternatives):
         assert each.trace[-1].text == each.text
         assert all(step.text.startswith("The ") and step.text.endswith(" too.") for step in each.trace)

@@ -1,12 +1,12 @@
 """`train adapt`, and the training that all objectives share."""
 
 import json
+import multiprocessing
+import os
 import random
 import re
 import shutil
 import signal
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -15,24 +15,24 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import maskwright
+from maskwright.cli import main
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import AdaptSettings
 from maskwright.train.examples import ExampleStream
+from maskwright.train.folder import RunFolder
 from maskwright.train.masked import MaskedLanguageModelling
 from maskwright.train.objective import IGNORED
 from maskwright.train.schedule import Schedule
 from tests.files import jsonl, labelled_rows
 
 ADAPT = "train adapt", "in.jsonl", "--learning-rate", 0.01, "--device", "cpu", "--precision", "fp32"
-# Dies in the middle of the first checkpoint past step 8: its weights are written, and its complete.json is not.
-KILLED = """
-import os, signal, sys
-from maskwright.cli import main
-from maskwright.train.folder import RunFolder
-mark, die = RunFolder.mark_complete, lambda: os.kill(os.getpid(), signal.SIGKILL)
-RunFolder.mark_complete = lambda self, step, state: die() if step > 8 else mark(self, step, state)
-main(sys.argv[1:])
-"""
+
+
+def die_while_saving(arguments):
+    """Dies in the first checkpoint past step 8: its weights are written, and its complete.json is not."""
+    mark, die = RunFolder.mark_complete, lambda: os.kill(os.getpid(), signal.SIGKILL)
+    RunFolder.mark_complete = lambda self, step, state: die() if step > 8 else mark(self, step, state)
+    main(arguments)
 
 
 @pytest.fixture(autouse=True)
@@ -72,15 +72,12 @@ def test_any_run_logs_ten_losses(command, tmp_path, limit):
     assert state_of(tmp_path / "model")["global_step"] == (10 if limit else round(3 * 45 / 8))
 
 
-@pytest.mark.parametrize("old_names", [False, True])
-def test_the_best_checkpoint_is_kept_and_not_the_last(command, tmp_path, monkeypatch, folder_of, old_names):
+def test_the_best_checkpoint_is_kept_and_not_the_last(command, tmp_path, monkeypatch, folder_of):
     weights = shutil.copytree(folder_of("bert"), tmp_path / "base") / "model.safetensors"
-    if old_names:  # as Google's checkpoints have them
-        renamed = {"LayerNorm.weight": "LayerNorm.gamma", "LayerNorm.bias": "LayerNorm.beta"}
-        tensors = {
-            re.sub(r"LayerNorm.\w+", lambda m: renamed.get(m[0], m[0]), k): v for k, v in load_file(weights).items()
-        }
-        save_file(tensors, weights, {"format": "pt"})
+    # Some weights have the old names, as in Google's checkpoints.
+    renamed = {"LayerNorm.weight": "LayerNorm.gamma", "LayerNorm.bias": "LayerNorm.beta"}
+    tensors = {re.sub(r"LayerNorm.\w+", lambda m: renamed.get(m[0], m[0]), k): v for k, v in load_file(weights).items()}
+    save_file(tensors, weights, {"format": "pt"})
     rate = Schedule.rate
     monkeypatch.setattr(Schedule, "rate", lambda self, step: rate(self, step) if step < 10 else 300)
     assert command(*ADAPT, "-o", "model", "--max-steps", 20, "--model", "base")[0] == 0
@@ -91,10 +88,16 @@ def test_the_best_checkpoint_is_kept_and_not_the_last(command, tmp_path, monkeyp
     assert losses[20] > 2 * state["best_metric"]
 
 
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_a_killed_run_resumes_to_the_same_weights(command, refusal, tmp_path, folder_of):
     flags = [*map(str, ADAPT[1:]), "--max-steps", "40", "--model", folder_of("roberta")]
-    killed = subprocess.run([sys.executable, "-c", KILLED, "train", "adapt", *flags, "-o", "broken"], cwd=tmp_path)
-    assert killed.returncode == -signal.SIGKILL
+    # A fork saves the imports, but with a GPU, autograd has threads that do not survive one.
+    has_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    context = multiprocessing.get_context("spawn" if has_gpu else "fork")
+    killed = context.Process(target=die_while_saving, args=(["train", "adapt", *flags, "-o", "broken"],))
+    killed.start()
+    killed.join(120)
+    assert killed.exitcode == -signal.SIGKILL
     status, _, message = command("train adapt", *flags, "-o", "broken", "--seed", 1)
     assert (status, "seed" in message) == (2, True)
     assert "Resumed after step 8" in command("train adapt", *flags, "-o", "broken")[2]

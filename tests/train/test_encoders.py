@@ -161,8 +161,17 @@ def test_a_stopped_run_resumes_to_the_same_weights(command, tmp_path, monkeypatc
     assert all(torch.equal(broken[key], whole[key]) for key in whole)
 
 
-@pytest.mark.parametrize("objective", ["discourse", "vgvae"])
-@pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.parametrize(
+    ("family", "objective"),  # the tests above train RoBERTa with both
+    [
+        ("bert", "discourse"),
+        ("distilbert", "vgvae"),
+        ("xlm-roberta", "vgvae"),
+        ("modernbert", "discourse"),
+        ("modernbert", "vgvae"),
+        ("electra", "discourse"),
+    ],
+)
 def test_every_family_trains(command, folder_of, tmp_path, family, objective):
     flags = "--objective", objective, "--model", folder_of(family), "--max-steps", 1
     assert command("train encoder", f"{objective}.jsonl", "-o", "model", *flags)[0] == 0

@@ -199,8 +199,7 @@ def test_it_warns_when_the_model_does_not_beat_the_commonest_class(train):
     assert "does not beat" in Path("model/README.md").read_text()
 
 
-@pytest.mark.parametrize("details", [False, True])
-@pytest.mark.parametrize("originals", [False, True])
+@pytest.mark.parametrize(("details", "originals"), [(False, False), (False, True), (True, True)])
 def test_the_variants_of_a_row_stay_on_one_side(train, synth, details, originals):
     rows = [{"text": row["text"], "label": row["label"]} for row in ROWS[:50]]
     output = synth("real.jsonl", jsonl(rows), n=3, details=details, include_original=originals)

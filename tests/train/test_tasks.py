@@ -125,8 +125,10 @@ def test_without_a_validation_file_the_questions_of_a_passage_stay_together(comm
     assert json.loads(Path("model/training.json").read_text())["input"]["rows"] == [108, 12]
 
 
-@pytest.mark.parametrize("family", ["modernbert", "bert", "distilbert", "roberta"])
-@pytest.mark.parametrize("objective", ["unidir", "bidir"])
+@pytest.mark.parametrize(
+    ("family", "objective"),  # the first pass of bidir is that of unidir
+    [("modernbert", "unidir"), *((family, "bidir") for family in ("modernbert", "bert", "distilbert", "roberta"))],
+)
 def test_pooling_follows_the_thesis_whatever_the_padding(encoder_of, family, objective):
     folder, rows = (
         encoder_of(family, objective),

@@ -1,6 +1,6 @@
 """Detecting a format, and converting between formats."""
 
-import itertools
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -10,6 +10,7 @@ from tests.files import TEXTS, jsonl, read_jsonl
 from tests.io.samples import RECORDS, SAVED_FORMS, cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::maskwright.MaskwrightWarning")
+TABLES = ["csv", "json", "parquet", "tsv", "xlsx", "jsonl.gz"]
 
 
 @pytest.mark.parametrize("name", ["export", "export.txt"])
@@ -29,10 +30,9 @@ def test_strings_round_trip_through_every_format(synth, rows, extension):
     assert read_jsonl(synth(f"middle.{extension}", None, "out.jsonl", rate=0)) == rows
 
 
-@pytest.mark.parametrize(
-    ("source", "target"), list(itertools.product(["csv", "tsv", "json", "jsonl.gz", "parquet", "xlsx"], repeat=2))
-)
-def test_the_result_is_the_same_in_every_pair_of_formats(synth, source, target):
+# Each format is written from itself, which may keep its layout, and from another.
+@pytest.mark.parametrize(("source", "target"), [*zip(TABLES, TABLES, strict=True), *pairwise([*TABLES, TABLES[0]])])
+def test_the_result_is_the_same_in_every_format(synth, source, target):
     rows = [{"text": text, "label": "a"} for text in TEXTS]
     expected = read_jsonl(synth("in.jsonl", jsonl(rows)))
     synth("in.jsonl", None, f"a.{source}", rate=0)

@@ -36,7 +36,7 @@ def test_json_numbers_keep_their_spelling(synth):
 
 
 def test_an_array_larger_than_the_buffer_streams(synth):
-    rows = [{"text": "old " * (i * 997 % 9000), "n": i * 1.5} for i in range(40)]
+    rows = [{"text": "old", "note": "old " * (i * 997 % 9000), "n": i * 1.5} for i in range(40)]
     assert read_jsonl(synth("in.json", json.dumps(rows), "out.jsonl", rate=0)) == rows
 
 

@@ -59,8 +59,17 @@ def labels_of(example):
     return labels[labels != IGNORED]
 
 
-@pytest.mark.parametrize("family", ["modernbert", "roberta", "distilbert"])
-@pytest.mark.parametrize("name", OBJECTIVES)
+@pytest.mark.parametrize(
+    ("name", "family"),
+    # The other families differ in how they take an attention mask and positions, and `permutation` gives both.
+    [
+        *((name, "modernbert") for name in OBJECTIVES),
+        ("permutation", "roberta"),
+        ("permutation", "distilbert"),
+        ("electra", "roberta"),
+        ("sop", "distilbert"),
+    ],
+)
 def test_no_objective_sees_its_answer(objective_of, name, family):
     objective = objective_of(name, family)
     item, hidden, affected = item_for(objective), 0, 0

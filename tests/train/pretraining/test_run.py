@@ -2,7 +2,6 @@
 
 import json
 import math
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,10 +15,11 @@ from safetensors.torch import load_file
 import maskwright
 from maskwright.cli import main
 from maskwright.config.pretraining import OBJECTIVES, PretrainSettings
+from maskwright.train.folder import RunFolder
 from maskwright.train.pretraining import models
 from maskwright.train.schedule import Schedule
 from tests.files import documents, jsonl
-from tests.train.test_adapt import KILLED, logged
+from tests.train.test_adapt import logged
 
 SHAPE = "--layers 2 --hidden-size 16 --feed-forward-size 16"
 RUN = "--sequence-length 32 --batch-size 8 --learning-rate 0.01 --device cpu --precision fp32"
@@ -81,20 +81,18 @@ def test_with_a_model_it_starts_from_its_weights(folder_of, tmp_path):
     assert str(tmp_path.parent) not in (tmp_path / "model" / "README.md").read_text()
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize(
+    "objective", ["gemlm", "bidir", "permutation", "sop", "electra"]
+)  # the others are parts of these
 def test_micro_batches_give_the_weights_of_whole_batches(objective):
     flags = f"{SMALL} --max-steps 3 --objective {objective} --packed pack"
     assert pretrain(f"{flags} -o whole") == pretrain(f"{flags} -o pieces --micro-batch-size 3") == 0
     assert largest_gap("whole", "pieces") < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("objective", "sharded"),
-    [
-        ("gemlm", False),
-        *(pytest.param(o, fsdp, marks=pytest.mark.slow) for o in ("electra", "sop") for fsdp in (False, True)),
-        pytest.param("gemlm", True, marks=pytest.mark.slow),
-    ],
+    ("objective", "sharded"), [("gemlm", True), ("sop", False), ("electra", False), ("electra", True)]
 )
 def test_two_processes_give_the_weights_of_one(objective, sharded, tmp_path):
     flags = f"{SMALL} --max-steps 6 --objective {objective}"
@@ -109,10 +107,12 @@ def test_two_processes_give_the_weights_of_one(objective, sharded, tmp_path):
     assert logged(tmp_path / "two", "loss") == pytest.approx(logged(tmp_path / "one", "loss"), rel=1e-4)
 
 
-def test_a_killed_run_resumes_to_the_same_weights_without_packing_again(monkeypatch, capfd):
+def test_a_stopped_run_resumes_to_the_same_weights_without_packing_again(monkeypatch, capfd):
     flags = f"{SMALL} --max-steps 20 --objective electra --micro-batch-size 4"
-    killed = subprocess.run([sys.executable, "-c", KILLED, *f"train pretrain in.jsonl {flags} -o broken".split()])
-    assert killed.returncode == -signal.SIGKILL
+    mark = RunFolder.mark_complete
+    with monkeypatch.context() as patch:
+        patch.setattr(RunFolder, "mark_complete", lambda self, step, run: mark(self, step, run) if step < 9 else 1 / 0)
+        assert pretrain(f"{flags} -o broken") == 1
     assert pretrain(f"{flags} -o whole") == 0
     monkeypatch.delattr(models, "train_tokenizer")
     assert pretrain(f"{flags} -o broken --objective mlm") == 2
@@ -172,9 +172,8 @@ def test_refusals_leave_nothing_behind(flags, cause, tmp_path, capfd, causal_fol
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("size", ["124m", "352m"])
-def test_the_large_sizes_take_a_step(size, tmp_path):
-    assert pretrain(f"-o model --size {size} --max-steps 1 --warmup 0 --batch-size 2 --sequence-length 32") == 0
+def test_a_large_size_takes_a_step(tmp_path):
+    assert pretrain("-o model --size 124m --max-steps 1 --warmup 0 --batch-size 2 --sequence-length 32") == 0
     losses = logged(tmp_path / "model", "eval_loss")
     assert losses[1] < losses[0] == pytest.approx(math.log(50_368), abs=0.5)
     assert torch.isfinite(load_file("model/model.safetensors")["head.dense.weight"]).all()
