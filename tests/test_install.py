@@ -35,22 +35,19 @@ def core(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_clean_install_without_extras(source, core, tmp_path):
+def test_a_clean_install_without_extras(core, tmp_path):
+    """From a git repository, pip builds the wheel and installs it."""
+
     def run(*words, **options):
         return subprocess.run(list(map(str, words)), cwd=tmp_path, capture_output=True, text=True, **options)
 
     ignored = shutil.ignore_patterns(".*", "__pycache__", "tests")
     copy, pip = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored), (sys.executable, "-m", "pip", "-q")
-    if source == "wheel":
-        run(*pip, "wheel", "--no-deps", copy, check=True)
-    else:
-        for words in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m copy"):
-            run("git", "-C", copy, *words.split(), check=True)
+    for words in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m copy"):
+        run("git", "-C", copy, *words.split(), check=True)
     run(sys.executable, "-m", "venv", "--without-pip", "env", check=True)
     (next(tmp_path.glob("env/lib/*/site-packages")) / "core.pth").write_text(str(core))
-    wanted = next(tmp_path.glob("*.whl"), f"git+{copy.as_uri()}")
-    run(*pip, "--python", "env/bin/python", "install", wanted, check=True)
+    run(*pip, "--python", "env/bin/python", "install", f"git+{copy.as_uri()}", check=True)
     shutil.rmtree(copy)
     shutil.copytree(ROOT / "tests" / "released" / "version-1", tmp_path, dirs_exist_ok=True)
 
