@@ -8,9 +8,12 @@ from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, Mo
 from maskwright.result import Edit, Pass, Result, Span, TokenScore
 
 if TYPE_CHECKING:
+    from maskwright.eval.report.run import report
     from maskwright.jobs.summary import Summary
     from maskwright.jobs.synth import synthesize
     from maskwright.tasks.predict import predict
+    from maskwright.train.spec import TrainingResult
+    from maskwright.training import adapt, train_generator, train_task
     from maskwright.writer import Writer, load
 
 __all__ = [
@@ -26,11 +29,16 @@ __all__ = [
     "Span",
     "Summary",
     "TokenScore",
+    "TrainingResult",
     "Writer",
     "__version__",
+    "adapt",
     "load",
     "predict",
+    "report",
     "synthesize",
+    "train_generator",
+    "train_task",
 ]
 
 # torch takes seconds to import, so these are imported on first use.
@@ -40,6 +48,11 @@ _LAZY = {
     "Summary": "jobs.summary",
     "synthesize": "jobs.synth",
     "predict": "tasks.predict",
+    "report": "eval.report.run",
+    "TrainingResult": "train.spec",
+    "adapt": "training",
+    "train_generator": "training",
+    "train_task": "training",
 }
 
 

@@ -6,67 +6,45 @@ from typing import Annotated, Any
 
 import typer
 
+import maskwright
 from maskwright.cli import display
-from maskwright.cli.flags import LOADING, READING_FLAGS, Debug, flag, flags, with_flags
-from maskwright.config.corpus import CorpusSettings
+from maskwright.cli.flags import LOADING, Debug, flag, flags, with_flags
+from maskwright.config.commands import REPORT
 from maskwright.config.decoding import ScoreSettings
-from maskwright.config.evaluation import USEFULNESS, ReportSettings, SampleSettings
+from maskwright.config.evaluation import SampleSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import MaskwrightError, OptionError, require
 
 _WORST_SHOWN = 3
 
 
-@with_flags(
-    flags(ReportSettings),
-    flags(
-        CorpusSettings,
-        "tokens_column",
-        "tags_column",
-        "outside_tag",
-        text_column="The rewritten column, if the meta file does not name it.",
-        label_column="With --test: the classes to learn (label).",
-        spans_column="With --test: the spans to learn.",
-    ),
-    READING_FLAGS,
-    flags(ModelSettings, "language", "device", "trust_remote_code", model="The encoder for BERTScore."),
-)
+@with_flags(*(flags(kind, *names, **helps) for kind, names, helps in REPORT))
 def report(
     original: Annotated[str, typer.Argument(metavar="ORIGINAL", help="The real corpus.")],
     synthetic: Annotated[str, typer.Argument(metavar="SYNTHETIC", help="Rows pair by source_row, or else by order.")],
     output: Annotated[str | None, flag("Also write a page.", "-o", "--output", metavar="PAGE.html")] = None,
     json: Annotated[bool, flag("Print the figures as JSON, in place of the tables.", "--json")] = False,
-    test: Annotated[
-        str | None,
-        flag("Train on real rows, synthetic rows and both, and test on this.", panel=USEFULNESS, metavar="FILE"),
-    ] = None,
     **options: Any,
 ) -> None:
     """Measure a synthetic corpus: the identifiers left in it, its meaning and fluency, and whether it helps.
 
     Example: maskwright report notes.jsonl synthetic.jsonl -o report.html --test held-out.jsonl
     """
-    from maskwright.eval.metrics.intervals import as_json
-    from maskwright.eval.report.run import run_report
+    from maskwright.eval.metrics.intervals import from_json
+    from maskwright.eval.report.sections import sections
 
-    reading, model = CorpusSettings.split(options)[0], ModelSettings.among(options)
     with display.progress() as progress:
-        made = run_report((original, synthetic, test), output, reading, model, ReportSettings.among(options), progress)
+        figures = maskwright.report(original, synthetic, output, progress=progress, **options)
     if json:
-        print(jsonlib.dumps(as_json(made.figures), indent=2))
+        print(jsonlib.dumps(figures, indent=2))
     else:
-        from maskwright.eval.report.sections import sections
-
-        for key, (title, header, rows, note) in sections(made.figures, made.names).items():
+        for key, (title, header, rows, note) in sections(from_json(figures)).items():
             display.show_table(title, header, rows[:_WORST_SHOWN] if key.startswith("worst") else rows, note)
-        for name, signature in made.figures["signatures"].items():
+        for name, signature in figures["signatures"].items():
             print(display.visible(f"{name}: {signature}"))
-    counts, by = made.figures["rows"], made.figures["paired_by"]
-    page = (
-        f" Wrote {output}, which quotes {'the original' if options.get('quotes', True) else 'no row'}."
-        if output
-        else ""
-    )
+    counts, by = figures["rows"], figures["paired_by"]
+    quoted = "the original" if options.get("quotes", True) else "no row"
+    page = f" Wrote {output}, which quotes {quoted}." if output else ""
     display.say(f"Compared {counts['synthetic']:,} rows with {counts['original']:,}, paired by {by}.{page}")
 
 

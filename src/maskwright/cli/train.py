@@ -1,33 +1,33 @@
 """`maskwright train` and its subcommands."""
 
 import json as jsonlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import maskwright
 from maskwright.cli import display
-from maskwright.cli.flags import LOADING, READING_FLAGS, Command, Flag, flag, flags, with_flags
+from maskwright.cli.flags import Command, Flag, flag, flags, with_flags
+from maskwright.config.commands import ADAPT, EVERY_RUN, GENERATOR, PLAIN_TEXT, TASK, Selection
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.evaluation import FewShotEvalSettings
 from maskwright.config.model import ModelSettings
-from maskwright.config.option import COLUMNS, Option
+from maskwright.config.option import COLUMNS
 from maskwright.config.pretraining import SIZES, PretrainSettings
 from maskwright.config.training import (
     DEFAULT_FEWSHOT_MODEL,
-    AdaptSettings,
     EncoderSettings,
     FewShotSettings,
-    GeneratorSettings,
+    PairColumns,
     PreferSettings,
-    TaskColumns,
-    TaskSettings,
 )
 from maskwright.text import amounts
 from maskwright.train import processes
 
 if TYPE_CHECKING:
+    from maskwright.jobs.resumable import Progress
     from maskwright.train.runs import TrainingJob
     from maskwright.train.spec import TrainingResult
 
@@ -36,28 +36,18 @@ train = typer.Typer(help="Train a model on your own corpus.\n\nExample: maskwrig
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A corpus, in any format that synth reads.")]
 Output = Annotated[str, flag("The folder for the model.", "-o", "--output", metavar="DIR")]
 Json = Annotated[bool, flag("Print the figures and each row's result as JSON.", "--json")]
-Sources = Annotated[list[str] | None, flag("The column to write from (source). May repeat.", panel=COLUMNS)]
-Target = Annotated[str | None, flag("The column to learn to write (target).", panel=COLUMNS)]
-
-_PLAIN_TEXT = flags(CorpusSettings, "tokens_column", text_column="The column to train on. May repeat.")
-_SHARED = [
-    Flag("validation", str, None, Option("Rows to validate on. Without it, some are held out.", metavar="FILE")),
-    Flag("force", bool, False, Option("Replace a finished model, and discard a stopped run that had other settings.")),
-    *READING_FLAGS,
-    *flags(ModelSettings, precision="auto, fp32 or bf16."),
-    *LOADING,
-]
 
 
-def _subcommand(*groups: Sequence[Flag]) -> Callable[[Command], Command]:
-    return lambda command: train.command()(with_flags(*groups, _SHARED)(command))
+def _subcommand(*groups: Selection | list[Flag]) -> Callable[[Command], Command]:
+    entries = (flags(own.kind, *own.names, **own.helps) if isinstance(own, Selection) else own for own in groups)
+    return lambda command: train.command()(with_flags(*entries)(command))
 
 
-def _defaults_by(name: str, entries: Sequence[Flag]) -> list[Flag]:
+def _defaults_by(name: str, entries: list[Flag]) -> list[Flag]:
     return [entry._replace(option=replace(entry.option, shown_default=f"by {name}")) for entry in entries]
 
 
-@_subcommand(flags(AdaptSettings), _PLAIN_TEXT)
+@_subcommand(*ADAPT)
 def adapt(data: Data, output: Output, **options: Any) -> None:
     """Continue masked training on your corpus, so that the model writes in its words.
 
@@ -65,34 +55,22 @@ def adapt(data: Data, output: Output, **options: Any) -> None:
 
     Example: maskwright train adapt notes.jsonl -o adapted --max-minutes 30
     """
-    from maskwright.train.finetuning import adapt
-
-    _run(data, output, options, lambda job: adapt(job, AdaptSettings.among(options)))
+    _run(output, lambda progress: maskwright.adapt(data, output, progress=progress, **options))
 
 
-@_subcommand(
-    flags(GeneratorSettings, sequence_length="Tokens of source and target together. By default, all that fit."),
-    flags(GeneratorSettings),
-)
-def generator(
-    data: Data, output: Output, source_column: Sources = None, target_column: Target = None, **options: Any
-) -> None:
+@_subcommand(*GENERATOR)
+def generator(data: Data, output: Output, **options: Any) -> None:
     """Fine-tune a masked model to write a target from a source, for `maskwright generate`.
 
     The same command resumes a stopped run.
 
     Example: maskwright train generator pairs.jsonl -o question-writer --source-column answer --source-column passage
     """
-    from maskwright.train.finetuning import generator
-
-    settings = GeneratorSettings.among(options)
-    _run(data, output, options, lambda job: generator(job, source_column or [], target_column, settings))
+    _run(output, lambda progress: maskwright.train_generator(data, output, progress=progress, **options))
 
 
-@_subcommand(flags(PreferSettings), _PLAIN_TEXT)
-def prefer(
-    data: Data, output: Output, source_column: Sources = None, target_column: Target = None, **options: Any
-) -> None:
+@_subcommand(flags(PairColumns), flags(PreferSettings), PLAIN_TEXT, *EVERY_RUN)
+def prefer(data: Data, output: Output, **options: Any) -> None:
     """Path selection*: teach a model to prefer the better of two decoding paths.
 
     A generator learns from pairs, and any other masked model from plain text.
@@ -101,8 +79,8 @@ def prefer(
     """
     from maskwright.train.finetuning import prefer
 
-    settings = PreferSettings.among(options)
-    _run(data, output, options, lambda job: prefer(job, source_column or [], target_column, settings))
+    columns, settings = PairColumns.among(options), PreferSettings.among(options)
+    _run_job(data, output, options, lambda job: prefer(job, columns.source_column, columns.target_column, settings))
 
 
 @_subcommand(
@@ -110,6 +88,7 @@ def prefer(
     flags(EncoderSettings, sequence_length="Tokens of a sentence to train on."),
     flags(EncoderSettings),
     flags(CorpusSettings, text_column="For discourse: the column with the documents."),
+    *EVERY_RUN,
 )
 def encoder(
     data: Data,
@@ -128,14 +107,15 @@ def encoder(
     from maskwright.train.encoders.run import encoder
 
     settings = EncoderSettings.with_defaults(options)
-    _run(data, output, options, lambda job: encoder(job, settings, title_column, source_column, target_column))
+    _run_job(data, output, options, lambda job: encoder(job, settings, title_column, source_column, target_column))
 
 
 @_subcommand(
     _defaults_by("--size", flags(PretrainSettings, *dict.fromkeys(name for own in SIZES.values() for name in own))),
     flags(PretrainSettings),
     flags(ModelSettings, model="Continue from this encoder, in place of a new one."),
-    _PLAIN_TEXT,
+    PLAIN_TEXT,
+    *EVERY_RUN,
 )
 def pretrain(
     data: Data,
@@ -152,16 +132,10 @@ def pretrain(
     from maskwright.train.pretraining.run import pretrain
 
     settings = PretrainSettings.sized(options, options.get("model"))
-    _run(data, output, options, lambda job: pretrain(job, settings, packed))
+    _run_job(data, output, options, lambda job: pretrain(job, settings, packed))
 
 
-@_subcommand(
-    flags(TaskColumns),
-    flags(CorpusSettings, "tokens_column", "tags_column", "outside_tag"),
-    flags(ModelSettings, model="The encoder to start from. The default depends on the kind and on --language."),
-    flags(TaskSettings, sequence_length="Tokens in a sequence: 128, or 384 for span and 512 for choice."),
-    flags(TaskSettings),
-)
+@_subcommand(*TASK)
 def task(data: Data, output: Output, json: Json = False, **options: Any) -> None:
     """Train a classifier or a tagger for `maskwright predict`, from as few as 50 rows, and score it.
 
@@ -169,13 +143,10 @@ def task(data: Data, output: Output, json: Json = False, **options: Any) -> None
 
     Example: maskwright train task messages.csv -o intents --kind classify
     """
-    from maskwright.eval.task_scores import score_task
-    from maskwright.train.tasks.run import task
-
-    _run(data, output, options, lambda job: task(job, options, score_task), json)
+    _run(output, lambda progress: maskwright.train_task(data, output, progress=progress, **options), json)
 
 
-@_subcommand(flags(FewShotSettings), flags(FewShotEvalSettings), _PLAIN_TEXT)
+@_subcommand(flags(FewShotSettings), flags(FewShotEvalSettings), PLAIN_TEXT, *EVERY_RUN)
 def fewshot(
     data: Data,
     output: Output,
@@ -195,22 +166,30 @@ def fewshot(
         return evaluate(*arguments)
 
     settings, evaluation = FewShotSettings.among(options), FewShotEvalSettings.among(options)
-    _run(data, output, options | {"model": model}, lambda job: fewshot(job, settings, evaluation, evaluate), json)
+    _run_job(data, output, options | {"model": model}, lambda job: fewshot(job, settings, evaluation, evaluate), json)
 
 
-def _run(
+def _run_job(
     data: str,
     output: str,
     options: dict[str, Any],
     work: Callable[["TrainingJob"], "TrainingResult | None"],
     json: bool = False,
 ) -> None:
-    from maskwright.eval.metrics.intervals import as_json
-    from maskwright.train.runs import TrainingJob
+    from maskwright.train.runs import open_job
 
-    reading, model, force = CorpusSettings.among(options), ModelSettings.among(options), "force" in options
+    def run(progress: "Progress") -> "TrainingResult | None":
+        with open_job(data, output, options, progress) as job:
+            return work(job)
+
+    _run(output, run, json)
+
+
+def _run(output: str, work: Callable[["Progress"], "TrainingResult | None"], json: bool = False) -> None:
+    from maskwright.eval.metrics.intervals import as_json
+
     with display.progress(quiet=not processes.is_main()) as progress:
-        outcome = work(TrainingJob(data, options.get("validation"), output, reading, model, progress, force))
+        outcome = work(progress)
     if not outcome:
         return
     if scores := outcome.scores:
@@ -226,7 +205,5 @@ def _run(
         f"The validation loss went from {outcome.loss_before:.3f} to {outcome.best_loss:.3f}, "
         f"at step {outcome.best_step:,}."
     )
-    for warning in scores.warnings if scores else ():
+    for warning in outcome.warnings:
         display.say(f"Warning: {warning}")
-    if outcome.best_loss >= outcome.loss_before and not scores:
-        display.say("Warning: the validation loss did not improve. Try a lower --learning-rate, or more rows.")

@@ -12,9 +12,15 @@ LINEAR, SEEDS = "linear", 3
 DEFAULT_FLUENCY_MODEL = "openai-community/gpt2"
 # For each language, in order of preference. The first that did not check the rows is used.
 DEFAULT_JUDGES = {"en": ("cross-encoder/nli-deberta-v3-xsmall", "facebook/bart-large-mnli")}
-USEFULNESS = "Whether the rows help"
-_usefulness = partial(option, panel=USEFULNESS)
+_usefulness = partial(option, panel="Whether the rows help")
 _evaluation = partial(option, panel="Evaluation")
+
+
+@dataclass(frozen=True)
+class ReportFiles(Settings):
+    test: str | None = _usefulness(
+        None, "Train on real rows, synthetic rows and both, and test on this.", metavar="FILE"
+    )
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,20 @@ _column = partial(option, panel=COLUMNS)
 
 
 @dataclass(frozen=True)
+class RunSettings(Settings):
+    validation: str | None = option(None, "Rows to validate on. Without it, some are held out.", metavar="FILE")
+    force: bool = option(False, "Replace a finished model, and discard a stopped run that had other settings.")
+
+
+@dataclass(frozen=True)
+class PairColumns(Settings):
+    source_column: tuple[str, ...] = _column(
+        (), "The column to write from. May repeat.", strings, shown_default="source"
+    )
+    target_column: str | None = _column(None, "The column to learn to write.", shown_default="target")
+
+
+@dataclass(frozen=True)
 class OptimiserSettings(Settings):
     warmup: float = _optimiser(0.06, "Share of the run in which the learning rate rises.", number(0, 0.99))
     schedule: str = _optimiser("linear", "The decay after warm-up: linear or cosine.", choice(["linear", "cosine"]))

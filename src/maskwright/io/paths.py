@@ -14,13 +14,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from maskwright.errors import OutputError, quote
+from maskwright.errors import OptionError, OutputError, quote
 from maskwright.io.formats.plain import is_text_file
-from maskwright.io.rows import InputPath
+from maskwright.io.rows import InputPath, Source
 
 
 @contextmanager
-def open_input(name: str | InputPath) -> Iterator[InputPath]:
+def open_input(name: Source) -> Iterator[InputPath]:
     """The input as a path that can be read twice. A stream is first copied to a temporary file."""
     if isinstance(name, InputPath):
         yield name
@@ -35,6 +35,12 @@ def open_input(name: str | InputPath) -> Iterator[InputPath]:
         with copy.open("wb") as target, open(stream, "rb", closefd=name != "-") as source:
             shutil.copyfileobj(source, target)
         yield InputPath(copy, "standard input" if name == "-" else name)
+
+
+def output_name(output: object) -> str:
+    if not isinstance(output, str | os.PathLike):
+        raise OptionError(f"output must be a path; got a {type(output).__name__}.")
+    return os.fspath(output)
 
 
 class Output:

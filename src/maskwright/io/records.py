@@ -14,7 +14,7 @@ from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.fields import TokenField
 from maskwright.io.paths import open_input
-from maskwright.io.rows import Reader
+from maskwright.io.rows import Reader, Source
 from maskwright.io.textfile import TextFile
 from maskwright.result import Span
 from maskwright.text.classes import Label
@@ -37,7 +37,7 @@ class Records(NamedTuple):
     has_spans: bool
 
 
-def read_records(name: str, settings: CorpusSettings) -> Records:
+def read_records(name: Source, settings: CorpusSettings) -> Records:
     with open_corpus(name, settings) as corpus:
         rows = [_to_record(item) for item in corpus.parsed_rows() if isinstance(item, ParsedRow)]
         if not rows:
@@ -46,7 +46,7 @@ def read_records(name: str, settings: CorpusSettings) -> Records:
         return Records(corpus.reader.name, rows, corpus.rewritten_columns, has_spans)
 
 
-def read_texts(name: str, settings: CorpusSettings) -> list[str]:
+def read_texts(name: Source, settings: CorpusSettings) -> list[str]:
     """The text of each row and text column."""
     with open_corpus(name, settings) as corpus:
         return list(iter_texts(corpus))
@@ -56,7 +56,7 @@ def iter_texts(corpus: Corpus) -> Iterator[str]:
     return (passage.text for item in corpus.parsed_rows() if isinstance(item, ParsedRow) for passage in item.passages)
 
 
-def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
+def read_pairs(name: Source, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
     """For each row, its source texts followed by its target text."""
     flags = ["--source-column" for _ in sources] + ["--target-column"]
     with open_corpus(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
@@ -64,15 +64,19 @@ def read_pairs(name: str, settings: CorpusSettings, sources: Sequence[str], targ
 
 
 @contextmanager
-def open_corpus(name: str, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
+def open_corpus(name: Source, settings: CorpusSettings, flags: Sequence[str] = ()) -> Iterator[Corpus]:
     with open_reader(name, settings) as reader:
         yield Corpus(reader, formats.sink_class("jsonl"), flags)
 
 
 @contextmanager
-def open_reader(name: str, settings: CorpusSettings) -> Iterator[Reader]:
+def open_reader(name: Source, settings: CorpusSettings) -> Iterator[Reader]:
     try:
         with open_input(name) as location:
+            if location.is_frame:  # these options describe the files that are read beside it
+                settings = replace(
+                    settings, input_format=None, encoding=None, delimiter=None, header_row=None, sheet=None
+                )
             yield formats.make_reader(formats.input_format(location, settings), location, settings)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error

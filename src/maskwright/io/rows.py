@@ -47,6 +47,16 @@ class InputPath:
     name: str  # as shown in messages
     is_frame: bool = False  # it is a copy of a table in memory, in which a null is a missing value
 
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = str | InputPath  # a name that the user gave, or the copy of a table in memory
+
+
+def path_of(source: Source) -> Path:
+    return source.path if isinstance(source, InputPath) else Path(source).expanduser()
+
 
 class Reader(ABC):
     """Reads one format. `rows` starts from the top on each call."""

@@ -10,7 +10,7 @@ from maskwright.io.columns import Columns
 from maskwright.io.corpus import no_rows_error, refuse_row
 from maskwright.io.lifting import SEPARATOR, Several
 from maskwright.io.records import open_reader
-from maskwright.io.rows import SAMPLE_ROWS, BadRow, Reader, Row
+from maskwright.io.rows import SAMPLE_ROWS, BadRow, Reader, Row, Source
 from maskwright.text.splice import check_text
 
 T = TypeVar("T")
@@ -42,7 +42,7 @@ def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
 
 
 def read_table(
-    name: str, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[RowValues], T]]
+    name: Source, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[RowValues], T]]
 ) -> tuple[list[T], int]:
     """The parsed rows, and the number of bad rows that `skip_bad` left out."""
     with open_reader(name, settings) as reader:

@@ -1,6 +1,7 @@
-"""`synthesize` on a pandas DataFrame or a `datasets.Dataset`, which go through a temporary file as any corpus does."""
+"""A pandas DataFrame or a `datasets.Dataset` as an input. It is copied to a temporary file, and read as any corpus."""
 
 import json
+import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from typing import Any
 from maskwright.config.checks import strings
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
 from maskwright.io import jsontext
-from maskwright.io.rows import InputPath
+from maskwright.io.rows import InputPath, Source
 from maskwright.jobs.summary import Summary, describe_summary
 
 Run = Callable[[InputPath, str], Summary]
@@ -19,42 +20,63 @@ Run = Callable[[InputPath, str], Summary]
 ROW_PLACE = "_maskwright_row"  # a column that tells which row of the frame a new row is from
 
 
-def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], run: Run) -> Any:
-    """Without an output, a new frame of the same kind. Otherwise the summary. `run` reads `options` when called."""
-    is_dataset = hasattr(frame, "features") and not hasattr(frame, "iloc")
-    if not (is_dataset or hasattr(frame, "itertuples")):
-        raise InputError(f"The input must be a path, a DataFrame or a Dataset; got a {type(frame).__name__}.")
-    for name in ("input_format", *["output_format"] * (output is None)):
-        if options.get(name):
-            raise OptionError(f"{name} is for a file, and not for a {type(frame).__name__}. Leave it out.")
-    with _scratch("parquet" if is_dataset else "jsonl") as (source, target):
-        if is_dataset:
-            import pyarrow.parquet as pq
+@contextmanager
+def as_source(data: Any, role: str = "") -> Iterator[Source]:
+    """Yields a path as it is, and a frame as a temporary copy. `role` tells several frames apart in messages."""
+    if isinstance(data, str | os.PathLike):
+        yield os.fspath(data)
+    else:
+        with _copied(data, role) as copy:
+            yield copy
 
-            pq.write_table(frame.with_format("arrow")[:], source)
-        else:
-            _write_rows(frame, source, output is None)
-            if options.get("columns") and not output:
-                options["columns"] = [*strings("columns", options["columns"]), ROW_PLACE]
-        summary = run(InputPath(source, f"The {type(frame).__name__}", is_frame=True), output or str(target))
+
+def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], run: Run) -> Any:
+    """Returns the summary or, without an output, a new frame of the same kind. `run` reads `options` when called."""
+    with_places = output is None and not _is_dataset(frame)
+    with _copied(frame, with_places=with_places) as source:
+        for name in ("input_format", *["output_format"] * (output is None)):
+            if options.get(name):
+                raise OptionError(f"{name} is for a file, and not for a {type(frame).__name__}. Leave it out.")
+        if with_places and options.get("columns"):
+            options["columns"] = [*strings("columns", options["columns"]), ROW_PLACE]
+        target = source.path.with_stem("output")
+        summary = run(source, output or str(target))
         if output:
             return summary
         for line in describe_summary(summary, "")[1:]:
             if not line.startswith("The skipped rows"):
                 warnings.warn(line, MaskwrightWarning, stacklevel=3)
-        return type(frame)(pq.read_table(target)) if is_dataset else _read_frame(frame, target)
+        if with_places:
+            return _read_frame(frame, target)
+        import pyarrow.parquet as pq
+
+        return type(frame)(pq.read_table(target))
+
+
+def _is_dataset(frame: Any) -> bool:
+    return hasattr(frame, "features") and hasattr(frame, "num_rows") and not hasattr(frame, "iloc")
 
 
 @contextmanager
-def _scratch(extension: str) -> Iterator[tuple[Path, Path]]:
+def _copied(frame: Any, role: str = "", with_places: bool = False) -> Iterator[InputPath]:
+    kind = type(frame).__name__
+    if not (_is_dataset(frame) or hasattr(frame, "itertuples")):
+        raise InputError(f"{role or 'The input'} must be a path, a pandas DataFrame or a Dataset; got a {kind}.")
     with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
-        yield Path(folder, f"input.{extension}"), Path(folder, f"output.{extension}")
+        path = Path(folder, "input.parquet" if _is_dataset(frame) else "input.jsonl")
+        if _is_dataset(frame):
+            import pyarrow.parquet as pq
+
+            pq.write_table(frame.with_format("arrow")[:], path)
+        else:
+            _write_rows(frame, path, with_places)
+        yield InputPath(path, f"The {kind} ({role})" if role else f"The {kind}", is_frame=True)
 
 
 def _write_rows(frame: Any, path: Path, with_places: bool) -> None:
     names = list(map(str, frame.columns))
-    for name in (name for name in names if names.count(name) > 1):
-        raise InputError(f"The DataFrame has two columns named {quote(name)}. Rename one.")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"The DataFrame has two columns named {quote(repeated[0])}. Rename one.")
     with path.open("w", encoding="utf-8") as file:
         for place, cells in enumerate(frame.itertuples(index=False, name=None)):
             row = dict(zip(names, map(_plain, cells), strict=True)) | ({ROW_PLACE: place} if with_places else {})

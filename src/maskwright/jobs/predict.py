@@ -102,7 +102,7 @@ class Predicting(ResumableJob[DecodeSettings]):
         """For each row, its value and confidence as the resume file holds them."""
         made = []
         for item, found in zip(chunk, self._predictor([[text for text, _ in i.passages] for i in chunk]), strict=True):
-            value, confidence = found.value, found.confidence and round(found.confidence, 4)
+            value, confidence = found.value, found.rounded_confidence
             if self.kind == "tag":
                 spans = zip(value, found.shares, strict=True)
                 value = [[span.start, span.end, span.label, round(own, 4)] for span, own in spans]

@@ -30,6 +30,10 @@ class Prediction(NamedTuple):
     confidence: float | None
     shares: Sequence[float] = ()  # the probability of each class, or of each span
 
+    @property
+    def rounded_confidence(self) -> float | None:
+        return self.confidence and round(self.confidence, 4)
+
 
 class Predictor:
     def __init__(self, model: Any, tokenizer: Any, kind: str, record: TaskRecord) -> None:

@@ -19,13 +19,17 @@ def predict(
     texts: str | Iterable[str | Sequence[str]],
     *,
     model: str | os.PathLike[str],
+    confidence: bool = False,
     device: str = "auto",
     trust_remote_code: bool = False,
 ) -> Any:
-    """What a model from `maskwright train task` predicts for a text, or for each of many.
+    """Returns what a model from `train_task` predicts for a text, or a list of that for many.
 
     A classifier gives a label, or a list of them if it was trained on such lists. A tagger gives a tuple of `Span`.
     For a model that reads two texts, give a list of pairs. The last model that was used stays loaded.
+
+    With `confidence`, each prediction is a pair of that value and its confidence from 0 to 1, as in the command's
+    column. A tagger's is that of its least certain decision in the text, and a regressor's is None.
     """
     settings = ModelSettings.from_options({"model": model, "device": device, "trust_remote_code": trust_remote_code})
     one, most = isinstance(texts, str), 1 if kind_of(settings.model, read_config(settings)) == "tag" else 2
@@ -33,9 +37,9 @@ def predict(
     rows = for_each_text(one, range(len(given)), lambda index: _row(given[index], most))
     config = Path(settings.model, "config.json")
     predictor = _load(settings, config.stat().st_mtime_ns if config.exists() else 0)
-    found = [
-        each.value for chunk in chunks(["".join(row) for row in rows]) for each in predictor([rows[i] for i in chunk])
-    ]
+    batches = chunks(["".join(row) for row in rows])
+    predictions = (each for batch in batches for each in predictor([rows[index] for index in batch]))
+    found = [(each.value, each.rounded_confidence) if confidence else each.value for each in predictions]
     return found[0] if one else found
 
 

@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from maskwright.errors import InputError
+from maskwright.io.rows import Source
 from maskwright.text.seeds import text_key
 
 MIN_ROWS = 4
@@ -26,7 +27,7 @@ class Split(NamedTuple, Generic[T]):
 def hold_out(
     rows: Sequence[T],
     validation: Sequence[T] | None,
-    name: str,
+    name: Source,
     text_of: Callable[[T], str] = str,
     characters: int = _HELD_OUT_CHARACTERS,
 ) -> Split[T]:

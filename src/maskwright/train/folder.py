@@ -12,6 +12,7 @@ from typing import Any
 from maskwright.config.option import Settings
 from maskwright.errors import OutputError
 from maskwright.io.paths import Output, write_atomically
+from maskwright.io.rows import Source, path_of
 from maskwright.jobs import manifest
 
 FORMAT_VERSION = 1
@@ -27,10 +28,10 @@ class RunFolder:
         self._draft = self.path / "model.partial"
 
     @contextmanager
-    def locked(self, header: dict[str, Any], inputs: Collection[str], force: bool) -> Iterator[None]:
+    def locked(self, header: dict[str, Any], inputs: Collection[Source], force: bool) -> Iterator[None]:
         """Lock the folder for a run, or raise if it must not be written. Nothing in it changes before `begin`."""
         for source in inputs:
-            self._output.check(Path(source).expanduser())
+            self._output.check(path_of(source))
         with self._output.locked():
             ours = self.record.exists() or self._resume.exists()
             if self.path.is_file() or (self.path.exists() and not ours and any(self.path.iterdir())):

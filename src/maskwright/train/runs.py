@@ -1,8 +1,8 @@
 """A training run from start to end. It validates the input before importing torch, so that errors are fast."""
 
 import os
-from collections.abc import Collection, Sequence
-from contextlib import nullcontext
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -11,10 +11,12 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import ModelSettings
 from maskwright.config.option import hash_of
 from maskwright.config.revisions import pinned_to, revisions_in
-from maskwright.config.training import TrainSettings
+from maskwright.config.training import RunSettings, TrainSettings
 from maskwright.errors import InputError, OptionError, require
-from maskwright.io.paths import explain_os_errors
+from maskwright.io.paths import explain_os_errors, output_name
 from maskwright.io.records import read_texts
+from maskwright.io.rows import Source
+from maskwright.jobs.frames import as_source
 from maskwright.jobs.resumable import Progress
 from maskwright.train import processes
 from maskwright.train.examples import Split, hold_out
@@ -53,8 +55,8 @@ class _RowsInMemory:
 class TrainingJob:
     """The arguments that every `train` command takes."""
 
-    data: str
-    validation: str | None
+    data: Source
+    validation: Source | None
     output: str
     reading: CorpusSettings
     model: ModelSettings
@@ -62,7 +64,7 @@ class TrainingJob:
     force: bool
 
     @property
-    def inputs(self) -> list[str]:
+    def inputs(self) -> list[Source]:
         return [name for name in (self.data, self.validation) if name]
 
     def train(self, spec: TrainingSpec, data: Rows | TrainingData, settings: TrainSettings) -> TrainingResult | None:
@@ -74,6 +76,17 @@ class TrainingJob:
         return hold_out(texts, read_texts(self.validation, self.reading) if self.validation else None, self.data)
 
 
+@contextmanager
+def open_job(data: Any, output: Any, options: Mapping[str, Any], progress: Progress | None) -> Iterator[TrainingJob]:
+    """Yields the job for these arguments. A DataFrame or a Dataset can be read until the block ends."""
+    run, reading, model = RunSettings.among(options), CorpusSettings.among(options), ModelSettings.among(options)
+    folder = output_name(output)
+    with ExitStack() as stack:
+        source = stack.enter_context(as_source(data))
+        validation = None if run.validation is None else stack.enter_context(as_source(run.validation, "validation"))
+        yield TrainingJob(source, validation, folder, reading, model, progress or (lambda *_: None), run.force)
+
+
 def train(
     spec: TrainingSpec,
     data: Rows | TrainingData,
@@ -81,7 +94,7 @@ def train(
     model: ModelSettings,
     settings: TrainSettings,
     progress: Progress,
-    inputs: Collection[str] = (),
+    inputs: Collection[Source] = (),
     force: bool = False,
 ) -> TrainingResult | None:
     """`inputs` are paths that the output must not overwrite. Only the first process returns an outcome."""
@@ -122,6 +135,7 @@ def train(
             return None
         step_seconds = run.working_seconds + run.waiting_seconds
         outcome = TrainingResult(
+            folder=str(folder.path),
             steps=run.step,
             resumed=resumed,
             best_step=run.best_step,

@@ -1,7 +1,7 @@
 """What a run trains, and its results."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 class Scores:
     """The trained model's scores on held-out rows."""
 
-    header: Sequence[str]
-    table: Sequence[Sequence[str]]
+    header: Sequence[str] = field(repr=False)
+    table: Sequence[Sequence[str]] = field(repr=False)
     note: str
     figures: dict[str, Any]  # the table's numbers, for JSON
-    items: Any  # a result for each row. It may contain users' text, so it is not saved with the model.
+    items: Any = field(repr=False)  # a result for each row. It may hold users' text, so it is not saved with the model.
     warnings: Sequence[str] = ()
 
 
@@ -36,6 +36,9 @@ class TrainingSpec:
 
 @dataclass(frozen=True)
 class TrainingResult:
+    """What a training run did. The losses and the scores are those of the validation rows."""
+
+    folder: str
     steps: int
     resumed: int  # steps that an earlier run had done
     best_step: int  # the step whose weights are kept
@@ -47,7 +50,16 @@ class TrainingResult:
     notes: list[str]
     scores: Scores | None
 
+    @property
+    def warnings(self) -> Sequence[str]:
+        """The reasons to doubt that the model is of use."""
+        if self.scores:
+            return self.scores.warnings
+        if self.best_loss >= self.loss_before:
+            return ["the validation loss did not improve. Try a lower --learning-rate, or more rows."]
+        return []
+
     def record(self) -> dict[str, Any]:
         """The `outcome` of training.json."""
-        facts = {name: value for name, value in vars(self).items() if name != "scores"}
+        facts = {name: value for name, value in vars(self).items() if name not in ("folder", "scores")}
         return facts | ({"figures": self.scores.figures} if self.scores else {})

@@ -70,6 +70,15 @@ def as_json(value: Any) -> Any:
     return [as_json(inner) for inner in value] if isinstance(value, list) else value
 
 
+def from_json(value: Any) -> Any:
+    """Undoes `as_json`."""
+    if not isinstance(value, dict):
+        return value
+    if tuple(value) == Estimate._fields and isinstance(value["low"], float):
+        return Estimate(**value)
+    return {key: from_json(inner) for key, inner in value.items()}
+
+
 def mean_of_means(groups: Sequence[np.ndarray]) -> Estimate:
     """The unweighted mean of the groups' means. Rows are resampled within their group."""
     rng = np.random.default_rng(0)

@@ -38,7 +38,6 @@ _BATCH_CHARACTERS = 8000
 @dataclass(frozen=True)
 class Report:
     figures: dict[str, Any]  # what `--json` prints
-    names: dict[str, str]  # the display name of each similarity metric
     rouge_l: list[float]  # the score of each row that has text
     runs: list[int]  # each row's longest shared run
 
@@ -84,6 +83,7 @@ def measure(
         "rows": {"original": len(pairs.original.rows), "synthetic": len(pairs.sources), "sampled": len(sample)},
         "paired_by": pairs.by,
         **{name: figure.value for name, figure in estimates.items()},
+        "names": similarity.names,
         "intervals": {name: [figure.low, figure.high] for name, figure in estimates.items()},
         "fluency": {
             "perplexity": _original_and_synthetic(perplexity, paired_losses, sampled),
@@ -111,7 +111,7 @@ def measure(
         figures["signatures"]["test"] = figures["test"].pop("signature")
     if not settings.quotes:
         _remove_quotes(figures)
-    return Report(figures, similarity.names, tables["rouge_l"][:, 0].tolist(), [len(leak.run) for leak in row_leaks])
+    return Report(figures, tables["rouge_l"][:, 0].tolist(), [len(leak.run) for leak in row_leaks])
 
 
 def _remove_quotes(figures: dict[str, Any]) -> None:

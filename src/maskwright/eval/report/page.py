@@ -27,7 +27,7 @@ class _Segment(NamedTuple):
 def page(report: Report, pairs: Pairs, quotes: bool) -> str:
     figures = report.figures
     leakage, test = figures["leakage"], figures.get("test")
-    scores = {name: score for name, score in similarity_scores(figures, report.names).items() if name != "BLEU"}
+    scores = {name: score for name, score in similarity_scores(figures).items() if name != "BLEU"}
     shares = {key.replace("_", " "): leakage[key]["share"] for key in ("rare_words", "numbers", "addresses", "names")}
     runs = plots.histogram(report.runs, "Longest shared run, words", integers=True)
     images = {
@@ -54,7 +54,7 @@ def page(report: Report, pairs: Pairs, quotes: bool) -> str:
         original=pairs.original.name if quotes else "the original",
         synthetic=pairs.synthetic.name,
         figures=figures,
-        sections=sections(figures, report.names),
+        sections=sections(figures),
         images={key: [(alt, base64.b64encode(png).decode()) for alt, png in group] for key, group in images.items()},
         examples=examples,
     )

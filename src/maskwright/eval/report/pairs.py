@@ -10,7 +10,7 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.provenance import Meta, source_column
 from maskwright.io.records import Record, Records, read_records
-from maskwright.io.rows import match_column
+from maskwright.io.rows import Source, match_column, path_of
 from maskwright.text.classes import LabelScheme, check_learnable
 
 _MIN_ROWS = 10  # in each file, for --test
@@ -36,9 +36,9 @@ class Pairs:
         return not any(row.label for row in self.test)
 
 
-def read_pairs(real_file: str, synthetic_file: str, test: str | None, flags: dict[str, Any]) -> Pairs:
+def read_pairs(real_file: Source, synthetic_file: Source, test: Source | None, flags: dict[str, Any]) -> Pairs:
     """A reading flag that is not given defaults to its value in the synthetic file's meta file."""
-    stored = Meta.beside(synthetic_file)
+    stored = Meta.beside(str(path_of(synthetic_file)))
     meta, entry = stored.settings, stored.model.get("checker")
     checker = str(entry["name"]) if isinstance(entry, dict) and "name" in entry else None
     known = {name: meta[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if meta.get(name)}

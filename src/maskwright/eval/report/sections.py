@@ -28,17 +28,17 @@ class Section(NamedTuple):
     note: str = ""
 
 
-def similarity_scores(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Estimate]:
-    return {name: Estimate(figures[key], *figures["intervals"][key]) for key, name in names.items()}
+def similarity_scores(figures: dict[str, Any]) -> dict[str, Estimate]:
+    return {name: Estimate(figures[key], *figures["intervals"][key]) for key, name in figures["names"].items()}
 
 
-def sections(figures: dict[str, Any], names: dict[str, str]) -> dict[str, Section]:
+def sections(figures: dict[str, Any]) -> dict[str, Section]:
     rows, leakage, diversity = figures["rows"], figures["leakage"], figures["diversity"]
     similarity_note, fluency_note = "Words that were never masked raise all of these.", ""
     if rows["sampled"] < rows["synthetic"]:
         similarity_note += f" BERTScore is from a sample of {rows['sampled']:,} rows."
         fluency_note = f"Perplexity is from a sample of {rows['sampled']:,} rows."
-    scores = similarity_scores(figures, names)
+    scores = similarity_scores(figures)
     tables = {
         "similarity": Section(
             "Similarity to the original",

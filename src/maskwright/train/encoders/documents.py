@@ -12,6 +12,7 @@ from maskwright.errors import InputError
 from maskwright.io.formats import extension
 from maskwright.io.formats.plain import LinesReader
 from maskwright.io.records import open_corpus
+from maskwright.io.rows import Source
 from maskwright.text.outline import Block, blocks_of, sentences_of
 
 _DOCUMENT_FILES = (".md", ".markdown", ".txt", ".text", ".wiki")
@@ -33,9 +34,9 @@ class Documents(NamedTuple):
     without_headings: int
 
 
-def read_documents(name: str, settings: CorpusSettings, title_column: str | None) -> Documents:
+def read_documents(name: Source, settings: CorpusSettings, title_column: str | None) -> Documents:
     """A row is a document, and so is a whole file of plain text."""
-    if extension(name) in _DOCUMENT_FILES and not (settings.input_format or settings.text_column):
+    if extension(str(name)) in _DOCUMENT_FILES and not (settings.input_format or settings.text_column):
         settings = replace(settings, input_format="text")
     with open_corpus(name, settings) as corpus:
         column = corpus.columns.require(title_column, "--title-column") if title_column else corpus.columns.get("title")

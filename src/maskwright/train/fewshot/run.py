@@ -1,12 +1,12 @@
 """`train fewshot`: read its files and start the run."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maskwright.config.evaluation import FewShotEvalSettings
 from maskwright.config.training import FewShotSettings
 from maskwright.errors import InputError, OptionError, require
+from maskwright.io.rows import path_of
 from maskwright.train.examples import hold_out
 from maskwright.train.fewshot.eval_tasks import EvalTask, read_eval_tasks, read_instructions, select_tasks
 from maskwright.train.fewshot.training_tasks import excerpts_of
@@ -55,6 +55,6 @@ def _instances(job: TrainingJob, names: Sequence[str]) -> tuple[list[str], Rows]
     """The full names of the chosen tasks, and their instances."""
     if job.validation:
         raise OptionError("--cross-task holds out instances of its own tasks, and takes no --validation.")
-    tasks = select_tasks(read_instructions(Path(job.data).expanduser()), names)
+    tasks = select_tasks(read_instructions(path_of(job.data)), names)
     rows = [(task.instruction, *question.shot) for task in tasks for question in task.questions[: job.reading.limit]]
     return [task.name for task in tasks], hold_out(rows, None, job.data, lambda row: row[1])

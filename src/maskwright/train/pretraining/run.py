@@ -1,14 +1,13 @@
 """`train pretrain`: pack the corpus and start the run."""
 
-import os
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maskwright.config.pretraining import PretrainSettings
 from maskwright.errors import MaskwrightError, OutputError
 from maskwright.io.paths import Output
+from maskwright.io.rows import path_of
 from maskwright.train import processes
 from maskwright.train.folder import RunFolder
 from maskwright.train.pretraining.packing import Documents, PackedCorpus
@@ -28,7 +27,7 @@ def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = 
         raise OutputError(f"--packed {packed} and the output {job.output} must not contain each other.")
     for name in job.inputs:
         for output in (Output(job.output), cache):
-            output.check(Path(os.path.expanduser(name)))
+            output.check(path_of(name))
     with ExitStack() as stack:
         documents = Documents(job, stack)
         corpus = PackedCorpus(cache.path, bool(packed), documents, settings, job.model.trust_remote_code, job.progress)

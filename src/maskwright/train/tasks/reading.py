@@ -14,6 +14,7 @@ from maskwright.io.corpus import ParsedRow, no_rows_error
 from maskwright.io.fields import TokenField
 from maskwright.io.provenance import Meta, source_column
 from maskwright.io.records import open_corpus, open_reader
+from maskwright.io.rows import Source, path_of
 from maskwright.io.tables import RowValues, first_rows, read_table
 from maskwright.io.unnamed_offsets import find_offsets
 from maskwright.model.task_record import TaskRecord
@@ -31,15 +32,16 @@ class TaskFile(NamedTuple):
 
 
 def read_task(
-    name: str, reading: CorpusSettings, kind: str, named: TaskColumns, classes: Collection[str] | None
+    name: Source, reading: CorpusSettings, kind: str, named: TaskColumns, classes: Collection[str] | None
 ) -> TaskFile:
     """For a validation file, `classes` has those of the training rows."""
     reading = replace(reading, selection="questions" if kind == "span" else "accepted")
     found = _read_tagged(name, reading, named) if kind == "tag" else _read_table(name, reading, kind, named, classes)
     if named.group_column:
         return found
-    has_column = any(entry.source for entry in found.rows)
-    return found._replace(rows=_with_real_rows(found.rows) if has_column else _from_meta(found.rows, Meta.beside(name)))
+    if any(entry.source for entry in found.rows):
+        return found._replace(rows=_with_real_rows(found.rows))
+    return found._replace(rows=_from_meta(found.rows, Meta.beside(str(path_of(name)))))
 
 
 def _with_real_rows(rows: list[SourcedRow]) -> list[SourcedRow]:
@@ -71,7 +73,7 @@ def _sourcing(named: TaskColumns, columns: Columns) -> Callable[[TaskRow, Mappin
 
 
 def _read_table(
-    name: str, reading: CorpusSettings, kind: str, named: TaskColumns, classes: Collection[str] | None
+    name: Source, reading: CorpusSettings, kind: str, named: TaskColumns, classes: Collection[str] | None
 ) -> TaskFile:
     record, values = TaskRecord(), dict[str, Any]()
 
@@ -93,7 +95,7 @@ def _read_table(
     return TaskFile(*read_table(name, reading, parser_for), record)
 
 
-def _read_tagged(name: str, reading: CorpusSettings, named: TaskColumns) -> TaskFile:
+def _read_tagged(name: Source, reading: CorpusSettings, named: TaskColumns) -> TaskFile:
     if not (reading.spans_column or reading.tokens_column or reading.tags_column):
         with open_reader(name, reading) as reader:
             names, sample = first_rows(reader)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maskwright.config.training import TaskColumns, TaskSettings
 from maskwright.errors import InputError, OptionError, require
+from maskwright.io.rows import Source
 from maskwright.model.task_record import TaskRecord
 from maskwright.train.examples import hold_out
 from maskwright.train.folder import RunFolder
@@ -137,7 +138,7 @@ def _classes(kind: str, row: TaskRow) -> set[str]:
     return {label for *_, label in row.label} if kind == "tag" else set(class_shares(row.label))
 
 
-def _check_labels(name: str, kind: str, training: Sequence[TaskRow], held_out: Sequence[TaskRow]) -> None:
+def _check_labels(name: Source, kind: str, training: Sequence[TaskRow], held_out: Sequence[TaskRow]) -> None:
     labels = {row.label for row in training}
     if not labels:
         raise InputError(f"All rows of {name} have one source, so none is left to train on. Give --validation.")
