@@ -1,12 +1,12 @@
 """Inflection: the forms that an English word may be, the same form of another, and a guess for other languages."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import simplemma
 
 from maskwright.text.characters import is_unspaced
-from maskwright.text.inflection_tables import lemminflect
 from maskwright.text.languages import Language
 
 _TAGS = {
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 def readings(word: str) -> tuple[Reading, ...]:
     """Every reading of a lower-case word. None if the dictionary lacks it."""
     found = []
-    for part, lemmas in lemminflect().getAllLemmas(word).items():
+    for part, lemmas in _lemminflect().getAllLemmas(word).items():
         for lemma in lemmas:
             tags = [tag for tag in _TAGS.get(part, ()) if word in _spellings(lemma, tag)]
             # The dictionary gives most nouns a second plural that equals the singular.
@@ -66,4 +66,9 @@ def is_other_word_in_same_form(old: str, new: str, language: Language) -> bool:
 
 
 def _spellings(lemma: str, tag: str) -> tuple[str, ...]:
-    return tuple(lemminflect().getInflection(lemma, tag, inflect_oov=False))
+    return tuple(_lemminflect().getInflection(lemma, tag, inflect_oov=False))
+
+
+def _lemminflect() -> Any:
+    """Imports lemminflect on first use, since it imports spaCy if that is installed, and spaCy imports torch."""
+    return import_module("lemminflect")
