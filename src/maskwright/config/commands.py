@@ -74,5 +74,5 @@ REPORT = [
         spans_column="With --test: the spans to learn.",
     ),
     select(CorpusSettings, *READING),
-    select(ModelSettings, "language", "device", "trust_remote_code", model="The encoder for BERTScore."),
+    select(ModelSettings, "language", "device", "trust_remote_code", model="The encoder for BERTScore, or none."),
 ]

@@ -25,7 +25,9 @@ class ReportFiles(Settings):
 
 @dataclass(frozen=True)
 class ReportSettings(Settings):
-    fluency_model: str = option(DEFAULT_FLUENCY_MODEL, "The causal model for perplexity.", model_name, panel=MODEL)
+    fluency_model: str = option(
+        DEFAULT_FLUENCY_MODEL, "The causal model for perplexity, or none.", model_name, panel=MODEL
+    )
     judge: str = option(
         "auto", "The entailment model for meaning: a name, a folder, auto or none.", model_name, panel=MODEL
     )

@@ -3,7 +3,6 @@
 import pytest
 import torch
 
-from maskwright.config.evaluation import DEFAULT_JUDGES
 from maskwright.model.entailment import EntailmentModel
 from tests.files import jsonl
 
@@ -42,9 +41,3 @@ def test_the_checker_is_never_the_judge(command, report, refusal, tmp_path, enta
     assert command("synth", "in.jsonl", "-o", "out.jsonl")[0] == 0
     assert f"model:{entailment_folder}/|" in report("in.jsonl", "out.jsonl")["signatures"]["meaning"]
     assert "cannot judge them" in refusal("report", "in.jsonl", "out.jsonl", "--judge", entailment_folder)
-
-
-def test_a_report_goes_on_without_its_default_judge(report, monkeypatch, tmp_path):
-    assert "meaning" not in report(rows(OLD), rows(NEW), "--judge", "none")
-    monkeypatch.setitem(DEFAULT_JUDGES, "en", (str(tmp_path / "absent"),))
-    assert "meaning" not in report(rows(OLD), rows(NEW))

@@ -16,15 +16,17 @@ STATISTICS: dict[str, Statistic] = {"bleu": bleu, **dict.fromkeys([*_ROUGE_NAMES
 class Similarity:
     """Gives each metric's table, with a row for each text. `STATISTICS` turns a table into a score."""
 
-    def __init__(self, references: Sequence[str], bertscore: BertScore) -> None:
+    def __init__(self, references: Sequence[str], bertscore: BertScore | None) -> None:
         self._bleu, self._meteor, self._bertscore = Bleu(references), Meteor(), bertscore
-        self.names = {"bleu": "BLEU", **_ROUGE_NAMES, "meteor": self._meteor.name, "bertscore": "BERTScore"}
+        self.names = {"bleu": "BLEU", **_ROUGE_NAMES, "meteor": self._meteor.name}
+        if bertscore:
+            self.names["bertscore"] = "BERTScore"
 
     @property
     def signatures(self) -> dict[str, str]:
         """Read this after `word_tables`, since sacrebleu has no signature until it has scored a text."""
-        others = {"meteor": self._meteor.signature, "bertscore": self._bertscore.signature}
-        return {"bleu": self._bleu.signature, "rouge": ROUGE_SIGNATURE, **others}
+        of_words = {"bleu": self._bleu.signature, "rouge": ROUGE_SIGNATURE, "meteor": self._meteor.signature}
+        return of_words | ({"bertscore": self._bertscore.signature} if self._bertscore else {})
 
     def word_tables(self, references: Sequence[str], texts: Sequence[str]) -> dict[str, np.ndarray]:
         """The tables of the metrics that need no model."""
@@ -34,7 +36,8 @@ class Similarity:
         return {"bleu": self._bleu.counts(references, texts), **tables}
 
     def bertscore_table(self, references: Sequence[str], texts: Sequence[str]) -> np.ndarray:
-        return _table_of_mean(np.array(self._bertscore.scores(references, texts)))
+        """Returns BERTScore's table, which has no rows without a model."""
+        return _table_of_mean(np.array(self._bertscore.scores(references, texts) if self._bertscore else []))
 
 
 def _table_of_mean(scores: np.ndarray) -> np.ndarray:

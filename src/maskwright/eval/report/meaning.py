@@ -9,7 +9,7 @@ import regex
 
 from maskwright.config.evaluation import DEFAULT_JUDGES
 from maskwright.config.model import ModelSettings
-from maskwright.errors import MaskwrightWarning, ModelError, OptionError
+from maskwright.errors import MaskwrightWarning, OptionError
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.report.pairs import Pairs
 from maskwright.jobs.resumable import Progress
@@ -26,12 +26,9 @@ def load_judge(judge: str, checker: str | None, model: ModelSettings) -> Entailm
         raise OptionError(f"{judge!r} checked these rows as they were written, so it cannot judge them. Name another.")
     if judge != "auto":
         return None if judge == "none" else EntailmentModel(judge, model.device, "fp32", model.trust_remote_code)
-    reason = f"There is no default judge for language {model.language!r}."
     if names := DEFAULT_JUDGES.get(model.language):
-        try:
-            return EntailmentModel(next(name for name in names if name != checker), model.device)
-        except ModelError as error:  # a report needed no such model in the first release
-            reason = str(error)
+        return EntailmentModel(next(name for name in names if name != checker), model.device)
+    reason = f"There is no default judge for language {model.language!r}."
     warnings.warn(f"{reason} Meaning is not measured. Name an entailment model with --judge.", MaskwrightWarning, 2)
     return None
 

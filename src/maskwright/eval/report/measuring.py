@@ -2,16 +2,18 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from maskwright._version import __version__
 from maskwright.config.evaluation import LINEAR, ReportSettings
 from maskwright.config.model import ModelSettings
+from maskwright.errors import ModelError
 from maskwright.eval.metrics import intervals, leakage
 from maskwright.eval.metrics.bertscore import BertScore
 from maskwright.eval.metrics.fluency import CausalScorer, doubled_words, perplexity
@@ -21,7 +23,7 @@ from maskwright.eval.metrics.references import STATISTICS, Similarity
 from maskwright.eval.metrics.words import ngrams, words
 from maskwright.eval.report import leaks
 from maskwright.eval.report.identifiers import load_check
-from maskwright.eval.report.meaning import meaning
+from maskwright.eval.report.meaning import load_judge, meaning
 from maskwright.eval.report.pairs import Pairs
 from maskwright.eval.report.usefulness import usefulness
 from maskwright.jobs.resumable import Progress
@@ -42,40 +44,70 @@ class Report:
     runs: list[int]  # each row's longest shared run
 
 
-def measure(
-    pairs: Pairs,
-    model: ModelSettings,
-    settings: ReportSettings,
-    progress: Progress,
-    judge: EntailmentModel | None = None,
-) -> Report:
+class _Models(NamedTuple):
+    """The models of a report. One that it does without is None."""
+
+    judge: EntailmentModel | None
+    bertscore: BertScore | None
+    causal: CausalScorer | None
+    learner: Encoder | None
+
+
+def _load_models(pairs: Pairs, model: ModelSettings, settings: ReportSettings) -> _Models:
+    loading = model.device, model.trust_remote_code
+    is_judged = pairs.recorded.get("goal") != "train" or settings.judge != "auto"  # that goal keeps no meaning
+    with _way_out("To leave out meaning, pass --judge none."):
+        judge = load_judge(settings.judge, pairs.checker, model) if is_judged else None
+    with _way_out("To leave out BERTScore, pass --model none."):
+        bertscore = None if model.model == "none" else BertScore(Encoder(model.model, *loading))
+    with _way_out("To leave out perplexity, pass --fluency-model none."):
+        causal = None if settings.fluency_model == "none" else CausalScorer(settings.fluency_model, *loading)
+    with _way_out("To test without a model, pass --learner linear, and neither --seeds nor --max-steps."):
+        learner = Encoder(settings.learner, *loading) if pairs.test and settings.learner != LINEAR else None
+    return _Models(judge, bertscore, causal, learner)
+
+
+@contextmanager
+def _way_out(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"{error} {advice}") from error
+
+
+def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progress: Progress) -> Report:
+    progress("loading", 0, 0)
+    judge, bertscore, causal, learner = _load_models(pairs, model, settings)
     progress("Measuring leakage", 0, 0)
     leakage_figures, row_leaks = leaks.leakage(pairs)
-    progress("loading", 0, 0)
-    loading = model.device, model.trust_remote_code
-    encoder, causal = Encoder(model.model, *loading), CausalScorer(settings.fluency_model, *loading)
-    is_quick = bool(pairs.test) and settings.learner == LINEAR
-    learner = Encoder(settings.learner, *loading) if pairs.test and not is_quick else None
 
     with_text = [row for row, source in enumerate(pairs.sources) if pairs.original.rows[source].text.strip()]
     sources, new = [pairs.sources[row] for row in with_text], [pairs.synthetic.rows[row].text for row in with_text]
     old = [pairs.original.rows[source].text for source in sources]
     progress("Comparing words", 0, 0)
-    similarity = Similarity(old, BertScore(encoder))
+    similarity = Similarity(old, bertscore)
     tables = similarity.word_tables(old, new)
     estimates = {name: estimate(STATISTICS[name], by_group(table, sources)) for name, table in tables.items()}
 
+    is_quick = bool(pairs.test) and not learner
     sample = _sample(sources, new, settings.sample, _QUICK_SAMPLE_WORDS if is_quick else _SAMPLE_WORDS)
-    scores, losses = list[float](), dict[str, tuple[float, int]]()
+    scores, losses, done = list[float](), dict[str, tuple[float, int]](), 0
     for batch in batched(sample, lambda index: len(new[index]), _BATCH_CHARACTERS):
-        progress("Running the models", len(scores), len(sample))
+        progress("Running the models", done, len(sample))
+        done += len(batch)
         scores += similarity.bertscore_table([old[i] for i in batch], [new[i] for i in batch]).tolist()
-        unseen = {texts[i] for texts in (old, new) for i in batch} - set(losses)
-        losses |= {text: causal.counts(text) for text in unseen}
-    sampled = [sources[index] for index in sample]
-    estimates["bertscore"] = estimate(ratio, by_group(np.array(scores), sampled))
-    paired_losses = [[*losses[old[index]], *losses[new[index]]] for index in sample]
+        if causal:
+            unseen = {texts[i] for texts in (old, new) for i in batch} - set(losses)
+            losses |= {text: causal.counts(text) for text in unseen}
+    sampled, fluency, signatures = [sources[index] for index in sample], {}, similarity.signatures
+    if bertscore:
+        estimates["bertscore"] = estimate(ratio, by_group(np.array(scores), sampled))
+    if causal:
+        paired_losses = [[*losses[old[index]], *losses[new[index]]] for index in sample]
+        fluency["perplexity"] = _original_and_synthetic(perplexity, paired_losses, sampled)
+        signatures["perplexity"] = causal.signature
     doubled = [[*doubled_words(a), *doubled_words(b)] for a, b in zip(old, new, strict=True)]
+    fluency["doubled_per_1000"] = _original_and_synthetic(lambda rows: 1000 * ratio(rows), doubled, sources)
 
     figures: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
@@ -85,14 +117,10 @@ def measure(
         **{name: figure.value for name, figure in estimates.items()},
         "names": similarity.names,
         "intervals": {name: [figure.low, figure.high] for name, figure in estimates.items()},
-        "fluency": {
-            "perplexity": _original_and_synthetic(perplexity, paired_losses, sampled),
-            "doubled_per_1000": _original_and_synthetic(lambda rows: 1000 * ratio(rows), doubled, sources),
-        },
+        "fluency": fluency,
         "diversity": _diversity(sources, old, new),
         "leakage": leakage_figures,
-        "signatures": similarity.signatures
-        | {"perplexity": causal.signature, "leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
+        "signatures": signatures | {"leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
     }
     sampled_rows, goal = [with_text[index] for index in sample], pairs.recorded.get("goal", "free")
     hides = goal == "share" or any(pairs.recorded.get(name) for name in ("redact", "redact_regex"))

@@ -77,13 +77,10 @@ def run_report(
     pairs = read_pairs(*files, reading)
     for module in EVAL_MODULES:
         require(module, "A report", "eval")
-    from maskwright.eval.report.meaning import load_judge
     from maskwright.eval.report.measuring import measure
     from maskwright.eval.report.page import page
 
-    keeps_meaning = pairs.recorded.get("goal") != "train"  # that goal does not try to
-    judge = load_judge(settings.judge, pairs.checker, model) if keeps_meaning or settings.judge != "auto" else None
-    measured = measure(pairs, model, settings, progress, judge)
+    measured = measure(pairs, model, settings, progress)
     if output:
         with explain_os_errors(output):
             write_atomically(Output(output).path, page(measured, pairs, settings.quotes))

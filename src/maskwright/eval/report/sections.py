@@ -13,6 +13,7 @@ _SHARES = {
     "names": "Names",
     "nearest_is_source": "Rows nearest to their source",
 }
+_FLUENCY = {"perplexity": "Perplexity", "doubled_per_1000": "Doubled words per 1,000"}
 _CONCLUSIONS = {
     "helps": "The synthetic rows help.",
     "harms": "The synthetic rows lower the score.",
@@ -35,8 +36,10 @@ def similarity_scores(figures: dict[str, Any]) -> dict[str, Estimate]:
 def sections(figures: dict[str, Any]) -> dict[str, Section]:
     rows, leakage, diversity = figures["rows"], figures["leakage"], figures["diversity"]
     similarity_note, fluency_note = "Words that were never masked raise all of these.", ""
-    if rows["sampled"] < rows["synthetic"]:
+    is_sampled = rows["sampled"] < rows["synthetic"]
+    if is_sampled and "bertscore" in figures:
         similarity_note += f" BERTScore is from a sample of {rows['sampled']:,} rows."
+    if is_sampled and "perplexity" in figures["fluency"]:
         fluency_note = f"Perplexity is from a sample of {rows['sampled']:,} rows."
     scores = similarity_scores(figures)
     tables = {
@@ -50,8 +53,8 @@ def sections(figures: dict[str, Any]) -> dict[str, Section]:
             "Fluency",
             ["Lower is better", "Original", "Synthetic"],
             [
-                [name, *(figures["fluency"][key][side].show(1) for side in ("original", "synthetic"))]
-                for key, name in (("perplexity", "Perplexity"), ("doubled_per_1000", "Doubled words per 1,000"))
+                [_FLUENCY[key], sides["original"].show(1), sides["synthetic"].show(1)]
+                for key, sides in figures["fluency"].items()
             ],
             fluency_note,
         ),
