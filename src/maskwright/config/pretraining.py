@@ -59,7 +59,7 @@ class PretrainSettings(TrainSettings, OptimiserSettings):
         fixed = [*_SHAPE, "tokenizer"] if model else []
         if model or "tokenizer" in given:
             fixed.append("vocabulary_size")
-        for name in (name for name in fixed if name in given):
+        if name := next((name for name in fixed if name in given), None):
             owner = "--model" if model else "--tokenizer"
             raise OptionError(f"{name}={quote(given[name])} has no meaning beside {owner}, which has its own.")
         defaults = {name: value for name, value in SIZES[size].items() if name not in fixed}

@@ -161,8 +161,8 @@ class EncoderSettings(TrainSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         own = ENCODER_LOSSES[self.objective]
-        for loss in (loss for loss in self.losses if loss not in own):
-            raise OptionError(f"The objective {self.objective!r} has no loss {loss!r}. It has {', '.join(own)}.")
+        if extra := [loss for loss in self.losses if loss not in own]:
+            raise OptionError(f"The objective {self.objective!r} has no loss {extra[0]!r}. It has {', '.join(own)}.")
         # A list, because a resumed run compares it with what it reads from JSON.
         self._set("losses", [loss for loss in own if loss in self.losses or not self.losses])
 

@@ -196,7 +196,7 @@ def _explain(name: str, error: BaseException) -> str:
     if caused_by(hub_errors.RevisionNotFoundError):
         repository, commit = source_of(name)
         return f"The model {repository!r} has no revision {commit!r}. Name one of its branches, tags or commits."
-    for status in (status for status in statuses if status and (status == 429 or status >= 500)):
+    if status := next((code for code in statuses if code and (code == 429 or code >= 500)), None):
         state = "is limiting requests from here" if status == 429 else "is having trouble"
         return f"The Hugging Face hub {state} (HTTP {status}), and {name!r} is not cached. Try again in a few minutes."
     if re.search("(?i)sentencepiece|tiktoken", str(error)) and not _can_read_sentencepiece():

@@ -53,8 +53,9 @@ class RunFolder:
     def is_stopped(self) -> bool:
         return self._resume.exists()
 
-    def stopped_settings(self) -> dict[str, Any] | None:
-        return dict(_read(self._resume).get("settings", {})) if self.is_stopped() else None
+    def predates_recipes(self) -> bool:
+        """Returns whether the folder holds a stopped run of `train task` from before the option `recipe`."""
+        return self.is_stopped() and "recipe" not in _read(self._resume).get("settings", {})
 
     def stopped_revision(self) -> str | None:
         return _read(self._resume).get("model", {}).get("revision") if self.is_stopped() else None

@@ -36,8 +36,7 @@ class _Data(NamedTuple):
 def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[..., Scores]) -> TrainingResult | None:
     """`options` are those that the user gave."""
     job.progress("checking", 0, 0)
-    stopped = None if job.force else RunFolder(job.output).stopped_settings()
-    predates_recipes = stopped is not None and "recipe" not in stopped  # it goes on as it began
+    predates_recipes = not job.force and RunFolder(job.output).predates_recipes()  # it goes on as it began
     names_tags = any(options.get(name) for name in ("spans_column", "tags_column"))
     defaults = {"kind": "tag" if names_tags else "classify"} | ({"recipe": "plain"} if predates_recipes else {})
     columns, settings = TaskColumns.among(options), TaskSettings.among({**defaults, **options})
@@ -144,8 +143,8 @@ def _check_labels(name: Source, kind: str, training: Sequence[TaskRow], held_out
         raise InputError(f"All rows of {name} have one source, so none is left to train on. Give --validation.")
     if kind == "classify":
         known, wanted = ({own for row in rows for own in _classes(kind, row)} for rows in (training, held_out))
-        for missing in sorted(wanted - known):
-            raise InputError(f"{name}: {unseen_label(missing, known)} Add such rows, or give --validation.")
+        if missing := wanted - known:
+            raise InputError(f"{name}: {unseen_label(min(missing), known)} Add such rows, or give --validation.")
     if kind == "tag" and not any(labels):
         raise InputError(f"No training row of {name} has a labelled span: there is nothing to learn.")
     if len(labels) < 2 and kind in ("classify", "regress"):
