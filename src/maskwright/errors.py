@@ -34,7 +34,7 @@ class MaskwrightWarning(UserWarning):
 
 
 def quote(value: object, limit: int = 60) -> str:
-    """The value as a message shows it: escaped, and cut if long."""
+    """Returns the value as a message shows it: escaped, and cut if long."""
     if (may_quote := _MAY_QUOTE.get()) and not may_quote(value):
         return "(not shown)"
     shown = repr(value[: limit + 1] if isinstance(value, str) else value)
@@ -43,7 +43,7 @@ def quote(value: object, limit: int = 60) -> str:
 
 @contextmanager
 def quoting_only(may_quote: Callable[[object], bool]) -> Iterator[None]:
-    """For reading a corpus with text to hide: the messages made inside show no other value."""
+    """Keeps the messages that are made inside the block from quoting any value that `may_quote` refuses."""
     token = _MAY_QUOTE.set(may_quote)
     try:
         yield

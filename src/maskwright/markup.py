@@ -20,13 +20,13 @@ def escaped(text: str) -> str:
 
 
 def block(content: str) -> str:
-    """The classes keep a notebook from reading dollar signs as mathematics."""
+    """Wraps HTML in an element whose classes keep a notebook from reading dollar signs as mathematics."""
     style = "white-space:pre-wrap;overflow-wrap:anywhere;text-align:start;line-height:1.7"
     return f'<div class="tex2jax_ignore mathjax_ignore" dir="auto" style="{style}">{content}</div>'
 
 
 def highlighted(text: str, new: Iterable[tuple[int, int, str]], spans: Iterable[tuple[int, int, object]] = ()) -> str:
-    """`new` has (start, end, replaced text). `spans` have (start, end, label or None), and may overlap."""
+    """Marks `new` (start, end, replaced text) and `spans` (start, end, label or None) in HTML. Spans may overlap."""
     before: dict[int, str] = defaultdict(str)
     depths: dict[str, Counter[int]] = {_NEW: Counter(), _SPAN: Counter()}
     for start, end, label in spans:
@@ -46,12 +46,12 @@ def highlighted(text: str, new: Iterable[tuple[int, int, str]], spans: Iterable[
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The cells are HTML already."""
+    """Returns an HTML table of cells that are HTML already."""
     head = "".join(f'<th style="text-align:start">{escaped(name)}</th>' for name in header)
     body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     return f"<table><tr>{head}</tr>{body}</table>"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """The lines of a table, after an empty line. The cells are not escaped."""
+    """Returns the lines of a table, after an empty line. The cells are not escaped."""
     return ["", *(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))]

@@ -30,7 +30,7 @@ _LOG_SECONDS = 30
 
 
 def visible(text: str) -> str:
-    """The text with control characters escaped."""
+    """Returns the text with control characters escaped."""
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -39,7 +39,7 @@ def say(message: str) -> None:
 
 
 def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:
-    """Old words struck out in red and new ones in green or, without colour, as git's [-old-]{+new+}."""
+    """Prints old words struck out in red and new ones in green or, without colour, as git's [-old-]{+new+}."""
     console, line, cursor = Console(soft_wrap=True), Text.assemble((visible(label), "dim")), 0
     coloured = console.color_system is not None and not console.no_color
     for edit in edits:
@@ -51,7 +51,7 @@ def show_diff(label: str, text: str, edits: Sequence[Edit]) -> None:
 
 
 def show_trace(trace: Sequence[Pass]) -> None:
-    """On standard error: new tokens in green and re-masked ones in red, or as {+new+} and [-[MASK]-]."""
+    """Prints each pass to standard error: new tokens green or as {+new+}, re-masked ones red or as [-[MASK]-]."""
     console = Console(stderr=True, soft_wrap=True)
     coloured = console.color_system is not None and not console.no_color
     for number, step in enumerate(trace, 1):
@@ -92,7 +92,7 @@ def show_warnings_once() -> Iterator[None]:
 
 @contextmanager
 def progress(quiet: bool = False) -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal; in a log, a line every half minute. A stage's name ends at its colon, if it has one."""
+    """Yields a callback that draws a bar or, in a log, prints every half minute. A stage's name ends at any colon."""
     if quiet:
         yield lambda stage, done, total: None
         return

@@ -1,4 +1,4 @@
-"""`maskwright embed`."""
+"""The command `maskwright embed`."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""`maskwright report`, `study` and `harness`."""
+"""The commands `maskwright report`, `study` and `harness`."""
 
 import json as jsonlib
 from pathlib import Path

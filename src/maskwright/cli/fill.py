@@ -1,4 +1,4 @@
-"""`maskwright fill`."""
+"""The command `maskwright fill`."""
 
 import dataclasses
 import sys

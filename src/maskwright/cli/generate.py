@@ -1,4 +1,4 @@
-"""`maskwright generate`."""
+"""The command `maskwright generate`."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""`maskwright play`."""
+"""The command `maskwright play`."""
 
 import webbrowser
 from typing import Annotated, Any

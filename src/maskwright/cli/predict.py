@@ -1,4 +1,4 @@
-"""`maskwright predict`."""
+"""The command `maskwright predict`."""
 
 import json as jsonlib
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""`maskwright score`."""
+"""The command `maskwright score`."""
 
 import dataclasses
 from typing import Annotated, Any

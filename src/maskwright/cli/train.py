@@ -1,4 +1,4 @@
-"""`maskwright train` and its subcommands."""
+"""The command `maskwright train` and its subcommands."""
 
 import json as jsonlib
 from collections.abc import Callable

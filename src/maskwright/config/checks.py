@@ -17,7 +17,7 @@ Check = Callable[[str, Any], Any]
 
 
 def of_type(annotation: Any, expected: str) -> Check:
-    """A check by pydantic. `expected` completes the message "NAME must be ..."."""
+    """Returns a check by pydantic. `expected` completes the message "NAME must be ..."."""
     adapter = cache(lambda: TypeAdapter(annotation))  # built on first use, to keep imports fast
 
     def check(name: str, value: Any) -> Any:
@@ -69,7 +69,7 @@ _list = of_type(Annotated[tuple[Any, ...], BeforeValidator(_as_tuple)], "a patte
 
 
 def names(choices: Collection[str] = ()) -> Check:
-    """Names that are given one by one or with commas between them. They come back sorted."""
+    """Returns a check of names, which are given one by one or with commas between, and come back sorted."""
     known = choice(choices) if choices else None
 
     def check(name: str, value: Any) -> tuple[str, ...]:
@@ -97,7 +97,7 @@ def _compile(name: str, pattern: Any) -> "regex.Pattern[str]":
 
 
 def model_name(name: str, value: Any) -> str:
-    """A hub name as it is, or a folder as an absolute path, so that a worker in another directory finds it."""
+    """Returns a hub name as it is, and a folder as an absolute path, which a worker in any directory finds."""
     if not isinstance(value, str | os.PathLike):
         raise OptionError(f"{name} must be a model's name or folder; got {quote(value)}.")
     path = os.path.expanduser(value)
@@ -116,7 +116,7 @@ def paths(name: str, value: Any) -> tuple[str, ...]:
 
 
 def check_integer(name: str, value: object, low: int, high: int | None = None) -> int:
-    """For an argument that is not a declared option."""
+    """Checks a whole number that is not a declared option, and returns it."""
     return int(integer(low, high)(name, value))
 
 

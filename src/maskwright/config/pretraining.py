@@ -53,7 +53,7 @@ class PretrainSettings(TrainSettings, OptimiserSettings):
 
     @classmethod
     def sized(cls, options: Mapping[str, Any], model: str | None = None) -> Self:
-        """The given options, with their size's defaults for the rest. A `model` brings its shape and tokenizer."""
+        """Returns the given options, with their size's defaults for the rest. A `model` fixes shape and tokens."""
         given = {name: options[name] for name in declared(cls) if options.get(name) is not None}
         size = _size("size", given.get("size", cls.size))
         fixed = [*_SHAPE, "tokenizer"] if model else []

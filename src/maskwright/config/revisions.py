@@ -10,12 +10,12 @@ _PINNED: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("pinned", default=
 
 
 def is_folder(name: str) -> bool:
-    """Whether the name is that of a folder, which need not exist, and not of a repository."""
+    """Returns whether the name is that of a folder, which need not exist, and not of a repository."""
     return os.path.isdir(path := os.path.expanduser(name)) or os.path.isabs(path) or path.startswith(".")
 
 
 def source_of(name: str) -> tuple[str, str | None]:
-    """The folder or the repository, and the revision to load, if not the latest."""
+    """Returns the folder or the repository, and the revision to load, if not the latest."""
     if is_folder(name):
         return os.path.expanduser(name), None
     repository, _, revision = name.partition("@")
@@ -32,7 +32,7 @@ def pinned_to(revisions: Iterable[tuple[str, str]]) -> Iterator[None]:
 
 
 def revisions_in(entry: Any) -> Iterator[tuple[str, str]]:
-    """The name and the revision of each model in the entry `model` of a resume file."""
+    """Yields the name and the revision of each model in the entry `model` of a resume file."""
     if isinstance(entry, Mapping):
         if isinstance(entry.get("name"), str) and isinstance(entry.get("revision"), str):
             yield entry["name"], entry["revision"]

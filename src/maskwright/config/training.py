@@ -79,7 +79,7 @@ class TrainSettings(Settings):
         return OptimiserSettings()
 
     def micro_batches(self, processes: int) -> tuple[int, int]:
-        """The size and the number of the micro-batches in each process's share of a batch."""
+        """Returns the size and the number of the micro-batches in each process's share of a batch."""
         share, rest = divmod(self.batch_size, processes)
         if rest:
             raise OptionError(f"batch_size must be a multiple of the {processes} processes; got {self.batch_size}.")
@@ -88,7 +88,7 @@ class TrainSettings(Settings):
         return size, share // size
 
     def steps(self, examples: int) -> int | None:
-        """The step at which training ends, or None if only max_minutes ends it."""
+        """Returns the step at which training ends, or None if only max_minutes ends it."""
         epochs = self.epochs or (None if self.max_steps or self.max_minutes else EPOCHS)
         limits = [self.max_steps, epochs and max(MIN_STEPS, round(min(epochs * examples / self.batch_size, 1e9)))]
         return min((int(limit) for limit in limits if limit), default=None)
@@ -155,7 +155,7 @@ class EncoderSettings(TrainSettings):
 
     @classmethod
     def with_defaults(cls, options: Mapping[str, Any]) -> Self:
-        """The given options, with their objective's defaults for the rest."""
+        """Returns the given options, with their objective's defaults for the rest."""
         return cls.among(ENCODER_DEFAULTS.get(options.get("objective", cls.objective), {}) | dict(options))
 
     def __post_init__(self) -> None:
@@ -203,7 +203,7 @@ class TaskSettings(TrainSettings):
 
 @dataclass(frozen=True)
 class TaskColumns(Settings):
-    """A column that is not named is looked for under the names that the usual data sets give it."""
+    """The columns of `train task`. One that is not named is looked for under its name in the usual data sets."""
 
     text_column: tuple[str, ...] = _column((), "One or two. For span, the question and then the passage.", strings)
     label_column: str | None = _column(None, "The class, number, answers or right option.", shown_default="label")

@@ -18,7 +18,7 @@ def best_drafts(
     text_of: Callable[[Draft], Hashable],
     rank_of: Callable[[Draft], float] = attrgetter("weighted_score"),
 ) -> tuple[list[Draft], int]:
-    """Up to `count` drafts with distinct texts, best first, and the passes that the search took.
+    """Returns up to `count` drafts with distinct texts, best first, and the passes that the search took.
 
     `drafts` all fill the same text, for example with different lengths.
     """
@@ -50,7 +50,7 @@ def _distinct(
 def _untried_swaps(
     drafts: Sequence[Draft], threshold: float, tried: set[Hashable]
 ) -> Iterator[tuple[Draft, dict[int, WrittenToken]]]:
-    """Swaps whose estimated score beats `threshold`, best first, each as a draft and the slots to keep of it."""
+    """Finds the swaps whose estimated score beats `threshold`, best first, each as a draft and the slots to keep."""
     swaps = []
     for draft in drafts:
         score = draft.weighted_score

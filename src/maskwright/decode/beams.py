@@ -24,7 +24,7 @@ class _Proposal(NamedTuple):
 
 
 def by_swaps(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
-    """Indices into ascending values: the first `count`, then each set one swap away from it, lowest total first."""
+    """Yields sets of indices into ascending values: the first `count`, then those one swap away, lowest total first."""
     yield range(count)
 
     def swaps(leaving: int) -> Iterator[tuple[float, int, int]]:
@@ -35,7 +35,7 @@ def by_swaps(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
 
 
 def by_total(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
-    """Every set of `count` indices into ascending values, lowest total first, by best-first search."""
+    """Yields every set of `count` indices into ascending values, lowest total first, by best-first search."""
     heap = [(0.0, tuple(range(count)))]
     seen = {heap[0][1]}
     while heap:
@@ -49,7 +49,7 @@ def by_total(values: Sequence[float], count: int) -> Iterator[Sequence[int]]:
 
 @dataclass(frozen=True)
 class Beams:
-    """Each beam proposes `beams` next states. For each text, the `beams` best distinct ones are kept.
+    """Beam search, in which each beam proposes `beams` next states and each text keeps its `beams` best distinct ones.
 
     In path selection the proposals differ in which slots are masked again, as `mask_sets` lists them. Without
     `mask_sets` it is the token beam: all mask what Mask-Predict does, and differ by a runner-up at one newly kept slot.

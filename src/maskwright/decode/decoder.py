@@ -27,7 +27,7 @@ class Decoder:
 
     @classmethod
     def of(cls, backbone: Backbone, settings: DecodeSettings, count: int = 1, **picking: Any) -> "Decoder":
-        """`count` is the number of alternatives to be found, and `picking` goes to the `Picker`."""
+        """Builds a decoder that can find `count` alternatives. `picking` goes to the `Picker`."""
         depth = 2 * count if count > 1 or settings.policy == "token-beam" else 1  # two tokens may spell one text
         picker = Picker(settings.temperature, settings.top_p, depth=depth, **picking)
         return cls(backbone, make_policy(settings), picker, settings.refine)
@@ -85,7 +85,7 @@ def _crop(task: Task, tokens: Sequence[int], window: Window) -> Task:
 
 
 def _without_weakest(draft: Draft) -> dict[int, WrittenToken]:
-    """The slots to keep: all but the least probable of those that the model chose."""
+    """Returns the slots to keep: all but the least probable of those that the model chose."""
     chosen = [i for i, slot in enumerate(draft.task.slots) if slot.forced is None]
     chosen.sort(key=lambda i: draft.written[i].log_prob)
     weakest = set(chosen[: math.ceil(len(chosen) * _REFINE_SHARE)])

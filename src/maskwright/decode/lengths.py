@@ -35,7 +35,7 @@ class GappedTask:
     traced: bool = False
 
     def slot_ranges(self, combination: Combination) -> list[range]:
-        """For each gap, the indices of its slots in a draft of this combination."""
+        """Returns, for each gap, the indices of its slots in a draft of this combination."""
         sizes = (len(gap.candidates[index]) for gap, index in zip(self.gaps, combination, strict=True))
         return [range(*bounds) for bounds in pairwise(accumulate(sizes, initial=0))]
 
@@ -53,7 +53,7 @@ def fill_gaps(
     count: int = 1,
     penalty_of: Callable[[int, Filling], float] = lambda index, filling: 0,
 ) -> list[list[Filling]]:
-    """For each task, up to `count` fillings, best first by their score less `penalty_of`. They differ in `text_of`.
+    """Returns up to `count` fillings of each task that differ in `text_of`, best first by score less `penalty_of`.
 
     Both functions take the index of the task and a filling.
     """
@@ -78,7 +78,7 @@ def fill_gaps(
 
 
 def _promising_combinations(decoder: Decoder, task: GappedTask, count: int) -> tuple[list[Combination], int]:
-    """The combinations worth decoding in full, and the passes that it took to find them."""
+    """Returns the combinations worth decoding in full, and the passes that it took to find them."""
     sizes = [len(gap.candidates) for gap in task.gaps]
     groups = list(_groups(sizes))
     if len(groups) == 1:
@@ -98,7 +98,7 @@ def _promising_combinations(decoder: Decoder, task: GappedTask, count: int) -> t
 
 
 def _groups(sizes: Sequence[int]) -> Iterator[range]:
-    """Runs of gaps whose combinations are few enough to try together."""
+    """Yields runs of gaps whose combinations are few enough to try together."""
     start, combinations = 0, 1
     for index, size in enumerate(sizes):
         if size > 1 and combinations > 1 and combinations * size > _MAX_COMBINATIONS:
@@ -113,7 +113,7 @@ def _with_part(combination: Combination, group: range, part: Combination) -> Com
 
 
 def _masked(task: GappedTask, combination: Combination, mask_id: int) -> Task:
-    """The task with a mask for each slot of these candidates."""
+    """Returns the task with a mask for each slot of these candidates."""
     tokens, slots, cursor = list[int](), [], 0
     for gap, index in zip(task.gaps, combination, strict=True):
         tokens += task.tokens[cursor : gap.position]
@@ -126,7 +126,7 @@ def _masked(task: GappedTask, combination: Combination, mask_id: int) -> Task:
 
 
 def _excerpt(task: GappedTask, combination: Combination, group: range, mask_id: int) -> Task:
-    """The task for one group of gaps and its near context. Other gaps there stay masked."""
+    """Returns the task for one group of gaps and its near context. Other gaps there stay masked."""
     whole, ranges = _masked(task, combination, mask_id), task.slot_ranges(combination)
     slots = whole.slots[ranges[group[0]].start : ranges[group[-1]].stop]
     start, end = max(0, slots[0].position - _CONTEXT), slots[-1].position + 1 + _CONTEXT

@@ -104,7 +104,7 @@ def _apply(choice: Tensor | Choice, state: State) -> State:
 
 
 def _due(state: State, wanted: Tensor, changed: Tensor) -> Tensor:
-    """The open slots that are wanted. In a row that is computed whole, the others cost little, so they are due too."""
+    """Returns the open slots that are wanted. In a row that is computed whole all are, since they cost little."""
     counts = changed.sum(1).tolist()
     cached = torch.tensor([stays_cached(memory, count) for memory, count in zip(state.memories, counts, strict=True)])
     wanted = wanted & state.open

@@ -74,7 +74,7 @@ class Picker:
         return self.steer(scores.cpu(), tokens.cpu(), slots, is_old.cpu()).to(device) if self.steer else scores
 
     def _add_gumbel_noise(self, scores: Tensor, tokens: Tensor, keys: Tensor) -> Tensor:
-        """For nucleus sampling. The noise is keyed by token, so the order of the shortlist cannot change a draw."""
+        """Adds the noise for nucleus sampling. It is keyed by token, so the shortlist's order changes no draw."""
         scores = scores.double() / self.temperature
         if self.top_p < 1:
             probs, order = scores.softmax(-1).sort(dim=-1, descending=True, stable=True)
@@ -84,7 +84,7 @@ class Picker:
 
 
 def _doubles(word_ids: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours: Tensor) -> Tensor:
-    """[n, k] bool: the tokens that would write a word twice in a row. A forced token is the user's own choice."""
+    """Marks, as [n, k] bool, the tokens that would write a word twice in a row. A forced token is never marked."""
     device = tokens.device
     (word, new_word), (beside, new_beside) = word_ids.to(device)[:, tokens], word_ids[:, neighbours].to(device)
     free = torch.tensor([slot.forced is None for slot in slots], device=device)[:, None]
@@ -99,7 +99,7 @@ def log_probabilities(logits: Tensor) -> Tensor:
 
 
 def mix(keys: Tensor, values: Tensor | int) -> Tensor:
-    """New int64 keys from keys and values, broadcast together. This is the SplitMix64 finaliser."""
+    """Returns new int64 keys from keys and values, broadcast together. This is the SplitMix64 finaliser."""
     # torch has no arithmetic on uint64. That on int64 gives the same bits, with each constant less 2**64.
     x = keys + (torch.as_tensor(values) + 1) * (0x9E3779B97F4A7C15 - 2**64)
     x = _xor_shift(x, 30).mul_(0xBF58476D1CE4E5B9 - 2**64)
@@ -108,10 +108,10 @@ def mix(keys: Tensor, values: Tensor | int) -> Tensor:
 
 
 def _xor_shift(x: Tensor, bits: int) -> Tensor:
-    """`x ^ (x >> bits)`, with zeros shifted in and not the sign."""
+    """Returns `x ^ (x >> bits)`, with zeros shifted in and not the sign."""
     return (x >> bits).bitwise_and_(2 ** (64 - bits) - 1).bitwise_xor_(x)
 
 
 def uniform(keys: Tensor) -> Tensor:
-    """A float64 strictly between 0 and 1 for each mixed key."""
+    """Returns a float64 strictly between 0 and 1 for each mixed key."""
     return ((keys & (2**52 - 1)).double() + 0.5) / 2**52

@@ -94,7 +94,7 @@ _PRIORITIES: dict[str, Callable[[Step], Tensor]] = {
 
 
 def make_policy(settings: OrderSettings, final: bool = False) -> Policy:
-    """With `final`, a committed token is never masked again."""
+    """Returns the policy that the settings name. With `final`, it never masks a committed token again."""
     if callable(settings.policy):
         return settings.policy
     if settings.radius is not None:
@@ -110,19 +110,19 @@ def make_policy(settings: OrderSettings, final: bool = False) -> Policy:
 
 
 def _rank(priority: Tensor, among: Tensor) -> Tensor:
-    """Each slot's rank in its row, from 0: highest priority first, ties to the left, those not `among` last."""
+    """Returns each slot's rank in its row, from 0: highest priority first, ties to the left, those not `among` last."""
     priority = priority.double().nan_to_num().masked_fill(~among, -math.inf)
     return priority.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
 
 
 def _best_within(step: Step, among: Tensor, radius: int) -> Tensor:
-    """The slots that are the most confident of those `among` within `radius` tokens."""
+    """Returns the slots that are the most confident of those `among` within `radius` tokens."""
     rank = _rank(step.confidence, among)
     return among & (_least_nearby(step, rank, radius) == rank)
 
 
 def _least_nearby(step: Step, values: Tensor, radius: int) -> Tensor:
-    """For each slot, the least value within `radius` tokens, its own included. Values are at most the slots' number."""
+    """Returns each slot's least value within `radius` tokens, its own included. No value may exceed the slot count."""
     # Slots are in order, so compare each only with the next few. All pairs would take gigabytes in a GPU's batch.
     slots = values.shape[1]
     reach = min(radius, slots - 1)

@@ -51,7 +51,7 @@ class _TrueTokenPicker(Picker):
 
 
 def score(backbone: Backbone, texts: Sequence[ScoreInput], settings: ScoreSettings) -> list[ScoreOutput]:
-    """The copies are made as they are needed, so memory is that of one batch."""
+    """Scores each text. Its masked copies are made as they are needed, so memory is that of one batch."""
     policy = make_policy(settings, final=True) if settings.method == "reveal" else _all_at_once
     copies = chain.from_iterable(masked_copies(text, settings, backbone) for text in texts)
     drafts = loop.in_batches(loop.run, backbone, copies, policy, _TrueTokenPicker(), settings.beams or 1)
@@ -69,7 +69,7 @@ def _all_at_once(step: Step) -> Tensor:
 
 
 def masked_copies(text: ScoreInput, settings: ScoreSettings, backbone: Backbone) -> Iterator[Task]:
-    """Each copy masks the tokens that it scores, and as many after them as the method says."""
+    """Yields copies that each mask the tokens that they score, and as many after them as the method says."""
     tokens, method, size = text.tokens, settings.method, len(text.tokens)
     for scored in _scored_together(text, settings):
         row = tokens[: scored[0]] if method == "left-to-right" else list(tokens)
@@ -82,7 +82,7 @@ def masked_copies(text: ScoreInput, settings: ScoreSettings, backbone: Backbone)
 
 
 def _scored_together(text: ScoreInput, settings: ScoreSettings) -> list[range]:
-    """The positions that each copy scores."""
+    """Returns the positions that each copy scores."""
     positions = range(text.start, len(text.tokens))
     if settings.spacing:
         return [positions[first :: settings.spacing] for first in range(min(settings.spacing, len(positions)))]

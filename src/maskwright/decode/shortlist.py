@@ -14,7 +14,7 @@ _GROUP = 16  # columns in each group of `_grouped_topk`
 
 
 def shortlist(log_probs: Tensor, slots: Sequence[Slot], size: int) -> tuple[Tensor, Tensor]:
-    """Log-probabilities and tokens, both [n, size] and best first. `log_probs` is overwritten."""
+    """Returns log-probabilities and tokens, both [n, size] and best first. `log_probs` is overwritten."""
     flat, device = log_probs.view(-1), log_probs.device
     overrides = [(indices, flat[indices] + added) for indices, added in _exceptions(slots, log_probs.shape[1], device)]
     _add_penalties(log_probs, slots)
@@ -39,7 +39,7 @@ def _add_penalties(log_probs: Tensor, slots: Sequence[Slot]) -> None:
 
 
 def _exceptions(slots: Sequence[Slot], width: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
-    """For all slots' first exceptions, then their second and so on: indices into a flat [n, width], and penalties."""
+    """Yields all slots' first exceptions, then their second and so on, as indices into [n * width] and penalties."""
     exceptions = [slot.overrides if slot.forced is None else [([slot.forced], True)] for slot in slots]
     for layer in zip_longest(*exceptions, fillvalue=((), False)):
         counts = [len(tokens) for tokens, _ in layer]
@@ -54,7 +54,7 @@ def _as_penalties(allowed: Tensor) -> Tensor:
 
 
 def _grouped_topk(values: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """A faster `topk`: it searches only the `size` groups of columns with the highest maxima."""
+    """Returns what `topk` does, faster, by searching only the `size` groups of columns with the highest maxima."""
     groups, device = values.shape[1] // _GROUP, values.device
     if groups < 4 * size:
         return values.topk(size)

@@ -16,7 +16,7 @@ from maskwright.decode.task import Task, Trace, WrittenToken
 
 @dataclass
 class State:
-    """Every tensor has one row for each hypothesis, so that `take` can drop, reorder and fork rows.
+    """The hypotheses of a batch. Each tensor has a row for each, so that `take` can drop, reorder and fork them.
 
     The candidates for one gap are separate tasks in the batch; beams are rows with the same `origin`.
     """
@@ -73,14 +73,14 @@ class State:
                 self.traces[row] = (*trace, changes)
 
     def current_tokens(self) -> Tensor:
-        """[rows, positions]: the tasks' tokens, with those written so far in place of their masks."""
+        """Returns the tasks' tokens [rows, positions], with those written so far in place of their masks."""
         tokens = self.tokens.clone()
         rows, slots = self.written.nonzero(as_tuple=True)
         tokens[rows, self.position[rows, slots]] = self.picks[rows, slots, 0]
         return tokens
 
     def step(self, number: int) -> Step:
-        """A copy for the policy, since a user's policy might change the tensors."""
+        """Returns a copy for the policy, since a user's policy might change the tensors."""
         second = min(1, self.picks.shape[2] - 1)
         return Step(
             number=number,
@@ -98,7 +98,7 @@ class State:
         )
 
     def read(self, row: int) -> tuple[WrittenToken, ...]:
-        """The written slots of a row."""
+        """Returns the written slots of a row."""
         written = self.written[row]
         picks, log_probs, orders = (x[row, written].tolist() for x in (self.picks, self.log_probs, self.order))
         entries = []

@@ -44,7 +44,7 @@ class Task:
     traced: bool = False
 
     def with_written(self, written: Mapping[int, WrittenToken]) -> "Task":
-        """The task that is left once the slots with these indices hold their tokens."""
+        """Returns the task that is left once the slots with these indices hold their tokens."""
         tokens = list(self.tokens)
         for index, entry in written.items():
             tokens[self.slots[index].position] = entry.token
@@ -70,7 +70,7 @@ class Draft:
         return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=True))
 
     def merged(self, kept: Mapping[int, WrittenToken], rest: "Draft") -> "Draft":
-        """A draft with the `kept` slots, and the others from `rest`, a draft of `task.with_written(kept)`."""
+        """Returns a draft with the `kept` slots, and the others from `rest`, a draft of `task.with_written(kept)`."""
         latest = max((entry.order for entry in kept.values()), default=0)
         others = (replace(entry, order=entry.order + latest) for entry in rest.written)
         written = tuple(kept[i] if i in kept else next(others) for i in range(len(self.written)))
@@ -90,7 +90,7 @@ class Backbone(Protocol):
     def logits(
         self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[dict[str, Any]]
     ) -> Iterator[Tensor]:
-        """One pass. Yields the logits at positions `read[i]` of each `rows[i]`, in order, in pieces of [n, vocabulary].
+        """Runs one pass, and yields the logits at `read[i]` of each `rows[i]`, in pieces of [n, vocabulary].
 
         `memories[i]` has the task's `source`. It persists between passes, so the backbone can keep caches in it.
         """

@@ -29,7 +29,7 @@ class FewShotEvaluator:
         self._answer_room = min(MAX_ANSWER_TOKENS, self._prompter.longest // 2)
 
     def score(self, task: EvalTask, on_answer: Callable[[], None]) -> list[float]:
-        """A score from 0 to 100 for each question: right or wrong if it has options, and otherwise ROUGE-L."""
+        """Returns a score from 0 to 100 for each question: right or wrong if it has options, and otherwise ROUGE-L."""
         scores = []
         for question in task.questions:
             answer = self.answer(task, question)
@@ -40,7 +40,7 @@ class FewShotEvaluator:
 
     @torch.inference_mode()
     def answer(self, task: EvalTask, question: Question) -> str:
-        """Each question gets its own sample of shots, which is the same for every model."""
+        """Answers a question after its own sample of shots, which is the same for every model."""
         order = np.random.default_rng(text_key(0, question.input, 0)).permutation(len(task.shots))[: self._shots]
         room = self._prompter.longest - self._answer_room
         prompt = self._prompter.prompt(task.instruction, [task.shots[n] for n in order], question.input, room)
@@ -49,7 +49,7 @@ class FewShotEvaluator:
         return question.options[int(np.argmax(self.option_scores(prompt, question.options)))]
 
     def option_scores(self, prompt: list[int], options: Sequence[str]) -> list[float]:
-        """The mean log-probability of each option's tokens. The prompt is run once, and its cache reused."""
+        """Returns the mean log-probability of each option's tokens. The prompt is run once, and its cache reused."""
         output, scores = self._forward(prompt, None, 1), []
         for option in options:
             tokens, logits = self._prompter.encode(f" {option}")[: self._answer_room], output.logits[0, -1:]

@@ -49,7 +49,7 @@ class _TokenScoring(Objective):
     size = staticmethod(lambda item: len(item["tokens"]))
 
     def __init__(self, encoder: Encoder, outputs: int, loss: Callable[[Tensor, Batch], Tensor]) -> None:
-        """`loss` takes the logits [rows, positions, outputs] and the batch."""
+        """Builds the head. `loss` takes the logits [rows, positions, outputs] and the batch."""
         self._encoder, self._loss = encoder, loss
         body = copy.deepcopy(encoder.model).requires_grad_(True)
         body.get_input_embeddings().requires_grad_(False)  # half of a small model, and few rows would barely change it
@@ -67,7 +67,7 @@ class _TokenScoring(Objective):
 
     @torch.no_grad()
     def logits(self, rows: Sequence[list[int]]) -> list[Tensor]:
-        """For each row, [tokens with the special ones, outputs]."""
+        """Returns each row's logits, as [tokens with the special ones, outputs]."""
         model, chunks = self.model.eval(), (rows[start : start + 512] for start in range(0, len(rows), 512))
         with fastest_products(model.body.device):
             states = [row for chunk in chunks for row in self._encoder.states(chunk, model=model.body)]
@@ -141,7 +141,7 @@ class Learner:
         return min(MAX_TOKENS, self.encoder.frame.window)
 
     def _tokens_and_words(self, text: str) -> tuple[list[int], dict[int, tuple[int, int]]]:
-        """The text's tokens, and each word's character range, keyed by the position of its first token."""
+        """Returns the text's tokens, and each word's character range, keyed by the position of its first token."""
         encoding = self.encoder.encode(text)
         ranges, word_ids, words = encoding["offset_mapping"], encoding.word_ids(), {}
         for _, group in groupby(range(len(ranges)), key=word_ids.__getitem__):

@@ -22,12 +22,12 @@ from maskwright.text.transitions import Transitions
 
 @dataclass(frozen=True)
 class LinearLearner:
-    """Support vector machines. `cost` is their C."""
+    """A learner that trains support vector machines, whose C is `cost`."""
 
     cost: float = 1.0
 
     def classifier(self, rows: Sequence[Record]) -> Callable[[Sequence[str]], list[Label]]:
-        """On the tf-idf of words and of pairs of words."""
+        """Trains a classifier on the tf-idf of words and of pairs of words."""
         rows = [row for row in rows if row.label]
         scheme, vectorizer = (
             LabelScheme([row.label for row in rows]),
@@ -43,7 +43,7 @@ class LinearLearner:
         return predict
 
     def tagger(self, rows: Sequence[Record]) -> Callable[[Sequence[str]], list[list[Span]]]:
-        """On each word, its shape and its ends, and on the two words on each side."""
+        """Trains a tagger on each word, its shape and its ends, and on the two words on each side."""
         labels, vectorizer = labels_of(row.spans for row in rows), CountVectorizer(analyzer=list, binary=True)
         words = [word_ranges(row.text) for row in rows]
         tags = [tag for row, own in zip(rows, words, strict=True) for tag in to_tags(own, row.spans, labels)]
@@ -62,7 +62,7 @@ class LinearLearner:
         return predict
 
     def _fit(self, features: Any, targets: np.ndarray) -> Callable[[Any], np.ndarray]:
-        """One machine for each column of `targets`. A column that is never true scores lowest."""
+        """Fits one machine for each column of `targets`. A column that is never true scores lowest."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", category=ConvergenceWarning)
             warnings.filterwarnings("ignore", "Label .* is present in all training examples")

@@ -17,7 +17,7 @@ _GREY = "#8a8a8a"
 
 
 def histogram(values: Sequence[float], label: str, integers: bool = False) -> bytes:
-    """A histogram of integers, or else of values from 0 to 1."""
+    """Draws a histogram of integers, or else of values from 0 to 1."""
     figure, axes = _panels(1)
     width = max(1, int(max(values)) // 30)
     bins = np.arange(-0.5, max(values) + width, width) if integers else np.linspace(0, 1, 26)
@@ -29,7 +29,7 @@ def histogram(values: Sequence[float], label: str, integers: bool = False) -> by
 
 
 def bars(figures: Mapping[str, Estimate], label: str, scale: float = 1) -> bytes:
-    """A bar chart with confidence intervals, on an axis from 0 to 100."""
+    """Draws a bar chart with confidence intervals, on an axis from 0 to 100."""
     figure, axes = _panels(1)
     values, errors = _with_errors(list(figures.values()))
     axes[0].barh(range(len(values)), scale * values, xerr=scale * errors, color=_COLOURS[0], height=0.6, capsize=3)
@@ -40,7 +40,7 @@ def bars(figures: Mapping[str, Estimate], label: str, scale: float = 1) -> bytes
 
 
 def study_figure(title: str, summary: dict[str, Any], modes: list[str], models: list[str]) -> bytes:
-    """A panel for each measure, with a colour for each model. The last of `models` is the baseline, in grey."""
+    """Draws a panel for each measure, with a colour for each model. The last of `models` is the baseline, in grey."""
     figure, axes = _panels(len(summary["measures"]))
     for panel, measure in zip(axes, summary["measures"], strict=True):
         for index, model in enumerate(models):

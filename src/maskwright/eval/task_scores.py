@@ -42,7 +42,7 @@ def score_task(kind: str, trained: Sequence[TaskRow], rows: Sequence[TaskRow], p
 
 
 def score_predictions(kind: str, classes: Sequence[str], answers: Sequence[tuple[Any, Any]]) -> Scores:
-    """For `predict`. `answers` has the predicted and the true label of each labelled row."""
+    """Scores the `answers` of `predict`, which are the predicted and the true label of each labelled row."""
     unknown = sorted({truth for _, truth in answers} - set(classes)) if kind == "classify" else []
     model = _figures(kind, [*classes, *unknown], answers)
     table, note = (
@@ -71,7 +71,7 @@ def _baseline(kind: str, trained: Sequence[TaskRow], rows: Sequence[TaskRow]) ->
 
 
 def _figures(kind: str, classes: Sequence[str], pairs: Sequence[tuple[Any, Any]]) -> dict[str, Estimate]:
-    """`pairs` has each row's predicted and true label. The first figure is the main one."""
+    """Returns the metrics, the main one first. `pairs` has each row's predicted and true label."""
     if kind == "span":
         scores = np.array([metrics.answer_scores(guess, [text for _, text in truth]) for guess, truth in pairs])
         return {name: estimate(np.mean, column) for name, column in zip(("Exact match", "F1"), scores.T, strict=True)}

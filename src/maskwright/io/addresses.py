@@ -13,7 +13,7 @@ _STEP = re.compile(r"(?:^|\.)([^.\[\]]+)|\[(\d+)\]|\[(?:([^\[\]=]+)=([^\[\]]*))?
 
 
 def value_at(value: Any, address: Address) -> Any:
-    """None if an object lacks a key."""
+    """Returns the value at an address, or None if an object lacks its key."""
     for key in address:
         value = from_arrow(value)
         value = value.get(key) if isinstance(value, dict) else value[key]
@@ -21,7 +21,7 @@ def value_at(value: Any, address: Address) -> Any:
 
 
 def replaced(value: Any, changes: Mapping[Address, Any]) -> Any:
-    """A copy with these values at these addresses. It shares what does not change. None adds no key."""
+    """Returns a copy with these values at these addresses. It shares what does not change. None adds no key."""
     if () in changes:
         return changes[()]
     by_key: dict[Any, dict[Address, Any]] = defaultdict(dict)
@@ -45,7 +45,7 @@ def names_several(path: str) -> bool:
 
 
 def follow(path: str, values: Mapping[str, Any]) -> list[Address]:
-    """`.key` is a key, `[2]` an item, `[]` every item, and `[role=user]` every item with that value."""
+    """Returns a path's addresses. `.key` is a key, `[2]` an item, `[]` all items, `[role=user]` those that match."""
     found: list[tuple[Address, Any]] = [((), values)]
     for key, index, field, wanted in _STEP.findall(path):
         found = [(at, from_arrow(value)) for at, value in found]
@@ -63,7 +63,7 @@ def follow(path: str, values: Mapping[str, Any]) -> list[Address]:
 
 
 def nested_strings(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each string at any depth, with the path that names it."""
+    """Yields each string at any depth, with the path that names it."""
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict):

@@ -15,7 +15,7 @@ _LISTED_LABELS = re.compile(r"""\[(?:['"\]]|\d+(?:, ?\d+)*\]$)""")
 
 
 def parse_cell(value: Any) -> tuple[Any, Callable[[Any], Any]]:
-    """The list or object in a cell, and a function that serialises a new one in the same notation.
+    """Returns the list or object in a cell, and a function that serialises a new one in the same notation.
 
     A table stores these as strings: either JSON, or the Python literals that pandas writes.
     """
@@ -39,5 +39,5 @@ def is_list_cell(value: Any) -> bool:
 
 
 def label_cell(value: Any) -> Any:
-    """A row's class or classes. A table stores a list of them as a string."""
+    """Returns a row's class or classes. A table stores a list of them as a string."""
     return parse_cell(value)[0] if isinstance(value, str) and _LISTED_LABELS.match(value) else value

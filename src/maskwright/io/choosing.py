@@ -16,7 +16,7 @@ _TAG_COLUMNS = ("ner_tags", "tags", "ner", "labels")
 
 
 def choose_fields(reader: Reader, columns: Columns, sample: Mapping[str, Any]) -> list[Field]:
-    """The fields that the flags ask for. `sample` has a value of each column."""
+    """Returns the fields that the flags ask for. `sample` has a value of each column."""
     settings = reader.settings
     if isinstance(reader, ConllReader):
         if settings.spans_column or settings.text_column not in ((), ("tokens",)):
@@ -73,7 +73,7 @@ def _roots(reader: Reader, name: str) -> Sequence[str]:
 def _assign_span_columns(
     specs: Sequence[str], texts: Sequence[str], columns: Columns, unit: str | None
 ) -> dict[str, list[SpanColumns]]:
-    """The span columns of each text. A spec is COLUMN or START:END, with =TEXT where the text is ambiguous."""
+    """Returns the span columns of each text. A spec is COLUMN or START:END, with =TEXT where the text is ambiguous."""
     spans: dict[str, list[SpanColumns]] = {text: [] for text in texts}
     for index, spec in enumerate(specs):
         names, _, target = (spec, "", "") if columns.get(spec) else spec.partition("=")

@@ -17,7 +17,7 @@ class Columns:
         return list(dict.fromkeys([*self._names, *self._reader.lifts]))
 
     def get(self, name: str) -> str | None:
-        """A real column wins over a path. A path that is found is a column of the reader's rows from then on."""
+        """Returns the column with this name, or else lifts the path with it into a column of the reader's rows."""
         with located(self._reader.name):
             if (column := match_column(name, self.names)) is not None:
                 return column
@@ -26,14 +26,14 @@ class Columns:
         return name if name in self.names or self._reader.lift_path(name) else None
 
     def require_all(self, given: Sequence[str]) -> list[str]:
-        """The columns that `--columns` names, and those lifted from them. A value may have commas between names."""
+        """Returns the columns that `--columns` names, and those lifted from them. Commas may separate names."""
         lists = ([name] if self.get(name) else name.split(",") for name in given)
         named = [self.require(name, "--columns") for names in lists for name in names]
         lifted = [name for name, lift in self._reader.lifts.items() if any(root in named for root in lift.roots)]
         return list(dict.fromkeys([*named, *lifted]))
 
     def require(self, name: str, flag: str) -> str:
-        """Like `get`, but a missing column is an error that suggests `flag`."""
+        """Returns what `get` does, but raises an error that suggests `flag` if the column is missing."""
         if (column := self.get(name)) is None:
             shown = ", ".join(quote(column, 30) for column in self.names[:30]) or "none"
             nested = ", ".join(quote(path, 60) for path in nested_texts(self._reader)[:5])
@@ -46,7 +46,7 @@ class Columns:
 
 
 def nested_texts(reader: Reader) -> list[str]:
-    """The paths of the first row's nested strings, longest first."""
+    """Returns the paths of the first row's nested strings, longest first."""
     rows = [row.values for row in islice(reader.rows(), 1) if isinstance(row, Row)] if reader.holds_objects else []
     found = sorted((pair for values in rows for pair in nested_strings(values)), key=lambda pair: -len(pair[1]))
     return list(dict.fromkeys(path for path, _ in found if is_path(path)))

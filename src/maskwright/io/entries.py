@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 
 def find_entries(value: Any, key: str = "span", at: Address = ()) -> Iterator[Entry]:
-    """`key` is the one that the value stands under."""
+    """Yields the entry of each span in a value, which stands under `key`."""
     if isinstance(value, dict):
         yield from _in_object(value, at)
     elif isinstance(value, list | tuple):
@@ -58,7 +58,7 @@ def find_entries(value: Any, key: str = "span", at: Address = ()) -> Iterator[En
 
 
 def as_integer(value: Any) -> Any:
-    """A whole number, however it is stored. Any other value is returned as it is."""
+    """Returns a whole number, however it is stored. Any other value is returned as it is."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return int(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,9}", value.strip()) else value
@@ -70,7 +70,7 @@ def labels_of(item: Mapping[Any, Any]) -> list[Any]:
 
 @lru_cache(maxsize=256)
 def offset_keys(keys: tuple[Any, ...], are_columns: bool = False) -> list[OffsetKeys]:
-    """The keys of an object, or the columns of a row, that are named like offsets."""
+    """Returns the keys of an object, or the columns of a row, that are named like offsets."""
     names = {key.lower(): key for key in keys if isinstance(key, str) and (are_columns or _may_count_characters(key))}
     found = [OffsetKeys(names["from"], names["to"])] if {"from", "to"} <= names.keys() else []
     for name, key in names.items():
@@ -111,7 +111,7 @@ def _in_object(item: dict[Any, Any], at: Address) -> Iterator[Entry]:
 
 
 def _in_lists(item: dict[Any, Any], keys: OffsetKeys, mentions: Sequence[str], at: Address) -> Iterator[Entry]:
-    """A list of starts, a list of ends, and so on, as datasets stores a list of objects."""
+    """Finds entries in a list of starts, a list of ends and so on, as datasets stores a list of objects."""
     count, mentions = len(item[keys.start]), [key for key in mentions if isinstance(item[key], list)]
     others = [key for key in (keys.end, keys.length, *mentions) if key]
     if not others or not all(type(as_integer(start)) is int for start in item[keys.start]):
@@ -127,7 +127,7 @@ def _in_lists(item: dict[Any, Any], keys: OffsetKeys, mentions: Sequence[str], a
 
 
 def _described_by(parent: Mapping[Any, Any], at: Address, entry: Entry) -> Entry:
-    """As in {"span": [4, 8], "label": "LOC", "text": "Oslo"}."""
+    """Adds the mention and labels that stand beside offsets, as in {"span": [4, 8], "label": "LOC", "text": "Oslo"}."""
     echoes = list(entry.echoes)
     for key in MENTION_KEYS:
         listed = isinstance(parent.get(key), list)
@@ -136,7 +136,7 @@ def _described_by(parent: Mapping[Any, Any], at: Address, entry: Entry) -> Entry
 
 
 def _first_offset(items: Sequence[Any]) -> int | None:
-    """In [start, end], [start, end, label] or [label, start, end], the place of the start."""
+    """Returns the place of the start in [start, end], [start, end, label] or [label, start, end]."""
     kinds = [type(item) for item in items[:4]]
     if kinds[:2] == [int, int] and (len(items) <= 3 or kinds[2] is not int):
         return 0

@@ -35,7 +35,7 @@ class TextField:
 
     @property
     def further_columns(self) -> tuple[str, ...]:
-        """Those that it also keeps right, where a row has them."""
+        """The other columns that this field keeps right, where a row has them."""
         return ()
 
     def read(self, values: Mapping[str, Any]) -> Passage:
@@ -48,7 +48,7 @@ class TextField:
         return Passage(text, spans)
 
     def further_labels(self, values: Mapping[str, Any]) -> list[Span]:
-        """Each span again, with each of its labels but the first."""
+        """Returns each span again, with each of its labels but the first."""
         lists = (each for each in self.span_columns if isinstance(each, SpanList))
         return [span for each in lists for span in each.further_labels(values, values[self.column] or "")]
 

@@ -43,7 +43,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def parse_at(text: str, start: int) -> tuple[Any, int]:
-    """The value at `start`, and the offset after it. Bad syntax raises `json.JSONDecodeError`."""
+    """Returns the value at `start`, and the offset after it. Bad syntax raises `json.JSONDecodeError`."""
     try:
         value, end = _DECODER.raw_decode(text, start)
     except RecursionError:
@@ -66,7 +66,7 @@ def parse(text: str) -> Any:
 
 
 def dump(value: Any) -> str:
-    """One line of JSON. Dates, times and bytes, which JSON lacks, become strings."""
+    """Returns one line of JSON. Dates, times and bytes, which JSON lacks, become strings."""
     value = from_arrow(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{dump(str(key))}: {dump(item)}" for key, item in value.items()) + "}"
@@ -80,7 +80,7 @@ def dump(value: Any) -> str:
 
 
 def as_text(value: Any) -> str:
-    """The value as a string, for formats such as CSV whose cells have no types."""
+    """Returns the value as a string, for formats such as CSV whose cells have no types."""
     match from_arrow(value):
         case None:
             return ""

@@ -57,7 +57,7 @@ class LabelCells:
         return self._is_flat and len(field.span_columns) == 1 and isinstance(field.span_columns[0], SpanList)
 
     def of_class(self, label: Label) -> dict[str, Any]:
-        """The label's cell, and those that always go with it, such as a class's name beside its number."""
+        """Returns the label's cell, and those that always go with it, such as a class's name beside its number."""
         example, others = self._examples[label], self._examples.values()
 
         def follows_label(name: str) -> bool:
@@ -66,7 +66,7 @@ class LabelCells:
         return {name: cell for name, cell in example.items() if name == self._label_column or follows_label(name)}
 
     def of_text(self, text: str, tokens: Sequence[str], spans: Sequence[Span]) -> dict[str, Any]:
-        """The field's cells for a new row. `tokens` are those of the text, if the field has tokens."""
+        """Returns the field's cells for a new row. `tokens` are those of the text, if the field has tokens."""
         field, spans = self._field, [span for span in spans if span.label in self._entries]
         cells: list[Any] = [text]
         if isinstance(field, TokenField):

@@ -19,13 +19,13 @@ class Several(list[Any]):
 
 @dataclass(frozen=True)
 class Lift:
-    """One value, or None in a row that lacks it."""
+    """A nested value that is read as a column. It is None in a row that lacks it."""
 
     roots: Collection[str]  # the real columns that it comes from
     find: Callable[[dict[str, Any]], Sequence[Address]]
 
     def take(self, values: dict[str, Any], addresses: Sequence[Address]) -> tuple[Any, dict[str, Any]]:
-        """The column's value, and the row without it."""
+        """Returns the column's value, and the row without it."""
         found = [value_at(values, address) for address in addresses]
         return self._value(found), replaced(values, dict.fromkeys(addresses))
 
@@ -57,7 +57,7 @@ class ClassLift(Lift):
         return {at: self._stored(new if isinstance(new, list) else [new], value_at(values, at)) for at in addresses}
 
     def _classes(self, stored: Any) -> list[Any]:
-        """From a list, or from spaCy's score for each class."""
+        """Returns the classes in a list, or those that spaCy's scores choose."""
         if isinstance(stored, dict):
             return [name for name, score in stored.items() if isinstance(score, int | float) and score >= 0.5]
         return stored if isinstance(stored, list) else []
@@ -74,7 +74,7 @@ def path_lift(path: str) -> Lift:
 
 
 def optional_column(name: str) -> Lift:
-    """A real column that some rows lack."""
+    """Returns a real column that some rows lack."""
     return _Optional([name], lambda values: [(name,)] * (name in values))
 
 
@@ -84,7 +84,7 @@ class _Optional(Lift):
 
 
 def _follow_parts(path: str, values: dict[str, Any]) -> list[Address]:
-    """A chat's content may be a list of parts, of which some are text."""
+    """Follows a path, and goes on to the texts of a chat's content that is a list of parts."""
     addresses: list[Address] = []
     for at in follow(path, values):
         if at[-1] == "content" and isinstance(parts := value_at(values, at), list):
@@ -95,7 +95,7 @@ def _follow_parts(path: str, values: dict[str, Any]) -> list[Address]:
 
 
 def lift_all(lifts: Mapping[str, Lift], values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Sequence[Address]]]:
-    """The row with the lifted columns, and where each came from."""
+    """Returns the row with the lifted columns, and where each came from."""
     origins = {}
     for name, lift in lifts.items():
         origins[name] = lift.find(values)
@@ -107,7 +107,7 @@ def lift_all(lifts: Mapping[str, Lift], values: dict[str, Any]) -> tuple[dict[st
 def put_back(
     lifts: Mapping[str, Lift], values: dict[str, Any], origins: Mapping[str, Sequence[Address]]
 ) -> dict[str, Any]:
-    """A lifted column stays a column if those that it came from are not written."""
+    """Puts lifted values back. A lifted column stays a column if those that it came from are not written."""
     for name in reversed(list(origins)):
         is_real = bool(origins[name]) and name in lifts[name].roots
         if name in values and not is_real and any(root in values for root in lifts[name].roots):

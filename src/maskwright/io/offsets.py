@@ -18,7 +18,7 @@ from maskwright.text.units import Units, is_whole_words
 
 
 class Utf16Error(OptionError):
-    """It is no `InputError`, since the fault is the whole file's: skipping the rows that show it would not help."""
+    """The offsets count UTF-16 units. It is no `InputError`, since skipping rows would not mend the file."""
 
 
 class Offsets(NamedTuple):
@@ -29,7 +29,7 @@ class Offsets(NamedTuple):
     mention: str | None
 
     def fit(self, text: str) -> bool:
-        """Whether they select the mention or, if there is none, whole words."""
+        """Returns whether the offsets select the mention or, if there is none, whole words."""
         if not (type(self.start) is type(self.end) is int and 0 <= self.start < self.end <= len(text)):
             return False
         found = text[self.start : self.end]
@@ -60,7 +60,7 @@ class SpanColumns(ABC):
 
     @abstractmethod
     def entries(self, values: Mapping[str, Any]) -> tuple[Any, list[Entry]]:
-        """The stored spans, and where each one's parts are in them."""
+        """Returns the stored spans, and where each one's parts are in them."""
 
     @abstractmethod
     def _store(self, values: dict[str, Any], moved: Any) -> None: ...
@@ -83,7 +83,7 @@ class SpanColumns(ABC):
         return check_spans(spans, text)
 
     def write(self, values: dict[str, Any], old_text: str, spans: Sequence[Span], text: str) -> None:
-        """`spans` are those of `read`, moved into the new `text`."""
+        """Stores the spans that `read` gave, after they were moved into the new `text`."""
         (stored, entries), is_wide = self.entries(values), self.unit == "utf-16"
         before, after, changes = Units(old_text, is_wide), Units(text, is_wide), dict[Address, Any]()
         for entry, span in zip(entries, spans, strict=True):
@@ -105,7 +105,7 @@ class SpanColumns(ABC):
         """Raise `InputError` for what is stored among the spans and is none."""
 
     def _label(self, entry: Entry) -> Any:
-        """True for a mention that has none."""
+        """Returns an entry's first label, or True for a mention that has none."""
         return None if entry.is_answer else next(iter(entry.labels), True)
 
 
@@ -139,12 +139,12 @@ class SpanList(SpanColumns):
             check_spans(() if entries and len(entries[0].start) == 1 else list(others), text)
 
     def further_labels(self, values: Mapping[str, Any], text: str) -> Iterator[Span]:
-        """`read` gives each span its first label. This gives it again with each of its others."""
+        """Yields each span again with each of its labels but the first, which `read` gives."""
         for entry, span in zip(self.entries(values)[1], self.read(values, text), strict=True):
             yield from (Span(span.start, span.end, label) for label in entry.labels[1:])
 
     def salvage(self, values: Mapping[str, Any], text: Any) -> Iterator[tuple[str, Any]]:
-        """Each mention and label that can be read, although other spans may be bad."""
+        """Yields each mention and label that can be read, although other spans may be bad."""
         stored, entries = self.entries(values)
         for entry in entries:
             with suppress(InputError):
@@ -163,7 +163,7 @@ class SpanList(SpanColumns):
 
 
 def _may_hold_spans(item: Any) -> bool:
-    """Whether a value in which no span was found is a container that happens to have none, and not a bad span."""
+    """Returns whether a value without spans is a container that happens to have none, and not a bad span."""
     if not isinstance(item, dict):
         return item is None or (isinstance(item, list | tuple) and all(map(_may_hold_spans, item)))
     if {"start", "end", "labels"} & item.keys():
@@ -209,7 +209,7 @@ class SpanPair(SpanColumns):
 
 
 def new_entry(example: Any, span: Span, text: str, unit: str | None) -> Any:
-    """An entry like this one, which has the span's label, without what belongs to that mention alone, such as an id."""
+    """Returns a copy of an entry with the span's label, without what is that mention's alone, such as an id."""
     (entry, *_), units = find_entries([example]), Units(text, unit == "utf-16")
     start, end = units.from_characters(span.start), units.from_characters(span.end)
     numbers = {entry.start: start, entry.end: end, entry.length: end - start}

@@ -21,7 +21,7 @@ from maskwright.io.rows import InputPath, Source
 
 @contextmanager
 def open_input(name: Source) -> Iterator[InputPath]:
-    """The input as a path that can be read twice. A stream is first copied to a temporary file."""
+    """Yields the input as a path that can be read twice. A stream is first copied to a temporary file."""
     if isinstance(name, InputPath):
         yield name
         return
@@ -92,7 +92,7 @@ class Output:
 
     @contextmanager
     def draft(self, folder: bool) -> Iterator[Any]:
-        """A temporary stream or folder, which `publish` moves into place. It is removed if writing fails."""
+        """Yields a temporary stream or folder, which `publish` moves into place. It is removed if writing fails."""
         _remove(self._partial)
         try:
             if folder:

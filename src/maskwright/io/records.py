@@ -47,7 +47,7 @@ def read_records(name: Source, settings: CorpusSettings) -> Records:
 
 
 def read_texts(name: Source, settings: CorpusSettings) -> list[str]:
-    """The text of each row and text column."""
+    """Returns the text of each row and text column."""
     with open_corpus(name, settings) as corpus:
         return list(iter_texts(corpus))
 
@@ -57,7 +57,7 @@ def iter_texts(corpus: Corpus) -> Iterator[str]:
 
 
 def read_pairs(name: Source, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
-    """For each row, its source texts followed by its target text."""
+    """Returns, for each row, its source texts followed by its target text."""
     flags = ["--source-column" for _ in sources] + ["--target-column"]
     with open_corpus(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
         return [tuple(text for text, _ in row.passages) for row in corpus.parsed_rows() if isinstance(row, ParsedRow)]
@@ -101,7 +101,7 @@ def read_file_lines(path: Path, name: str) -> Iterator[str]:
 
 
 def read_phrases(path: Path) -> list[str]:
-    """The lines of a file that are not blank."""
+    """Returns the lines of a file that are not blank."""
     return [line.strip() for line in read_file_lines(path, str(path)) if line.strip()]
 
 

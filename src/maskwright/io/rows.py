@@ -37,7 +37,7 @@ class BadRow:
 
 
 def is_within_limit(row: Row | BadRow) -> bool:
-    """Looking ahead stops at a row that is too large, since reading past it takes long."""
+    """Returns whether a row is not too large. Looking ahead stops at one that is, since passing it takes long."""
     return isinstance(row, Row) or not row.cause.startswith(ROW_TOO_LARGE)
 
 
@@ -76,7 +76,7 @@ class Reader(ABC):
 
     @abstractmethod
     def stored_rows(self) -> Iterator[Row | BadRow]:
-        """The rows as the file has them."""
+        """Returns the rows as the file has them."""
 
     def rows(self) -> Iterator[Row | BadRow]:
         tool, left_out = self.layout_of_tool, 0
@@ -99,7 +99,7 @@ class Reader(ABC):
             self.layout_of_tool, self.lifts = layout, dict(layout.lifts)
 
     def lift_path(self, path: str) -> bool:
-        """If the first rows have a value at this path, give it as a column of that name from now on."""
+        """Makes a path a column if the first rows have a value there, and returns whether it is one."""
         if path not in self.lifts and is_path(path):
             lift, rows = path_lift(path), takewhile(is_within_limit, islice(self.rows(), SAMPLE_ROWS))
             records = (row.values for row in rows if isinstance(row, Row))
@@ -111,11 +111,11 @@ class Reader(ABC):
         return [self.path]
 
     def new_row(self, values: dict[str, Any]) -> Row:
-        """A row that the input does not have, for a writer of the same format. A missing value is None."""
+        """Returns a row that the input does not have, for a writer of the same format. A missing value is None."""
         return Row("", values, {})
 
     def comments(self, row: Row) -> list[str]:
-        """Text that is in no column, and that a writer of the same format copies."""
+        """Returns the text that is in no column, and that a writer of the same format copies."""
         return []
 
 
@@ -139,11 +139,11 @@ class Sink(ABC):
 
     @abstractmethod
     def write(self, rows: Iterable[Row], target: Any) -> None:
-        """`target` is a binary stream or, for the folder format, a path."""
+        """Writes the rows to a binary stream or, for the folder format, to a path."""
 
 
 def match_column(name: str, columns: Iterable[str]) -> str | None:
-    """The column with this name or, failing that, the one that differs only in case and surrounding spaces."""
+    """Returns the column with this name or, failing that, the one that differs only in case and surrounding spaces."""
     columns = list(columns)
     if name in columns:
         return name
@@ -154,7 +154,7 @@ def match_column(name: str, columns: Iterable[str]) -> str | None:
 
 
 def is_header(cells: Iterable[object], settings: CorpusSettings) -> bool:
-    """Whether a row of a table names the column that is to be rewritten."""
+    """Returns whether a row of a table names the column that is to be rewritten."""
     named = settings.text_column[:1] or ([settings.tokens_column] if settings.tokens_column else ["text", "tokens"])
     wanted = {name.strip().casefold() for name in named}
     return any(isinstance(cell, str) and cell.strip().casefold() in wanted for cell in cells)

@@ -35,7 +35,7 @@ class RowValues(NamedTuple):
 
 
 def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
-    """The column names, and the first rows that can be read."""
+    """Returns the column names, and the first rows that can be read."""
     sample = [row for row in islice(reader.rows(), SAMPLE_ROWS) if isinstance(row, Row)]
     names = reader.columns or [column for row in sample for column in row.values]
     return list(dict.fromkeys([*names, *reader.lifts])), sample
@@ -44,7 +44,7 @@ def first_rows(reader: Reader) -> tuple[list[str], list[Row]]:
 def read_table(
     name: Source, settings: CorpusSettings, parser_for: Callable[[Columns], Callable[[RowValues], T]]
 ) -> tuple[list[T], int]:
-    """The parsed rows, and the number of bad rows that `skip_bad` left out."""
+    """Returns the parsed rows, and the number of bad rows that `skip_bad` left out."""
     with open_reader(name, settings) as reader:
         names = first_rows(reader)[0]
         parse = parser_for(Columns(reader, names)) if names else None

@@ -32,7 +32,7 @@ _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\0-\x7f]{6}|[a-z][ŽŠŸŒˆ˜‡ƒ‰�
 
 class TextFile:
     def __init__(self, path: Path, name: str, encoding: str | None = None, advice: str | None = None) -> None:
-        """`advice` is for a file whose encoding no flag can name."""
+        """Detects the encoding. Errors give `advice` for a file whose encoding no flag can name."""
         self.path, self.name = path, name
         self._advice = advice or "Name its encoding with --encoding"
         with self._open_bytes() as stream:
@@ -49,7 +49,7 @@ class TextFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
-        """The text, after any byte-order mark. Undecodable bytes become surrogates, for `find_problem`."""
+        """Opens the text after any byte-order mark. Undecodable bytes become surrogates, for `find_problem`."""
         errors = "surrogatepass" if self.encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
         with self._open_bytes() as stream:
             stream.read(len(self.bom))
@@ -59,7 +59,7 @@ class TextFile:
                 raise InputError(f"{self.name} is cut off, or is not {self.encoding} text. {self._advice}.") from error
 
     def lines(self) -> Iterator[tuple[int, str | BadRow]]:
-        """Each line with its ending, numbered from 1, or what is wrong with it."""
+        """Yields each line with its ending, numbered from 1, or what is wrong with it."""
         with self.open() as text:
             number = 0
             while line := text.readline(MAX_ROW_BYTES + 2):
@@ -72,7 +72,7 @@ class TextFile:
                     line = text.readline(MAX_ROW_BYTES + 2)
 
     def find_problem(self, row: str) -> str | None:
-        """A message if the row is too large or did not decode."""
+        """Returns a message if the row is too large or did not decode."""
         if len(row) > MAX_ROW_BYTES // 4 and len(row.encode(errors="replace")) > MAX_ROW_BYTES:
             return ROW_TOO_LARGE
         if not row.isascii() and _SURROGATE.search(row):

@@ -18,7 +18,7 @@ _STRUCTURED = re.compile(r"\s*(?:\[\s*[\[({\d]|[{(])")
 def find_offsets(
     values: Mapping[str, Any], columns: Sequence[str], texts: Sequence[str] | None = None
 ) -> Iterator[SpanColumns]:
-    """Those among `columns` that seem to point into one of the `texts`, or into any string of the row."""
+    """Returns the `columns` that seem to point into one of the `texts`, or into any string of the row."""
 
     def others() -> list[str]:
         return [text for column in columns for _, text in nested_strings(values.get(column))]
@@ -33,7 +33,7 @@ def find_offsets(
 
 
 def _candidates(values: Mapping[str, Any], columns: Sequence[str]) -> Iterator[tuple[SpanColumns, bool]]:
-    """Each comes with whether its shape is so usual for offsets that it needs no other sign."""
+    """Yields columns that may be offsets, each with whether its shape is so usual that it needs no other sign."""
     present = {column.lower(): column for column in columns if column in values}
     for column in present.values():
         value = _parsed(values[column])
@@ -69,7 +69,7 @@ def _is_usual(value: Any) -> bool:
 
 
 def _points_into(found: SpanColumns, values: Mapping[str, Any], texts: Iterable[str], is_usual: bool) -> bool:
-    """A usual shape must lie in the text. Another needs a span with its mention or a label, or only whole words."""
+    """Returns whether the offsets fit a text. An unusual shape needs a mention, a label or whole words too."""
     try:
         stored, entries = found.entries(values)
     except InputError:

@@ -84,7 +84,7 @@ def _write_rows(frame: Any, path: Path, with_places: bool) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """In Python's own types, with None for what is missing."""
+    """Returns the value in Python's own types, with None for what is missing."""
     import pandas as pd
 
     value = value.tolist() if hasattr(value, "tolist") else value
@@ -96,7 +96,7 @@ def _plain(value: Any) -> Any:
 
 
 def _read_frame(frame: Any, path: Path) -> Any:
-    """A cell that did not change is the input's own, so its type stays. A variant has its source's index."""
+    """Reads the output as a DataFrame. An unchanged cell keeps its type, and a variant has its source's index."""
     import pandas as pd
 
     with path.open(encoding="utf-8", newline="\n") as file:

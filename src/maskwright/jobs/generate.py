@@ -22,7 +22,7 @@ _CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # writing a target costs about a
 
 @dataclass
 class GenerationSummary:
-    """Counts cover the whole output, including the part that an earlier run made."""
+    """The counts of a run. They cover the whole output, including the part that an earlier run made."""
 
     rows: int = 0
     empty: int = 0
@@ -59,7 +59,7 @@ class Generation(ResumableJob[GenerateSettings]):
         random_seed: bool,
         progress: Progress,
     ) -> None:
-        """`options` are those of `GenerateSettings`. By default the sources are the columns that the model knows."""
+        """Checks the `options` of `GenerateSettings`. By default the sources are the columns that the model knows."""
         settings = GenerateSettings.from_options(model.for_generate(options))
         self._options = options
         if not (layout := read_layout(model)):
@@ -77,7 +77,7 @@ class Generation(ResumableJob[GenerateSettings]):
         self.summary = GenerationSummary()
 
     def settings_to_resume(self, recorded: Mapping[str, Any]) -> GenerateSettings:
-        """A run that names no policy goes on with `mask-predict` if it started so, as all did in version 1."""
+        """Returns the settings to go on with. A run that names no policy keeps `mask-predict` if it started so."""
         return GenerateSettings.from_options(self._options) if recorded["policy"] == "mask-predict" else self.settings
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:

@@ -47,7 +47,7 @@ class Predicting(ResumableJob[DecodeSettings]):
         self.summary = PredictionSummary()
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
-        """A column that no flag names is the one that the model was trained on, if the file has it."""
+        """Opens the corpus. A column that no flag names is the one that the model was trained on, if it is there."""
         files, record, columns = reader.settings, self._record, Columns(reader, first_rows(reader)[0])
 
         def present(names: Any) -> tuple[str, ...]:
@@ -99,7 +99,7 @@ class Predicting(ResumableJob[DecodeSettings]):
         return {"rows": self.summary.rows, "empty": self.summary.empty, "skipped": len(self.skipped)}
 
     def _predict(self, chunk: list[ParsedRow]) -> list[list[Any]]:
-        """For each row, its value and confidence as the resume file holds them."""
+        """Returns, for each row, its value and confidence as the resume file holds them."""
         made = []
         for item, found in zip(chunk, self._predictor([[text for text, _ in i.passages] for i in chunk]), strict=True):
             value, confidence = found.value, found.rounded_confidence

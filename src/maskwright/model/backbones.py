@@ -114,7 +114,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
 
 
 def uses_prepared(settings: ModelSettings, device: str) -> bool:
-    """The speed `exact` always reads the checkpoint itself."""
+    """Returns whether a prepared model may be used. The speed `exact` always reads the checkpoint itself."""
     return device == "cpu" and settings.speed != "exact" and not settings.trust_remote_code
 
 
@@ -133,7 +133,7 @@ def _from_prepared(model: MaskedModel, settings: ModelSettings, precision: str) 
 
 
 def _as_bare(tokenizer: Any, vocabulary: Vocabulary) -> BareTokenizer | None:
-    """None if transformers' class does more to a text or a token than its backend does."""
+    """Returns the bare tokenizer, or None if transformers' class does more to a text or token than its backend."""
     if not tokenizer.is_fast:
         return None
     bare = BareTokenizer.of(tokenizer)
@@ -143,7 +143,7 @@ def _as_bare(tokenizer: Any, vocabulary: Vocabulary) -> BareTokenizer | None:
 
 
 def precisions_to_try(settings: ModelSettings, device: torch.device, suits_int8: bool) -> list[str]:
-    """The precisions to try, fastest first."""
+    """Returns the precisions to try, fastest first."""
     if settings.precision != "auto":
         return [settings.precision]
     if settings.pinned or settings.speed == "exact":

@@ -36,7 +36,7 @@ class RowCache:
     table: Tensor | None = None  # in place of `layers` on a GPU: [positions, layers, 2, heads, head size]
 
     def outlasts(self, changes: int) -> bool:
-        """Whether the cache is still used after this many more tokens change."""
+        """Returns whether the cache is still used after this many more tokens change."""
         length = 0 if self.tokens is None else self.tokens.shape[0]
         return self.changes + changes <= min(self.settings.max_changed_share * length, self.settings.max_changed)
 
@@ -66,12 +66,12 @@ class RowCache:
 
 
 def stays_cached(memory: Memory, changes: int) -> bool:
-    """Whether the next pass will compute only part of a row in which this many tokens have changed."""
+    """Returns whether the next pass will compute only part of a row in which this many tokens have changed."""
     return CACHE_KEY in memory and memory[CACHE_KEY].outlasts(changes)
 
 
 def join_tables(caches: Sequence[RowCache], lengths: Sequence[int], blank: Tensor) -> Tensor:
-    """The rows' tables end to end, so that one call can update them all. Each cache then holds a view of the result.
+    """Joins the rows' tables, so that one call can update them all. Each cache then holds a view of the result.
 
     A table that is missing, or covers only the start of its row, is filled up from `blank`.
     """

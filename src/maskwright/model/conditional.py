@@ -38,7 +38,7 @@ def conditional_forward(
     where: tuple[Tensor, ...],
     twin: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Through the stock model: the logits at `where` [n, vocabulary], and each source's summary [rows, hidden + 1].
+    """Returns the stock model's logits at `where` [n, vocabulary], and each source's summary [rows, hidden + 1].
 
     `twin` marks a second target of the same length after the first. The two have the same positions and cannot
     see each other, so they share the work of encoding the source.
@@ -56,7 +56,7 @@ def conditional_forward(
 
 
 def _summary(total: Tensor, size: Tensor) -> Tensor:
-    """What the length head reads: the mean of a source's last states, and the log of its length."""
+    """Returns what the length head reads: the mean of a source's last states, and the log of its length."""
     return torch.cat([total / size, size.float().log()], -1)
 
 
@@ -119,7 +119,7 @@ class PackedConditional:
         return head_logits(self._encoder, torch.cat([self._encode(group) for group in groups]))
 
     def _encode(self, targets: Sequence[tuple[EncodedSource, Tensor, Tensor]]) -> Tensor:
-        """The last hidden states at the positions read: [n, hidden]."""
+        """Returns the last hidden states at the positions read: [n, hidden]."""
         positions = torch.cat([torch.arange(len(row)) + len(source.tokens) for source, row, _ in targets])
         owners = torch.repeat_interleave(torch.tensor([len(row) for _, row, _ in targets]))
         is_read = torch.cat([torch.isin(torch.arange(len(row)), read) for _, row, read in targets])
@@ -166,7 +166,7 @@ class GpuConditional:
 
 
 def _invisible(positions: Tensor, owners: Tensor, source_size: int, max_distance: int | None) -> Tensor:
-    """[n, source + n]: what each target token may not attend to: other targets, and tokens past `max_distance`."""
+    """Marks what each target token may not see, as [n, source + n]: other targets, and tokens past `max_distance`."""
     invisible = torch.nn.functional.pad(owners[:, None] != owners, (source_size, 0))
     if max_distance is not None:
         invisible |= (positions[:, None] - torch.cat([torch.arange(source_size), positions])).abs() > max_distance
@@ -174,7 +174,7 @@ def _invisible(positions: Tensor, owners: Tensor, source_size: int, max_distance
 
 
 def _attend(queries: Tensor, own: Tensor, source: Tensor, invisible: Tensor) -> Tensor:
-    """Queries [n, heads, size] attend to the source and the targets [m, 2, heads, size], without copying either."""
+    """Lets queries [n, heads, size] attend to the source and the targets [m, 2, heads, size], copying neither."""
     queries, own = queries.transpose(0, 1) * queries.shape[-1] ** -0.5, own.permute(1, 2, 0, 3)
     scores = torch.cat([queries @ source[0].mT, queries @ own[0].mT], -1).masked_fill_(invisible, -torch.inf)
     to_source, to_own = scores.softmax(-1).split([source.shape[2], own.shape[2]], -1)

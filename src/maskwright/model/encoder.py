@@ -25,11 +25,11 @@ class Encoder:
         self.model = model.to(choose_device(device))
 
     def encode(self, text: str) -> Any:
-        """`input_ids`, `offset_mapping` and `word_ids()`, without special tokens."""
+        """Returns `input_ids`, `offset_mapping` and `word_ids()`, without special tokens."""
         return tokenise(self.tokenizer, text, return_offsets_mapping=True)
 
     def batch(self, rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
-        """The model's input: the rows between special tokens, and padded."""
+        """Returns the model's input: the rows between special tokens, and padded."""
         wrapped = [self.frame.wrap(torch.tensor(row, dtype=torch.long)) for row in rows]
         tokens = pad_sequence(wrapped, batch_first=True, padding_value=self.tokenizer.pad_token_id or 0)
         present = pad_sequence([torch.ones_like(row) for row in wrapped], batch_first=True)
@@ -37,7 +37,7 @@ class Encoder:
 
     @torch.no_grad()
     def states(self, rows: Sequence[Sequence[int]], layer: int = -1, model: Any = None) -> list[Tensor]:
-        """For each row, [tokens with the special ones, width]. `model` may be a fine-tuned copy."""
+        """Returns each row's states [tokens with the special ones, width]. `model` may be a fine-tuned copy."""
         states: dict[int, Tensor] = {}
         special = len(self.frame.before) + len(self.frame.after)
         for batch in padded_batches(self.model, [len(row) + special for row in rows], _BATCH_TOKENS):

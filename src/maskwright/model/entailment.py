@@ -44,7 +44,7 @@ class EntailmentModel:
         trust_remote_code: bool = False,
         use_prepared: bool = False,
     ) -> None:
-        """`precision` is a wish. It holds only on the packed path, and only if the results stay close to fp32's."""
+        """Loads the model. `precision` holds only on the packed path, and only if results stay close to fp32's."""
         self.name, self.precision = name, precision
         file = PreparedFile.of(name, PackedEntailment, precision) if use_prepared else None
         if file and (prepared := file.read()):
@@ -68,12 +68,12 @@ class EntailmentModel:
                 file.write(packed)
 
     def describe(self) -> dict[str, Any]:
-        """Its entry in a meta file."""
+        """Returns the model's entry in a meta file."""
         return {"name": self.name, "revision": revision(self.name), "precision": self.precision}
 
     @torch.inference_mode()
     def probabilities(self, pairs: Sequence[Pair]) -> Tensor:
-        """[pairs, 2]: of entailment, and of contradiction. A pair that is too long for the model loses its ends."""
+        """Returns the probabilities [pairs, 2] of entailment and contradiction. A pair too long loses its ends."""
         if not pairs:
             return torch.zeros(0, 2)
         shares = self._classifier.logits([(encodable(a), encodable(b)) for a, b in pairs]).float().softmax(1).cpu()

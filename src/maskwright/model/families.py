@@ -25,14 +25,14 @@ _ACTIVATIONS = {"GELUActivation": "gelu", "ReLU": "relu"}  # by the name of thei
 
 
 def is_known_family(model: Any) -> bool:
-    """Whether the model has an adapter here. Remote code that reuses the name of a known family does not."""
+    """Returns whether the model has an adapter here. Remote code that reuses a known family's name has none."""
     stock = type(model).__module__.startswith("transformers.models.")
     absolute = getattr(model.config, "position_embedding_type", "absolute") == "absolute"
     return stock and absolute and model.config.model_type in _FAMILIES
 
 
 def pack_encoder(model: Any, precision: str, length: int, with_head: bool = True) -> PackedEncoder:
-    """The encoder of a model of a known family, for rows of up to `length` tokens. The head predicts masked tokens."""
+    """Packs a known family's encoder, for rows of up to `length` tokens. The head predicts masked tokens."""
 
     def linear(*modules: Any) -> Linear:
         if len(modules) == 1:
@@ -50,7 +50,7 @@ def pack_encoder(model: Any, precision: str, length: int, with_head: bool = True
 
 
 def classifier_head(model: Any) -> Head:
-    """A sequence classifier's head in fp32, which reads the first token's state."""
+    """Returns a sequence classifier's head in fp32, which reads the first token's state."""
 
     def linear(module: Any) -> Linear:
         return PlainLinear(module.weight, module.bias)
@@ -66,7 +66,7 @@ def classifier_head(model: Any) -> Head:
 
 
 def _activation(module: Transform) -> Transform:
-    """A rare activation stays transformers' own."""
+    """Returns the package's own version of an activation or, for a rare one, transformers' module."""
     name = _ACTIVATIONS.get(type(module).__name__)
     return Activation(name) if name else module
 

@@ -18,10 +18,10 @@ _MIN_COSINE = 0.98  # between a token's last state in a lower precision and in f
 
 
 class Features:
-    """Features come as [rows, blocks, width]. A block is one layer's state at one place, such as the next word."""
+    """Reads features [rows, blocks, width] from an encoder. A block is one layer's state at one place."""
 
     def __init__(self, name: str, device: str, trust_remote_code: bool, precision: str = "fp32") -> None:
-        """`precision` is a wish. It holds only if the states stay close to those of fp32."""
+        """Loads the encoder. `precision` holds only if the states stay close to those of fp32."""
         self._encoder, self.precision = Encoder(name, device, trust_remote_code), "fp32"
         self._window, self._lead = min(_WINDOW, self._encoder.frame.window), len(self._encoder.frame.before)
         if precision != "fp32":
@@ -30,7 +30,7 @@ class Features:
             use_fast_linears(self._encoder.model, "fp32")
 
     def of_texts(self, texts: Sequence[str]) -> Tensor:
-        """The mean state in an upper layer and in the last, and the first token's in a middle one."""
+        """Returns the mean state in an upper layer and in the last, and the first token's in a middle one."""
         tokens = [self._encoder.encode(text[: 20 * MAX_TEXT_TOKENS])["input_ids"][:MAX_TEXT_TOKENS] for text in texts]
         rows = [(number, own[piece]) for number, own in enumerate(tokens) for piece in pieces(len(own), self._window)]
         pooled: list[list[Tensor]] = [[] for _ in texts]
@@ -39,7 +39,7 @@ class Features:
         return torch.stack([torch.stack(own).mean(0) for own in pooled])
 
     def of_words(self, texts: Sequence[str]) -> list[tuple[list[Range], Tensor]]:
-        """For each text, its words. Each has its mean state in three layers, and that of the token on each side."""
+        """Returns, for each word of each text, its mean state in three layers and that of the token on each side."""
         split = [TokenWords.of(self._encoder.tokenizer, text) for text in texts]
         windows = [(number, window) for number, text in enumerate(split) for window in text.windows(self._window)]
         found = [torch.empty(len(text.words), 5, self._encoder.model.config.hidden_size) for text in split]
@@ -55,7 +55,7 @@ class Features:
 
     @torch.no_grad()
     def _states(self, rows: Sequence[list[int]], depths: Sequence[float]) -> Iterator[tuple[int, Tensor]]:
-        """Each row's index, and its states [depths, tokens with the special ones, width]. A depth is from 0 to 1."""
+        """Yields each row's index and states [depths, tokens with the special ones, width], at depths from 0 to 1."""
         special = len(self._encoder.frame.before) + len(self._encoder.frame.after)
         for batch in padded_batches(self._encoder.model, [len(row) + special for row in rows], _BATCH_TOKENS):
             inputs = self._encoder.batch([rows[index] for index in batch])
@@ -76,7 +76,7 @@ class Features:
 
 
 def spread_of(features: Tensor) -> Tensor:
-    """[blocks, width]: each feature's standard deviation, but at least a tenth of the mean one in its block."""
+    """Returns each feature's standard deviation [blocks, width], but at least a tenth of its block's mean one."""
     spread = features.std(0, correction=0)
     return torch.maximum(spread, (0.1 * spread.mean(1, keepdim=True)).clamp(min=1e-6))
 

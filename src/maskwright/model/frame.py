@@ -16,19 +16,19 @@ MAX_WINDOW = 512  # even if the model allows more, since a longer window costs m
 
 
 def ignores_padding(model: Any) -> bool:
-    """Some families mix neighbouring tokens in a way that the attention mask does not reach."""
+    """Returns whether padding leaves results alone. Some families mix neighbours past the attention mask."""
     return model.config.model_type not in _READ_PADDING
 
 
 def padded_batches(model: Any, sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """The indices of rows of similar length or, if padding would change the model's results, of equal length."""
+    """Groups the indices of rows of similar length or, if padding would change the results, of equal length."""
     by_size = sorted(range(len(sizes)), key=sizes.__getitem__)
     for _, group in groupby(by_size, lambda index: 0 if ignores_padding(model) else sizes[index]):
         yield from batched(group, sizes.__getitem__, budget)
 
 
 def first_position(model: Any) -> int:
-    """RoBERTa's positions start after its padding index."""
+    """Returns the model's first position id. RoBERTa's positions start after its padding index."""
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     padding: int | None = getattr(table, "padding_idx", None)
     return 0 if padding is None else padding + 1
@@ -51,14 +51,14 @@ class SpecialTokens:
         return cls(before, after, min(positions, tokenizer.model_max_length, longest) - len(before) - len(after))
 
     def limit(self, asked: int | None) -> int:
-        """The length of a training sequence with its special tokens: `asked`, or by default the longest."""
+        """Returns the length of a training sequence with its special tokens: `asked`, or by default the longest."""
         longest = self.window + len(self.before) + len(self.after)
         if asked and asked > longest:
             raise OptionError(f"sequence_length must be at most {longest} for this model; got {asked}.")
         return asked or longest
 
     def room(self, asked: int | None) -> int:
-        """As `limit`, without the special tokens."""
+        """Returns the length that `limit` gives, without the special tokens."""
         return self.limit(asked) - len(self.before) - len(self.after)
 
     def wrap(self, tokens: Tensor) -> Tensor:
@@ -84,7 +84,7 @@ class PairFrame:
         return int(self.longest - len(self.before) - len(self._after) - len(self.between) * (texts - 1))
 
     def truncate(self, texts: Sequence[list[int]]) -> list[list[int]]:
-        """If the texts are too long together, shorten the longer one first."""
+        """Cuts texts that are too long together, the longer one first."""
         room = self.room(len(texts))
         first = texts[0][: max(room - sum(map(len, texts[1:])), room // len(texts))]
         return [first, *(text[: room - len(first)] for text in texts[1:])]

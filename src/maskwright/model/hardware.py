@@ -19,7 +19,7 @@ class GpuBatches:
 
 
 def gpu_batches(device: torch.device, config: Any) -> GpuBatches | None:
-    """The sizes for a model on this card, or None on a CPU.
+    """Returns the sizes for a model on this card, or None on a CPU.
 
     They follow from the card's total memory and not from what is free, so that a run can be repeated.
     """
@@ -50,24 +50,24 @@ def choose_device(name: str) -> torch.device:
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """On Apple's GPUs, the error has no class of its own."""
+    """Returns whether the device ran out of memory. On Apple's GPUs, that error has no class of its own."""
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
 def has_native_bf16(device: torch.device) -> bool:
-    """torch accepts bf16 on any CPU, but its emulation is many times slower than fp32."""
+    """Returns whether the device computes in bf16. torch's emulation on other CPUs is many times slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 def has_native_int8() -> bool:
-    """Without AVX2, oneDNN falls back on slow loops."""
+    """Returns whether the CPU has AVX2, without which oneDNN's int8 falls back on slow loops."""
     return bool(torch.cpu._is_avx2_supported())
 
 
 def fastest_precision(device: torch.device) -> str:
-    """Whichever of bf16 and fp32 is faster on this device."""
+    """Returns whichever of bf16 and fp32 is faster on this device."""
     # Recent Xeons rely on AMX for bf16. Where a virtual machine hides AMX, bf16 takes twice as long.
     flags: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)() if device.type == "cpu" else {}
     slowed = "Intel" in flags.get("cpu_name", "") and flags.get("avx512_fp16") and not flags.get("amx_bf16")
@@ -75,10 +75,10 @@ def fastest_precision(device: torch.device) -> str:
 
 
 def fastest_products(device: torch.device) -> torch.autocast:
-    """Inside this block, fp32 weights multiply in bf16 on a device where that is faster."""
+    """Returns a context in which fp32 weights multiply in bf16, on a device where that is faster."""
     return torch.autocast(device.type, torch.bfloat16, enabled=fastest_precision(device) == "bf16")
 
 
 def has_bf16_vectors_only() -> bool:
-    """Whether this CPU's bf16 is fast, but not through AMX, which is all that torch's fused attention can use."""
+    """Returns whether this CPU's bf16 is fast but not AMX, the only kind that torch's fused attention uses."""
     return fastest_precision(torch.device("cpu")) == "bf16" and not torch.cpu._is_amx_tile_supported()

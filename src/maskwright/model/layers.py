@@ -19,10 +19,10 @@ class Layer(Protocol):
         """How far sliding-window attention looks; None for attention over the whole row."""
 
     def project(self, x: Tensor, positions: Tensor) -> Tensor:
-        """From [n, hidden] to queries, keys and values: [n, 3, heads, head size]."""
+        """Maps [n, hidden] to queries, keys and values [n, 3, heads, head size]."""
 
     def finish(self, x: Tensor, attended: Tensor) -> Tensor:
-        """From the layer's input and attention's output, both [n, hidden], to the layer's output."""
+        """Returns the layer's output, from its input and attention's output, both [n, hidden]."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Embedding:
     segments: Tensor | None = None  # [segments, hidden]
 
     def __call__(self, tokens: Tensor, positions: Tensor, segments: Tensor | int = 0) -> Tensor:
-        """From [n] to [n, hidden]. A token's segment is 1 in the second text of a pair, for models that mark it."""
+        """Embeds [n] as [n, hidden]. A token's segment is 1 in the second text of a pair, for models that mark it."""
         x = torch.nn.functional.embedding(tokens, self.words)
         if self.segments is not None:
             x = x + self.segments[segments]
@@ -69,7 +69,7 @@ class Embedding:
 
 @dataclass(frozen=True)
 class Head:
-    """From last hidden states [n, hidden] to the logits of tokens or of classes."""
+    """Maps last hidden states [n, hidden] to the logits of tokens or of classes."""
 
     dense: Linear
     activation: Transform

@@ -40,7 +40,7 @@ class GeneratorLayout:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     def source(self, parts: Sequence[list[int]], before: list[int], after: list[int]) -> tuple[list[int], bool]:
-        """The columns' tokens between special ones, and whether any were cut. The longest are truncated first."""
+        """Returns the columns' tokens between special ones, and whether any were cut. The longest are cut first."""
         left, kept = self.source_length, {}
         for done, index in enumerate(sorted(range(len(parts)), key=lambda index: len(parts[index]))):
             kept[index] = parts[index][: left // (len(parts) - done)]
@@ -50,12 +50,12 @@ class GeneratorLayout:
 
 
 def read_layout(model: ModelSettings) -> GeneratorLayout | None:
-    """None unless the model is a generator."""
+    """Returns a generator's layout, or None for any other model."""
     return GeneratorLayout.of(model.model, read_config(model))
 
 
 def read_config(model: ModelSettings) -> dict[str, Any]:
-    """For a local folder this avoids importing torch, so errors are fast."""
+    """Returns the model's config. For a local folder this avoids importing torch, so errors are fast."""
     try:
         return dict(json.loads(Path(model.model, "config.json").read_bytes()))
     except (OSError, ValueError, TypeError):

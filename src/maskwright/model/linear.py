@@ -14,7 +14,7 @@ _SMOOTHING = 0.35  # SmoothQuant's alpha: the power of a channel's spread that m
 
 
 def make_linear(weight: Tensor, bias: Tensor | None, precision: str) -> Linear:
-    """A function from [n, in] to [n, out]. It returns bf16 at that precision, and fp32 otherwise."""
+    """Returns a function from [n, in] to [n, out]. It returns bf16 at that precision, and fp32 otherwise."""
     if precision == "int8":
         return Int8Linear(PlainLinear(weight, bias))
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
@@ -68,7 +68,7 @@ class OneDnnLinear(PlainLinear):
 
 @cache
 def _onednn_runs(dtype: torch.dtype) -> bool:
-    """The operators are private to torch and missing from some builds, so try them before relying on them."""
+    """Returns whether oneDNN's operators work. They are private to torch, and missing from some builds."""
     x = torch.arange(-32, 32).reshape(8, 8).to(dtype) % 5
     try:
         linear, expected = OneDnnLinear(x, x[0].clone()), x @ x.T + x[0]
@@ -140,14 +140,14 @@ class QuantisedLinear:
 
 
 def highest_level() -> int:
-    """Without VNNI, pairs of products are summed in 16 bits, and full-range weights would overflow."""
+    """Returns the largest int8 weight. Without VNNI, products are summed in 16 bits, and 127 would overflow."""
     return 127 if torch.cpu._is_vnni_supported() else 63
 
 
 @cache
 @torch.inference_mode()
 def int8_runs() -> bool:
-    """The operators are private to torch and missing from some builds, so try them before relying on them."""
+    """Returns whether the int8 operators work. They are private to torch, and missing from some builds."""
     x = torch.eye(8, dtype=torch.float32)
     try:
         linear = Int8Linear(PlainLinear(x, None))

@@ -27,7 +27,7 @@ _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 def load_masked_model(name: str, trust_remote_code: bool = False, any_objective: bool = False) -> tuple[Any, Any]:
-    """The model in fp32, and its tokenizer."""
+    """Returns the model in fp32, and its tokenizer."""
     if not any_objective and (objective := objective_of(name, load_config(name, trust_remote_code))) in WITHOUT_MASKS:
         raise ModelError(
             f"{name!r} was pretrained with {objective!r}, so it cannot fill masks. Use it with `train task`, or "
@@ -45,7 +45,7 @@ def load_masked_model(name: str, trust_remote_code: bool = False, any_objective:
 
 
 def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
-    """A token-classification model in fp32, and its tokenizer."""
+    """Returns a token-classification model in fp32, and its tokenizer."""
     unsuitable = (
         f"{name!r} cannot find entities: it is not a token-classification model with an 'O' label. "
         f"Use one that is, such as {DEFAULT_ENTITY_MODEL}."
@@ -57,13 +57,13 @@ def load_tagger(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
 
 
 def load_classifier(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
-    """A model that classifies a text or a pair of texts, in fp32, and its tokenizer."""
+    """Returns a model that classifies a text or a pair of texts, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not an entailment model: it has no trained classifier. Try {DEFAULT_CHECKERS['en']}."
     return _load(name, _transformers().AutoModelForSequenceClassification, unsuitable, trust_remote_code)
 
 
 def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
-    """The encoder under any head, in fp32, and its tokenizer."""
+    """Returns the encoder under any head, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not a BERT-family encoder. Use one that is, such as {DEFAULT_MODELS['en']}."
     model, tokenizer = _load(name, _transformers().AutoModel, unsuitable, trust_remote_code)
     if getattr(model.config, "is_encoder_decoder", False) or tokenizer.mask_token is None:
@@ -72,7 +72,7 @@ def load_encoder(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
 
 
 def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
-    """A model that predicts each token from those before it, in fp32, and its tokenizer."""
+    """Returns a model that predicts each token from those before it, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not a causal language model. Use one that is, such as openai-community/gpt2."
     model, tokenizer = _load(name, _transformers().AutoModelForCausalLM, unsuitable, trust_remote_code)
     if is_masked(model.config):  # an encoder loads as one too, and would see the token that it is to predict
@@ -81,7 +81,7 @@ def load_causal_model(name: str, trust_remote_code: bool = False) -> tuple[Any, 
 
 
 def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
-    """An encoder with a decoder, in fp32, and its tokenizer."""
+    """Returns an encoder with a decoder, in fp32, and its tokenizer."""
     unsuitable = f"{name!r} is not a sequence-to-sequence model. Use one that is, such as google-t5/t5-small."
     return _load(name, _transformers().AutoModelForSeq2SeqLM, unsuitable, trust_remote_code)
 
@@ -117,7 +117,7 @@ def _extra_tensors(name: str, file: str) -> dict[str, torch.Tensor]:
 
 
 def revision(name: str) -> str | None:
-    """The version of a model that has been loaded: its hub commit, or a hash of its folder's files."""
+    """Returns the version of a model that has been loaded: its hub commit, or a hash of its folder's files."""
     name, commit = source_of(name)
     if not os.path.isdir(name):
         config = try_to_load_from_cache(name, "config.json", revision=commit)
@@ -131,7 +131,7 @@ def revision(name: str) -> str | None:
 
 
 def _transformers() -> Any:
-    """On first use, since it takes seconds to import, and a prepared model loads without it."""
+    """Imports transformers on first use, since that takes seconds, and a prepared model loads without it."""
     return import_module("transformers")
 
 
@@ -252,7 +252,7 @@ def quiet_transformers() -> Iterator[None]:
 
 
 def with_head(source: Any, auto_class: Any, keep_weights: bool = True, **changes: Any) -> Any:
-    """A new model with these changes to the source's config. `keep_weights` copies the encoder's weights."""
+    """Returns a new model with these changes to the source's config. `keep_weights` copies the encoder's weights."""
     stale = ("id2label", "label2id", "problem_type", "architectures", "_name_or_path", VGVAE_KEY)
     config = {name: value for name, value in source.config.to_dict().items() if name not in stale} | changes
     if type(source.config) not in auto_class._model_mapping:

@@ -25,7 +25,7 @@ class WordVectors:
         return self.table[list(tokens)].mean(0) if tokens else self.centre
 
     def cosines(self, tokens: Tensor, vectors: Tensor) -> Tensor:
-        """Centred cosine similarity [n, k] of each row's tokens [n, k] with its vector [n, width]."""
+        """Returns the centred cosine similarity [n, k] of each row's tokens [n, k] with its vector [n, width]."""
         directions = torch.nn.functional.normalize(vectors - self.centre, dim=1)
         products = torch.bmm(self.table[tokens], directions[:, :, None])[:, :, 0]
         return (products - (directions @ self.centre)[:, None]) / self._norms[tokens]
@@ -60,17 +60,17 @@ class LabelProbe:
         self._margins = sorted(map(self._margin, rows, labels)) if predictive and not self._scheme.quantity else []
 
     def label_confidence(self, tokens: Sequence[int], label: Label) -> float:
-        """The share of the corpus's rows whose words predict their label less clearly than these do."""
+        """Returns the share of the corpus's rows whose words predict their label less clearly than these do."""
         if not self._margins or not label:
             return 0.5
         margin = self._margin(tokens, label)
         return (bisect_left(self._margins, margin) + bisect_right(self._margins, margin)) / 2 / len(self._margins)
 
     def _margin(self, tokens: Sequence[int], label: Label) -> float:
-        """How far the weakest of the row's classes leads the strongest of the others."""
+        """Returns how far the weakest of the row's classes leads the strongest of the others."""
         scores, own = self.class_scores[list(tokens)].sum(0) / math.sqrt(len(tokens) or 1), self.directions(label) > 0
         return float(min(scores[own].tolist(), default=-math.inf) - max(scores[~own].tolist(), default=0.0))
 
     def directions(self, label: Label) -> Tensor:
-        """[classes]: 1 for a class that the row has, -1 for one that it lacks, and 0 for a quantity."""
+        """Returns, as [classes], 1 for a class that the row has, -1 for one that it lacks, and 0 for a quantity."""
         return torch.tensor(self._scheme.directions(label), dtype=torch.float32)

@@ -28,7 +28,7 @@ def objective_of(name: str, config: Any) -> str | None:
 
 
 def vector_names(name: str, config: Mapping[str, Any]) -> tuple[str, ...]:
-    """The vectors that a model gives for a text."""
+    """Returns the vectors that a model gives for a text."""
     if (stored := config.get(VGVAE_KEY)) is None:
         return ("embedding",)
     with suppress(KeyError, TypeError):

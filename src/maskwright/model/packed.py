@@ -23,7 +23,7 @@ _BLOCK_QUERIES = 128  # with more in a block, the scores fall out of the process
 
 @dataclass(frozen=True)
 class PackedRow:
-    """Its tokens and positions are on the CPU, whatever the encoder's device."""
+    """A row to encode. Its tokens and positions are on the CPU, whatever the encoder's device."""
 
     tokens: Tensor  # the whole row
     computed: Tensor  # sorted positions that this pass computes
@@ -42,7 +42,7 @@ class PackedBackbone:
         self.batch_tokens = encoder.gpu.tokens if encoder.gpu else 2048
 
     def exact(self) -> "PackedBackbone":
-        """The same weights, without the approximate cache."""
+        """Returns a backbone on the same weights, without the approximate cache."""
         return PackedBackbone(self.encoder, self._frame, self.mask_id, None)
 
     @cached_property  # so that a batch size that the loop has lowered outlives the call
@@ -72,7 +72,7 @@ def head_logits(encoder: PackedEncoder, hidden: Tensor) -> Iterator[Tensor]:
 
 
 def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
-    """The last hidden states at the positions read: [n, hidden], on the encoder's device."""
+    """Returns the last hidden states at the positions read: [n, hidden], on the encoder's device."""
     if encoder.gpu:
         return _encode_at_once(encoder, rows)
     positions = torch.cat([row.computed for row in rows])
@@ -92,7 +92,7 @@ def encode_rows(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
 
 
 def _encode_at_once(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor:
-    """As `encode_rows`, with a number of calls to the device that does not grow with the number of rows."""
+    """Does what `encode_rows` does, in a number of calls to the device that does not grow with the rows."""
     device, lengths = encoder.device, [row.tokens.shape[0] for row in rows]
     computed, read = [row.computed for row in rows], [row.read for row in rows]
     places = _end_to_end(computed, lengths)
@@ -118,13 +118,13 @@ def _encode_at_once(encoder: PackedEncoder, rows: Sequence[PackedRow]) -> Tensor
 
 
 def _end_to_end(positions: Sequence[Tensor], lengths: Sequence[int]) -> Tensor:
-    """Each row's positions as indices into the rows laid end to end."""
+    """Returns each row's positions as indices into the rows laid end to end."""
     starts = torch.tensor([0, *lengths[:-1]]).cumsum(0)
     return torch.cat(list(positions)) + starts.repeat_interleave(torch.tensor([own.shape[0] for own in positions]))
 
 
 def _attend(encoder: PackedEncoder, depth: int, row: PackedRow, qkv: Tensor, read_only: bool) -> Tensor:
-    """Attention within one row, from its computed positions or only from those read: [queries, hidden]."""
+    """Returns attention [queries, hidden] within one row, from its computed positions or only from those read."""
     queries, keys_values, querying = qkv[:, 0], qkv[:, 1:], row.computed
     if row.cache is not None:
         keys_values = row.cache.update(depth, row.computed, keys_values)
@@ -140,7 +140,7 @@ def _attend(encoder: PackedEncoder, depth: int, row: PackedRow, qkv: Tensor, rea
 
 
 def attend_in_blocks(queries: Tensor, keys_values: Tensor, dtype: torch.dtype = torch.bfloat16) -> Tensor:
-    """Attention as plain matrix products, for CPUs on which torch's fused kernel ignores their bf16 instructions.
+    """Attends by plain matrix products, for CPUs on which torch's fused kernel ignores their bf16 instructions.
 
     Takes queries [n, heads, size] and keys and values [m, 2, heads, size]. Returns [n, hidden] in the queries' type.
     """

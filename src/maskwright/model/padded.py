@@ -21,7 +21,7 @@ class _Group:
     present: Tensor | None  # [rows, 1, 1, keys] false for padding; None if there is none
 
     def attend(self, queries: Tensor, keys_values: Tensor, max_distance: int | None) -> Tensor:
-        """[rows * queries, hidden]."""
+        """Returns the group's attention, as [rows * queries, hidden]."""
         visible, width = self.present, self.keys.shape[1]
         if max_distance is not None and width > max_distance:
             near = (self.positions[:, None, :, None] - torch.arange(width, device=queries.device)).abs() <= max_distance
@@ -32,7 +32,7 @@ class _Group:
 
 
 class PaddedAttention:
-    """The indices are worked out once, on the CPU, and serve every layer."""
+    """Attention over padded groups of rows. The indices are worked out once, on the CPU, and serve every layer."""
 
     def __init__(self, querying: Sequence[Tensor], lengths: Sequence[int], device: torch.device) -> None:
         """Takes the positions that query in each row, and the rows' lengths."""
@@ -52,14 +52,14 @@ class PaddedAttention:
         self._places = places.to(device)
 
     def __call__(self, queries: Tensor, keys_values: Tensor, max_distance: int | None) -> Tensor:
-        """From queries [n, heads, size], and the whole rows' keys and values [m, 2, heads, size], to [n, hidden]."""
+        """Maps queries [n, heads, size] and the whole rows' keys and values [m, 2, heads, size] to [n, hidden]."""
         with sdpa_kernel(_KERNELS):
             attended = [group.attend(queries, keys_values, max_distance) for group in self._groups]
         return (attended[0] if len(attended) == 1 else torch.cat(attended))[self._places]
 
 
 def _pad(counts: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor]:
-    """For rows with these numbers of entries, laid end to end: the chosen rows' indices, and which are not padding."""
+    """Returns the chosen rows' indices among rows of `counts` entries laid end to end, and which are not padding."""
     starts, counts = (counts.cumsum(0) - counts)[chosen, None], counts[chosen, None]
     offsets = torch.arange(int(counts.max()))
     return starts + torch.minimum(offsets, counts - 1), offsets < counts

@@ -29,7 +29,7 @@ TEST_TEXT = (
 def first_that_agrees(
     candidates: Sequence[str], build: Callable[[str], B], reference: Any, encode: Callable[[str], list[int]]
 ) -> tuple[str, B, bool]:
-    """The first precision that agrees with fp32, or else the last; its backbone; and whether it agrees.
+    """Returns the first precision that agrees with fp32, or else the last; its backbone; and whether it agrees.
 
     Warns of each that diverges.
     """
@@ -52,7 +52,7 @@ def _divergence(backbone: Any, reference: Any, tokens: list[int]) -> float:
 
 @torch.inference_mode()
 def _predict(backbone: Any, tokens: list[int]) -> Tensor:
-    """Log-probabilities for each token, from three copies that each mask every third token."""
+    """Returns log-probabilities for each token, from three copies that each mask every third token."""
     row = torch.tensor(tokens[: backbone.window])
     read = [torch.arange(first, len(row), 3) for first in range(3)]
     rows = [row.index_fill(0, positions, backbone.mask_id) for positions in read]

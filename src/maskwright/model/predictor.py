@@ -56,7 +56,7 @@ class Predictor:
 
     @torch.inference_mode()
     def __call__(self, rows: Sequence[Sequence[str]]) -> list[Prediction]:
-        """A row is one text or, for a classifier or regressor, two."""
+        """Predicts for each row, which is one text or, for a classifier or regressor, two."""
         if self.kind == "tag":
             return self._tag([TokenWords.of(self._tokenizer, text) for (text,) in rows])
         windows = [self._windows([tokenise(self._tokenizer, text)["input_ids"] for text in row]) for row in rows]
@@ -64,7 +64,7 @@ class Predictor:
         return [self._label(torch.stack([next(logits) for _ in own]).mean(0)) for own in windows]
 
     def _windows(self, texts: list[list[int]]) -> list[dict[str, list[int]]]:
-        """One long text is read in equal pieces. A pair is cut to fit."""
+        """Returns a row's inputs. One long text is read in equal pieces, and a pair is cut to fit."""
         if len(texts) == 1:
             return [self._frame.join([texts[0][piece]]) for piece in pieces(len(texts[0]), self._frame.room(1))]
         kept = self._frame.truncate(texts)
@@ -97,14 +97,14 @@ class Predictor:
         return found
 
     def _transitions(self) -> Transitions:
-        """A model that was trained further elsewhere, for other labels, still has the old counts, which do not hold."""
+        """Returns the stored transitions, or empty ones if the model was since trained for other labels."""
         numbers = {name: number for number, name in enumerate(tag_names(self.labels))}
         holds = all(numbers.keys() >= {tag, following} for tag, following, _ in self._pairs)
         counts = [(numbers[tag], numbers[following], count) for tag, following, count in self._pairs if holds]
         return Transitions(len(numbers), counts)
 
     def _tag_scheme(self) -> Tensor:
-        """A matrix from the model's tags, in any scheme, to those of `text/tagging.py`."""
+        """Returns a matrix from the model's tags, in any scheme, to those of `text/tagging.py`."""
         matrix = torch.zeros(len(self._names), 1 + 2 * len(self.labels))
         for row, name in zip(matrix, self._names, strict=True):
             label = TAG_PREFIX.sub("", name)

@@ -56,11 +56,11 @@ class PreparedFile(Generic[T]):
 
     @classmethod
     def of(cls, name: str, kind: type[T], precision: str) -> "PreparedFile[T] | None":
-        """None for a folder, whose files may change at any time."""
+        """Returns the file for a hub model, or None for a folder, whose files may change at any time."""
         return None if is_folder(name) or os.environ.get(OFF_SWITCH) else cls(name, kind, precision)
 
     def read(self) -> T | None:
-        """None unless it is stored for the commit that the model's name stands for now."""
+        """Returns what is stored for the commit that the model's name stands for now, or None."""
         # On any failure the model loads in the usual way, which explains those that matter.
         with suppress(Exception), safe_open(self._path, "pt") as file, quiet_hub():
             repository, wanted = source_of(self._name)
@@ -71,7 +71,7 @@ class PreparedFile(Generic[T]):
         return None
 
     def write(self, value: T) -> None:
-        """Does nothing if a part cannot be stored, if another process is writing, or if the disk refuses."""
+        """Stores the value, unless a part cannot be stored, another process is writing, or the disk refuses."""
         draft, tensors = self._path.with_suffix(".partial"), dict[str, Tensor]()
         # tokenizers raises a bare Exception for a tokenizer with a part written in Python.
         with suppress(Exception), FileLock(f"{self._path}.lock", timeout=0):
@@ -85,7 +85,7 @@ class PreparedFile(Generic[T]):
                 draft.unlink(missing_ok=True)
 
     def _flatten(self, value: Any, tensors: dict[str, Tensor]) -> Any:
-        """As JSON, with each tensor moved into `tensors`."""
+        """Returns the value as JSON, with each tensor moved into `tensors`."""
         if isinstance(value, str | int | float | None):
             return value
         if isinstance(value, Sequence):
@@ -116,7 +116,7 @@ class PreparedFile(Generic[T]):
 
 
 def _signature(commit: str | None) -> str:
-    """Everything that a prepared model depends on, including the source of this package."""
+    """Returns everything that a prepared model depends on, including the source of this package."""
     source = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
     machine = platform.machine(), linear.highest_level(), has_bf16_vectors_only()
     return json.dumps([FORMAT_VERSION, commit, source.hexdigest(), torch.__version__, tokenizers.__version__, *machine])

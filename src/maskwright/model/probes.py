@@ -15,7 +15,7 @@ class Ridge(NamedTuple):
 
 
 def fit_ridge(features: Tensor, targets: Tensor, penalties: Tensor) -> Ridge:
-    """The regression whose penalty gives the least leave-one-out error. Features and targets must be centred."""
+    """Fits the regression whose penalty has the least leave-one-out error. Features and targets must be centred."""
     left, singular, right = torch.linalg.svd(features, full_matrices=False)
     projected, tried = left.T @ targets, []
     for penalty in penalties:
@@ -35,7 +35,7 @@ class Logistic(NamedTuple):
 
 
 def fit_logistic(features: Tensor, classes: Tensor, count: int, penalty: float, several: bool = False) -> Logistic:
-    """Logistic regression. `penalty` applies to features that are centred and have a mean norm of 1.
+    """Fits a logistic regression. `penalty` applies to features that are centred and have a mean norm of 1.
 
     `classes` has an index for each row, or its probabilities [rows, count]. With `several`, they need not sum to 1.
     """

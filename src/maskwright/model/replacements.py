@@ -41,7 +41,7 @@ class Replacements:
         self.words = torch.tensor(word_ids)
 
     def key(self, word: str) -> str:
-        """The word normalised for comparing: case-folded and, for an uncased model, without accents."""
+        """Returns the word normalised for comparing: case-folded and, for an uncased model, without accents."""
         if self._vocabulary.cased or word.isascii():
             return fold(word)
         return regex.sub(r"\p{Mn}", "", unicodedata.normalize("NFD", fold(word)))
@@ -50,15 +50,15 @@ class Replacements:
         return [token for word in words for token in self._tokens.get(self.key(word), ())]
 
     def word_id(self, word: str) -> int:
-        """The word's id in `words`, or -1 if no token spells it."""
+        """Returns the word's id in `words`, or -1 if no token spells it."""
         return next((self._word_ids[token] for token in self.tokens_of([word])), -1)
 
     def can_write(self, shape: WordShape | None) -> bool:
-        """False if the vocabulary has only a few tokens in this script, as an English one has in Chinese."""
+        """Returns whether the vocabulary has more than a few tokens in this script. An English one lacks Chinese."""
         return shape is None or shape.script in self._scripts
 
     def like(self, shape: WordShape | None, place: Preceding) -> Tensor:
-        """[vocabulary] bool: tokens that fit the place and have the shape, if any. They may be parts of words."""
+        """Marks, as [vocabulary] bool, the tokens that fit the place and have any shape given, parts of words too."""
 
         def build() -> Tensor:
             fits = self._vocabulary.fits(place)
@@ -67,7 +67,7 @@ class Replacements:
         return self._cached((shape, place), build)
 
     def allowed(self, shape: WordShape | None, place: Preceding, language: Language, keep: frozenset[str]) -> Tensor:
-        """[vocabulary] bool: as `like`, without the kinds in `keep` and, given a shape, without parts of words."""
+        """Marks the tokens that `like` does, without the kinds in `keep` and, given a shape, parts of words."""
 
         def is_allowed(spelling: str) -> bool:
             whole = shape is None or shape.script in ("digits", "mark") or language.spells_word(spelling)
@@ -80,7 +80,7 @@ class Replacements:
         return self._cached((shape, place, language, keep), build)
 
     def _written_as(self, shape: WordShape) -> WordShape:
-        """An uncased model writes every case as lower case."""
+        """Returns the shape as the model writes it, which is lower case if the model is uncased."""
         return shape if self._vocabulary.cased or not shape.case else shape._replace(case="lower")
 
     def _mask(self, tokens: Iterable[int]) -> Tensor:

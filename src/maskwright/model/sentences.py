@@ -22,12 +22,12 @@ Pooling = Callable[[Sequence[Tensor], Tensor], Tensor]  # from each layer's stat
 
 
 def mean_state(layers: Sequence[Tensor], present: Tensor) -> Tensor:
-    """[rows, width]: the mean of the last layer's states, with the special tokens'."""
+    """Returns the mean [rows, width] of the last layer's states, with the special tokens'."""
     return _mean(layers[-1], present)
 
 
 def vgvae_features(layers: Sequence[Tensor], present: Tensor) -> Tensor:
-    """[rows, blocks, width]. First come means, which ignore the order of the states, for the meaning's head.
+    """Returns features [rows, blocks, width]. The first blocks are means, which ignore order, for the meaning.
 
     The syntax's head gets the next coefficients of their discrete cosine transform (Almarwani et al. 2019).
     """
@@ -43,7 +43,7 @@ def _mean(states: Tensor, present: Tensor) -> Tensor:
 
 @torch.no_grad()
 def pooled(encoder: Encoder, rows: Sequence[Sequence[int]], pooling: Pooling) -> Tensor:
-    """On the CPU. A row that is too long for the model is read in equal pieces, whose results are averaged."""
+    """Returns each row's pooled states on the CPU. A row that is too long is read in equal pieces and averaged."""
     parts = [
         (number, row[piece]) for number, row in enumerate(rows) for piece in pieces(len(row), encoder.frame.window)
     ]
@@ -57,7 +57,7 @@ def pooled(encoder: Encoder, rows: Sequence[Sequence[int]], pooling: Pooling) ->
 
 
 class VgvaeHeads(nn.Module):
-    """From `vgvae_features` to the distributions of the two latent variables."""
+    """Maps `vgvae_features` to the distributions of the two latent variables."""
 
     centre: Tensor
     scale: Tensor
@@ -70,12 +70,12 @@ class VgvaeHeads(nn.Module):
         self.syntax_head = nn.Linear(_COSINES * width, 2 * LATENT_SIZE)
 
     def meaning(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """A von Mises-Fisher distribution: its unit mean [rows, size], and its concentration [rows]."""
+        """Returns a von Mises-Fisher distribution: its unit mean [rows, size], and its concentration [rows]."""
         output = self.meaning_head(self._standardised(features, slice(_MEANS))).float()
         return normalize(output[:, :-1]), softplus(output[:, -1]) + 1
 
     def syntax(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """A Gaussian: its mean and its log-variance, both [rows, size]."""
+        """Returns a Gaussian: its mean and its log-variance, both [rows, size]."""
         output = self.syntax_head(self._standardised(features, slice(_MEANS, None))).float()
         return output[:, :LATENT_SIZE], output[:, LATENT_SIZE:]
 
@@ -101,7 +101,7 @@ class Embedder:
 
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> list[Tensor]:
-        """For each of `vector_names`, [texts, size]. An empty text gets zeros."""
+        """Returns vectors [texts, size] for each of `vector_names`. An empty text gets zeros."""
         rows = [self._encoder.encode(text.strip())["input_ids"] for text in texts]
         if self._heads:
             features = pooled(self._encoder, rows, vgvae_features)

@@ -15,7 +15,7 @@ from maskwright.model.frame import SpecialTokens, first_position, ignores_paddin
 
 class StockBackbone:
     def __init__(self, model: Any, frame: SpecialTokens, mask_id: int, pad: bool) -> None:
-        """With `pad`, rows of different lengths share a call, which suits a GPU. Otherwise only equal lengths do."""
+        """Wraps a model. With `pad`, which suits a GPU, rows of different lengths share a call."""
         self.mask_id, self.window = mask_id, frame.window
         self.batch_tokens = 8192 if pad else 2048
         self.model, self._frame, self._pad = model, frame, pad and ignores_padding(model)
@@ -49,13 +49,13 @@ class StockBackbone:
 
 
 def flat_indices(positions: list[Tensor], device: torch.device) -> tuple[Tensor, Tensor]:
-    """Each row's positions as two index tensors [n]: rows and positions."""
+    """Returns each row's positions as two index tensors [n]: rows and positions."""
     rows = torch.repeat_interleave(torch.tensor([len(own) for own in positions]))
     return rows.to(device), torch.cat(positions).to(device)
 
 
 def logits_at(model: Any, tokens: Tensor, where: tuple[Tensor, ...], **inputs: Any) -> Tensor:
-    """[n, vocabulary] at the rows and positions in `where`. The model may be wrapped for training."""
+    """Returns the logits [n, vocabulary] at the rows and positions in `where`. The model may be wrapped."""
     projection, narrowed = getattr(model, "module", model).get_output_embeddings(), False
 
     def narrow(module: Any, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
@@ -70,7 +70,7 @@ def logits_at(model: Any, tokens: Tensor, where: tuple[Tensor, ...], **inputs: A
 
 
 def attention_inputs(model: Any, visible: Tensor, positions: Tensor | None = None) -> dict[str, Any]:
-    """`attention_mask` and `position_ids`, from `visible` [rows, queries, keys] and positions from 0 [rows, keys]."""
+    """Returns `attention_mask` and `position_ids` for `visible` [rows, queries, keys] and positions from 0."""
     if positions is None:
         positions = torch.arange(visible.shape[2], device=visible.device).expand(len(visible), -1)
 
@@ -87,7 +87,7 @@ def attention_inputs(model: Any, visible: Tensor, positions: Tensor | None = Non
 
 
 def causal_mask(present: Tensor, backward: bool = False) -> Tensor:
-    """A causal mask [rows, queries, keys]: each token sees itself and those before it, or itself and those after it."""
+    """Returns a mask [rows, queries, keys] in which each token sees itself and those before it, or those after."""
     places = torch.arange(present.shape[1], device=present.device)
     distance = places[:, None] - places
     return (present.bool()[:, None, :] & (distance <= 0 if backward else distance >= 0)) | (distance == 0)

@@ -13,7 +13,7 @@ CONFIG_KEY = "maskwright_task"
 
 @dataclass(frozen=True)
 class TaskRecord:
-    """A model that was trained elsewhere has the defaults."""
+    """What `train task` stores with a model. One that was trained elsewhere has the defaults."""
 
     text_columns: Sequence[str] = ()
     label_column: str | None = None
@@ -45,7 +45,7 @@ def has_task_head(config: Mapping[str, Any]) -> bool:
 
 
 def kind_of(name: str, config: Mapping[str, Any]) -> str:
-    """classify, regress or tag, from the model's head."""
+    """Returns classify, regress or tag, according to the model's head."""
     head = " ".join(map(str, config.get("architectures") or ()))
     if "ForTokenClassification" in head:
         return "tag"

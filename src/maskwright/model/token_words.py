@@ -15,7 +15,7 @@ class TokenWords(NamedTuple):
 
     @classmethod
     def of(cls, tokenizer: Any, text: str) -> "TokenWords":
-        """Words that share a token count as one, and a character that the tokenizer drops is in none."""
+        """Splits a text into words. Those that share a token are one, and a character without a token is in none."""
         if not tokenizer.is_fast:
             raise ModelError(f"The tokenizer of {tokenizer.name_or_path!r} gives no offsets, which tagging needs.")
         encoding, words, places = tokenise(tokenizer, text, return_offsets_mapping=True), list[Range](), list[range]()
@@ -30,5 +30,5 @@ class TokenWords(NamedTuple):
         return cls(encoding["input_ids"], words, places)
 
     def windows(self, size: int) -> list[Window]:
-        """Each word's first token is in the `slots` of exactly one."""
+        """Returns windows such that each word's first token is in the `slots` of exactly one."""
         return plan_windows(len(self.tokens), [own.start for own in self.places], size)

@@ -31,13 +31,13 @@ class BareTokenizer:
 
     @classmethod
     def of(cls, stock: Any) -> "BareTokenizer":
-        """From one of transformers' fast tokenizers."""
+        """Builds a bare tokenizer from one of transformers' fast ones."""
         return cls(
             stock.backend_tokenizer, stock.mask_token, stock.mask_token_id, stock.unk_token_id, stock.all_special_ids
         )
 
     def encode_plain(self, text: str | Sequence[str]) -> dict[str, Any]:
-        """The tokens of one text or many, with no special token. One text also gets its offsets and words."""
+        """Returns the tokens of one text or many, with no special token. One text also gets its offsets and words."""
         if isinstance(text, str):
             return _Encoded(self.backend.encode(text, add_special_tokens=False))
         return {"input_ids": [encoding.ids for encoding in self.backend.encode_batch(text, add_special_tokens=False)]}

@@ -54,7 +54,7 @@ def tokenise(tokenizer: Any, text: str | Sequence[str], **options: bool) -> Any:
 
 class Vocabulary:
     def __init__(self, tokenizer: Any, size: int) -> None:
-        """`size` is the width of the model's logits, which may be padded past the tokenizer's."""
+        """Reads the tokens. `size` is the width of the model's logits, which may be padded past the tokenizer's."""
         self.mask_token: str = tokenizer.mask_token
         self.mask_id: int = tokenizer.mask_token_id
         self.unknown_id: int | None = tokenizer.unk_token_id
@@ -81,22 +81,22 @@ class Vocabulary:
         self.ordinary = torch.zeros(size, dtype=torch.bool).index_fill(0, torch.tensor(ordinary), True)
 
     def encode_whole(self, text: str) -> list[int]:
-        """Tokens of a source or a target, whose first word is spelled as if it followed a space."""
+        """Returns tokens of a source or a target, whose first word is spelled as if it followed a space."""
         return self.encode(" " + text.strip()) if text.strip() else []
 
     def count_words(self, tokens: Sequence[int]) -> int:
-        """The words of a whole text. A punctuation mark counts as one."""
+        """Counts the words of a whole text. A punctuation mark counts as one."""
         starts = (self._spaced[token] or not self.spellings[token][:1].isalnum() for token in tokens[1:])
         return 1 + sum(starts)
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """The text of a whole target."""
+        """Returns the text of a whole target."""
         if all(self.spellings[token] for token in tokens):
             return self.spell(tokens)
         return regex.sub(r"[^\P{Cc}\n\t]|\ufffd", "", self._detokenise(tokens)).strip()
 
     def continued(self, tokens: Sequence[int]) -> str:
-        """The text of tokens that follow a word, with the white space that they start with."""
+        """Returns the text of tokens that follow a word, with the white space that they start with."""
         anchor = self.encode("a")
         return self._detokenise([*anchor, *tokens])[len(self._detokenise(anchor)) :]
 
@@ -104,11 +104,11 @@ class Vocabulary:
         return str(self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 
     def encode(self, text: str) -> list[int]:
-        """Tokens of users' text, in which nothing is a special token."""
+        """Returns tokens of users' text, in which nothing is a special token."""
         return self._without_special(tokenise(self._tokenizer, text)["input_ids"])
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        """As `encode`, on all cores."""
+        """Does what `encode` does for many texts, on all cores."""
         return list(map(self._without_special, tokenise(self._tokenizer, texts)["input_ids"]))
 
     def _without_special(self, tokens: list[int]) -> list[int]:
@@ -118,21 +118,21 @@ class Vocabulary:
         return [safe for token in tokens for safe in (unknown if token in self._special else [token])]
 
     def token_ranges(self, text: str) -> list[tuple[int, int]]:
-        """The start and end of each token of the text that the model knows."""
+        """Returns the start and end of each token of the text that the model knows."""
         encoding = self._encode_with_offsets(text, "unit 'token'", return_offsets_mapping=True)
         pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
         return [span for token, span in pairs if self.spellings[token]]
 
     def offsets(self, text: str, purpose: str) -> list[tuple[int, int]]:
-        """The start and end of each token of `encode`."""
+        """Returns the start and end of each token of `encode`."""
         return list(self._encode_with_offsets(text, purpose, return_offsets_mapping=True)["offset_mapping"])
 
     def word_numbers(self, text: str, purpose: str) -> list[int]:
-        """For each token of `encode`, a number that the tokens of one word share."""
+        """Returns, for each token of `encode`, a number that the tokens of one word share."""
         return list(self._encode_with_offsets(text, purpose).word_ids())
 
     def encode_at(self, text: str, place: Preceding) -> list[int]:
-        """Tokens of a piece of text, as they would be in the whole text."""
+        """Returns tokens of a piece of text, as they would be in the whole text."""
         if place in (Preceding.SPACE, Preceding.GAP):
             return self.encode(" " + text)
         tokens = self.encode(text)
@@ -143,11 +143,11 @@ class Vocabulary:
         return self._as_continuation(tokens)
 
     def fits(self, place: Preceding) -> Tensor:
-        """[vocabulary] bool: the tokens that can stand in this place without changing the spaces around it."""
+        """Marks, as [vocabulary] bool, the tokens that can stand in this place and keep the spaces around it."""
         return self._fits[place]
 
     def spell(self, tokens: Sequence[int], after: int | None = None) -> str:
-        """The text of new tokens. It starts with a space only if one belongs between it and the token `after`."""
+        """Returns the text of new tokens, which starts with a space only if one belongs after the token `after`."""
         text = ""
         for token in tokens:
             spaced = after is not None and self._spaced[token]
@@ -160,7 +160,7 @@ class Vocabulary:
         return text
 
     def where(self, test: Callable[[str], object]) -> Tensor:
-        """[vocabulary] bool: the writable tokens whose spelling passes the test."""
+        """Marks, as [vocabulary] bool, the writable tokens whose spelling passes the test."""
         return torch.tensor([bool(spelling and test(spelling)) for spelling in self.spellings])
 
     @cached_property
@@ -169,7 +169,7 @@ class Vocabulary:
 
     @cached_property
     def word_ids(self) -> Tensor:
-        """[2, vocabulary]: each token's word, whatever its case; then the same, only for tokens that follow a space.
+        """Each token's word in any case, as [2, vocabulary]. The second row has only tokens that follow a space.
 
         A token that is no word has -1 in the first row and -2 in the second, so that it matches nothing in the other.
         """

@@ -20,7 +20,7 @@ class ContinuationRequest(NamedTuple):
 
 
 def continuations(model: LoadedModel, requests: Sequence[ContinuationRequest], settings: DecodeSettings) -> list[str]:
-    """The text that follows each prompt, up to its first stop string. The model reads the last tokens that fit."""
+    """Returns the text that follows each prompt, up to its first stop string. A long prompt loses its start."""
     vocabulary, decoder = model.vocabulary, Decoder.of(model.for_scores(), settings)
     contexts, texts = [vocabulary.encode(request.text) for request in requests], [""] * len(requests)
     keys = [text_key(settings.seed, request.text, request.variant) for request in requests]

@@ -17,26 +17,26 @@ _WORDING_USES = 0.4  # it is also new in this share of its uses
 
 class ExemplarHints:
     def __init__(self, vocabulary: Vocabulary, source: Sequence[int], exemplar: Sequence[int]) -> None:
-        """The source must have a token."""
+        """Takes a source that has at least one token."""
         self._vocabulary, self._source, self._exemplar = vocabulary, source, exemplar
         self._uses = _content_words(vocabulary.decode(source))
         self.length = _expected_length(vocabulary, source, exemplar or source) + _LENGTH_MARGIN
 
     def barred(self, wording: Container[int]) -> list[int]:
-        """The tokens of the exemplar's own content words, but for `wording`. A model would copy some of them."""
+        """Returns the tokens of the exemplar's own content words, but for `wording`. A model would copy some."""
         spellings = self._vocabulary.spellings
         own = {fold(spellings[token]) for token in self._source}
         words = ((token, fold(spellings[token])) for token in self._exemplar if token not in wording)
         return [token for token, word in words if word.isalnum() and word not in own and not is_stopword(word)]
 
     def penalty(self, text: str, length: int) -> float:
-        """For a draft of `length` tokens. A model pads a long one with repeats, and may score a short one too well."""
+        """Returns a draft's penalty for repeats, which pad a long one, and for a length unlike the expected one."""
         repeats = (max(0, count - max(1, self._uses[word])) for word, count in _content_words(text).items())
         return _REPEAT_PENALTY * sum(repeats) + _LENGTH_PENALTY * (length - self.length) ** 2
 
 
 def wording_tokens(pairs: Iterable[tuple[Sequence[int], Sequence[int]]]) -> list[int]:
-    """The tokens that paraphrases often add, such as "way" and "possible". They belong to the syntax, not the topic."""
+    """Returns the tokens that paraphrases often add, such as "way" and "possible", which belong to no topic."""
     uses, added, rows = Counter[int](), Counter[int](), 0
     for source, target in pairs:
         uses.update(set(target))
@@ -47,7 +47,7 @@ def wording_tokens(pairs: Iterable[tuple[Sequence[int], Sequence[int]]]) -> list
 
 
 def _expected_length(vocabulary: Vocabulary, source: Sequence[int], exemplar: Sequence[int]) -> float:
-    """A token for each word of the exemplar, and the further tokens of as many of the source's words as fit.
+    """Counts a token for each word of the exemplar, and the further tokens of as many source words as fit.
 
     The length head reads the two texts as one, and so predicts far worse.
     """

@@ -54,7 +54,7 @@ class Template:
         return Result(apply_edits(self.text, edits), edits, score=score, passes=draft.passes, trace=trace)
 
     def _missing_full_stop(self) -> str:
-        """A model fills a final mask with a full stop. So show it one, unless the blank is attached to a word."""
+        """Returns the full stop to show after a final blank, which the model would otherwise fill with one."""
         if not self._blanks or self.text[self._blanks[-1].end :].strip():
             return ""
         before = self.text[: self._blanks[-1].start][-1:]
@@ -63,7 +63,7 @@ class Template:
         return "." if before.isspace() else ""
 
     def _slots(self, candidate: int | str, place: Preceding, ends_in_word: bool) -> list[Slot]:
-        """Free slots for a length, or forced ones for an option."""
+        """Returns free slots for a length, or forced ones for an option."""
         forced = [None] * candidate if isinstance(candidate, int) else self._encode_option(candidate, place)
         allowed = [self._vocabulary.fits(Preceding.TOKEN if offset else place) for offset in range(len(forced))]
         if ends_in_word:
@@ -81,7 +81,7 @@ class Template:
         return tokens
 
     def _blank_pieces(self, combination: Combination, tokens: Tokens) -> Iterator[list[Piece]]:
-        """The text of each blank. Once an option has no masks left, it is spelled as the user gave it."""
+        """Yields the text of each blank. Once an option has no masks left, it is spelled as the user gave it."""
         previous, ranges = None, self.task.slot_ranges(combination)
         for blank, place, index, slots in zip(self._blanks, self._places, combination, ranges, strict=True):
             own, candidate = tokens[slots.start : slots.stop], blank.candidates[index]
@@ -99,7 +99,7 @@ class Template:
         return [*pieces, Piece(self._literal(cursor, len(self.text)))]
 
     def _literal(self, start: int, end: int) -> str:
-        """This part of the text, without the backslashes that escape blanks."""
+        """Returns this part of the text, without the backslashes that escape blanks."""
         inside = (edit for edit in self._escapes if start <= edit.start < end)
         escapes = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in inside]
         return apply_edits(self.text[start:end], escapes)

@@ -39,7 +39,7 @@ class TargetWriter:
     def __init__(
         self, generator: Generator, vocabulary: Vocabulary, settings: GenerateSettings, avoided: Sequence[int] = ()
     ) -> None:
-        """It never writes the tokens in `avoided`."""
+        """Builds a generator that never writes the tokens in `avoided`."""
         self._generator, self._vocabulary, self._settings = generator, vocabulary, settings
         self._decoder = Decoder.of(generator.backbone, settings, settings.top or 1)
         self._avoided = avoided
@@ -98,7 +98,7 @@ class TargetWriter:
         return [replace(results[0], alternatives=results) if self._settings.top else results[0] for results in ranked]
 
     def _task(self, source: EncodedSource, prompt: TokenisedSource) -> GappedTask:
-        """One gap, whose candidates are the median of the predicted lengths and those next to it."""
+        """Returns a task with one gap, whose candidates are the median predicted length and those next to it."""
         logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)
         barred = list(self._avoided)
         if prompt.hints:
@@ -114,7 +114,7 @@ class TargetWriter:
 
 
 def repeated_tokens(tokens: Sequence[int]) -> list[int]:
-    """Adjacent slots that are filled in one pass often take the same token, but some texts really do repeat one."""
+    """Returns each token that the next one repeats. Slots that are filled in one pass often do so by mistake."""
     return [token for token, following in pairwise(tokens) if token == following]
 
 

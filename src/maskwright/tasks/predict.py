@@ -1,4 +1,4 @@
-"""`maskwright.predict`."""
+"""The function `maskwright.predict`, which runs a trained classifier or tagger on strings."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -52,5 +52,5 @@ def _row(given: object, most: int) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _load(settings: ModelSettings, modified: int) -> Predictor:
-    """`modified` is only in the cache's key, so that a folder that was trained again is read again."""
+    """Loads a predictor. `modified` is in the cache's key, so that a folder that was trained again is read again."""
     return Predictor.load(settings.model, settings.device, settings.trust_remote_code)

@@ -62,7 +62,7 @@ class Scorer:
         return ScoreInput(self._vocabulary.encode(text), 0, words, text_key(self._settings.seed, text, 0))
 
     def _part(self, whole: ScoreInput, start: int, end: int) -> ScoreInput:
-        """The tokens from `start` to `end`, with as much context before them as fits."""
+        """Returns the tokens from `start` to `end`, with as much context before them as fits."""
         first = min(start, max(0, end - self._room))
         return ScoreInput(whole.tokens[first:end], start - first, whole.words[first:end], whole.key)
 

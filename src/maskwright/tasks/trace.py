@@ -32,7 +32,7 @@ def trace_texts(draft: Draft, pieces_of: Callable[[Tokens], list[Piece]]) -> tup
 
 
 def token_pieces(vocabulary: Vocabulary, tokens: Tokens, first_slot: int = 0, after: int | None = None) -> list[Piece]:
-    """A piece for each token, spaced as by `Vocabulary.spell`."""
+    """Returns a piece for each token, spaced as by `Vocabulary.spell`."""
     pieces = []
     for slot, token in enumerate(tokens, first_slot):
         mask = "[MASK]" if after is None else " [MASK]"

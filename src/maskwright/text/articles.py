@@ -23,7 +23,7 @@ def article_for(words: str) -> str:
 
 
 def article_edit(text: str, start: int, new: str) -> Edit | None:
-    """The edit that makes an article agree with `new`, which is to replace the words at `start`. None if it does."""
+    """Returns the edit that makes an article agree with `new`, which replaces the words at `start`, if needed."""
     match = _ARTICLE_BEFORE.match(text, max(0, start - 12), start)
     if not match or not new[:1].isalnum() or (wanted := article_for(new)) == match[1].lower():
         return None

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def batched(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
-    """Runs of items, in order, whose sizes add up to at most the budget. A larger item goes alone."""
+    """Returns runs of items, in order, whose sizes add up to at most the budget. A larger item goes alone."""
     return map(list, constrained_batches(items, max(budget, 1), get_len=size, strict=False))
 
 
@@ -22,7 +22,7 @@ class Window(NamedTuple):
 
 
 def plan_windows(length: int, positions: Sequence[int], size: int) -> list[Window]:
-    """Windows of at most `size` tokens that divide up the sorted `positions`, each with context on both sides."""
+    """Divides the sorted `positions` among windows of at most `size` tokens, each with context on both sides."""
     if length <= size:
         return [Window(0, length, range(len(positions)))] if positions else []
     margin = size // 10

@@ -22,7 +22,7 @@ class Blank:
 
 
 def find_blanks(text: str, mask_token: str = "[MASK]") -> tuple[list[Blank], list[Edit]]:
-    """The blanks of a text, and the edits that take the backslash off each escaped one."""
+    """Returns the blanks of a text, and the edits that take the backslash off each escaped one."""
     blanks, escapes = [], []
     opening = regex.compile(rf"(?P<escape>\\)?(?:(?P<ours>\[MASK(?!\w))|{regex.escape(mask_token)})")
     cursor = 0

@@ -28,32 +28,32 @@ def is_letter(character: str) -> bool:
 
 
 def script(word: str) -> str:
-    """The script of a word's first character, as Unicode names it: LATIN, CYRILLIC, CJK and so on."""
+    """Returns the script of a word's first character, as Unicode names it: LATIN, CYRILLIC, CJK and so on."""
     return unicodedata.name(word[0], "").partition(" ")[0]
 
 
 def fold(text: str) -> str:
-    """The text with its case, Unicode form and apostrophes normalised, for comparing."""
+    """Returns the text with its case, Unicode form and apostrophes normalised, for comparing."""
     return unicodedata.normalize("NFC", text.casefold()).replace("’", "'")
 
 
 @lru_cache(maxsize=16)
 def is_all_capitals(text: str) -> bool:
-    """Cached, since it is asked at many places of a text that may be long."""
+    """Returns whether the text is in capitals. It is cached, since it is asked at many places of a long text."""
     return text.isupper()
 
 
 def is_uncased(texts: Iterable[str]) -> bool:
-    """Whether nearly all of the texts are in one case, so that capitals tell nothing."""
+    """Returns whether nearly all of the texts are in one case, so that capitals tell nothing."""
     mixed = [not (text.islower() or text.isupper()) for text in texts if text.lower() != text.upper()]
     return sum(mixed) < 0.1 * len(mixed)
 
 
 def is_tokenised(text: str) -> bool:
-    """Whether the text puts a space before its punctuation , as many data sets do ."""
+    """Returns whether the text puts a space before its punctuation , as many data sets do ."""
     return bool(_SPACED_PUNCTUATION.search(text))
 
 
 def encodable(text: str) -> str:
-    """The text with U+FFFD for each lone surrogate, which tokenizers refuse. Offsets stay the same."""
+    """Returns the text with U+FFFD for each lone surrogate, which tokenizers refuse. Offsets stay the same."""
     return _SURROGATE.sub("\ufffd", text)

@@ -51,7 +51,7 @@ class LabelScheme:
 
 
 def likeliest_label(shares: Mapping[str, float], several: bool) -> tuple[Label, float]:
-    """From each class's probability: the label, and the probability of its least certain decision."""
+    """Returns the likeliest label for these probabilities, and the probability of its least certain decision."""
     if several:
         chosen = tuple(sorted(name for name, share in shares.items() if share > 0.5))
         return chosen, min(max(share, 1 - share) for share in shares.values())

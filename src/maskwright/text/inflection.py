@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 @lru_cache(maxsize=1 << 15)
 def readings(word: str) -> tuple[Reading, ...]:
-    """Every reading of a lower-case word. None if the dictionary lacks it."""
+    """Returns every reading of a lower-case word, and none if the dictionary lacks it."""
     found = []
     for part, lemmas in _lemminflect().getAllLemmas(word).items():
         for lemma in lemmas:
@@ -43,7 +43,7 @@ def readings(word: str) -> tuple[Reading, ...]:
 
 @lru_cache(maxsize=1 << 15)
 def inflect(lemma: str, tag: str) -> str | None:
-    """None if the word has no such form, as "equipment" has no plural."""
+    """Returns the lemma in this form, or None if it has none, as "equipment" has no plural."""
     if tag in ("VB", "NN", "JJ", "RB"):
         return lemma
     spelling = next(iter(_spellings(lemma, tag)), None)
@@ -55,7 +55,7 @@ def lemma_of(word: str, language: Language) -> str:
 
 
 def is_other_word_in_same_form(old: str, new: str, language: Language) -> bool:
-    """A guess for any language: the two have different stems, and are both lemmas or have the same ending."""
+    """Guesses, in any language, whether the two have different stems and are both lemmas or end alike."""
     old, new = old.lower(), new.lower()
     if old[:_SHARED_STEM] == new[:_SHARED_STEM] or old in new or new in old:
         return False

@@ -41,7 +41,7 @@ class Language:
     synonyms: frozenset[tuple[str, str]]  # pairs of lemmas, in both orders; English has a thesaurus instead
 
     def spells_word(self, word: str) -> bool:
-        """Whether this is a whole word. Without a dictionary, any run of letters is."""
+        """Returns whether this is a whole word. Without a dictionary, any run of letters is."""
         if word.lower() in self.contraction_stems:
             return False
         if self.dictionary is None or script(word) != "LATIN":
@@ -77,12 +77,12 @@ def get_language(code: str, with_dictionary: bool = True) -> Language:
 
 
 def is_stopword(word: str) -> bool:
-    """Whether it is a stop word in English, German, Spanish or French."""
+    """Returns whether it is a stop word in English, German, Spanish or French."""
     return any(word in get_language(code).stopwords for code in _LATIN_LANGUAGES)
 
 
 def detect_language(text: str, expected: str) -> str:
-    """The language that a text is clearly in, which may be `other`; in any doubt, the one expected."""
+    """Returns the language that a text is clearly in, which may be `other`; in any doubt, the one expected."""
     # simplemma's detector loads every language's dictionary (over 200 MB), and takes more short English texts for
     # foreign ones. Counting stop words first means that another dictionary is loaded only for a likely match.
     sample = unicodedata.normalize("NFC", text[:3000])

@@ -39,7 +39,7 @@ class Neighbours(NamedTuple):
         return cls(text[max(0, start - _CHARACTERS) : start], text[end : end + _CHARACTERS])
 
     def satisfy(self, before: str | None, after: str | None, adjectives: Container[str] = ()) -> bool:
-        """Whether both conditions hold. One that starts with "!" holds if its pattern does not match."""
+        """Returns whether both conditions hold. One that starts with "!" holds if its pattern does not match."""
         for condition, context, is_before in ((before, self.before, True), (after, self.after, False)):
             if condition is not None:
                 pattern, contexts = compile_condition(condition.removeprefix("!"), is_before), [context]
@@ -52,7 +52,7 @@ class Neighbours(NamedTuple):
         return True
 
     def rule_out(self, reading: Reading, in_context: bool) -> bool:
-        """Whether the word cannot be meant in this way here. With `in_context`, an entry expects its neighbours."""
+        """Returns whether the word cannot mean this here. With `in_context`, an entry expects its neighbours."""
         if reading.part == "NOUN":
             return self.satisfy("i|we|he|she|they|MODAL|please|don't|didn't", None)
         if reading.part != "VERB":
@@ -70,13 +70,13 @@ class Neighbours(NamedTuple):
         return is_noun or self.satisfy("a|an|the|my|your|his|its|our|their|any|every|no", None)
 
     def make_compound(self, before: str | None, after: str | None) -> bool:
-        """Whether a noun here stands next to another, as in "road trip", on a side that has no condition."""
+        """Returns whether a noun here stands next to another, as in "road trip", on a side that has no condition."""
         previous = not before and re.search(r"(\w+) \Z", self.before)
         following = not after and re.match(r" (\w+)", self.after)
         return bool((previous and _is_noun(previous[1], "ADJ")) or (following and _is_noun(following[1], "ADV")))
 
     def object_would_follow_particle(self, verb: str) -> bool:
-        """As in "turn on it", for "activate it"."""
+        """Returns whether a pronoun would follow this verb's particle, as "turn on it" would for "activate it"."""
         has_particle = re.search(f" (?:{_PARTICLES}|on|in|over|together)$", verb)
         return bool(has_particle) and self.satisfy(None, "me|you|him|it|us|them")
 
@@ -94,14 +94,14 @@ def _marked(text: str, mark: str, is_of_class: Callable[[str], bool]) -> str:
 
 
 def _can_be_noun(word: str) -> bool:
-    """Words of time are left out, since "this month" is not "the month"."""
+    """Returns whether the word can be a noun. Words of time are left out, since "this month" is not "the month"."""
     language, parts = get_language("en"), {reading.part: reading.tag for reading in readings(word)}
     is_common = not kinds_of(word, language) and word not in language.units and not word.endswith("day")
     return is_common and "NOUN" in parts and parts.get("VERB") not in ("VBZ", "VBD", "VBN", "VBG")
 
 
 def _is_noun(word: str, unless_also: str) -> bool:
-    """Whether the word is likelier to be a noun than an inflected verb or the other part of speech."""
+    """Returns whether the word is likelier to be a noun than an inflected verb or the other part of speech."""
     found = readings(word)
     if word in get_language("en").stopwords or not any(reading.part == "NOUN" for reading in found):
         return False

@@ -23,7 +23,7 @@ class ClassedWord(NamedTuple):
 
     @property
     def classes(self) -> list[Hashable]:
-        """From the narrowest, which stands for its part of speech, to `is_content`."""
+        """The word's classes, from the narrowest, which stands for its part of speech, to `is_content`."""
         return [(self.before, self.forms, self.is_content), (self.before, self.is_content), self.is_content]
 
 

@@ -26,7 +26,7 @@ class Block(NamedTuple):
 
 
 def blocks_of(document: str) -> list[Block]:
-    """The headings and paragraphs in order. Markdown loses its markup, code and tables."""
+    """Returns the headings and paragraphs in order. Markdown loses its markup, code and tables."""
     document = "\n".join(document.removeprefix("\ufeff").replace("\xa0", " ").splitlines()) + "\n"
     front = _FRONT_MATTER.match(document)
     body = document[front.end() :] if front else document
@@ -57,7 +57,7 @@ def _markdown_blocks(document: str) -> Iterator[Block]:
 
 
 def _plain_blocks(document: str) -> Iterator[Block]:
-    """Short lines between blank ones are one wrapped paragraph. Any other line is a paragraph of its own."""
+    """Yields plain text's paragraphs. Short lines between blank ones are one; any other line is its own."""
     groups = regex.split(r"\n\s*\n", document.strip())
     for group in groups:
         lines = [" ".join(line.split()) for line in group.splitlines()]
@@ -74,7 +74,7 @@ def _plain_blocks(document: str) -> Iterator[Block]:
 
 
 def _with_unmarked_headings(blocks: list[Block]) -> Iterator[Block]:
-    """One or two short lines before a paragraph are headings, whose depth cannot be told. More are a list."""
+    """Yields the blocks, with one or two short lines before a paragraph as headings. More are a list."""
     runs = [(is_short, list(run)) for is_short, run in groupby(blocks, _may_be_heading)]
     for number, (is_short, run) in enumerate(runs, 1):
         are_headings = is_short and len(run) <= 2 and number < len(runs)

@@ -21,14 +21,14 @@ class SimilarSyntax:
         self._shapes = list(map(self._shape, self._texts))
 
     def __call__(self, text: str, rng: np.random.Generator) -> str | None:
-        """The nearest of a random sample of the other texts. None if there is no other."""
+        """Returns the nearest of a random sample of the other texts, or None if there is no other."""
         drawn = rng.choice(len(self._texts), min(_DRAWN, len(self._texts)), replace=False).tolist()
         shapes = {index: self._shapes[index] for index in drawn if self._texts[index] != text}
         found = process.extractOne(self._shape(text), shapes, scorer=Levenshtein.distance)
         return self._texts[found[2]] if found else None
 
     def _shape(self, text: str) -> str:
-        """Two symbols for each word, so that another word of its kind costs half as much as a missing one."""
+        """Spells each word as two symbols, so that another word of its kind costs half as much as a missing one."""
         words = classed_words(text, self._language)
         keys = (
             key for word in words for key in (word.is_content, word.forms if word.is_content else word.text.lower())

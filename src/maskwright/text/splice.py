@@ -21,7 +21,7 @@ def check_text(text: object) -> str:
 
 
 def check_spans(spans: object, text: str) -> tuple[Span, ...]:
-    """Spans as `Span`s, from those, mappings or `[start, end, label]`, each inside the text."""
+    """Converts spans, mappings or `[start, end, label]` to `Span`s, and checks that each is inside the text."""
     if spans is None:
         return ()
     if isinstance(spans, str | bytes | Mapping) or not isinstance(spans, Iterable):
@@ -62,7 +62,7 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
 
 
 def move_spans(spans: Iterable[Span], edits: Sequence[Edit]) -> tuple[Span, ...]:
-    """The spans at their offsets after the edits. One that ends inside an edit covers all of its new text."""
+    """Returns the spans at their offsets after the edits. One that ends inside an edit covers all of its new text."""
     ends, shifts = [edit.end for edit in edits], _shifts(edits)
 
     def move(offset: int, is_end: bool) -> int:
@@ -75,7 +75,7 @@ def move_spans(spans: Iterable[Span], edits: Sequence[Edit]) -> tuple[Span, ...]
 
 
 def compose(first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
-    """Edits equal to `first` and then `second`. Each later edit must cover exactly one earlier edit, or none."""
+    """Returns edits equal to `first` and then `second`. Each later edit must cover exactly one earlier one, or none."""
     ranges, shifts = new_ranges(first), _shifts(first)
     ends, edits = [end for _, end in ranges], dict(zip(ranges, first, strict=True))
     for edit in second:
@@ -86,13 +86,13 @@ def compose(first: Sequence[Edit], second: Sequence[Edit]) -> list[Edit]:
 
 
 def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
-    """Where each edit's new text lies after all the edits."""
+    """Returns where each edit's new text lies after all the edits."""
     starts = (edit.start + shift for edit, shift in zip(edits, _shifts(edits), strict=False))
     return [(start, start + len(edit.new)) for start, edit in zip(starts, edits, strict=True)]
 
 
 def merge_spans(spans: Iterable[Span]) -> list[Span]:
-    """The spans in order, with those that overlap joined. The one that starts first, or is longer, gives the label."""
+    """Sorts the spans and joins those that overlap. The one that starts first, or is longer, gives the label."""
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if merged and span.start < merged[-1].end:
@@ -103,7 +103,7 @@ def merge_spans(spans: Iterable[Span]) -> list[Span]:
 
 
 def without_ranges(text: str, spans: Iterable[Span], ranges: Iterable[tuple[int, int]]) -> list[Span]:
-    """The spans, less those that the ranges cover whole, spaces aside."""
+    """Returns the spans, less those that the ranges cover whole, spaces aside."""
     covered = RangeSet(len(text), ranges)
     return [
         s for s in spans if any(not (text[i].isspace() or covered.touches(i, i + 1)) for i in range(s.start, s.end))
@@ -111,7 +111,7 @@ def without_ranges(text: str, spans: Iterable[Span], ranges: Iterable[tuple[int,
 
 
 def _shifts(edits: Sequence[Edit]) -> list[int]:
-    """How far text has moved after the first 0, 1, 2, ... edits."""
+    """Returns how far text has moved after the first 0, 1, 2, ... edits."""
     return list(accumulate((len(edit.new) - (edit.end - edit.start) for edit in edits), initial=0))
 
 

@@ -16,7 +16,7 @@ _WORD = regex.compile(rf"{LETTER}++|(?=\S)\X", regex.V1)
 
 
 def word_ranges(text: str) -> list[Range]:
-    """What gets a tag: each run of letters and digits, and each other character that is not a space."""
+    """Returns the ranges that get a tag: each run of letters and digits, and each other character but a space."""
     return [match.span() for match in _WORD.finditer(text)]
 
 
@@ -25,12 +25,12 @@ def labels_of(rows: Iterable[Iterable[Span]]) -> list[str]:
 
 
 def span_labels(spans: Iterable[Span]) -> tuple[str, ...]:
-    """The labels of one row's spans, which stand for its class where it has none."""
+    """Returns the labels of one row's spans, which stand for its class where it has none."""
     return tuple(labels_of([spans]))
 
 
 def mentions_of(spans: Iterable[Span]) -> list[Span]:
-    """The spans that have a label and some text, with that label as a string."""
+    """Returns the spans that have a label and some text, with that label as a string."""
     return [Span(s.start, s.end, str(s.label)) for s in spans if s.label is not None and s.end > s.start]
 
 
@@ -39,12 +39,12 @@ def tag_names(labels: Sequence[str]) -> list[str]:
 
 
 def overlapping(ranges: Sequence[Range], start: int, end: int) -> range:
-    """The indices of the ranges, which are in order, that overlap this one."""
+    """Returns the indices of the ranges, which are in order, that overlap this one."""
     return range(bisect_right(ranges, start, key=lambda own: own[1]), bisect_left(ranges, end, key=lambda own: own[0]))
 
 
 def to_tags(words: Sequence[Range], spans: Iterable[Span], labels: Sequence[str]) -> list[int]:
-    """Of spans that overlap, the longest counts. A span with another label is left out."""
+    """Returns each word's tag. Of spans that overlap the longest counts, and one with another label is left out."""
     tags = [0] * len(words)
     for span in sorted(spans, key=lambda span: span.start - span.end):
         inside = overlapping(words, span.start, span.end)
@@ -67,7 +67,7 @@ def to_spans(words: Sequence[Range], tags: Sequence[int], labels: Sequence[str])
 def best_spans(
     words: Sequence[Range], log_probs: np.ndarray, labels: Sequence[str], transitions: Transitions
 ) -> list[tuple[Span, float]]:
-    """The spans of the likeliest tags, each with the probability of its least certain tag."""
+    """Returns the spans of the likeliest tags, each with the probability of its least certain tag."""
     tags = transitions.best_tags(log_probs)
     probabilities = transitions.probabilities(log_probs) if transitions.are_counted else np.exp(log_probs)
     certainty, spans = probabilities[np.arange(len(tags)), tags], to_spans(words, tags, labels)

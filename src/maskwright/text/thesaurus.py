@@ -56,7 +56,7 @@ class Thesaurus:
         self._fixed = Phrases(_lines("fixed"))
 
     def synonyms(self, text: str) -> Iterator[Synonym]:
-        """For every word and phrase of a text, in the same form, and without the words that stay the same."""
+        """Finds synonyms for every word and phrase of a text, in its form, without the words that stay the same."""
         text = "".join(c if len(c := character.lower()) == 1 else character for character in text).replace("’", "'")
         matches, fixed = list(_WORD.finditer(text)), list(self._fixed.find(text))
         in_fixed = {offset for start, end in fixed for offset in range(start + 1, end)}
@@ -69,7 +69,7 @@ class Thesaurus:
                     yield from (_trimmed(found, text) for found in self._of_range(text, start, end))
 
     def fixed_phrases(self, text: str) -> Iterator[tuple[int, int]]:
-        """Those that change whole or not at all, such as "of course"."""
+        """Finds the phrases that change whole or not at all, such as "of course"."""
         return self._fixed.find(text)
 
     def _of_range(self, text: str, start: int, end: int) -> Iterator[Synonym]:
@@ -116,7 +116,7 @@ def _lines(name: str) -> list[str]:
 
 
 def _trimmed(synonym: Synonym, text: str) -> Synonym:
-    """Without the words at either end that stay the same. Each side keeps at least one word."""
+    """Drops the words at either end of a synonym that stay the same. Each side keeps at least one word."""
     (start, end), old, new = synonym[:2], text[synonym.start : synonym.end].split(" "), synonym.text.split(" ")
     while min(len(old), len(new)) > 1 and old[0] == new[0]:
         start, old, new = start + len(old[0]) + 1, old[1:], new[1:]

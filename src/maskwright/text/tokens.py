@@ -45,7 +45,7 @@ class TaggedSentence:
         return replace(sentence, tags=labels, spans=sentence.mentions(labels, outside))
 
     def mentions(self, tags: object, outside: str | int | None) -> tuple[Span, ...]:
-        """The spans that tags mark, in BIO, IOB1, BIOES, BILOU or IO. Numbered tags give a span for each run."""
+        """Returns the spans that tags mark, in BIO, IOB1, BIOES, BILOU or IO. Numbered tags give one for each run."""
         tags = _as_list("tags", tags)
         if len(tags) != len(self.tokens):
             raise InputError(f"There are {len(self.tokens)} tokens but {len(tags)} tags. Give one tag for each token.")
@@ -74,7 +74,7 @@ class TaggedSentence:
         return bisect_right(self.starts, offset) - 1
 
     def edited(self, edits: Sequence[Edit], same_length: bool = False) -> tuple[list[str], list[tuple[range, int]]]:
-        """The new tokens, and (old indices, new count) for each run whose length changed, from right to left."""
+        """Returns the new tokens, and (old indices, new count) for each run whose length changed, right to left."""
         tokens, resized = list(self.tokens), []
         for edit in reversed(edits):
             first, last = self.token_at(edit.start), self.token_at(max(edit.start, edit.end - 1))
@@ -90,7 +90,7 @@ class TaggedSentence:
 
     @property
     def unspaced_boundaries(self) -> tuple[Span, ...]:
-        """Empty spans where two tokens meet with no space. They stop an edit from crossing the boundary."""
+        """Empty spans where two tokens meet with no space, which stop an edit from crossing there."""
         return tuple(Span(start, start) for start in self.starts[1:] if self.text[start - 1 : start] != " ")
 
     def with_tokens(self, result: Result, middle: str) -> Result:
@@ -101,12 +101,12 @@ class TaggedSentence:
 
 
 def middle_prefix(tags: Iterable[object]) -> str:
-    """What the inner tokens of a mention start with: I, or M in the BMES scheme."""
+    """Returns the prefix of a mention's inner tags: I, or M in the BMES scheme."""
     return "M" if any(str(tag).startswith("M-") for tag in tags) else "I"
 
 
 def retag(tags: Sequence[Any], resized: Iterable[tuple[range, int]], middle: str) -> list[Any]:
-    """The tags, in their own scheme, after mentions or plain words have changed their number of tokens."""
+    """Returns the tags, in their own scheme, after mentions or plain words have changed their number of tokens."""
     tags = list(tags)
     for run, count in resized:
         first, last = str(tags[run[0]]), str(tags[run[-1]])

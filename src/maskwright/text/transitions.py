@@ -11,7 +11,7 @@ _PRIOR_PAIRS = 5  # after a rare tag, the others are expected about as often as 
 
 
 def count_transitions(rows: Iterable[Sequence[int]]) -> list[tuple[int, int, int]]:
-    """Each tag, a tag that follows it, and how often. A text starts as if after an O."""
+    """Counts how often each tag follows each other one. A text starts as if after an O."""
     counts = Counter(pair for tags in rows for pair in pairwise([0, *tags]))
     return sorted((*pair, count) for pair, count in counts.items())
 
@@ -34,7 +34,7 @@ class Transitions:
         self.are_counted = bool(table.any())
 
     def best_tags(self, log_probs: np.ndarray) -> list[int]:
-        """The likeliest sequence, given each word's own [words, tags] (Viterbi)."""
+        """Returns the likeliest sequence, given each word's own [words, tags] (Viterbi)."""
         totals, steps = np.array([0.0] + [-np.inf] * (len(self.scores) - 1)), []
         for row in log_probs:
             paths = totals[:, None] + self.scores
@@ -47,7 +47,7 @@ class Transitions:
         return tags[::-1]
 
     def probabilities(self, log_probs: np.ndarray) -> np.ndarray:
-        """Of each tag at each word, given all words (forward-backward)."""
+        """Returns the probability of each tag at each word, given all words (forward-backward)."""
         own, weights = np.exp(log_probs.clip(min=-100), dtype=np.float64), np.exp(self.scores)
         found, reaching, leaving = np.empty(own.shape), weights[0], np.ones(len(weights))
         for word, row in enumerate(own):

@@ -17,7 +17,7 @@ class Units:
         self.differ = bool(self._places)
 
     def to_characters(self, offset: Any) -> Any:
-        """What is not a number is returned as it is."""
+        """Converts an offset to characters. What is not a number is returned as it is."""
         return offset - bisect_left(self._wide_places, offset) if type(offset) is int else offset
 
     def from_characters(self, offset: int) -> int:
@@ -25,7 +25,7 @@ class Units:
 
 
 def is_whole_words(text: str, start: int, end: int) -> bool:
-    """Whether a range cuts no word, and has no space at either end."""
+    """Returns whether a range cuts no word, and has no space at either end."""
 
     def cuts(place: int) -> bool:
         pair = text[max(place - 1, 0) : place + 1]

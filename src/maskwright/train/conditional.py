@@ -61,7 +61,7 @@ class Conditional(Objective):
                 module.p = 0
 
     def prepare_for_short_run(self) -> None:
-        """Before any row is seen twice, dropout and the gradient of the word embeddings cost time and teach little."""
+        """Turns off dropout and freezes the word embeddings, which cost time and teach little in the first epoch."""
         self.turn_off_dropout()
         self._frozen = [self.model.get_input_embeddings()]
 
@@ -117,7 +117,7 @@ class Conditional(Objective):
         return self.masked(item, order[:count], order[count - 1 :])
 
     def masked(self, item: TokenPair, *positions: np.ndarray) -> Example:
-        """The source, and then a copy of the target for each array of positions to mask."""
+        """Returns the source, and then a copy of the target for each array of positions to mask."""
         source, target = item.source, np.concatenate([item.target, self.frame.after.numpy()])
         tokens = np.concatenate([source, *[target] * len(positions)])
         chosen = len(source) + np.concatenate([len(target) * n + copy for n, copy in enumerate(positions)])
@@ -170,7 +170,7 @@ class Conditional(Objective):
 
 
 def _initial_length_head(sources: np.ndarray, targets: np.ndarray, longest: int, hidden: int) -> tuple[Tensor, Tensor]:
-    """The head's weight and bias, from source and target lengths. Without this, a short run learns one length for all.
+    """Fits the head's weight and bias to source and target lengths, or a short run would learn one length for all.
 
     They follow from Bayes' rule. The prior is the smoothed target lengths, and the log source length is taken to be
     normal about a line in the log target length. The logits are then linear in the log source length, which is the

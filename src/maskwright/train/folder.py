@@ -91,7 +91,7 @@ class RunFolder:
         self.prune(keep=[])
 
     def _differs(self, header: dict[str, Any], force: bool) -> bool:
-        """Whether a stopped run had other settings or input. Raises if its checkpoints would be lost unasked."""
+        """Returns whether a stopped run had other settings or input. Raises before losing checkpoints unasked."""
         if not self._resume.exists():
             return False
         found = manifest.differences({"model": {}} | _read(self._resume), header, self._settings)

@@ -30,7 +30,7 @@ _NO_STEP_LIMIT = 10**9
 
 
 def device_and_precision(settings: ModelSettings) -> tuple[torch.device, str]:
-    """The device and precision to train in. With bf16, the weights stay in fp32 and only the products use bf16."""
+    """Returns the device and precision to train in. With bf16, only the products use it, and weights stay fp32."""
     device = hardware.choose_device(settings.device)
     native = hardware.has_native_bf16(device)
     if device.index:
@@ -146,7 +146,7 @@ class _Trainer(Trainer):  # type: ignore[misc]
         return (loss, {}) if return_outputs else loss
 
     def _save(self, output_dir: str, state_dict: Any = None) -> None:
-        """Trainer would save weights under legacy names, such as BERT's `gamma`, and then silently not load them."""
+        """Saves weights under today's names. Trainer would write old ones, such as `gamma`, and not load them."""
         if self.args.should_save:
             self.model.save_pretrained(output_dir, state_dict=state_dict, save_original_format=False)
             self.processing_class.save_pretrained(output_dir)

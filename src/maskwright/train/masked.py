@@ -38,7 +38,7 @@ class MaskedLanguageModelling(Objective):
 
 
 class Masking:
-    """Of the tokens to predict, 80% become masks, 10% become random tokens, and 10% stay."""
+    """BERT's masking. Of the tokens to predict, 80% become masks, 10% become random tokens, and 10% stay."""
 
     def __init__(self, vocabulary: Vocabulary, rate: float) -> None:
         self._mask, self.rate = vocabulary.mask_id, rate
@@ -68,7 +68,7 @@ def masked_example(tokens: np.ndarray, chosen: np.ndarray, replacements: np.ndar
 
 
 def token_loss(model: Any, batch: Batch, **inputs: Any) -> Tensor:
-    """The mean loss at the labelled positions. `inputs` go to the model, and may replace the attention mask."""
+    """Returns the mean loss at the labelled positions. `inputs` go to the model, and may replace the attention mask."""
     where, inputs = labelled(batch), {"attention_mask": batch["attention_mask"], **inputs}
     logits = logits_at(model, batch["input_ids"], where, **inputs)
     return torch.nn.functional.cross_entropy(logits.float(), batch["labels"][where])

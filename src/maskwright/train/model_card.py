@@ -10,7 +10,7 @@ from maskwright.train.spec import TrainingResult, TrainingSpec
 
 
 def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], outcome: TrainingResult) -> str:
-    """`rows` has the numbers of training and validation rows."""
+    """Returns the card as Markdown. `rows` has the numbers of training and validation rows."""
     settings = dict(header["settings"])
     base = settings.pop("model")
     on_hub, name = base and not os.path.isabs(base), _without_path(base or "A new model")

@@ -34,7 +34,7 @@ class Objective(ABC):
         return texts
 
     def example(self, item: Any, rng: np.random.Generator) -> Example:
-        """`input_ids`, `labels` and any other values for each token. All randomness must come from `rng`."""
+        """Returns `input_ids`, `labels` and any other values for each token. All randomness must come from `rng`."""
         return dict(item)  # by default, an item is the same example in every epoch
 
     def collate(self, examples: Sequence[Example]) -> Batch:
@@ -42,14 +42,14 @@ class Objective(ABC):
 
     @abstractmethod
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
-        """The `loss`, a mean over the batch's labels, and any of its terms to log."""
+        """Returns the `loss`, a mean over the batch's labels, and any of its terms to log."""
 
     def frozen(self) -> Sequence[Any]:
-        """The modules whose weights a run with checkpoints leaves as they are."""
+        """Returns the modules whose weights a run with checkpoints leaves as they are."""
         return ()
 
     def notes(self) -> list[str]:
-        """Messages about what `items` skipped or truncated."""
+        """Returns messages about what `items` skipped or truncated."""
         return []
 
     def save(self, folder: Path) -> None:
@@ -71,5 +71,5 @@ def padded(rows: Sequence[Mapping[str, Any]], padding: int) -> Batch:
 
 
 def labelled(batch: Batch) -> tuple[Tensor, ...]:
-    """The rows and positions that have a label."""
+    """Returns the rows and positions that have a label."""
     return (batch["labels"] != IGNORED).nonzero(as_tuple=True)

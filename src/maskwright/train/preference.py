@@ -21,7 +21,7 @@ _PATHS = ("first_path", "second_path")
 
 
 class Preference(Conditional):
-    """A generator learns from pairs. Any other model learns from plain text, whose suffix is the target."""
+    """The objective of `prefer`. A generator learns from pairs, and any other model from the suffixes of texts."""
 
     forward_share = 2 / 3  # three of its four forward passes have no backward pass
     # With the same file and seed, a short run would only repeat the rows that its generator began with, and overfit.
@@ -75,7 +75,7 @@ class Preference(Conditional):
 def preference_loss(
     policy: Tensor, reference: Tensor, outputs: Tensor, truth: Tensor, rows: Tensor, settings: PreferSettings
 ) -> dict[str, Tensor]:
-    """`policy` and `reference` are log-probabilities [masks, vocabulary]; `outputs` are the paths' tokens [masks, 2].
+    """Returns the loss terms, from log-probabilities [masks, vocabulary] and the paths' tokens [masks, 2].
 
     `truth` and `rows` have each mask's true token and its row. The log-ratios are means over a row's masks.
 

@@ -19,7 +19,7 @@ def is_main() -> bool:
 
 
 def can_shard(device: str) -> bool:
-    """Accelerate ignores FSDP except on several GPUs."""
+    """Returns whether FSDP would work. Accelerate ignores it except on several GPUs."""
     return device == "cuda" and count() > 1
 
 
@@ -38,7 +38,7 @@ def wait() -> None:
 
 
 def broadcast(value: T) -> T:
-    """The first process's value."""
+    """Returns the first process's value."""
     if count() == 1:
         return value
     from accelerate.utils import broadcast_object_list

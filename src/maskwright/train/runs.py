@@ -97,7 +97,7 @@ def train(
     inputs: Collection[Source] = (),
     force: bool = False,
 ) -> TrainingResult | None:
-    """`inputs` are paths that the output must not overwrite. Only the first process returns an outcome."""
+    """Trains into `output`, which must not overwrite `inputs`. Only the first process returns a result."""
     data, is_first = _RowsInMemory(data) if isinstance(data, tuple) else data, processes.is_main()
     base = None if spec.from_scratch else model.model
     settings.micro_batches(processes.count())  # raises if the processes cannot share a batch equally

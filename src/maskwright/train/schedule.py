@@ -21,7 +21,7 @@ _SAVE_SECONDS = 300
 
 @dataclass
 class Schedule:
-    """A run ends after `steps` or `max_minutes`, whichever comes first, and the learning rate follows its progress."""
+    """The learning rate over a run, which ends after `steps` or `max_minutes`, whichever comes first."""
 
     optimiser: OptimiserSettings
     steps: int | None
@@ -33,7 +33,7 @@ class Schedule:
         return min(1.0, max(step / (self.steps or math.inf), min(by_clock, step / MIN_STEPS)))
 
     def rate(self, step: int) -> float:
-        """The share of the peak learning rate for the step after this one: it warms up, and then decays to 0."""
+        """Returns the share of the peak learning rate for the next step. It warms up, and then decays to 0."""
         warmup, lowest = self.optimiser.warmup, 0.02 if self.max_minutes else 0.0  # the clock starts at 0
         rising = max(self.progress(step + 1) / warmup, lowest) if warmup else 1.0
         left = min((1 - self.progress(step)) / (1 - warmup), 1.0)
@@ -71,7 +71,7 @@ class RunMonitor(TrainerCallback):  # type: ignore[misc]
     def __init__(
         self, settings: TrainSettings, schedule: Schedule, gap: float, folder: RunFolder, run: RunState, show: Progress
     ) -> None:
-        """`gap` is the fewest steps between two validations."""
+        """Sets up the monitor. `gap` is the fewest steps between two validations."""
         self._settings, self._schedule, self._gap = settings, schedule, gap
         self._folder, self._run, self._show = folder, run, show
         self._began = time.monotonic() - run.seconds
@@ -123,6 +123,6 @@ class RunMonitor(TrainerCallback):  # type: ignore[misc]
         raise ModelError(f"Training stopped at step {step:,}: the loss is {loss}, not a finite number. {advice}{kept}")
 
     def _read_clock(self) -> float:
-        """All processes use the first one's clock, or they would stop and save at different steps."""
+        """Reads the first process's clock. With their own, processes would stop and save at different steps."""
         self._schedule.seconds = processes.broadcast(time.monotonic() - self._began)
         return self._schedule.seconds

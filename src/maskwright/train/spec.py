@@ -60,6 +60,6 @@ class TrainingResult:
         return []
 
     def record(self) -> dict[str, Any]:
-        """The `outcome` of training.json."""
+        """Returns the `outcome` of training.json."""
         facts = {name: value for name, value in vars(self).items() if name not in ("folder", "scores")}
         return facts | ({"figures": self.scores.figures} if self.scores else {})

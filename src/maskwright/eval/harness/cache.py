@@ -48,7 +48,7 @@ class CachedModel(LM):  # type: ignore[misc]
         self.resumed = 0
 
     def get_model_info(self) -> dict[str, Any]:
-        """lm-eval puts this into its results."""
+        """Returns the model's identity, which lm-eval puts into its results."""
         return self._identity
 
     def loglikelihood(self, requests: Sequence[Any]) -> list[tuple[Any, ...]]:

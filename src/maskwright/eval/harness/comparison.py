@@ -15,7 +15,7 @@ _CONFIDENCE = 0.9500042  # z = 1.96, as in the intervals from lm-eval's standard
 
 
 def compare(evaluations: Sequence[Evaluation], names: Sequence[str]) -> tuple[list[str], list[list[str]]]:
-    """The table's header and rows. The group `gebert` shows one metric for each task, and then their mean."""
+    """Returns the table's header and rows. The group `gebert` shows one metric for each task, and then their mean."""
     first, *others = evaluations
     labels = [os.path.basename(evaluation.model) for evaluation in evaluations]
     header = ["Task", "Metric", "Items", *labels, *(f"Gap to {label}" for label in labels[1:])]
@@ -49,7 +49,7 @@ def _figure(evaluation: Evaluation, key: tuple[str, str]) -> str:
 
 
 def paired_gap(first: Evaluation, second: Evaluation, keys: Sequence[tuple[str, str]]) -> str:
-    """The mean difference in accuracy over the tasks in `keys`, or "" if a metric is not an accuracy."""
+    """Returns the mean difference in accuracy over the tasks in `keys`, or "" if a metric is not an accuracy."""
     if not all(_is_accuracy(each.items[key]) for each in (first, second) for key in keys):
         return ""
     differences = [100 * np.subtract(first.items[key], second.items[key], dtype=float) for key in keys]

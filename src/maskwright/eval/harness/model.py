@@ -50,7 +50,7 @@ class MaskwrightLM(LM):  # type: ignore[misc]
         self.precision, self.window = self._model.precision, self._model.backbone.window
 
     def is_truncated(self, context: str, text: str) -> bool:
-        """Whether the start of the context is dropped so that the request fits the window."""
+        """Returns whether the start of the context is dropped so that the request fits the window."""
         return self._scorer.prepare(context, text).cut
 
     def loglikelihood(self, requests: Sequence[Any], disable_tqdm: bool = True) -> list[tuple[float, bool]]:
@@ -88,7 +88,7 @@ class MaskwrightLM(LM):  # type: ignore[misc]
         return DecodeSettings(temperature=temperature, top_p=options.get("top_p") or 1.0, seed=self._settings.seed)
 
     def _opening(self, context: str, options: dict[str, Any]) -> ContinuationRequest:
-        """Each repeat of a context is a new variant, since a task repeats a request to get another sample."""
+        """Builds a request. Each repeat of a context is a new variant, since a task repeats it for another sample."""
         self._times_asked[context] += 1
         stops = options.get("until") or ()
         limits = (options[name] for name in ("max_gen_toks", "max_new_tokens", "max_tokens") if name in options)

@@ -120,7 +120,7 @@ def _load_masked(model: ModelSettings, options: Mapping[str, Any]) -> _LoadedLM:
 
 
 def _load_causal(model: ModelSettings, options: Mapping[str, Any]) -> _LoadedLM:
-    """The model runs in fp32 unless bf16 is asked for."""
+    """Loads a causal model, in fp32 unless bf16 is asked for."""
     from lm_eval.models.huggingface import HFLM
 
     precision, dtype = ("bf16", torch.bfloat16) if model.precision == "bf16" else ("fp32", torch.float32)

@@ -53,13 +53,13 @@ def load_tasks(manager: Any, names: Sequence[str], data: str | None) -> list[Any
 
 
 def leaves(loaded: Sequence[Any]) -> dict[str, Any]:
-    """The tasks by name, with each group replaced by its members."""
+    """Returns the tasks by name, with each group replaced by its members."""
     tasks = (task for item in loaded for task in (item.get_all_tasks() if hasattr(item, "get_all_tasks") else [item]))
     return {task.task_name: task for task in tasks}
 
 
 def sample(name: str, size: int, offset: int, limit: int | None) -> list[int]:
-    """A slice of one fixed shuffle, so a larger sample contains a smaller one and offsets give disjoint samples."""
+    """Returns a slice of one fixed shuffle, so a larger sample holds a smaller one and offsets give disjoint ones."""
     order = list(range(size))
     random.Random(name).shuffle(order)
     if offset >= size:
@@ -80,7 +80,7 @@ def _load(manager: Any, name: str, spec: str | dict[str, Any]) -> Any:
 
 
 def _local_config(manager: Any, name: str, data: Path) -> dict[str, Any]:
-    """The task's config, changed to read its rows from the folder `data`."""
+    """Returns the task's config, changed to read its rows from the folder `data`."""
     config: dict[str, Any] = load_yaml(manager.task_index[name].yaml_path, resolve_func=True)
     if name in manager.all_groups or "class" in config:
         raise OptionError(f"--data needs plain tasks, and {quote(name)} is a group or has its own loader.")

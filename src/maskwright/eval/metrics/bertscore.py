@@ -40,7 +40,7 @@ class BertScore:
         return [_f1(vectors[old], vectors[new]) for old, new in zip(references, texts, strict=True)]
 
     def _vectors(self, texts: Sequence[str]) -> list[_Vectors]:
-        """The unit vectors of each text's tokens. A long text is encoded window by window."""
+        """Returns the unit vectors of each text's tokens. A long text is encoded window by window."""
         frame = self._encoder.frame
         rows: list[list[int]] = [
             self._encoder.encode(" " + text.strip())["input_ids"] if text.strip() else [] for text in texts

@@ -26,7 +26,7 @@ class CausalScorer:
 
     @torch.inference_mode()
     def counts(self, text: str) -> tuple[float, int]:
-        """The text's negative log-likelihood, and its number of tokens. A long text is scored window by window."""
+        """Returns the text's negative log-likelihood and its number of tokens. A long text is scored in windows."""
         tokenizer = self._tokenizer
         row = tokenise(tokenizer, text).input_ids
         start = next((token for token in (tokenizer.bos_token_id, tokenizer.eos_token_id) if token is not None), 0)
@@ -39,12 +39,12 @@ class CausalScorer:
 
 
 def perplexity(counts: np.ndarray) -> float:
-    """From rows of [negative log-likelihood, tokens]."""
+    """Returns the perplexity of rows of [negative log-likelihood, tokens]."""
     return math.exp(ratio(counts))
 
 
 def doubled_words(text: str) -> tuple[int, int]:
-    """The number of words that repeat the previous word, and the total number of words."""
+    """Returns the number of words that repeat the previous word, and the total number of words."""
     found = tokens(text)
     doubled = sum(a == b and a.isalpha() and not is_unspaced(a) for a, b in pairwise(found))
     return doubled, sum(token[0].isalnum() for token in found)

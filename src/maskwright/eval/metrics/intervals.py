@@ -25,20 +25,20 @@ class Estimate(NamedTuple):
 
 
 def estimate(statistic: Statistic, rows: np.ndarray) -> Estimate:
-    """A statistic of independent rows, and its 95% interval."""
+    """Returns a statistic of independent rows, and its 95% interval."""
     rng = np.random.default_rng(0)
     values = [statistic(rows[rng.integers(len(rows), size=len(rows))]) for _ in range(DRAWS)]
     return with_interval(statistic(rows), values)
 
 
 def with_interval(value: float, resampled: Sequence[float]) -> Estimate:
-    """The value, with the 95% interval of its finite resampled values."""
+    """Returns the value, with the 95% interval of its finite resampled values."""
     low, high = np.percentile([number for number in resampled if np.isfinite(number)] or [value], [2.5, 97.5])
     return Estimate(float(value), float(low), float(high))
 
 
 def gap(statistic: Statistic, first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Estimate:
-    """The paired difference `first` − `second`, each averaged over its tables. Row i of every table is one item."""
+    """Returns the paired difference `first` − `second`, each averaged over its tables. Row i is one item in all."""
 
     def difference(items: np.ndarray) -> float:
         means = [np.mean([statistic(table[items]) for table in tables]) for tables in (first, second)]
@@ -56,13 +56,13 @@ def by_group(counts: np.ndarray, groups: Sequence[int]) -> np.ndarray:
 
 
 def ratio(counts: np.ndarray) -> float:
-    """For rows of [part, whole]: the sum of the parts over the sum of the wholes, or 0 if that is 0."""
+    """Returns the sum of the parts over the sum of the wholes, for rows of [part, whole]. No whole gives 0."""
     part, whole = counts.sum(0)
     return float(part / whole) if whole else 0.0
 
 
 def as_json(value: Any) -> Any:
-    """Nested figures, with each `Estimate` turned into a dict."""
+    """Returns nested figures, with each `Estimate` turned into a dict."""
     if isinstance(value, Estimate):
         return value._asdict()
     if isinstance(value, dict):
@@ -80,7 +80,7 @@ def from_json(value: Any) -> Any:
 
 
 def mean_of_means(groups: Sequence[np.ndarray]) -> Estimate:
-    """The unweighted mean of the groups' means. Rows are resampled within their group."""
+    """Returns the unweighted mean of the groups' means. Rows are resampled within their group."""
     rng = np.random.default_rng(0)
     resampled = [[rng.choice(rows, len(rows)).mean() for rows in groups] for _ in range(DRAWS)]
     return with_interval(float(np.mean([rows.mean() for rows in groups])), np.mean(resampled, 1).tolist())

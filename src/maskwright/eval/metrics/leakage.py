@@ -59,7 +59,7 @@ class Originals:
         return Leak(first[match.a : match.a + match.size], counts, survivors)
 
     def nearest(self, sources: Sequence[int], rows: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-        """For each row: its cosine with the nearest original other than its source, and its cosine with its source."""
+        """Returns each row's cosine with the nearest original other than its source, and that with its source."""
         other, own = np.zeros(len(rows)), np.zeros(len(rows))
         if self._rows_with:
             vectorizer = TfidfVectorizer(analyzer=lambda row: words(" ".join(row)), sublinear_tf=True)

@@ -48,7 +48,7 @@ def find_wordnet() -> Any:
 
 @cache
 def _wordnet(folder: str) -> Any:
-    """WordNet from nltk's data, or else from `folder`, or None. Nothing is downloaded."""
+    """Returns WordNet from nltk's data, or else from `folder`, or None. Nothing is downloaded."""
     try:
         nltk.corpus.wordnet.ensure_loaded()
     except LookupError:

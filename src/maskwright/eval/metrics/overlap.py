@@ -20,13 +20,13 @@ _ROUGE_N = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=
 
 class Bleu:
     def __init__(self, references: Sequence[str], tokenised: bool = False) -> None:
-        """With `tokenised`, texts are split only at their spaces."""
+        """Prepares the references. With `tokenised`, texts are split only at their spaces."""
         sample = "".join(text[:200] for text in references[:200])
         rules = "zh" if sum(map(is_unspaced, sample)) > len(sample) / 4 else "13a"
         self._metric = BLEU(tokenize="none" if tokenised else rules, force=True)
 
     def counts(self, references: Sequence[str], texts: Sequence[str]) -> np.ndarray:
-        """A row of n-gram counts and lengths for each pair. `bleu` scores any set of these rows."""
+        """Returns a row of n-gram counts and lengths for each pair. `bleu` scores any set of these rows."""
         scores = (self._metric.corpus_score([new], [[old]]) for old, new in zip(references, texts, strict=True))
         return np.array([[*score.counts, *score.totals, score.sys_len, score.ref_len] for score in scores], dtype=float)
 
@@ -41,7 +41,7 @@ def bleu(counts: np.ndarray) -> float:
 
 
 def rouge(reference: str, text: str) -> tuple[float, float, float]:
-    """The F1 of ROUGE-1, ROUGE-2 and ROUGE-L (Lin 2004), from 0 to 1."""
+    """Returns the F1 of ROUGE-1, ROUGE-2 and ROUGE-L (Lin 2004), from 0 to 1."""
     scores, old, new = _ROUGE_N.score(reference, text), words(reference), words(text)
     common = LCSseq.similarity(old, new)  # rouge-score's ROUGE-L is plain Python, and takes minutes for a long text
     return scores["rouge1"].fmeasure, scores["rouge2"].fmeasure, 2 * common / (len(old) + len(new)) if common else 0.0

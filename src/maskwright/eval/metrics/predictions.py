@@ -16,18 +16,18 @@ from maskwright.text.words import Phrases
 
 
 def matches(predicted: Iterable[Collection[Hashable]], true: Iterable[Collection[Hashable]]) -> np.ndarray:
-    """A row for each item: its numbers of correct, of predicted and of true labels or spans."""
+    """Returns a row for each item: its numbers of correct, of predicted and of true labels or spans."""
     return np.array([[len(set(a) & set(b)), len(set(a)), len(set(b))] for a, b in zip(predicted, true, strict=True)])
 
 
 def f1(counts: np.ndarray) -> float:
-    """Micro F1 in percent, from rows of `matches`. With one class for each item, it equals accuracy."""
+    """Returns micro F1 in percent, from rows of `matches`. With one class for each item, it equals accuracy."""
     right, predicted, true = counts[:, :3].sum(0)
     return float(200 * right / (predicted + true)) if right else 0.0
 
 
 def mean_auc(scores: np.ndarray, truth: np.ndarray) -> float:
-    """ROC AUC in percent, of tables [items, classes]: the mean over classes with positive and negative items."""
+    """Returns the mean ROC AUC in percent of tables [items, classes], over classes with both kinds of item."""
     from scipy.stats import rankdata  # `predict` scores with this module, and needs no extra
 
     positive, negative = truth.sum(0), (1 - truth).sum(0)
@@ -37,7 +37,7 @@ def mean_auc(scores: np.ndarray, truth: np.ndarray) -> float:
 
 
 def constant_label(labels: Sequence[Label]) -> Label:
-    """The most frequent class. For multi-label data, the set of most frequent classes with the best F1."""
+    """Returns the most frequent class. For multi-label data, the set of most frequent classes with the best F1."""
     scheme = LabelScheme(labels)
     sets = [tuple(scheme.classes[: count + 1]) for count in range(len(scheme.classes) if scheme.several else 1)]
     return max(sets, key=lambda label: f1(matches([label] * len(labels), labels)))

@@ -24,12 +24,12 @@ class Similarity:
 
     @property
     def signatures(self) -> dict[str, str]:
-        """Read this after `word_tables`, since sacrebleu has no signature until it has scored a text."""
+        """Each metric's signature. sacrebleu has none until `word_tables` has scored a text."""
         of_words = {"bleu": self._bleu.signature, "rouge": ROUGE_SIGNATURE, "meteor": self._meteor.signature}
         return of_words | ({"bertscore": self._bertscore.signature} if self._bertscore else {})
 
     def word_tables(self, references: Sequence[str], texts: Sequence[str]) -> dict[str, np.ndarray]:
-        """The tables of the metrics that need no model."""
+        """Returns the tables of the metrics that need no model."""
         pairs = list(zip(references, texts, strict=True))
         scores = np.array([[*rouge(*pair), self._meteor.score(*pair)] for pair in pairs])
         tables = dict(zip([*_ROUGE_NAMES, "meteor"], map(_table_of_mean, scores.T), strict=True))
@@ -41,7 +41,7 @@ class Similarity:
 
 
 def _table_of_mean(scores: np.ndarray) -> np.ndarray:
-    """Rows of [score, 1], whose `ratio` is the mean score."""
+    """Returns rows of [score, 1], whose `ratio` is the mean score."""
     return np.column_stack([scores, np.ones(len(scores))])
 
 

@@ -25,7 +25,7 @@ def class_f1(rows: np.ndarray, label: int) -> float:
 
 
 def matthews(rows: np.ndarray) -> float:
-    """Matthews correlation, for any number of classes (Gorodkin 2004)."""
+    """Returns the Matthews correlation, for any number of classes (Gorodkin 2004)."""
     count, right = float(len(rows)), np.sum(rows[:, 0] == rows[:, 1])
     predicted, true = (np.bincount(column, minlength=rows.max() + 1).astype(float) for column in rows.T)
     scale = (count**2 - predicted @ predicted) * (count**2 - true @ true)
@@ -41,7 +41,7 @@ def spearman(rows: np.ndarray) -> float:
 
 
 def answer_scores(answer: str, accepted: Sequence[str]) -> tuple[float, float]:
-    """Exact match and F1 against the best accepted answer (Rajpurkar et al. 2016). If there is none, "" is right."""
+    """Returns exact match and F1 against the best answer (Rajpurkar et al. 2016). If there is none, "" is right."""
     given, targets = _answer_words(answer), [words for text in accepted if (words := _answer_words(text))] or [[]]
 
     def f1(target: list[str]) -> float:

@@ -11,12 +11,12 @@ _TOKEN = regex.compile(rf"{LETTER}++|\S", regex.V1)
 
 
 def words(text: str) -> list[str]:
-    """The case-folded words, without punctuation. In a script without spaces, each character is a word."""
+    """Returns the case-folded words, without punctuation. In a script without spaces, each character is a word."""
     return RUN_WORD.findall(fold(text))
 
 
 def tokens(text: str) -> list[str]:
-    """Like `words`, with each punctuation mark or symbol as a token too."""
+    """Returns the case-folded words, with each punctuation mark or symbol as a token too."""
     return _TOKEN.findall(fold(text))
 
 

@@ -21,7 +21,7 @@ _WORST_ROWS, _SHOWN_CHARACTERS, _BATCH_CHARACTERS = 10, 300, 8000
 
 
 def load_judge(judge: str, checker: str | None, model: ModelSettings) -> EntailmentModel | None:
-    """The model that the option `judge` names. It is never the one that checked the rows."""
+    """Loads the model that the option `judge` names. It is never the one that checked the rows."""
     if judge == checker:
         raise OptionError(f"{judge!r} checked these rows as they were written, so it cannot judge them. Name another.")
     if judge != "auto":
@@ -40,7 +40,7 @@ def meaning(
     progress: Progress,
     prepare: Callable[[Sequence[str]], list[str]] = list,
 ) -> dict[str, Any]:
-    """The figures for the synthetic rows with these indices. A row keeps its meaning if each of its sentences does."""
+    """Returns the figures for these synthetic rows. A row keeps its meaning if each of its sentences does."""
     sources = [pairs.sources[row] for row in rows]
     sides = [pairs.original.rows[source].text for source in sources], [pairs.synthetic.rows[row].text for row in rows]
     texts = list(zip(*map(prepare, sides), strict=True))
@@ -73,6 +73,6 @@ def meaning(
 
 
 def aligned_sentences(old: str, new: str) -> list[Pair]:
-    """The two texts sentence by sentence, or whole if they have different numbers of sentences."""
+    """Returns the two texts sentence by sentence, or whole if they have different numbers of sentences."""
     first, second = ([part.strip() for part in _SENTENCE_END.split(text) if part.strip()] for text in (old, new))
     return list(zip(first, second, strict=True)) if len(first) == len(second) else [(old, new)]

@@ -143,7 +143,7 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
 
 
 def _remove_quotes(figures: dict[str, Any]) -> None:
-    """The worst rows keep their numbers and figures."""
+    """Blanks the texts of the worst rows, which keep their numbers and figures."""
     blank = {"surviving": [], "run": "", "original": "", "synthetic": ""}
     for part in ("identifiers", "leakage", "meaning"):
         for row in figures.get(part, {}).get("worst_rows", ()):
@@ -151,7 +151,7 @@ def _remove_quotes(figures: dict[str, Any]) -> None:
 
 
 def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None, most_words: int) -> list[int]:
-    """The rows for the figures that need a model. Without a `size`, they have about `most_words`."""
+    """Returns the rows for the figures that need a model. Without a `size`, they have about `most_words`."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
     if size is None:
         lengths = accumulate(len(words(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])
@@ -167,7 +167,7 @@ def _original_and_synthetic(
 
 
 def _diversity(sources: Sequence[int], old: Sequence[str], new: Sequence[str]) -> dict[str, Any]:
-    """Self-BLEU compares each variant with the previous one of the same source. Lower means more varied."""
+    """Returns the figures for diversity. Self-BLEU compares each variant with the previous one of its source."""
     variants = defaultdict(list)
     for source, text in zip(sources, new, strict=True):
         variants[source].append(text)

@@ -37,7 +37,7 @@ class Pairs:
 
 
 def read_pairs(real_file: Source, synthetic_file: Source, test: Source | None, flags: dict[str, Any]) -> Pairs:
-    """A reading flag that is not given defaults to its value in the synthetic file's meta file."""
+    """Reads and pairs the files. A flag that is not given has its value in the synthetic file's meta file."""
     stored = Meta.beside(str(path_of(synthetic_file)))
     meta, entry = stored.settings, stored.model.get("checker")
     checker = str(entry["name"]) if isinstance(entry, dict) and "name" in entry else None

@@ -32,7 +32,7 @@ def train_and_test(
 
 
 def f1_over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
-    """The mean F1 of `matches` [seeds, test rows, 3], minus the baseline's. Both seeds and rows are resampled."""
+    """Returns the mean F1 of `matches` [seeds, test rows, 3] minus the baseline's, resampling seeds and rows."""
 
     def score(seeds: np.ndarray, rows: np.ndarray) -> float:
         gaps = [f1(counts[seed, rows]) - (0 if baseline is None else f1(baseline[seed, rows])) for seed in seeds]
@@ -44,7 +44,7 @@ def f1_over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Est
 
 
 def usefulness(encoder: Encoder | None, pairs: Pairs, settings: ReportSettings, progress: Progress) -> dict[str, Any]:
-    """The report's `test` figures. Without an encoder, the learner is linear, and has no seed."""
+    """Returns the report's `test` figures. Without an encoder, the learner is linear, and has no seed."""
     tagging, seeds = pairs.tagging, (settings.seeds or SEEDS) if encoder else 1
     parts = pairs.original.rows, [*pairs.synthetic.rows, *pairs.from_unlabelled], pairs.test
     real, synthetic, test = (part if tagging else [row for row in part if row.label] for part in parts)

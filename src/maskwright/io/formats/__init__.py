@@ -55,7 +55,7 @@ def extension(name: str) -> str:
 
 
 def input_format(location: InputPath, settings: CorpusSettings) -> str:
-    """The flag decides, or else the extension. If the extension is unknown or ambiguous, the content decides."""
+    """Returns the format that the flag names, or else the extension or, if that does not tell, the content."""
     if not location.path.exists():
         raise InputError(f"There is no file or folder {quote(location.name, 200)}. Check the path.")
     if settings.input_format in FOLDERS:
@@ -100,7 +100,7 @@ def input_format(location: InputPath, settings: CorpusSettings) -> str:
 
 
 def _table_format(lines: list[str], settings: CorpusSettings, unknown_extension: bool) -> str | None:
-    """CSV or TSV, if a line near the top is a header. Read as plain text, a table would have its labels rewritten."""
+    """Returns csv or tsv if a line near the top is a header. As plain text, a table's labels would be rewritten."""
     for index, line in enumerate(lines):
         for delimiter in "\t,;|":
             cells = line.replace('"', "").split(delimiter)
@@ -114,7 +114,7 @@ def _table_format(lines: list[str], settings: CorpusSettings, unknown_extension:
 
 
 def output_format(output: str, input_name: str, source_format: str, settings: CorpusSettings) -> str:
-    """The flag decides, or else the extension. Standard output and the input's extension keep the input's format."""
+    """Returns the format that the flag or else the extension names. `-` and the input's extension keep the input's."""
     shown = quote(output, 200)
     if settings.output_format:
         name = settings.output_format

@@ -56,7 +56,7 @@ class ArrowReader(Reader):
 
 
 def _to_list(column: Any) -> list[Any]:
-    """Values that Python cannot hold exactly, such as nanosecond times, stay Arrow scalars."""
+    """Converts a column to Python's values. Those that Python cannot hold, such as nanosecond times, stay Arrow's."""
     return list(column.to_pylist() if _converts_exactly(column.type) else column)
 
 
@@ -118,7 +118,7 @@ class ArrowSink(Sink):
         return values if name in self._input_fields else list(map(_with_structs, values))
 
     def _categories(self, name: str) -> list[Any]:
-        """Those that no row has are kept too, unless text is hidden, since no check has seen them."""
+        """Returns the input's categories. If text is hidden, unused ones are left out, since no check saw them."""
         known = self.reader.categories.get(name, {}) if isinstance(self.reader, ArrowReader) else {}
         kept = [own for own in known if own in self._used[name]] if self.reader.is_sensitive else list(known)
         return kept if len(known) <= _MAX_CATEGORIES else []
@@ -139,7 +139,7 @@ class ArrowSink(Sink):
 
 
 def _with_structs(value: Any) -> Any:
-    """Arrow's lists have one type, so each [start, end, label] becomes an object."""
+    """Turns each [start, end, label] into an object, since Arrow's lists have one type."""
     if isinstance(value, dict):
         return {key: _with_structs(inner) for key, inner in value.items()}
     if not isinstance(value, list | tuple):
@@ -165,12 +165,12 @@ def _to_array(values: list[Any], kind: Any, categories: list[Any]) -> Any:
 
 
 def _without_dictionary(field: Any) -> Any:
-    """A rewritten column of categories becomes plain strings, since nearly every value is new."""
+    """Turns a rewritten column of categories into plain strings, since nearly every value is new."""
     return field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
 
 
 def _estimate_bytes(row: Row) -> int:
-    """Roughly the memory that a row takes."""
+    """Returns roughly the memory that a row takes."""
     sizes = (len(v) if isinstance(v, str) else 80 * len(v) if isinstance(v, list) else 80 for v in row.values.values())
     return 400 + sum(sizes)
 

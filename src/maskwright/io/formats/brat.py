@@ -29,7 +29,7 @@ def is_brat(path: Path) -> bool:
 
 
 class BratReader(FolderReader):
-    """`annotations` has the lines of the .ann file, with only the id of each mention. Its parts are in `entities`."""
+    """Reads brat. `annotations` has the .ann file's lines with only each mention's id, and `entities` its parts."""
 
     settings_files: Sequence[str] = ()
 
@@ -60,7 +60,7 @@ class BratReader(FolderReader):
                 yield BadRow(row.place, str(error))
 
     def comments(self, row: Row) -> list[str]:
-        """An annotator's note, or the name that a mention is linked to."""
+        """Returns the annotators' notes, and the names that mentions are linked to."""
         return [note for line in row.values["annotations"] for note in line.split("\t", 2)[2:]]
 
     def _annotated(self, row: Row) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class ConllLayout:
         return cls(tabs, width, token, tuple(entities or tags))
 
     def cells(self, line: str) -> list[str] | None:
-        """The cells of a token's line, or None for a comment."""
+        """Returns the cells of a token's line, or None for a comment."""
         cells = _split(line, self.tabs)
         if not line.startswith("#"):
             return cells
@@ -160,7 +160,7 @@ class ConllReader(TextReader):
 
 
 class ConllSink(Sink):
-    """Lists with an entry for each token become columns, and a row's other values become comments."""
+    """Writes CoNLL. Lists with an entry for each token become columns, and a row's other values become comments."""
 
     def check(self, row: Row) -> None:
         tokens = row.values.get(self.rewritten_columns[0])

@@ -79,7 +79,7 @@ class DelimitedReader(TextReader):
                 yield Row(f"line {record.line}", dict(zip(self.columns, record.cells, strict=False)), quoted)
 
     def _records(self, dialect: Dialect, first_line: int = 1) -> Iterator[_Record | BadRow]:
-        """The records that are not empty. After a bad record, parsing restarts at its second line."""
+        """Yields the records that are not empty. After a bad record, parsing restarts at its second line."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
         unread = islice(self.file.lines(), max(first_line - 1, self.has_sep_line), None)
         to_reread: deque[tuple[int, str | BadRow]] = deque()
@@ -136,7 +136,7 @@ class DelimitedReader(TextReader):
         return best
 
     def _candidates(self, dialect: Dialect) -> Iterator[_Candidate]:
-        """A candidate for each row near the top that could be the header."""
+        """Yields a candidate for each row near the top that could be the header."""
         sample: list[_Record] = []
         size = 0
         for record in islice(self._records(dialect, self.settings.header_row or 1), _SAMPLE_RECORDS):
@@ -158,7 +158,7 @@ class DelimitedReader(TextReader):
             yield _Candidate(dialect, header, index in named, fit)
 
     def _detect_quoting(self, dialect: Dialect) -> Dialect:
-        """In a TSV, treat quotes as text if that gives fewer bad rows, or if quoting would join whole rows."""
+        """Returns the dialect, with a TSV's quotes as text if that gives fewer bad rows or quoting joins whole rows."""
         if dialect.delimiter != "\t" or any(self.header_quotes):
             return dialect
         rows = errors = 0
@@ -184,7 +184,7 @@ def _fits(record: _Record, width: int) -> bool:
 
 
 def _quoted_cells(record: _Record, dialect: Dialect) -> list[bool]:
-    """Which cells were quoted. The csv module does not report it, so step through the source by cell lengths."""
+    """Returns which cells were quoted. The csv module does not say, so this steps through the source."""
     flags, at = [], 0
     for cell in record.cells if dialect.quoting else ():
         while dialect.padded and record.source[at : at + 1] == " ":

@@ -22,7 +22,7 @@ def looks_like_fasttext(lines: Sequence[str]) -> bool:
 
 
 class FastTextReader(TextReader):
-    """The style of a row is its labels, and what stands before and after its text."""
+    """Reads fastText's format. The style of a row is its labels, and what stands before and after its text."""
 
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)

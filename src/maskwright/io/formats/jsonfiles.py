@@ -16,7 +16,7 @@ _SPACE = re.compile(r"\s*")
 
 
 def looks_like_pairs(head: str) -> bool:
-    """spaCy's training pairs, [text, annotations], in an array or one on each line."""
+    """Returns whether this starts spaCy's training pairs, [text, annotations], in an array or one on each line."""
     return bool(re.match(r'\s*+(?:\[\s*+){1,2}"(?:[^"\\]|\\.?)*+(?:"\s*,\s*\{|\Z)', head))
 
 
@@ -66,7 +66,7 @@ class JsonStream:
             raise self._error("There is more after the end of the array. Put all rows in one array.")
 
     def rows_under(self, key: str, others: dict[str, Any]) -> Iterator[Row | BadRow]:
-        """The array under a key of the file's one object. The other members are put in `others`."""
+        """Yields the array under a key of the file's one object. The other members are put in `others`."""
         for _ in self._items("{}"):
             name = self._next_value()[0]
             self._expect(":")
@@ -97,7 +97,7 @@ class JsonStream:
         return BadRow(place, cause) if cause else _as_row(place, value, self._has_pairs)
 
     def _next_value(self) -> tuple[Any, str | None]:
-        """It comes with what is wrong with its size or its encoding."""
+        """Reads the next value, and returns it with what is wrong with its size or its encoding."""
         self._peek()
         place = f"line {self._line}"
         while True:
@@ -117,7 +117,7 @@ class JsonStream:
         return value, cause
 
     def _peek(self) -> str:
-        """The next character after white space, or an empty string at the end of the file."""
+        """Returns the next character after white space, or an empty string at the end of the file."""
         while True:
             self._advance(_SPACE.match(self._buffer, self._position).end())  # type: ignore[union-attr]
             if self._position < len(self._buffer) or not self._read_more():

@@ -9,7 +9,7 @@ from maskwright.io.rows import Row, Sink
 
 
 class NpySink(Sink):
-    """One vector for each row gives [rows, size]. Several give a structured array, with a field for each."""
+    """Writes vectors as [rows, size] or, if each row has several, as a structured array with a field for each."""
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
         self._count = count

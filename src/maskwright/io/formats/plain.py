@@ -48,7 +48,7 @@ class FolderReader(Reader):
         return [name for name in names if "/." not in f"/{name}"]  # leave out hidden files and folders
 
     def withhold_names(self) -> None:
-        """A file's name may be a person's. From now on, messages give its number in the sorted names."""
+        """Makes messages give a file's number in the sorted names, since its name may be a person's."""
         self._places = [f"file {number} in the order of names" for number in range(1, len(self._names) + 1)]
         self.notes = [f"{note.partition(', such as')[0]}." for note in self.notes]
 
@@ -68,7 +68,7 @@ class FolderReader(Reader):
 
 
 class _TextSink(Sink):
-    """Plain text holds one column. Any other is refused, so that no label is dropped silently."""
+    """Writes one column as plain text. Any other is refused, so that no label is dropped silently."""
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
         self._count = count

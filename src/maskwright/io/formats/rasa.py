@@ -50,7 +50,7 @@ class RasaReader(TextReader):
         return document
 
     def dump(self, document: Any) -> str:
-        """With the indent of lists that the file has."""
+        """Returns the document as YAML, with lists indented as in the file."""
         stream, dash = io.StringIO(), re.search(r"(?m)^( *)- ", self._content)
         _yaml(len(dash[1]) if dash else 0).dump(document, stream)
         return stream.getvalue()
@@ -59,7 +59,7 @@ class RasaReader(TextReader):
         return iter(self._rows)
 
     def comments(self, row: Row) -> list[str]:
-        """All but the examples' texts, such as synonyms and lookup tables. They go with the first good row."""
+        """Returns, for the first good row, all text but the examples', such as synonyms and lookup tables."""
         if row.place != next(own.place for own in self._rows if isinstance(own, Row)):
             return []
         document = self.load()
@@ -92,7 +92,7 @@ class RasaReader(TextReader):
 
 
 def _yaml(indent: int = 0) -> Any:
-    """The round-trip loader, which keeps comments and builds no Python objects."""
+    """Returns the round-trip loader, which keeps comments and builds no Python objects."""
     parser = yaml.YAML(typ="rt")
     parser.preserve_quotes, parser.width = True, MAX_ROW_BYTES
     parser.indent(mapping=2, sequence=indent + 2, offset=indent)
@@ -142,7 +142,7 @@ def _without_value(markup: str) -> str:
 
 
 class RasaSink(Sink):
-    """The rows stay in their order, so one whose intent has changed opens another block of that intent."""
+    """Writes Rasa's YAML in the rows' order, so a row whose intent has changed opens another block."""
 
     def check(self, row: Row) -> None:
         if not isinstance(self.reader, RasaReader):

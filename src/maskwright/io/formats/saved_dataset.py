@@ -51,7 +51,7 @@ class SavedDatasetReader(ArrowReader):
 
 
 class SavedDatasetSink(ArrowSink):
-    """datasets takes the features, such as the names of classes, from the schema."""
+    """Writes a folder for `load_from_disk`, which takes the features, such as class names, from the schema."""
 
     def write(self, rows: Iterable[Row], target: Path) -> None:
         source = self.reader if isinstance(self.reader, SavedDatasetReader) else None

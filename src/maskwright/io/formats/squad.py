@@ -22,7 +22,7 @@ def looks_like_squad(head: str) -> bool:
 
 
 class SquadReader(TextReader):
-    """The style of a row is its article's number and other keys."""
+    """Reads SQuAD's JSON. The style of a row is its article's number and other keys."""
 
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
@@ -75,7 +75,7 @@ def _member(key: str, value: Any) -> str:
 
 
 def _paragraph(row: Row, article_keys: Iterable[str]) -> dict[str, Any]:
-    """Answers are scored by their question's id, so each further copy of a paragraph gets new ones."""
+    """Builds a paragraph. Each further copy gets new question ids, since answers are scored by them."""
     values = {key: value for key, value in row.values.items() if key not in article_keys}
     if row.copy_index and "qas" in values:
         values["qas"] = [own | {"id": f"{own['id']}-{row.copy_index}"} if "id" in own else own for own in values["qas"]]

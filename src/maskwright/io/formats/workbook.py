@@ -96,7 +96,7 @@ class WorkbookReader(Reader):
         return (named or list(first_rows))[0]
 
     def _first_rows(self, sheet: Any) -> list[_SheetRow]:
-        """The rows that are not empty, among the first 30."""
+        """Returns the rows that are not empty, among the first 30."""
         first = islice(self._numbered_rows(sheet, self.settings.header_row or 1), 30)
         rows = ((number, _trim_empty_cells([_unescape(cell.value) for cell in cells])) for number, cells in first)
         return [_SheetRow(number, values) for number, values in rows if values]
@@ -108,7 +108,7 @@ class WorkbookReader(Reader):
 
     @contextmanager
     def _open(self, data_only: bool = False) -> Iterator[Any]:
-        """With `data_only`, a formula's cell holds its last result."""
+        """Opens the workbook. With `data_only`, a formula's cell holds its last result."""
         try:
             with self.path.open("rb") as file:
                 for part in zipfile.ZipFile(file).infolist():
@@ -127,7 +127,7 @@ class WorkbookReader(Reader):
 
 
 def _find_merges(sheet: Any, width: int) -> _Merges:
-    """A streamed sheet lists no merges, so this searches all of its XML."""
+    """Searches a sheet's XML for merged cells, which a streamed sheet does not list."""
     merges: _Merges = defaultdict(set)
     with sheet._get_source() as source:
         block = b""
@@ -139,14 +139,14 @@ def _find_merges(sheet: Any, width: int) -> _Merges:
 
 
 class _MergedCells:
-    """A value that is merged over several rows is stored only in the first."""
+    """Fills in a value that is merged over several rows, which a sheet stores only in the first."""
 
     def __init__(self, merges: _Merges) -> None:
         self._starting = merges
         self._open: dict[int, tuple[int, Any]] = {}  # by column: last row, and value
 
     def filled(self, number: int, values: list[Any]) -> list[Any]:
-        """Call it with each row in turn. An empty row stays empty."""
+        """Returns a row with its merged values. It takes each row in turn, and an empty row stays empty."""
         self._open = {column: own for column, own in self._open.items() if own[0] >= number}
         cells = dict(enumerate(values)) | {column: value for column, (_, value) in self._open.items()}
         self._open |= {column: (last, cells.get(column)) for column, last in self._starting.get(number, ())}
@@ -164,7 +164,7 @@ def _unescape(value: Any) -> Any:
 
 
 def _formula_value(source: Any, computed: Any) -> Any:
-    """A formula's last result or, if it was never calculated, its source text."""
+    """Returns a formula's last result or, if it was never calculated, its source text."""
     if computed.value is None and computed.data_type != "str":  # with that type, its result is the empty text
         return getattr(source, "text", source)
     return _unescape(computed.value)
@@ -210,7 +210,7 @@ class WorkbookSink(Sink):
 
 
 def _make_cell(sheet: Any, value: Any, number_format: str | None = None) -> Any:
-    """A cell that holds the value exactly. What a sheet would round or cannot hold is written as text."""
+    """Returns a cell that holds the value exactly. What a sheet would round or cannot hold is written as text."""
     value, cell = from_arrow(value), openpyxl.cell.WriteOnlyCell(sheet)
     is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
     is_held = is_time and not getattr(value, "tzinfo", None) and getattr(value, "year", 1900) >= 1900

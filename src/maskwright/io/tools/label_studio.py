@@ -40,7 +40,7 @@ def layout(
 
 
 def _text_key(tasks: Sequence[dict[str, Any]], named: Sequence[str]) -> str | None:
-    """The key of `data` that is named, or that the spans are about, or else `text`, or else that of the most words."""
+    """Returns the key of `data` that is named, or that the spans are about, or `text`, or that of the most words."""
     words, spans = Counter[str](), Counter[str]()
     for task in tasks:
         for key, text in task["data"].items():
@@ -51,20 +51,20 @@ def _text_key(tasks: Sequence[dict[str, Any]], named: Sequence[str]) -> str | No
 
 
 def _chosen(task: dict[str, Any]) -> Address:
-    """The annotation whose labels count: the one marked as ground truth, or else the first that was not skipped."""
+    """Returns the annotation that counts: the one marked as ground truth, or else the first that was not skipped."""
     found = [(at, value_at(task, at)) for name in _ANNOTATIONS for at in follow(f"{name}[]", task)]
     kept = [(at, own) for at, own in found if isinstance(own, dict) and not own.get("was_cancelled")]
     return max(kept, key=lambda pair: bool(pair[1].get("ground_truth")), default=((), None))[0]
 
 
 def _results(task: dict[str, Any]) -> list[Address]:
-    """An annotation may hold the prediction that it began as."""
+    """Returns the addresses of all results, also those in the prediction that an annotation began as."""
     paths = [f"{name}[]{inner}.result[].value" for name in _SOURCES for inner in ("", ".prediction")]
     return [at[:-1] for path in paths for at in follow(path, task) if isinstance(value_at(task, at), dict)]
 
 
 def _spans(key: str, is_chosen: bool, task: dict[str, Any]) -> list[Address]:
-    """Those of the chosen annotation, or those that are left once these are lifted."""
+    """Returns the spans of the chosen annotation, or those that are left once these are lifted."""
     data, found, chosen = task["data"] if isinstance(task.get("data"), dict) else {}, [], _chosen(task)
     others = {name: text for name, text in data.items() if name != key and isinstance(text, str)}
     for at in _results(task):
@@ -85,7 +85,7 @@ def _selects(value: dict[str, Any], text: Any) -> bool:
 
 
 def _choices(task: dict[str, Any]) -> list[Address]:
-    """The answers to the first question about the whole text, with that of the chosen annotation first."""
+    """Returns the answers to the first question about the whole text, with that of the chosen annotation first."""
     chosen, results = _chosen(task), ((at, value_at(task, at)) for at in _results(task) if at[0] in _ANNOTATIONS)
     asked = [(at, own.get("from_name")) for at, own in results if own["value"].keys() == {"choices"}]
     first = min((pair for pair in asked if pair[0][:-2] == chosen), key=lambda pair: str(pair[1]), default=None)

@@ -22,7 +22,7 @@ class Run(NamedTuple):
 
 class Retokenised:
     def __init__(self, tokens: Sequence[dict[str, Any]], old_text: str, edits: Sequence[Edit], text: str) -> None:
-        """A token that no edit touches stays one token. The others are split at white space."""
+        """Tokenises the new text. A token that no edit touches stays one, and the others are split at white space."""
         old = [Span(token["start"], token["end"]) for token in tokens]
         starts = [span.start for span in old]
         merged = merge_spans([*old, *(Span(edit.start, edit.end) for edit in edits)])
@@ -40,14 +40,14 @@ class Retokenised:
         self._old_starts = [run.old.start for run in self.runs]
 
     def index_of(self, old: int, is_first: bool = False) -> int:
-        """An old token's new index. Where their number has changed, that of the last or first new one."""
+        """Returns an old token's new index or, where their number has changed, that of the first or last new one."""
         run = self.runs[bisect_right(self._old_starts, old) - 1]
         if len(run.old) == len(run.new):
             return run.new.start + old - run.old.start
         return max(min(run.new.start if is_first else run.new.stop - 1, len(self.ranges) - 1), 0)
 
     def tokens(self, old: Sequence[dict[str, Any]], old_text: str, text: str) -> list[dict[str, Any]]:
-        """A new token has the attributes of the one that it replaces. Those that spell a word get the new word."""
+        """Returns the new tokens with the attributes of those they replace. One that spelt the word is updated."""
         tokens = []
         for run in self.runs:
             # Of several tokens, the one whose head is outside them speaks for all.

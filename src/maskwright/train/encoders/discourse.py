@@ -33,7 +33,7 @@ _PRIOR_ROWS = 20_000  # the most sentences that the heads' biases are counted fr
 
 
 class _DiscourseNetwork(Network):
-    """A bag's head scores words against the encoder's frozen input embeddings, so it needs few weights of its own."""
+    """An encoder with heads. A bag's head scores words against the frozen input embeddings, so it is small."""
 
     def __init__(self, encoder: Any, priors: dict[str, Tensor]) -> None:
         super().__init__()
@@ -90,7 +90,7 @@ class Discourse(Objective):
         return [self.model.encoder.get_input_embeddings(), self.model.priors, *([pooler] if pooler else [])]
 
     def save(self, folder: Path) -> None:
-        """The heads only serve training."""
+        """Saves the encoder without its heads, which only serve training."""
         self.model.encoder.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 

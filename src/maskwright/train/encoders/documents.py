@@ -35,7 +35,7 @@ class Documents(NamedTuple):
 
 
 def read_documents(name: Source, settings: CorpusSettings, title_column: str | None) -> Documents:
-    """A row is a document, and so is a whole file of plain text."""
+    """Reads each row as a document, or a whole file of plain text as one."""
     if extension(str(name)) in _DOCUMENT_FILES and not (settings.input_format or settings.text_column):
         settings = replace(settings, input_format="text")
     with open_corpus(name, settings) as corpus:
@@ -59,7 +59,7 @@ def read_documents(name: Source, settings: CorpusSettings, title_column: str | N
 
 
 def _titled(title: str, blocks: Sequence[Block]) -> Iterator[tuple[str, Sequence[Block]]]:
-    """A heading of the first level is a title. Unless the row has a title of its own, each starts a document."""
+    """Yields titled documents. Unless the row has a title, each heading of the first level starts one."""
     if title:
         repeats_title = bool(blocks) and blocks[0].level and blocks[0].text == title
         yield title, blocks[1:] if repeats_title else blocks

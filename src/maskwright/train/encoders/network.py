@@ -21,18 +21,18 @@ class Network(torch.nn.Module):
 
 
 def as_bags(rows: Iterable[Sequence[int]]) -> Tensor:
-    """[rows, words], padded with `IGNORED`."""
+    """Returns the rows as [rows, words], padded with `IGNORED`."""
     return pad_sequence([torch.tensor([*row, IGNORED]) for row in rows], batch_first=True, padding_value=IGNORED)
 
 
 def bag_loss(logits: Tensor, bags: Tensor) -> Tensor:
-    """The mean over rows of their words' mean negative log-probability, under one softmax. An empty bag gives 0."""
+    """Returns the mean over rows of their words' mean negative log-probability. An empty bag gives 0."""
     log_probs = logits.float().log_softmax(1).gather(1, bags.clamp(min=0))
     present = bags != IGNORED
     return (-(log_probs * present).sum(1) / present.sum(1).clamp(min=1)).mean()
 
 
 def log_frequencies(rows: Iterable[Sequence[int]], size: int) -> Tensor:
-    """A bias that starts a softmax at the words' frequencies, so that training need not learn them."""
+    """Returns a bias that starts a softmax at the words' frequencies, so that training need not learn them."""
     counts = torch.tensor([word for row in rows for word in row], dtype=torch.long).bincount(minlength=size) + 0.1
     return (counts / counts.sum()).log()

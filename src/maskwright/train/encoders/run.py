@@ -20,7 +20,7 @@ _PIPELINE = "feature-extraction"
 def encoder(
     job: TrainingJob, settings: EncoderSettings, title: str | None, source: str | None, target: str | None
 ) -> TrainingResult | None:
-    """The last three arguments name columns."""
+    """Trains a sentence encoder. `title`, `source` and `target` name columns."""
     if settings.objective == "discourse":
         if source or target:
             raise OptionError("--source-column and --target-column are for --objective vgvae, which learns from pairs.")

@@ -12,7 +12,7 @@ _PROPOSALS = 32  # for each sample. Most are accepted, so all of them together n
 
 
 def sample(mean: Tensor, concentration: Tensor) -> Tensor:
-    """[rows, size], by Wood's (1994) rejection sampling of the cosine to the mean."""
+    """Draws unit vectors [rows, size], by Wood's (1994) rejection sampling of the cosine to the mean."""
     free, kappa = mean.shape[1] - 1, concentration.double()[:, None]
     b = free / (2 * kappa + (4 * kappa**2 + free**2).sqrt())
     half = torch.full((len(mean), _PROPOSALS), free / 2, dtype=torch.double, device=mean.device)
@@ -27,7 +27,7 @@ def sample(mean: Tensor, concentration: Tensor) -> Tensor:
 
 
 def divergence_from_uniform(concentration: Tensor, size: int) -> Tensor:
-    """The KL divergence for each row. torch lacks Bessel functions of this order, so the slope is given by hand."""
+    """Returns each row's KL divergence. torch lacks these Bessel functions, so the slope is given by hand."""
     kappa, order = concentration.detach().cpu().double().numpy(), size / 2 - 1
     bessel = ive(order, kappa)  # scaled by exp(-kappa)
     cosine = ive(order + 1, kappa) / bessel  # the expected one, between a sample and the mean

@@ -52,7 +52,7 @@ class _VgvaeNetwork(Network):
         self.position = nn.Sequential(nn.Linear(2 * LATENT_SIZE, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _POSITIONS))
 
     def forward(self, features: Tensor, words: Tensor, pool: Tensor, is_own: Tensor) -> dict[str, Tensor]:
-        """The terms of the loss. Rows 2i and 2i + 1 are a pair. `is_own` [rows, pool] marks a row and its partner."""
+        """Returns the loss terms. Rows 2i and 2i + 1 are a pair, which `is_own` [rows, pool] marks for both."""
         (mean, concentration), (centre, log_variance) = self.heads.meaning(features), self.heads.syntax(features)
         meaning = sphere.sample(mean, concentration) * LATENT_SIZE**0.5  # so that both have entries of about 1
         syntax = centre + torch.randn_like(centre) * (log_variance / 2).exp()
@@ -77,7 +77,7 @@ class _VgvaeNetwork(Network):
         return {"loss": torch.stack(weighted).sum(), **terms}
 
     def _position_loss(self, words: Tensor, syntax: Tensor) -> Tensor:
-        """It reads bare word embeddings, since an encoder's states already hold their position."""
+        """Returns the loss of guessing positions from bare word embeddings. An encoder's states would tell them."""
         rows, places = (words[:, :_POSITIONS] != IGNORED).nonzero(as_tuple=True)
         logits = self.position(torch.cat([self.words(words[rows, places]), syntax[rows]], 1))
         return cross_entropy(logits.float(), places, reduction="sum") / max(len(places), 1)
@@ -85,7 +85,7 @@ class _VgvaeNetwork(Network):
 
 class Vgvae(Objective):
     def __init__(self, model: ModelSettings, settings: EncoderSettings, pairs: Split[Pair], progress: Progress) -> None:
-        """The encoder reads each sentence once, here."""
+        """Encodes each sentence once, before training."""
         device, precision = device_and_precision(model)
         self._encoder = load_sentence_encoder(model.model, str(device), model.trust_remote_code)
         self.tokenizer = self._encoder.tokenizer
@@ -129,7 +129,7 @@ class Vgvae(Objective):
         return dict(model(batch["features"], batch["labels"], batch["pool"], batch["is_own"]))
 
     def save(self, folder: Path) -> None:
-        """The decoder only serves training."""
+        """Saves the encoder and the heads, without the decoder, which only serves training."""
         remove_layout(self._encoder.model.config)
         setattr(self._encoder.model.config, VGVAE_KEY, {"format_version": FORMAT_VERSION})
         self._encoder.model.save_pretrained(folder)

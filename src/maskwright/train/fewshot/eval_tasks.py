@@ -66,7 +66,7 @@ _SUPERGLUE = {
 
 
 def read_eval_tasks(folder: str, limit: int | None, without: Collection[str] = ()) -> list[EvalTask]:
-    """The tasks that the folder has, each with a seeded sample of at most `limit` questions."""
+    """Returns the tasks that the folder has, each with a seeded sample of at most `limit` questions."""
     root = Path(folder).expanduser()
     tasks = [
         EvalTask(name, _read(root / name, "validation", make), [q.shot for q in _read(root / name, "train", make)])
@@ -102,7 +102,7 @@ def read_instructions(folder: Path) -> list[EvalTask]:
 
 
 def select_tasks(tasks: Sequence[EvalTask], names: Sequence[str]) -> list[EvalTask]:
-    """A task may be named by a prefix, such as subtask003."""
+    """Returns the named tasks. A name may be a prefix, such as subtask003."""
     found = {}
     for name in names:
         if len(matches := [task for task in tasks if f"{task.name}_".startswith(f"{name}_")]) != 1:

@@ -57,7 +57,7 @@ class _InContext(Objective):
             )
 
     def _sequence(self, instruction: str, shots: Iterable[Shot | None]) -> Example:
-        """As many whole examples as fit. If the first is too long, it is truncated from the left."""
+        """Joins as many whole examples as fit. If the first is too long, it is truncated from the left."""
         tokens = self._prompter.heading(instruction)
         labels, count = [IGNORED] * len(tokens), 0
         for shot in filter(None, islice(shots, _MAX_DRAWS)):
@@ -76,7 +76,7 @@ class _InContext(Objective):
 
 
 class SelfSupervised(_InContext):
-    """Every item is the list of all excerpts, from which each example is sampled."""
+    """The objective for raw text. Every item is the list of all excerpts, from which each example is sampled."""
 
     def items(self, texts: Sequence[str]) -> list[list[Excerpt]]:
         pool = excerpts_of(texts)
@@ -95,7 +95,7 @@ class _Instance(NamedTuple):
 
 
 class Supervised(_InContext):
-    """For the cross-task setting: an instance of a labelled task, followed by others of the same task."""
+    """The cross-task objective. An example is an instance of a labelled task, followed by others of that task."""
 
     def items(self, texts: Sequence[tuple[str, str, str]]) -> list[_Instance]:
         tasks: dict[str, list[Shot]] = {}

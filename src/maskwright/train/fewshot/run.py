@@ -52,7 +52,7 @@ def _texts(job: TrainingJob) -> Rows:
 
 
 def _instances(job: TrainingJob, names: Sequence[str]) -> tuple[list[str], Rows]:
-    """The full names of the chosen tasks, and their instances."""
+    """Returns the full names of the chosen tasks, and their instances."""
     if job.validation:
         raise OptionError("--cross-task holds out instances of its own tasks, and takes no --validation.")
     tasks = select_tasks(read_instructions(path_of(job.data)), names)

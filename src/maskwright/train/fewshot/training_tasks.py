@@ -48,7 +48,7 @@ class Shot(NamedTuple):
 
 
 def excerpts_of(texts: Sequence[str]) -> list[Excerpt]:
-    """Runs of three consecutive sentences. A very short one, such as a heading, or a very long one ends a run."""
+    """Returns runs of three sentences. A very short one, such as a heading, or a very long one ends a run."""
     excerpts = []
     for number, text in enumerate(texts):
         run: list[str] = []
@@ -82,7 +82,7 @@ def masked_words(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | Non
 
 
 def last_phrase(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | None]:
-    """Either write the last phrase, or say whether a given phrase is the true one or comes from another excerpt."""
+    """Yields shots that ask for the last phrase, or whether a given one is true or from another excerpt."""
     labels = one_of(_LABEL_PAIRS, rng) if rng.integers(2) else None
     while True:
         (opening, phrase), (_, other) = (_split_last_phrase(one_of(pool, rng)) for _ in range(2))
@@ -96,7 +96,7 @@ def last_phrase(pool: Sequence[Excerpt], rng: Generator) -> Iterator[Shot | None
 
 
 def _split_last_phrase(excerpt: Excerpt) -> tuple[str, str]:
-    """The phrase starts at the last function word, which must be in the second half of the last sentence."""
+    """Splits an excerpt at its last function word, which must be in the second half of the last sentence."""
     *before, last = excerpt.sentences
     words = last.rstrip(".!?").split()
     starts = [index for index in range(len(words) // 2, len(words) - 1) if words[index] in _FUNCTION_WORDS]

@@ -25,7 +25,7 @@ _NEAR_SCORE = 5.0  # a head's initial attention score for its neighbour; distant
 
 
 def new_encoder(settings: PretrainSettings, tokenizer: Any) -> Any:
-    """ModernBERT with full attention in every layer and `silu` is an encoder with rotary positions and SwiGLU."""
+    """Builds a new encoder. One with rotary positions and SwiGLU is ModernBERT with full attention and `silu`."""
     first, last = tokenizer.cls_token_id, tokenizer.sep_token_id
     config = ModernBertConfig(
         vocab_size=settings.vocabulary_size or -(-len(tokenizer) // _ALIGNMENT) * _ALIGNMENT,
@@ -82,7 +82,7 @@ def existing_encoder(settings: ModelSettings) -> Any:
 
 
 def train_tokenizer(texts: Iterable[str], size: int) -> Any:
-    """Byte-level BPE."""
+    """Trains a byte-level BPE tokenizer."""
     tokenizer, mask = Tokenizer(models.BPE()), AddedToken("[MASK]", lstrip=True, special=True)
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     trainer = trainers.BpeTrainer(

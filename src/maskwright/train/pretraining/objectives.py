@@ -24,13 +24,13 @@ _NO_PAIR = 2  # the order label of a row that has no pair of sentences
 
 
 class Pretraining(Objective):
-    """An item is a row of packed tokens."""
+    """The base of the pretraining objectives. An item is a row of packed tokens."""
 
     keeps_best = False
     lookahead = 0  # how many tokens of the next row an item also has
 
     def __init__(self, model: Any, tokenizer: Any, settings: PretrainSettings) -> None:
-        """`model` has a masked-token head. New weights come from torch's global generator."""
+        """Takes a model with a masked-token head. New weights come from torch's global generator."""
         self.model, self.tokenizer = model, tokenizer
         self.vocabulary = Vocabulary(tokenizer, model.config.vocab_size)
         self.frame = SpecialTokens.of(model, tokenizer, 1 << 30)
@@ -43,7 +43,7 @@ class Pretraining(Objective):
         """Add the layers that only this objective needs."""
 
     def targets(self, rng: np.random.Generator) -> np.ndarray:
-        """Positions to predict, in random order. Every row has the same number, so rows have equal weight."""
+        """Returns positions to predict, in random order. Every row has the same number, so rows have equal weight."""
         return rng.permutation(self.length)[: max(1, round(self.masking.rate * self.length))] + len(self.frame.before)
 
 
@@ -82,7 +82,7 @@ class NextToken(Pretraining):
         return {"input_ids": tokens, "labels": self.labels(len(tokens), item, -1)}
 
     def labels(self, length: int, item: np.ndarray, shift: int) -> np.ndarray:
-        """Each token of the item is the label at its own position plus `shift`."""
+        """Returns labels that have each token of the item at its own position plus `shift`."""
         positions, labels = np.arange(len(item)) + len(self.frame.before) + shift, np.full(length, IGNORED)
         inside = (positions >= 0) & (positions < length)
         labels[positions[inside]] = item[inside]
@@ -152,7 +152,7 @@ class SentenceOrder(Pretraining):
         return example | {"order": [order]}
 
     def _pair(self, item: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, int]:
-        """Two consecutive segments, and 1 if they are swapped.
+        """Returns two consecutive segments, and 1 if they are swapped.
 
         In either order, both begin at the start of a sentence and the one shown second is truncated at the row's end.
         A truncation that stayed with the text's own first or last sentence would reveal the order.
@@ -186,7 +186,7 @@ class ReplacedTokens(Pretraining):
     """ELECTRA (Clark et al. 2020): a small generator fills masks, and the model detects the replaced tokens."""
 
     def add_layers(self) -> None:
-        """The generator has a quarter of the layers, and shares the embeddings."""
+        """Adds the generator, which has a quarter of the layers and shares the embeddings."""
         masked, depth = self.model, max(1, self.model.config.num_hidden_layers // 4)
         kinds = {"layer_types": masked.config.layer_types[:depth]} if hasattr(masked.config, "layer_types") else {}
         generator = with_head(masked, AutoModelForMaskedLM, num_hidden_layers=depth, **kinds)
@@ -209,7 +209,7 @@ class ReplacedTokens(Pretraining):
         tokens, where, terms = batch["input_ids"].clone(), labelled(batch), {}
 
         def replace(*_: Any) -> None:
-            """Runs inside the model's forward call, where FSDP has gathered the weights and autocast is on."""
+            """Lets the generator fill the masks. It runs in the model's call, with FSDP's weights gathered."""
             logits = logits_at(self.model.generator, batch["input_ids"], where).float()
             terms["mlm"] = cross_entropy(logits, batch["labels"][where])
             counts = where[0].bincount(minlength=len(tokens))
@@ -228,7 +228,7 @@ class ReplacedTokens(Pretraining):
 
 
 def _sample_tokens(logits: Tensor, seeds: list[int], counts: list[int]) -> Tensor:
-    """Gumbel-max sampling with a seed for each row. Unlike inverse-CDF sampling, it is robust to rounding."""
+    """Samples by Gumbel-max with a seed for each row. Unlike inverse-CDF sampling, that is robust to rounding."""
     noise, source = torch.empty_like(logits), torch.Generator(logits.device)
     for part, seed in zip(noise.split(counts), seeds, strict=True):
         part.uniform_(generator=source.manual_seed(seed))

@@ -40,7 +40,7 @@ class Documents:
     """A corpus that is streamed from its files as often as needed, and never held in memory."""
 
     def __init__(self, job: TrainingJob, stack: ExitStack) -> None:
-        """The files stay open until the stack closes."""
+        """Opens the files, which stay open until the stack closes."""
         self.name, self.has_validation, self._reading = job.data, bool(job.validation), job.reading
         self._corpora = [stack.enter_context(open_corpus(name, job.reading)) for name in job.inputs]
 
@@ -48,7 +48,7 @@ class Documents:
         return {"sha256": hash_of([*(input_hash(corpus.reader) for corpus in self._corpora), vars(self._reading)])}
 
     def __iter__(self) -> Iterator[SplitText]:
-        """A text that is held out for validation never appears for training."""
+        """Yields each text with its side of the split. One that is held out never appears for training."""
         held, size = set(), 0
         for corpus in self._corpora[1:]:
             for text in filter(str.strip, iter_texts(corpus)):
@@ -81,7 +81,7 @@ class PackedCorpus:
     def __init__(
         self, path: Path, kept: bool, documents: Documents, settings: PretrainSettings, trust: bool, progress: Progress
     ) -> None:
-        """A folder that is `kept` may serve other runs, so it is never overwritten."""
+        """Names the folder for the tokens. One that is `kept` may serve other runs, so it is never overwritten."""
         self.path, self._kept, self._documents = path, kept, documents
         self._settings, self._trust, self._progress = settings, trust, progress
         self._fingerprint, self._used = documents.fingerprint(), False
@@ -91,7 +91,7 @@ class PackedCorpus:
 
     @cached_property
     def tokenizer(self) -> Any:
-        """The first access packs the corpus."""
+        """The corpus's tokenizer. The first access packs the corpus."""
         from maskwright.model.loading import load_tokenizer
 
         given = self._settings.tokenizer and _load_checked_tokenizer(self._settings.tokenizer, self._trust)
@@ -131,7 +131,7 @@ class PackedCorpus:
             shutil.rmtree(self.path, ignore_errors=True)
 
     def _record(self) -> dict[str, Any]:
-        """packed.json is written first, to claim the folder, and again with the tokens' `type` after them."""
+        """Reads packed.json, which is written to claim the folder, and again with the tokens' `type` after them."""
         try:
             record = dict(json.loads((self.path / _RECORD).read_bytes()))
         except (OSError, ValueError, TypeError):

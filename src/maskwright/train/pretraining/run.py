@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def pretrain(job: TrainingJob, settings: PretrainSettings, packed: str | None = None) -> TrainingResult | None:
-    """`packed` is a folder that keeps the corpus's tokens. Without it, they are deleted when the run finishes."""
+    """Pretrains an encoder. The corpus's tokens are kept in the folder `packed`, or else deleted at the end."""
     job.progress("checking", 0, 0)
     from_scratch, folder = settings.layers is not None, RunFolder(job.output)
     cache = Output(packed or f"{folder.path}.packed")

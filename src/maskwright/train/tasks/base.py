@@ -31,7 +31,7 @@ _INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
 class TaskObjective(Objective):
-    """An item has `labels`, and `sequences`: the model's inputs, one for each option if there are options."""
+    """The base of the task objectives. An item has `labels`, and `sequences` of inputs, one for each option."""
 
     head: ClassVar[Any]
     keeps_best = False  # the validation rows also score the model, so they must not choose its weights
@@ -41,7 +41,7 @@ class TaskObjective(Objective):
     size = staticmethod(lambda item: max(len(sequence["input_ids"]) for sequence in item["sequences"]))
 
     def __init__(self, model: ModelSettings, settings: TaskSettings, rows: Sequence[TaskRow]) -> None:
-        """`rows` are the training rows."""
+        """Builds the model and its head for these training rows."""
         self._batch_size, self.truncated, self._frozen = settings.batch_size, 0, list[Any]()
         with seeded(settings.seed):
             encoder, self.tokenizer = load_encoder(model.model, model.trust_remote_code)
@@ -62,7 +62,7 @@ class TaskObjective(Objective):
         self.frame = PairFrame(self.model, self.tokenizer, settings.sequence_length, SEQUENCE_LENGTHS[settings.kind])
 
     def start_from_probe(self, rows: Sequence[TaskRow], sources: int, device: torch.device, precision: str) -> None:
-        """`sources` is the number of rows, not counting their variants."""
+        """Fits the head to the frozen encoder. `sources` is the number of rows, not counting their variants."""
         if self._one_way:
             return
         self.model.to(device)
@@ -96,7 +96,7 @@ class TaskObjective(Objective):
         return {name: batch[name] for name in _INPUTS if name in batch}
 
     def batches(self, items: Sequence[Example]) -> Iterator[tuple[list[int], Batch]]:
-        """Batches of similar length for prediction, each with its items' indices."""
+        """Yields batches of similar length for prediction, each with its items' indices."""
         self.model.eval()
         order = sorted(range(len(items)), key=lambda index: TaskObjective.size(items[index]))
         for start in range(0, len(order), self._batch_size):

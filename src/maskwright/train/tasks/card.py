@@ -11,7 +11,7 @@ PIPELINES = {
 
 
 def usage(kind: str, row: TaskRow) -> list[str]:
-    """Only the shape of `row` is used, since the card holds none of the user's text."""
+    """Returns the card's lines on use. Only the shape of `row` counts, since the card holds no user's text."""
     if kind in ("span", "choice"):
         return []
     is_pair, options, caveat = len(row.texts) > 1, "", []

@@ -29,7 +29,7 @@ class _Labelling(TaskObjective):
         return items
 
     def sequences(self, row: TaskRow) -> list[list[list[int]]]:
-        """What the model reads for a row: each sequence as the tokens of its one or two texts."""
+        """Returns what the model reads for a row: each sequence as the tokens of its one or two texts."""
         return [list(map(self.vocabulary.encode, row.texts))]
 
     def target(self, label: Any) -> Any:
@@ -104,7 +104,7 @@ class Regress(_Labelling):
 
 
 class MultipleChoice(_Labelling):
-    """Each option is scored in a sequence of its own, after the passage and the question."""
+    """The objective that scores each option in a sequence of its own, after the passage and the question."""
 
     head = AutoModelForMultipleChoice
 

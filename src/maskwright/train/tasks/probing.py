@@ -48,7 +48,7 @@ def fit_head(task: Any, items: Sequence[Example], penalty: float, precision: str
 
 
 def lower_layers(model: Any, share: float) -> list[Any]:
-    """The embeddings and this share of the layers. In a model whose layers share their weights, only the embeddings."""
+    """Returns the embeddings and this share of the layers, or no layers if they share their weights."""
     layers: Any = next((module for module in model.base_model.modules() if isinstance(module, torch.nn.ModuleList)), [])
     embeddings = getattr(model.base_model, "embeddings", None) or model.get_input_embeddings()
     lower = [embeddings, *layers[: int(share * len(layers))]]

@@ -34,7 +34,7 @@ class TaskFile(NamedTuple):
 def read_task(
     name: Source, reading: CorpusSettings, kind: str, named: TaskColumns, classes: Collection[str] | None
 ) -> TaskFile:
-    """For a validation file, `classes` has those of the training rows."""
+    """Reads a task's rows. For a validation file, `classes` has those of the training rows."""
     reading = replace(reading, selection="questions" if kind == "span" else "accepted")
     found = _read_tagged(name, reading, named) if kind == "tag" else _read_table(name, reading, kind, named, classes)
     if named.group_column:
@@ -45,7 +45,7 @@ def read_task(
 
 
 def _with_real_rows(rows: list[SourcedRow]) -> list[SourcedRow]:
-    """In a file that joins the real rows to synthetic ones, the real ones have no `source_row`: it is their place."""
+    """Gives each real row its place as its source, in a file that joins the real rows to synthetic ones."""
     places = map(str, count())
     return [row if row.source or row.is_original is False else SourcedRow(row.row, next(places), True) for row in rows]
 

@@ -13,7 +13,7 @@ from maskwright.train.tasks.rows import TaskRow
 
 
 def with_defaults(settings: TaskSettings, given: Mapping[str, Any], rows: int) -> TaskSettings:
-    """`given` has the options that the user gave."""
+    """Applies the recipe's defaults for few rows to the options that the user has not `given`."""
     if settings.recipe == "plain" or rows > FEW_ROWS:
         return settings
     defaults: dict[str, Any] = {"learning_rate": 1e-4, "batch_size": 8 if settings.kind == "tag" else 16}
@@ -21,7 +21,7 @@ def with_defaults(settings: TaskSettings, given: Mapping[str, Any], rows: int) -
 
 
 def default_model(model: ModelSettings, settings: TaskSettings, rows: Sequence[TaskRow]) -> ModelSettings:
-    """A sentence encoder learns more from few rows, except where the task needs capitals or a pair's relation."""
+    """Chooses a sentence encoder, which learns more from few rows, unless capitals or a pair's relation matter."""
     name = SENTENCE_ENCODERS.get(model.language)
     needs_case = settings.kind == "tag" and not is_uncased(row.texts[0] for row in rows)
     if not name or settings.recipe == "plain" or needs_case or len(rows[0].texts) > 1:

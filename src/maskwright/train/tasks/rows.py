@@ -45,7 +45,7 @@ def class_shares(label: str | tuple[str, ...] | dict[str, float]) -> dict[str, f
 
 
 def find_columns(kind: str, named: TaskColumns, columns: Columns) -> tuple[list[str], str]:
-    """The columns of the texts, and that of the label."""
+    """Returns the columns of the texts, and that of the label."""
     usual = next((names for names in _TEXT_COLUMNS[kind] if all(map(columns.get, names))), _TEXT_COLUMNS[kind][0])
     text_columns = [columns.require(name, "--text-column") for name in named.text_column or usual]
     labels = _LABEL_COLUMNS.get(kind, ("label",))
@@ -56,7 +56,7 @@ def find_columns(kind: str, named: TaskColumns, columns: Columns) -> tuple[list[
 def parser(
     kind: str, named: TaskColumns, classes: Collection[str] | None, columns: Columns
 ) -> Callable[[RowValues], TaskRow]:
-    """When parsing validation rows, `classes` has the classes of the training rows. Classes come as a tuple."""
+    """Returns a row parser, which gives classes as a tuple. For validation rows, `classes` are the trained ones."""
     text_columns, label = find_columns(kind, named, columns)
     options_column = (
         columns.require(named.options_column or "options", "--options-column") if kind == "choice" else None
@@ -115,7 +115,7 @@ def _choice(options: Sequence[str], value: object) -> int:
 
 
 def _answers(passage: str, value: object) -> tuple[tuple[int, str], ...]:
-    """Answers in SQuAD's form: an object of lists, or a list of objects. An empty value means there is no answer."""
+    """Reads answers in SQuAD's form: an object of lists, or a list of objects. An empty value means no answer."""
     given = parse_cell(value)[0] or []
     try:
         if isinstance(given, Mapping):

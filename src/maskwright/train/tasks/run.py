@@ -34,7 +34,7 @@ class _Data(NamedTuple):
 
 
 def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[..., Scores]) -> TrainingResult | None:
-    """`options` are those that the user gave."""
+    """Trains and scores a task model. `options` are those that the user gave."""
     job.progress("checking", 0, 0)
     predates_recipes = not job.force and RunFolder(job.output).predates_recipes()  # it goes on as it began
     names_tags = any(options.get(name) for name in ("spans_column", "tags_column"))
@@ -124,7 +124,7 @@ def _read(job: TrainingJob, columns: TaskColumns, settings: TaskSettings, by_sou
 
 
 def _grouping_text(kind: str, row: TaskRow) -> str:
-    """Rows that share this stay on one side, as all questions about one passage must."""
+    """Returns the text that keeps rows on one side of the split, as all questions about a passage must be."""
     texts = {"span": row.texts[-1:], "choice": row.texts[:1]}.get(kind, row.texts)
     return f"[{chr(0).join(texts)}]"  # the brackets stop `hold_out` from dropping an empty text
 

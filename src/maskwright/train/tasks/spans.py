@@ -21,7 +21,7 @@ class Spans(TaskObjective):
     head = AutoModelForQuestionAnswering
 
     def prepare(self, rows: Sequence[TaskRow]) -> None:
-        """If some rows have no answer, a classifier learns which (Yang et al. 2019)."""
+        """Adds a classifier for whether there is an answer, if some rows have none (Yang et al. 2019)."""
         self._may_abstain = not all(row.label for row in rows)
         if self._may_abstain:
             self.model.answerable = torch.nn.Linear(self.model.config.hidden_size, 1)
@@ -30,7 +30,7 @@ class Spans(TaskObjective):
         return [window for row in texts for window in self._windows(row)]
 
     def _windows(self, row: TaskRow) -> Iterator[Example]:
-        """A window that does not contain the whole first answer is labelled with position 0."""
+        """Yields a row's windows. One that does not contain the whole first answer is labelled with position 0."""
         room, (question, passage) = self.frame.room(2), map(self.vocabulary.encode, row.texts)
         self.truncated += len(question) > room // 2
         question, ranges = question[: room // 2], self.vocabulary.offsets(row.texts[1], "--kind span")
@@ -49,7 +49,7 @@ class Spans(TaskObjective):
             }
 
     def _scores(self, model: Any, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The start and end logits [rows, 2, positions], and the logit that there is an answer [rows]."""
+        """Returns the start and end logits [rows, 2, positions], and the logit that there is an answer [rows]."""
         states: list[Tensor] = []
         with self.model.base_model.register_forward_hook(lambda _, __, output: states.append(output[0][:, 0].float())):
             output = model(**self.inputs(batch))
@@ -67,7 +67,7 @@ class Spans(TaskObjective):
 
     @torch.inference_mode()
     def predict(self, rows: Sequence[TaskRow]) -> list[str]:
-        """The best span of the windows that are predicted to have an answer, or "" if there are none."""
+        """Returns the best span of the windows that are predicted to have an answer, or "" if there are none."""
         windows = [(number, window) for number, row in enumerate(rows) for window in self._windows(row)]
         best = [(-torch.inf, "")] * len(rows)
         for indices, batch in self.batches([window for _, window in windows]):
@@ -81,7 +81,7 @@ class Spans(TaskObjective):
 
 
 def best_span(logits: Tensor) -> tuple[float, int, int]:
-    """The score, first and last position of the best span that is not too long, from logits [2, positions]."""
+    """Returns the score, first and last position of the best span that is not too long, from logits [2, positions]."""
     sums = logits[0][:, None] + logits[1]
     sums = sums.masked_fill(~torch.ones_like(sums, dtype=torch.bool).triu().tril(MAX_ANSWER_TOKENS - 1), -torch.inf)
     return float(sums.max()), *divmod(int(sums.argmax()), len(sums))

@@ -17,7 +17,7 @@ class SourcedRow(NamedTuple):
 
 
 def group_numbers(rows: Sequence[SourcedRow], text_of: Callable[[TaskRow], str]) -> list[int]:
-    """A number for each row, which it shares with all rows that have its source or its text, and with theirs."""
+    """Numbers the rows, so that those which are linked by a source or a text share a number."""
     parents, first = list(range(len(rows))), dict[Hashable, int]()
 
     def root(index: int) -> int:
@@ -35,7 +35,7 @@ def group_numbers(rows: Sequence[SourcedRow], text_of: Callable[[TaskRow], str])
 def stratified_groups(
     rows: Sequence[SourcedRow], groups: Sequence[int], classes_of: Callable[[TaskRow], set[str]]
 ) -> set[int]:
-    """A tenth of the groups, or up to a fifth of a few, spread over the classes. No class loses its last group.
+    """Chooses a tenth of the groups, or up to a fifth of a few, over all classes. No class loses its last group.
 
     A group that holds no labelled original, only rows that a model labelled, is never chosen.
     """
