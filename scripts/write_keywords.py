@@ -4,20 +4,14 @@ import inspect
 from dataclasses import fields
 from pathlib import Path
 
-from maskwright.config import decoding, rewrite
-from maskwright.config.option import Settings, declared
+from maskwright.config import decoding, model
+from maskwright.config.option import declared
+from maskwright.deidentification.settings import DeidentifySettings, DetectSettings
+from maskwright.rewrite.goals import GOALS
 
 PATH = Path(__file__).parents[1] / "src" / "maskwright" / "keywords.py"
-GROUPS = (
-    decoding.OrderSettings,
-    decoding.ScoreSettings,
-    decoding.DecodeSettings,
-    decoding.FillSettings,
-    decoding.GenerateSettings,
-    rewrite.RewriteSettings,
-)
 HEADER = '''\
-"""The keywords of the writer's methods, for editors and type checkers. `make format` writes this from `config/`."""
+"""The keywords of the functions and methods, for editors and type checkers. `make format` writes this file."""
 
 import os
 import re
@@ -26,25 +20,36 @@ from typing import Any, TypedDict
 '''
 
 
-def typed_dict(group):
-    base = group.__base__
-    name, parent = (kind.__name__.replace("Settings", "Options") for kind in (group, base))
-    own = declared(group).keys() - declared(base).keys()
-    return class_source(name, "TypedDict" if base is Settings else parent, group, own)
-
-
-def class_source(name, parent, group, options):
-    lines = [f"class {name}({parent}, total=False):"]
-    for field in (field for field in fields(group) if not field.kw_only):
-        if field.name in options:
+def annotations(group, names=None):
+    """The type that a caller may pass for each option of a group, or for those that are named."""
+    found = {}
+    for field in fields(group):
+        if field.name in (names or declared(group)):
             usual = "str | Iterable[str]" if field.type == tuple[str, ...] else inspect.formatannotation(field.type)
-            lines.append(f"    {field.name}: {declared(group)[field.name].keyword_type or usual}")
-    return "\n".join(lines) + "\n"
+            found[field.name] = declared(group)[field.name].keyword_type or usual
+    return found
 
 
 def source():
-    detect = class_source("DetectOptions", "TypedDict", rewrite.RewriteSettings, ["language", *rewrite.DETECT_OPTIONS])
-    return "\n\n".join([HEADER, *map(typed_dict, GROUPS), detect])
+    machine = annotations(model.ModelSettings, model.MACHINE_OPTIONS)
+    goals = {name: kind for goal in GOALS.values() for name, kind in annotations(goal).items()}
+    groups = {  # each with its parent
+        "Order": (annotations(decoding.OrderSettings), None),
+        "Score": (annotations(decoding.ScoreSettings), "Order"),
+        "Decode": (annotations(decoding.DecodeSettings), "Order"),
+        "Fill": (annotations(decoding.FillSettings), "Decode"),
+        "Generate": (annotations(decoding.GenerateSettings), "Fill"),
+        "Rewrite": ({"goal": "str", **goals}, "Decode"),
+        "Detect": (annotations(DetectSettings) | machine, None),
+        "Deidentify": (annotations(DeidentifySettings), "Detect"),
+    }
+    classes = []
+    for name, (options, parent) in groups.items():
+        own = [f"    {key}: {kind}\n" for key, kind in options.items() if not parent or key not in groups[parent][0]]
+        classes.append(
+            f"class {name}Options({f'{parent}Options' if parent else 'TypedDict'}, total=False):\n{''.join(own)}"
+        )
+    return "\n\n".join([HEADER, *classes])
 
 
 if __name__ == "__main__":

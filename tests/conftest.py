@@ -12,8 +12,7 @@ from hypothesis import HealthCheck, settings
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_JUDGES
-from maskwright.config.model import SENTENCE_ENCODERS
-from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_DETECTORS
+from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_DETECTORS, SENTENCE_ENCODERS
 from tests import tiny
 from tests.files import TEXTS, jsonl
 
@@ -82,7 +81,7 @@ def tiny_default_models(request, monkeypatch, entailment_folder, tagger_folder):
 @pytest.fixture(autouse=True)
 def seeded_keys(monkeypatch):
     """Each run still gets a new key, but a test gets the same ones every time."""
-    monkeypatch.setattr("maskwright.rewrite.hiding.key.token_bytes", random.Random(0).randbytes)
+    monkeypatch.setattr("maskwright.deidentification.replace.key.token_bytes", random.Random(0).randbytes)
 
 
 @pytest.fixture(scope="session")
@@ -104,7 +103,9 @@ def generator_of(folder_of, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def writer_of(folder_of):
-    return functools.cache(lambda family: maskwright.load(folder_of(family), device="cpu", precision="fp32"))
+    return functools.cache(
+        lambda family: maskwright.load(folder_of(family), device="cpu", precision="fp32", speed="exact")
+    )
 
 
 @pytest.fixture(scope="session")

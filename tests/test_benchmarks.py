@@ -42,7 +42,10 @@ def test_synth_calls_every_function_that_the_profile_patches(writer):
 
 
 def test_only_the_copy_without_a_cache_encodes_its_sources_again(generator_of):
-    writer, source = maskwright.load(generator_of("roberta"), precision="fp32"), {"title": "Dogs", "body": TEXTS[0]}
+    writer, source = (
+        maskwright.load(generator_of("roberta"), precision="fp32", speed="exact"),
+        {"title": "Dogs", "body": TEXTS[0]},
+    )
     uncached, backbone = generation_speed.without_cache(writer), generation_speed.UncachedConditional
     with mock.patch.object(backbone, "logits", autospec=True, side_effect=backbone.logits) as logits:
         expected = writer.generate(source).text

@@ -211,7 +211,7 @@ def test_no_output_head_and_no_such_model(refusal, model, cause):
 @pytest.mark.slow
 def test_a_real_tagger_keeps_entities():
     text = "Yesterday Maria Silva flew from Oslo to Lisbon with her brother."
-    result = load(REAL["roberta"]).rewrite(text, rate=1, novelty=1, keep="entities,punctuation")
+    result = load(REAL["roberta"]).rewrite(text, goal="free", rate=1, novelty=1, keep="entities,punctuation")
     assert {"flew", "with"} <= {edit.old for edit in result.edits}
     assert all(name in result.text for name in ("Maria Silva", "Oslo", "Lisbon"))
 
@@ -221,5 +221,5 @@ def test_serial_on_a_real_model_matches_the_reference_loop():
     from tests.tasks.test_fill import reference_loop
 
     text = "The [MASK] [MASK] left the harbour an hour [MASK], and [MASK] of the passengers [MASK] [MASK] to sleep."
-    result = maskwright.load(REAL["roberta"], precision="fp32").fill(text, policy="serial")
+    result = maskwright.load(REAL["roberta"], precision="fp32", speed="exact").fill(text, policy="serial")
     assert [edit.new for edit in result.edits] == reference_loop(REAL["roberta"], text)

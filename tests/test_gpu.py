@@ -86,7 +86,7 @@ def test_pairs_and_rows_that_are_not_read_encode_as_on_the_cpu(load, folder_of, 
 
 @pytest.mark.parametrize("family", ["roberta", "modernbert", "electra"])  # two kinds of layer, and the generic path
 def test_in_fp32_a_gpu_writes_and_scores_what_the_cpu_does(load, folder_of, writer_of, family):
-    writer, on_cpu = load(folder_of(family)), writer_of(family)
+    writer, on_cpu = load(folder_of(family), speed="exact"), writer_of(family)
     assert_same(writer.rewrite(MIXED, goal="free"), on_cpu.rewrite(MIXED, goal="free"))
     assert_same(writer.fill(BLANKS, top=3).alternatives, on_cpu.fill(BLANKS, top=3).alternatives)
     assert writer.score(TEXTS) == pytest.approx(on_cpu.score(TEXTS), abs=1e-2)
@@ -107,7 +107,10 @@ def test_draws_the_guide_and_beams_with_the_cache_are_the_cpus(load, folder_of):
 @pytest.mark.parametrize(("family", "policy"), [("roberta", "mask-predict"), ("modernbert", "path-selection")])
 def test_the_source_cache_gives_what_the_cpu_does(load, generator_of, family, policy):
     sources = [{"title": text[:9], "body": " ".join([text] * 3 * count)} for count, text in enumerate(TEXTS, 1)]
-    writer, on_cpu = load(generator_of(family)), maskwright.load(generator_of(family), device="cpu", precision="fp32")
+    writer, on_cpu = (
+        load(generator_of(family), speed="exact"),
+        maskwright.load(generator_of(family), device="cpu", precision="fp32", speed="exact"),
+    )
     assert isinstance(writer._loaded().generator.backbone, GpuConditional)
     assert_same(writer.generate(sources, policy=policy), on_cpu.generate(sources, policy=policy))
 
@@ -160,7 +163,10 @@ def test_more_texts_take_no_more_trips_to_the_host(folder_of, generator_of):
 
 @needs_cuda
 def test_a_batch_that_does_not_fit_is_halved(folder_of):
-    writer, texts = maskwright.load(folder_of("roberta"), precision="fp32"), [f"{n} [MASK:50]." for n in range(1000)]
+    writer, texts = (
+        maskwright.load(folder_of("roberta"), precision="fp32", speed="exact"),
+        [f"{n} [MASK:50]." for n in range(1000)],
+    )
     expected, backbone = writer.fill(texts[:3], radius=0), writer._loaded().backbone
     before, total = backbone.batch_tokens, torch.cuda.get_device_properties().total_memory
     torch.cuda.empty_cache()

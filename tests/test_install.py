@@ -54,11 +54,12 @@ def test_a_clean_install_without_extras(core, tmp_path):
     reading = "rows.jsonl --text-column body --model generator"
     done = run("env/bin/maskwright", *f"synth {reading} --spans-column entities -o out.csv".split())
     assert (done.returncode, (tmp_path / "out.csv").read_text().count("\n")) == (0, 7), done.stderr
-    done = run("env/bin/maskwright", *f"synth {reading} --columns body --redact-regex winter -o -".split())
-    assert (done.returncode, "[PERSON_1]" in done.stdout, "maskwright[share]" in done.stderr) == (0, True, True)
+    redacting = f"synth {reading} --columns body --redact-regex winter -o -"
+    done = run("env/bin/maskwright", *f"{redacting} --surrogates label".split())
+    assert (done.returncode, "[PERSON_1]" in done.stdout) == (0, True)
     for extra, line in {
         "data": f"synth {reading} --columns body -o out.parquet",
-        "share": f"synth {reading} --columns body -o shared.csv --goal share",
+        "share": redacting,
         "ray": f"synth {reading} --columns body -o ray.csv --ray",
         "train": f"train adapt {reading} -o adapted",
         "eval": "report rows.jsonl finished.jsonl",

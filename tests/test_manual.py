@@ -12,8 +12,7 @@ import pytest
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_JUDGES, DEFAULT_LEARNER
-from maskwright.config.model import DEFAULT_MODELS, SENTENCE_ENCODERS
-from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_DETECTORS
+from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_DETECTORS, DEFAULT_MODELS, SENTENCE_ENCODERS
 from maskwright.config.training import DEFAULT_FEWSHOT_MODEL
 from tests import tiny
 from tests.cli.commands import commands

@@ -73,13 +73,13 @@ def date_in(row):
 
 
 def test_a_generator_writes():
-    writer = maskwright.load(RELEASED / "version-1" / "generator", device="cpu", precision="fp32")
+    writer = maskwright.load(RELEASED / "version-1" / "generator", device="cpu", precision="fp32", speed="exact")
     assert writer.generate("the old winter letter table often late in Forest.").text == "a winter story"
 
 
 def test_an_exemplar_model_follows_an_exemplar():
-    writer = maskwright.load(RELEASED / "exemplar-1", device="cpu", precision="fp32")
-    assert writer.rewrite("a bridge to", exemplar="we are in this river").text == "we are in this bridge"
+    writer = maskwright.load(RELEASED / "exemplar-1", device="cpu", precision="fp32", speed="exact")
+    assert writer.rewrite("a bridge to", goal="free", exemplar="we are in this river").text == "we are in this bridge"
 
 
 def test_a_vgvae_model_gives_its_vectors(tmp_path):
@@ -125,7 +125,7 @@ def test_a_stopped_run_that_lacks_a_setting_refuses_a_new_value_for_it(version_1
     ("name", "rows"),
     [
         ("paraphrase", 12),  # the default goal
-        ("free", 24),  # --temperature, with no goal named
+        ("free", 24),  # --temperature with no goal named, which now needs one
         ("share", 9),
         ("share-key", 9),
         ("redact", 9),
@@ -137,8 +137,10 @@ def test_a_stopped_run_that_lacks_a_setting_refuses_a_new_value_for_it(version_1
     ],
 )
 def test_a_stopped_run_resumes_and_keeps_its_finished_rows(repeat, name, rows):
-    message = repeat(f"stopped/{name}.jsonl").err
+    message = repeat(f"stopped/{name}.jsonl", "--goal free" if "free" in name else "").err
     finished, written = lines(f"stopped/{name}.finished-rows.jsonl"), lines(f"stopped/{name}.jsonl")
+    meta = json.loads(Path(f"stopped/{name}.jsonl.meta.json").read_text())
+    assert meta.get("earlier_method_rows") == (len(finished) if name.startswith(("share", "redact")) else None)
     assert written[: len(finished)] == finished
     assert len(written) == rows if rows else len(written) > len(finished)
     assert "earlier run" in message or name == "detect"  # which does not say

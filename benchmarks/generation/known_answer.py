@@ -40,7 +40,7 @@ class Task:
     def accuracies(self, model, split="validation"):
         """For each held-out row, the percentage of its words that path selection puts in their right places."""
         rows = make_rows(HELD_OUT_ROWS, split)
-        writer = maskwright.load(model, precision="fp32")
+        writer = maskwright.load(model, precision="fp32", speed="exact")
         results = writer.generate([row["source"] for row in rows], policy="path-selection", length_beam=1)
         pairs = ((row["target"].split(), result.text.split()) for row, result in zip(rows, results, strict=True))
         return np.array([100 * sum(map(str.__eq__, true, new)) / len(true) for true, new in pairs])

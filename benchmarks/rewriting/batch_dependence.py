@@ -26,8 +26,9 @@ def main():
         "Precision", "Texts that differ in a second call", "Texts that differ alone", "Edits that differ"
     )
     for precision in arguments.precision:
+        speed = "exact" if precision == "fp32" else "balanced"
         with mock.patch("maskwright.model.hardware.has_native_bf16", return_value=precision == "bf16"):  # or emulated
-            writer = maskwright.load(device="cpu", precision=precision)
+            writer = maskwright.load(device="cpu", precision=precision, speed=speed)
         together, again, alone = (
             writer.rewrite(texts, goal="free"),
             writer.rewrite(texts, goal="free"),

@@ -71,7 +71,7 @@ def main():
     writer = load_writer()
     for options in SETTINGS:
         name = ", ".join(f"`{option}={value}`" for option, value in options.items())
-        measure(name, partial(writer.rewrite, **options), texts, surprisals)
+        measure(name, partial(writer.rewrite, goal="free", **options), texts, surprisals)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How well `rewrite(exemplar=)` keeps the meaning of a source and follows the shape of an exemplar.
+"""How well `rewrite(goal="free", exemplar=)` keeps the meaning of a source and follows the shape of an exemplar.
 
 A sentence's shape is its function words and punctuation, in order. The baselines copy the source or the exemplar.
 
@@ -105,7 +105,7 @@ def main():
     report.print_header("Exemplar", "Output", *Scorers.NAMES)
     examples = []
     for kind, exemplars in kinds.items():
-        rewrites = [result.text for result in writer.rewrite(sources, exemplar=exemplars)]
+        rewrites = [result.text for result in writer.rewrite(sources, goal="free", exemplar=exemplars)]
         for name, texts in {"`rewrite`": rewrites, "The source": sources, "The exemplar": exemplars}.items():
             report.print_row(kind, name, *scorers.cells(texts, sources, references, exemplars))
         examples += list(zip(sources, exemplars, rewrites, strict=True))[:3]

@@ -18,6 +18,7 @@ from maskwright.eval.metrics.intervals import estimate, gap, ratio
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 FREE_WITH_LABELS = "--goal free --label-column label"
+FREE_WITHOUT_LABELS = ("--goal free --guide", "--goal free --novelty 0.99")
 PARAPHRASE = ("--goal paraphrase", "--goal paraphrase --label-column label")
 CALIBRATION_ROWS, FLUENCY_ROWS = 150, 200
 
@@ -64,9 +65,7 @@ def main():
         print_method(f"`{flags}`", rewrite_with_synth(rows, flags=flags.split()), "default")
     if arguments.paraphrase_only:
         return
-    methods = {
-        f"`{flags}`": partial(rewrite_with_synth, flags=flags.split()) for flags in ("--guide", "--novelty 0.99")
-    }
+    methods = {f"`{flags}`": partial(rewrite_with_synth, flags=flags.split()) for flags in FREE_WITHOUT_LABELS}
     if arguments.nlpaug:
         methods["nlpaug"] = lambda rows, rate: launch.nlpaug(arguments.nlpaug, [row["text"] for row in rows], rate)[0]
     for name, rewrite in methods.items():

@@ -73,7 +73,7 @@ def rewrite_with_synth(flags, rows, rate=None):
 
 def rewrite(method, rows, arguments):
     if method in ("paraphrase", "phrases"):
-        return rewrite_with_synth(["--phrases"] if method == "phrases" else [], rows)
+        return rewrite_with_synth(["--goal", "paraphrase", *(["--phrases"] if method == "phrases" else [])], rows)
 
     def on_texts(function):
         return lambda rows, rate: function([row["text"] for row in rows], rate)

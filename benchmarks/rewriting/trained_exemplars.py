@@ -1,4 +1,4 @@
-"""`rewrite(exemplar=)` with a model from `train generator --exemplar`, against the default model untrained."""
+"""`free` with an exemplar and a model from `train generator --exemplar`, against the default model untrained."""
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -19,7 +19,8 @@ NAMES, EXAMPLES = ("BLEU", "Meaning", "Perplexity", "Tag distance"), 6
 def rewrite(model, rows, path):
     if not path.exists():
         sources, exemplars = ([row[column] for row in rows] for column in ("source", "exemplar"))
-        write_rows(path, [result.text for result in maskwright.load(model).rewrite(sources, exemplar=exemplars)])
+        results = maskwright.load(model).rewrite(sources, goal="free", exemplar=exemplars)
+        write_rows(path, [result.text for result in results])
     return read_rows(path)
 
 

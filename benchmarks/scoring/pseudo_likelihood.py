@@ -10,7 +10,7 @@ from maskwright.config.model import DEFAULT_MODELS
 from maskwright.model.loading import load_tokenizer
 
 SENTENCES, LONG_TEXT_TOKENS = 50, 500
-PRECISIONS = "fp32", "int8"
+SPEEDS = {"fp32": "exact", "int8": "balanced"}  # by precision
 METRICS = {"pll": "original", "pll-word": "within_word_l2r"}  # our methods, and their names in minicons
 
 
@@ -32,8 +32,8 @@ def main():
     texts = [row["sentence1"] for row in read_split(arguments.data, "glue_mrpc/validation")[:SENTENCES]]
     peer_results = launch.minicons(arguments.python, arguments.model, texts, METRICS)
     report.print_header("Method", "Precision", "Largest difference, nats", "minicons, s", "maskwright, s", "Speed")
-    for precision in PRECISIONS:
-        writer = maskwright.load(arguments.model, device="cpu", precision=precision)
+    for precision, speed in SPEEDS.items():
+        writer = maskwright.load(arguments.model, device="cpu", precision=precision, speed=speed)
         writer.score(texts[0])  # warm-up
         for method, peer in peer_results.items():
             scores, seconds = report.timed(writer.score, texts, method=method)

@@ -12,7 +12,7 @@ from maskwright.eval.harness.run import Harness
 from maskwright.eval.harness.tasks import GEBERT
 from maskwright.eval.metrics.intervals import mean_of_means
 
-MODEL = ModelSettings(device="cpu", precision="fp32")
+MODEL = ModelSettings(device="cpu", precision="fp32", speed="exact")
 METHODS = {
     "`pll-ahead`": {"method": "pll-ahead"},
     "`pll`": {"method": "pll"},

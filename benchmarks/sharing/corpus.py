@@ -47,7 +47,7 @@ def shared(work, name, rows, *flags):
 
 
 def sentence_pairs(old, edits):
-    """Each sentence with only its surrogates in place, and as it was written."""
+    """Each sentence with only its surrogates in place, and as it was paraphrased. A surrogate's edit has no `old`."""
     for start, end in (match.span() for match in SENTENCE.finditer(old)):
         own = [
             Edit(e["start"] - start, e["end"] - start, e["old"], e["new"]) for e in edits if start <= e["start"] < end

@@ -1,4 +1,4 @@
-"""The speed and memory of `share` beside `paraphrase`, and how they grow with the rows."""
+"""The speed and memory of `deidentify` and `share` beside `paraphrase`, and how those of `share` grow with the rows."""
 
 import random
 import tempfile
@@ -10,32 +10,35 @@ from benchmarks.common import commands, report
 from benchmarks.common.data import write_rows
 from benchmarks.sharing.corpus import sample
 from benchmarks.speed.synth_scaling import print_growth, random_sentence
+from maskwright.deidentification.words.gazetteer import names_to_write
 from maskwright.eval.metrics.words import words
-from maskwright.text.gazetteer import names_to_write
 from tests import tiny
 
 ROW_COUNTS, PEOPLE = (2_000, 20_000), 200
+COMMANDS = {
+    "paraphrase": ("synth", "--goal", "paraphrase"),
+    "deidentify": ("deidentify",),
+    "share": ("synth", "--goal", "share"),
+}
 
 
-def compare_goals(folder, notes, parts):
+def run_each(folder, notes):
+    write_rows(source := folder / "notes.jsonl", notes)
+    return [commands.measure(*command, source, "-o", folder / "out.jsonl", "--force") for command in COMMANDS.values()]
+
+
+def compare_commands(folder, notes, parts):
     """Each part of the notes is one command, start-up included."""
-    runs = {"paraphrase": [], "share": []}
-    for part in range(parts):
-        write_rows(folder / "notes.jsonl", notes[part::parts])
-        for goal, own in runs.items():
-            own.append(
-                commands.measure("synth", folder / "notes.jsonl", "-o", folder / "out.jsonl", "--goal", goal, "--force")
-            )
-    report.print_header("Goal", "Words a second", "Speed over `paraphrase`", "Peak MB")
-    count, seconds = (
-        sum(len(words(note["text"])) for note in notes),
-        {g: np.array([m.seconds for m in own]) for g, own in runs.items()},
-    )
-    for goal, own in runs.items():
-        speedup = report.format_speedup(seconds["paraphrase"], seconds[goal])
-        report.print_row(
-            f"`{goal}`", f"{count / seconds[goal].sum():.0f}", speedup, f"{max(m.peak_megabytes for m in own):.0f}"
-        )
+    run_each(folder, notes[:1])  # download and prepare the models
+    by_part = [run_each(folder, notes[part::parts]) for part in range(parts)]
+    runs = dict(zip(COMMANDS, zip(*by_part, strict=True), strict=True))
+    seconds = {name: np.array([run.seconds for run in own]) for name, own in runs.items()}
+    count = sum(len(words(note["text"])) for note in notes)
+    report.print_header("Goal or command", "Words a second", "Speed over `paraphrase`", "Peak MB")
+    for name, own in runs.items():
+        speedup = report.format_speedup(seconds["paraphrase"], seconds[name])
+        peak = max(run.peak_megabytes for run in own)
+        report.print_row(f"`{name}`", f"{count / seconds[name].sum():.0f}", speedup, f"{peak:.0f}")
 
 
 def measure_rows(folder, models, count):
@@ -58,7 +61,7 @@ def main():
     report.print_environment()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        compare_goals(folder, sample(arguments.data, "mtsamples/test", arguments.notes, "text"), arguments.parts)
+        compare_commands(folder, sample(arguments.data, "mtsamples/test", arguments.notes, "text"), arguments.parts)
         models = "--model", tiny.save(folder / "model", "roberta"), "--detector", tiny.save_tagger(folder / "tagger")
         report.print_header("Input", "Seconds", "Growth in time", "Peak MB", "Growth in memory")
         runs = [measure_rows(folder, [*models, "--checker", "none"], count) for count in ROW_COUNTS]

@@ -40,7 +40,7 @@ def random_texts(count):
 def compare(name, corpus, device, lengths, count):
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForMaskedLM.from_pretrained(name, dtype=torch.float32).eval().to(device)
-    on_cpu = maskwright.load(name, device="cpu", precision="fp32")
+    on_cpu = maskwright.load(name, device="cpu", precision="fp32", speed="exact")
     writers = {pair: maskwright.load(name, device=device, speed=pair[0], precision=pair[1]) for pair in SETTINGS}
     report.print_header(
         "Tokens",

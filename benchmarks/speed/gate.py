@@ -36,7 +36,8 @@ def serial_counts(model, samples):
     digest = hashlib.sha256("\n".join(sample.masked for sample in samples).encode()).hexdigest()[:16]
     shape = f"{len(samples)}x{len(samples[0].tokens)}"
     signature = f"model:{model}|policy:serial|precision:fp32|texts:{shape}|masks:{digest}|judge:{quality.FLUENCY_MODEL}"
-    counts, writer = json.loads(STORED.read_text()).get(signature, []), maskwright.load(model, precision="fp32")
+    counts = json.loads(STORED.read_text()).get(signature, [])
+    writer = maskwright.load(model, precision="fp32", speed="exact")
     for sample in samples[len(counts) :]:
         counts += quality.counts([sample.original], [writer.fill(sample.masked, policy="serial").text])
         stored = json.loads(STORED.read_text()) | {signature: counts}  # read again, since another run may have added

@@ -1,7 +1,7 @@
 """Time the `synth` command of this checkout against that of another, on sentences and on clinical notes.
 
-Both run in one Python environment, with default options and the same input. Each round runs both, and the one that
-goes first alternates. A ratio is this checkout's figure over the other's, as a geometric mean over the rounds, with a
+Both run in one Python environment, with the same goal, speed and input. Each round runs both, and the one that goes
+first alternates. A ratio is this checkout's figure over the other's, as a geometric mean over the rounds, with a
 95% t interval. Wall time includes start-up. Words per second are as the command reports them, after loading the model.
 """
 
@@ -18,8 +18,10 @@ from scipy import stats
 
 from benchmarks.common import commands, report
 from benchmarks.common.data import read_texts, sst2_sentences, write_rows
+from maskwright.config.model import SPEEDS
 
 THIS_CHECKOUT = Path(__file__).resolve().parents[2]
+GOALS = ("paraphrase", "free", "share")  # those that need no labels
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ def main():
     parser.add_argument("--sentences", type=int, default=150, help="sentences of SST-2; 0 skips them")
     parser.add_argument("--notes", type=int, default=6, help="clinical notes of MTSamples; 0 skips them")
     parser.add_argument("--rounds", type=int, default=4, help="rounds on each corpus; an even number is fairest")
+    parser.add_argument("--goal", choices=GOALS, default="paraphrase")
+    parser.add_argument("--speed", choices=SPEEDS, default="balanced")
     parser.add_argument("--model", help="a model in place of the default")
     arguments = parser.parse_args()
     other_checkout = arguments.checkout.resolve()
@@ -93,7 +97,8 @@ def main():
     if arguments.rounds < 2:
         parser.error("An interval needs --rounds 2 or more.")
     report.print_environment()
-    flags = ["--model", arguments.model] if arguments.model else []
+    flags = ["--goal", arguments.goal, "--speed", arguments.speed]
+    flags += ["--model", arguments.model] if arguments.model else []
     sentences = [row["text"] for row in sst2_sentences(arguments.data, "validation")]
     corpora = [
         ("sentences", sentences, arguments.few, []),

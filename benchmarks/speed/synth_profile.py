@@ -9,6 +9,7 @@ from unittest import mock
 import maskwright
 from benchmarks.common import report
 from benchmarks.common.data import read_texts, sst2_sentences, write_rows
+from maskwright.config.model import SPEEDS
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.picker import Picker
 from maskwright.model import packed
@@ -69,7 +70,7 @@ def main():
     parser = report.make_parser(__doc__)
     parser.add_argument("--sentences", type=int, default=2000, help="sentences of SST-2")
     parser.add_argument("--notes", type=int, default=20, help="clinical notes of MTSamples")
-    parser.add_argument("--speed", help="exact, balanced or fast")
+    parser.add_argument("--speed", choices=SPEEDS, default="balanced")
     arguments = parser.parse_args()
     report.print_environment()
     writer = maskwright.load(device="cpu", speed=arguments.speed)

@@ -13,11 +13,9 @@ from benchmarks.peers import launch
 from benchmarks.rewriting.augmentation import as_records, nlpaug_rows
 from benchmarks.teaching import samples
 from benchmarks.teaching.students import train_student, tune, with_more_rows
-from maskwright.config.rewrite import RewriteSettings
 from maskwright.eval.metrics.predictions import f1, matches
 from maskwright.model.hardware import fastest_precision
-from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.pipeline import Context
+from maskwright.rewrite.goals.train import Train
 from maskwright.rewrite.teaching.teacher import Teacher
 from maskwright.text.classes import likeliest_label
 from maskwright.writer import resources_of
@@ -92,11 +90,11 @@ class Runs:
         return self._matches([(str(label),) for label in found])
 
     def _teacher(self, sample):
-        settings = RewriteSettings(goal="train")
-        index, texts = CorpusIndex(settings), [row["text"] for row in self._data.test]
+        goal = Train()
+        index, texts = goal.corpus_index(), [row["text"] for row in self._data.test]
         for row in as_records(self._data.samples[sample]):
             index.add([(row.text, row.spans)], row.label)
-        teacher = Teacher(Context(resources_of(maskwright.load()), settings, index))
+        teacher = Teacher(resources_of(maskwright.load()), goal.teacher, goal.language, index.labelled, index.tagged)
         if teacher.tag:
             return self._matches([[span for span, _ in found] for found in teacher.tag(texts)])
         return self._matches([likeliest_label(shares, False)[0] for shares in teacher.classify(texts)])

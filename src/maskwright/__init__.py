@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from maskwright._version import __version__
 from maskwright.errors import InputError, MaskwrightError, MaskwrightWarning, ModelError, OptionError, OutputError
-from maskwright.result import Edit, Pass, Result, Span, TokenScore
+from maskwright.result import Edit, Finding, Pass, Result, Span, TokenScore
 
 if TYPE_CHECKING:
+    from maskwright.deidentification.texts import deidentify, detect
     from maskwright.eval.report.run import report
     from maskwright.jobs.summary import Summary
     from maskwright.jobs.synth import synthesize
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Edit",
+    "Finding",
     "InputError",
     "MaskwrightError",
     "MaskwrightWarning",
@@ -33,6 +35,8 @@ __all__ = [
     "Writer",
     "__version__",
     "adapt",
+    "deidentify",
+    "detect",
     "load",
     "predict",
     "report",
@@ -45,6 +49,8 @@ __all__ = [
 _LAZY = {
     "Writer": "writer",
     "load": "writer",
+    "deidentify": "deidentification.texts",
+    "detect": "deidentification.texts",
     "Summary": "jobs.summary",
     "synthesize": "jobs.synth",
     "predict": "tasks.predict",

@@ -1,4 +1,4 @@
-"""The keywords of the writer's methods, for editors and type checkers. `make format` writes this from `config/`."""
+"""The keywords of the functions and methods, for editors and type checkers. `make format` writes this file."""
 
 import os
 import re
@@ -7,13 +7,13 @@ from typing import Any, TypedDict
 
 
 class OrderOptions(TypedDict, total=False):
+    seed: int | None
     policy: str | Callable[..., Any]
     radius: int | None
     steps: int | None
     per_step: int | None
     beams: int | None
     search: str | None
-    seed: int | None
 
 
 class ScoreOptions(OrderOptions, total=False):
@@ -41,32 +41,32 @@ class GenerateOptions(FillOptions, total=False):
 
 class RewriteOptions(DecodeOptions, total=False):
     goal: str
-    rate: float
-    phrases: bool
-    checker: str | os.PathLike[str]
-    novelty: float | None
-    guide: bool
-    unit: str
-    keep: str | Iterable[str]
     language: str
+    redact: str | Iterable[str]
+    redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+    surrogates: str
+    key_file: str | os.PathLike[str] | None
+    rate: float
+    keep: str | Iterable[str]
     protect: str | Iterable[str]
     protect_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
     protect_list: str | Iterable[str]
     auto_protect: bool
+    entity_model: str | os.PathLike[str] | None
     avoid: str | Iterable[str]
     replace: str | Iterable[str]
     mentions: Mapping[str, Iterable[str]]
-    redact: str | Iterable[str]
-    redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
-    entity_model: str | os.PathLike[str] | None
+    phrases: bool
+    checker: str | os.PathLike[str]
+    max_run: int | None
+    novelty: float | None
+    guide: bool
+    unit: str
     exemplar: str | Iterable[str] | None
     hide: str | Iterable[str]
     allow: str | Iterable[str]
     allow_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     detector: str | os.PathLike[str]
-    surrogates: str
-    key_file: str | os.PathLike[str] | None
-    max_run: int
     teacher: str | os.PathLike[str]
     relabel: bool
 
@@ -77,3 +77,13 @@ class DetectOptions(TypedDict, total=False):
     allow: str | Iterable[str]
     allow_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     detector: str | os.PathLike[str]
+    device: str
+    precision: str
+    trust_remote_code: bool
+
+
+class DeidentifyOptions(DetectOptions, total=False):
+    redact: str | Iterable[str]
+    redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+    surrogates: str
+    key_file: str | os.PathLike[str] | None

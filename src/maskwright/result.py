@@ -25,6 +25,22 @@ class Span:
     label: Any = None
 
 
+@dataclass(frozen=True, eq=False)
+class Finding(Span):
+    """An identifier, with the name of the recognizer that found it. It equals a `Span` with its range and label.
+
+    `score` is the tagger's probability. The other recognizers either fire or do not, and give 1.
+    """
+
+    score: float = 1.0
+    recognizer: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Span) and (self.start, self.end, self.label) == (other.start, other.end, other.label)
+
+    __hash__ = Span.__hash__
+
+
 @dataclass(frozen=True)
 class Pass:
     """A text after one pass, with `[MASK]` for each open token, and the ranges of it that the pass changed."""

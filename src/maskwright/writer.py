@@ -7,24 +7,26 @@ from dataclasses import replace
 from typing import Any, Literal, Self, Unpack, overload
 
 from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSettings
-from maskwright.config.model import ModelSettings
-from maskwright.config.rewrite import RewriteSettings, check_exemplar
+from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
+from maskwright.deidentification.settings import nothing_hidden
+from maskwright.deidentification.texts import detect, records_of
 from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
 from maskwright.keywords import DetectOptions, FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
 from maskwright.model.backbones import LoadedModel
 from maskwright.model.layout import not_a_generator
 from maskwright.model.resources import Resources
-from maskwright.result import Result, Span, TokenScore
-from maskwright.rewrite.corpus_index import prepared
-from maskwright.rewrite.texts import Text, Texts
-from maskwright.tasks.arguments import as_list, chunks, for_each_text, per_text, spans_of, texts_of, variants_of
+from maskwright.result import Finding, Result, TokenScore
+from maskwright.rewrite.driver import Source
+from maskwright.rewrite.goals import make_goal
+from maskwright.rewrite.goals.free import check_exemplar
+from maskwright.rewrite.texts import index_of, result_of, rewrite_texts
+from maskwright.tasks.arguments import Spans, as_list, chunks, for_each_text, per_text, spans_of, texts_of, variants_of
 from maskwright.tasks.fill import Filler
 from maskwright.tasks.generate import TargetWriter
 from maskwright.tasks.score import Scorer
 from maskwright.text.classes import read_label
 from maskwright.text.tokens import TaggedSentence, check_named, middle_prefix
 
-SpanLike = Span | Mapping[str, Any] | Sequence[Any]
 Prompt = str | Mapping[str, Any]
 
 _ABSENT: Any = object()
@@ -39,7 +41,7 @@ def load(
     *,
     device: str = "auto",
     precision: str = "auto",
-    speed: str | None = None,
+    speed: str = "balanced",
     language: str = "en",
     trust_remote_code: bool = False,
     revision: str | None = None,
@@ -50,7 +52,7 @@ def load(
         model: A name on the Hugging Face hub, or a folder. The default depends on `language`.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         precision: `auto`, `fp32`, `bf16` or `int8`.
-        speed: `exact`, `balanced` or `fast`, for `fill` and `rewrite`. The default is `balanced`; with `fp32`, `exact`.
+        speed: `exact`, `balanced` or `fast`, for `fill`, `rewrite` and `generate`.
         language: `en`, `de`, `es`, `fr`, `zh` or `other`. It is also the default of `rewrite`.
         trust_remote_code: Allow a model to run Python code from its own repository.
         revision: A branch, tag or commit of the model on the hub. The default is its latest.
@@ -125,8 +127,8 @@ class Writer:
         self,
         text: str,
         *,
-        spans: Iterable[SpanLike] | None = None,
-        identifiers: Iterable[SpanLike] | None = None,
+        spans: Spans | None = None,
+        identifiers: Spans | None = None,
         subjects: str | int | None = None,
         variant: int = 0,
         **options: Unpack[RewriteOptions],
@@ -136,8 +138,8 @@ class Writer:
         self,
         text: Iterable[str],
         *,
-        spans: Iterable[Iterable[SpanLike] | None] | None = None,
-        identifiers: Iterable[Iterable[SpanLike] | None] | None = None,
+        spans: Iterable[Spans | None] | None = None,
+        identifiers: Iterable[Spans | None] | None = None,
         subjects: Iterable[Any] | None = None,
         labels: Iterable[Any] | None = None,
         variant: int | Iterable[int] = 0,
@@ -182,15 +184,12 @@ class Writer:
         """Say a text, or each of many texts, in other words.
 
         The default goal, `paraphrase`, writes only synonyms that keep the meaning, so a text may come back unchanged.
-        `goal="free"` masks a share of the words and fills the masks blindly. A call that names no goal gets `free` if
-        it sets an option that only `free` reads, such as `novelty` or `temperature`.
+        `goal="free"` masks a share of the words and fills the masks blindly. An option of another goal is an error.
 
         Everything outside an edit stays character for character, as does the text of each of `spans`, which come
         back at their new offsets.
 
-        `goal="share"` also finds identifiers and writes surrogates for them. It will miss some, so it is no guarantee.
-        `identifiers` takes the place of the detector. Texts with equal `subjects` get the same surrogates and dates.
-        Surrogates come from a secret key, which is new in each call unless `key_file` names one.
+        `goal="share"` is `maskwright.deidentify` and then a paraphrase, and takes its `identifiers` and `subjects`.
 
         The random draws depend only on the seed, the text and `variant`, and the same call gives the same
         result on one machine. In another batch the model's sums may round differently, which can change a word.
@@ -202,10 +201,10 @@ class Writer:
         draw on all the texts of the call, so give a whole corpus at once.
 
         `goal="train"` fits a teacher on the call's `labels`, `spans` or `tags`, and writes a bold variant of each text
-        whose labels the teacher confirms. If it confirms none, the text comes back unchanged. With `relabel=True` it
-        may also set another class, which is then the result's `label`.
+        whose labels the teacher confirms. If it confirms none, the text comes back unchanged. Unless `relabel=False`,
+        it may also set another class, so read each result's `label`.
 
-        `exemplar`, a sentence or one for each text, asks for a paraphrase with its function words and punctuation.
+        In `free`, an `exemplar`, or one for each text, asks for a sentence with its function words and punctuation.
         """
         if tokens is not None and text is _ABSENT and spans is None:
             given = {"labels": labels, "identifiers": identifiers, "subjects": subjects, **options}
@@ -213,29 +212,26 @@ class Writer:
         if text is _ABSENT or tokens is not None or tags is not None:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
         texts, one, has_tokens = texts_of(text), isinstance(text, str), isinstance(text, _JoinedTokens)
-        indices, options = range(len(texts)), {"language": self._settings.language, **options}
+        indices = range(len(texts))
         exemplars: list[str | None] = [None] * len(texts)
         if not isinstance(options.get("exemplar"), str | None):
             exemplars = [check_exemplar("exemplar", e) for e in per_text("exemplar", options["exemplar"], len(texts))]
             options["exemplar"] = exemplars[-1] if exemplars else None  # to check the other options against
-        settings = RewriteSettings.for_call(options, self._settings, labelled=labels is not None)
-        variants = variants_of(variant, len(texts))
-        spans = spans_of("spans", spans, texts, one)
+        goal = make_goal(options, self._settings, labelled=labels is not None)
+        if not goal.hiding and (subjects is not None or identifiers is not None):
+            raise nothing_hidden("identifiers" if subjects is None else "subjects")
+        variants = [[number] for number in variants_of(variant, len(texts))]
+        records = records_of(texts, one, spans_of("spans", spans, texts, one), identifiers, subjects)
         listed = [None] * len(texts) if labels is None else per_text("labels", labels, len(texts))
         classes = for_each_text(one, indices, lambda i: read_label(listed[i]))
-        if not settings.hides and (subjects is not None or identifiers is not None):
-            raise OptionError("subjects and identifiers are only for goal 'share' or redact. Leave them out.")
-        reviewed = [None] * len(texts) if identifiers is None else spans_of("identifiers", identifiers, texts, one)
-        people = [subjects] * len(texts) if one or subjects is None else per_text("subjects", subjects, len(texts))
-        names = for_each_text(one, indices, lambda i: " ".join(read_label(people[i])))
-        rows = list(map(Text, texts, spans, reviewed, names, classes, variants, exemplars))
-        corpus = Texts(self._resources, prepared(settings), rows, one, has_tokens)
+        sources = list(map(Source, records, variants, classes, exemplars))
+        index = index_of(goal, sources, one, has_tokens)
         if labels is not None:
-            corpus.index.labelled.check("labels")
-        if settings.goal == "train":
-            corpus.index.check_teachable("this call")
-        results = corpus.rewrite()
-        if settings.goal == "train":
+            index.labelled.check("labels")
+        index.check("this call")
+        documents = rewrite_texts(self._resources, goal, index, sources)
+        results = [result_of(goal, i, sources[i], document) for i, document in enumerate(documents)]
+        if goal.has_teacher:
             values = dict(zip(classes, listed, strict=True))
             pairs = zip(results, classes, listed, strict=True)
             results = [
@@ -244,18 +240,13 @@ class Writer:
         return results[0] if one else results
 
     @overload
-    def detect(self, text: str, **options: Unpack[DetectOptions]) -> tuple[Span, ...]: ...  # type: ignore[overload-overlap]
+    def detect(self, text: str, **options: Unpack[DetectOptions]) -> tuple[Finding, ...]: ...  # type: ignore[overload-overlap]
     @overload
-    def detect(self, text: Iterable[str], **options: Unpack[DetectOptions]) -> list[tuple[Span, ...]]: ...
-    def detect(self, text: Any, **options: Any) -> tuple[Span, ...] | list[tuple[Span, ...]]:
-        """The identifiers that `rewrite(goal="share")` would hide in a text, or in each of many, in order.
-
-        A name that is found in one text is looked for in the others, so give a whole corpus at once. After a review,
-        hand the spans back with `rewrite(identifiers=...)`.
-        """
-        settings = prepared(RewriteSettings.for_detection({"language": self._settings.language, **options}))
-        found = Texts(self._resources, settings, list(map(Text, texts_of(text))), isinstance(text, str)).hidden()
-        return found[0] if isinstance(text, str) else found
+    def detect(self, text: Iterable[str], **options: Unpack[DetectOptions]) -> list[tuple[Finding, ...]]: ...
+    def detect(self, text: Any, **options: Any) -> Any:
+        """`maskwright.detect`, in this writer's language and on its device."""
+        own = {name: getattr(self._settings, name) for name in ("language", *MACHINE_OPTIONS)}
+        return detect(text, **own | options)
 
     @overload
     def generate(  # type: ignore[overload-overlap]
@@ -335,8 +326,6 @@ class Writer:
     ) -> Result | list[Result]:
         if isinstance(tokens, str) or not isinstance(tokens, Iterable):
             raise InputError(f"tokens must be a list of strings, or many such lists; got {quote(tokens)}.")
-        if options.get("exemplar") is not None:
-            raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
         rows = list(tokens)
         one = not rows or isinstance(rows[0], str)
         rows, tags = ([rows], [tags]) if one else (rows, tags)

@@ -20,22 +20,22 @@ from maskwright.config.model import ModelSettings
 from maskwright.config.option import declared, option
 from maskwright.config.rewrite import RewriteSettings
 from maskwright.config.training import TrainSettings
+from maskwright.deidentification.settings import DeidentifySettings, DetectSettings
+from maskwright.rewrite.goals import GOALS, make_goal
 from scripts import write_keywords
 from tests.cli.commands import commands
 
 
 @dataclasses.dataclass(frozen=True)
 class Extended(RewriteSettings):
-    max_gap: int = option(7, "The longest run of words that stays.", integer(1, 50), old_default=50)
+    max_gap: int = option(7, "The longest run of words that stays.", integer(1, 50))
 
 
 def test_a_new_option_has_a_check_a_flag_a_keyword_and_a_meta_entry():
     with pytest.raises(OptionError, match="max_gap must be a whole number from 1 to 50; got 0"):
         Extended(max_gap=0)
     assert Extended().recorded()["max_gap"] == 7
-    assert "max_gap" not in Extended(max_gap=50).recorded()
-    assert Extended().old_defaults()["max_gap"] == 50
-    assert write_keywords.typed_dict(Extended).endswith("(RewriteOptions, total=False):\n    max_gap: int\n")
+    assert write_keywords.annotations(Extended)["max_gap"] == "int"
 
     app, calls = typer.Typer(), []
 
@@ -67,7 +67,9 @@ def test_mypy_sees_the_keywords(tmp_path):
     ("command", "groups"),
     [
         ("fill", [FillSettings, ModelSettings]),
-        ("synth", [RewriteSettings, CorpusSettings, ModelSettings]),
+        ("synth", [*GOALS.values(), CorpusSettings, ModelSettings]),
+        ("deidentify", [DeidentifySettings]),
+        ("detect", [DetectSettings]),
         ("generate", [GenerateSettings]),
         ("score", [ScoreSettings]),
         ("harness", [ScoreSettings]),
@@ -78,15 +80,20 @@ def test_every_option_is_a_flag_of_the_same_name(command, groups):
     assert {f"--{name.replace('_', '-')}" for group in groups for name in declared(group)} <= there
 
 
-def test_the_help_of_synth_opens_with_ten_flags():
-    parameters = dict(commands())["maskwright synth"].params
-    first = [p.name for p in parameters if p.opts[0].startswith("-") and not p.rich_help_panel]
-    assert len(first) == 10
-    assert first[:3] == ["output", "n", "preview"]
+def test_the_help_of_synth_has_a_dozen_common_flags_and_then_each_goal_s_own():
+    panels = {}
+    for parameter in dict(commands())["maskwright synth"].params:
+        if parameter.opts[0].startswith("-"):
+            panels.setdefault(parameter.rich_help_panel, []).append(parameter.name)
+    common, *others = panels
+    assert (common, len(panels[common])) == (None, 12)
+    assert others[:4] == ["Goal paraphrase and share", "Goal free", "Goal share", "Goal train"]
+    assert panels["Goal train"] == ["teacher", "relabel", "unlabelled"]
+    assert {"temperature", "novelty", "exemplar"} < set(panels["Goal free"])
 
 
 def test_numpy_values_are_taken_as_python_s():
-    settings = RewriteSettings(rate=np.float32(0.5), seed=np.int64(3), temperature=1, avoid=np.array(["a", "\ud800"]))
+    settings = GOALS["free"](rate=np.float32(0.5), seed=np.int64(3), temperature=1, avoid=np.array(["a", "\ud800"]))
     assert [(value, type(value)) for value in (settings.rate, settings.seed, settings.temperature)] == [
         (0.5, float),
         (3, int),
@@ -111,7 +118,7 @@ def test_numpy_values_are_taken_as_python_s():
 )
 def test_a_wrong_value_is_refused_by_name(options, message):
     with pytest.raises(OptionError, match=re.escape(message)):
-        RewriteSettings(**options)
+        make_goal({"goal": "free", **options}, ModelSettings())
 
 
 @pytest.mark.parametrize("rate", [0, 1e31])

@@ -11,7 +11,7 @@ import pytest
 import maskwright
 from maskwright.integrations import ray as on_ray
 from maskwright.integrations.cluster import connected
-from maskwright.jobs import identifying, synth
+from maskwright.jobs import findings, synth
 from tests.files import jsonl, labelled_rows
 
 GB = 1 << 30
@@ -23,7 +23,9 @@ def test_two_workers_one_of_them_killed_write_what_a_local_run_does(folder_of, t
     german = {"text": "Das ist nicht der Weg, und die Stadt ist heute weit.", "label": "cold", "entities": []}
     (source := tmp_path / "in.jsonl").write_text(jsonl([*labelled_rows(200), german]))
     labels = {"spans_column": "entities", "label_column": "label", "replace": "LOC", "redact_regex": "friend"}
-    options, killed = {"model": folder_of("roberta"), "precision": "fp32", "device": "cpu", "n": 2, **labels}, []
+    options, killed = {"model": folder_of("roberta"), "speed": "exact", "device": "cpu", "n": 2, **labels}, []
+    (key := tmp_path / "key").write_text("a secret of some length")
+    options["key_file"] = key
     earlier = {c.raddr for c in psutil.Process().net_connections()} - {()}  # other tests' model downloads
 
     def kill_halfway(stage, done, total):
@@ -52,11 +54,11 @@ def test_two_workers_one_of_them_killed_write_what_a_local_run_does(folder_of, t
 
 @pytest.mark.slow
 def test_share_detects_and_writes_on_workers_what_a_local_run_does(folder_of, tagger_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(identifying, "_CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr(findings, "_CHUNK_CHARACTERS", 100)
     rows = [{"who": n % 2, "text": f"the zwolaks came on {n + 1} May 2019"} for n in range(5)]
     (source := tmp_path / "in.jsonl").write_text(jsonl([*rows, {"who": 0, "text": "Mr. Zwolak left"}]))
     (key := tmp_path / "key").write_text("a secret of some length")
-    options = {"model": folder_of("roberta"), "precision": "fp32", "device": "cpu", "checker": "none", "goal": "share"}
+    options = {"model": folder_of("roberta"), "speed": "exact", "device": "cpu", "checker": "none", "goal": "share"}
     options |= {"detector": tagger_folder, "key_file": key, "subject_column": "who"}
     on_ray.synthesize(source, tmp_path / "ray.jsonl", workers=1, **options)
     maskwright.synthesize(source, tmp_path / "local.jsonl", **options)

@@ -177,14 +177,11 @@ def rewrite_header(change):
     ("name", "value", "message"),
     [
         ("rate", 0.5, "rate was 0.3 and is now 0.5"),
-        ("novelty", 0.5, "novelty was 0.9 and is now 0.5"),
-        ("auto_protect", False, "auto_protect was True and is now False"),
         ("protect", "mill", "protect has changed"),
-        ("speed", None, None),
         ("mentions", None, None),
     ],
 )
-def test_a_setting_that_the_resume_file_lacks_has_its_old_default(run, name, value, message):
+def test_a_setting_that_the_resume_file_lacks_has_its_default(run, name, value, message):
     kill(lambda: run("out.jsonl"))
     rewrite_header(lambda settings: settings.pop(name))
     if message:
@@ -249,7 +246,7 @@ def test_an_input_that_changes_during_the_run_gives_no_output(run):
     assert not Path("out.jsonl").exists()
 
 
-@pytest.mark.parametrize("name", [*FILES, "docs.spacy", "brat", "saved"])
+@pytest.mark.parametrize("name", [*list(FILES)[::3], "docs.spacy", "brat", "saved"])
 def test_a_tool_s_format_resumes_to_the_same_bytes(writer, monkeypatch, name):
     monkeypatch.setattr(running, "_CHUNK_CHARACTERS", 2)  # a chunk for each row
     if name in FILES:

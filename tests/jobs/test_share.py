@@ -9,10 +9,10 @@ import pytest
 
 import maskwright
 from maskwright.cli import main
-from maskwright.jobs import identifying
+from maskwright.deidentification.find.finder import Detector
+from maskwright.deidentification.replace.replacer import Replacer
+from maskwright.jobs import findings
 from maskwright.jobs import synth as synth_module
-from maskwright.rewrite.hiding.hider import HiddenRow
-from maskwright.rewrite.identifiers.finder import IdentifierFinder
 from tests.files import jsonl, read_jsonl
 
 ROWS = [
@@ -182,7 +182,8 @@ def test_a_review_adds_and_removes_identifiers_and_its_column_is_not_written(syn
     both = ["--text-column", "text", "--text-column", "title"]
     assert main(["detect", str(tmp_path / "in.jsonl"), "-o", str(tmp_path / "review.jsonl"), *both]) == 0
     (row,) = read_jsonl(tmp_path / "review.jsonl")
-    assert row["identifiers"][1] == {"start": 4, "end": 10, "label": "PERSON", "text": "Zwolak", "column": "title"}
+    place = {"start": 4, "end": 10, "label": "PERSON", "text": "Zwolak", "column": "title"}
+    assert row["identifiers"][1] == place | {"score": 1, "recognizer": "name_cue"}
     row["identifiers"][0] = {"text": "teacher", "label": "job"}
     options = {"text_column": ["text", "title"], "identifiers_column": "identifiers", "surrogates": "label", "rate": 0}
     made = read_jsonl(synth("review.jsonl", jsonl([row]), goal="share", **options))
@@ -192,13 +193,13 @@ def test_a_review_adds_and_removes_identifiers_and_its_column_is_not_written(syn
 @pytest.fixture
 def leaky(monkeypatch):
     """The first `leaky.attempts` tries at the row about Ellery get no surrogates."""
-    edits, tries = HiddenRow.edits, []
+    edits, tries = Replacer.edits, []
 
-    def faulty(row, *arguments):
-        tries.extend(text for text in row.texts if "Ellery" in text)
-        return () if "Ellery" in row.texts[0] and len(tries) <= faulty.attempts else edits(row, *arguments)
+    def faulty(replacer, row, variant):
+        tries.extend(about := [text for text, _ in row.record.passages if "Ellery" in text])
+        return [[]] if about and len(tries) <= faulty.attempts else edits(replacer, row, variant)
 
-    monkeypatch.setattr(HiddenRow, "edits", faulty)
+    monkeypatch.setattr(Replacer, "edits", faulty)
     return faulty
 
 
@@ -210,7 +211,7 @@ def test_a_row_that_still_holds_an_identifier_is_tried_again_and_then_withheld(
     assert [row["id"] for row in read_jsonl(synth("in.jsonl", jsonl(ROWS), goal="share"))] == written
     assert not re.search(HIDDEN, everything_written(tmp_path))
     counts = json.loads((tmp_path / "out-in.jsonl.meta.json").read_text())["counts"]
-    assert (synth.summary.withheld, counts.get("withheld_rows")) == ((1, [2]) if attempts == 99 else (0, None))
+    assert (synth.summary.withheld, counts["withheld_rows"]) == ((1, [2]) if attempts == 99 else (0, []))
 
 
 def test_in_python_a_withheld_text_comes_back_empty(writer, leaky):
@@ -223,10 +224,10 @@ def test_in_python_a_withheld_text_comes_back_empty(writer, leaky):
 
 @pytest.mark.parametrize("stage", ["detecting", "writing"])
 def test_a_stopped_run_keeps_its_findings_and_its_random_key(synth, tmp_path, monkeypatch, stage):
-    monkeypatch.setattr(identifying, "_CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr(findings, "_CHUNK_CHARACTERS", 1)
     monkeypatch.setattr(synth_module, "_CHUNK_CHARACTERS", 1)
-    read, find = [], IdentifierFinder.find
-    monkeypatch.setattr(IdentifierFinder, "find", lambda finder, texts: read.extend(texts) or find(finder, texts))
+    read, find = [], Detector.find
+    monkeypatch.setattr(Detector, "find", lambda finder, texts: read.extend(texts) or find(finder, texts))
     rows = [{"who": "a", "text": f"Mr. Zwolak came on 14 March 2019 {'again ' * n}"} for n in range(4)]
     options = {"goal": "share", "subject_column": "who", "rate": 0}
 

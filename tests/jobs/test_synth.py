@@ -22,7 +22,7 @@ def test_n_rows_for_each_in_order_with_details(synth, writer):
     ]
     for row in rows:
         source = TEXTS[row["id"]]
-        result = writer.rewrite(source, variant=row["variant"], novelty=1)
+        result = writer.rewrite(source, goal="free", variant=row["variant"], novelty=1)
         assert row["text"] == result.text == applied(source, [maskwright.Edit(**edit) for edit in row["edits"]])
         assert (row["changed"], row["score"]) == pytest.approx(
             (len(row["edits"]) / len(source.split()), result.score), abs=1e-4
@@ -49,7 +49,7 @@ def test_the_meta_file_says_what_made_the_output_and_hides_protected_phrases(syn
     synth("in.jsonl", jsonl(ROWS), "out.jsonl", rate=0.5, protect="Maria Silva", protect_regex="Silva", avoid="Maria")
     text = (tmp_path / "out.jsonl.meta.json").read_text()
     meta = json.loads(text)
-    assert (meta["format_version"], meta["package_version"]) == (1, maskwright.__version__)
+    assert (meta["format_version"], meta["package_version"]) == (2, maskwright.__version__)
     assert meta["input"]["sha256"] == hashlib.sha256(jsonl(ROWS).encode()).hexdigest()
     assert (meta["model"]["name"], meta["model"]["precision"], meta["settings"]["rate"]) == (writer.model, "fp32", 0.5)
     assert meta["model"]["revision"].startswith("sha256:")

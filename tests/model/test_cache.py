@@ -38,12 +38,11 @@ def test_a_row_is_recomputed_whole_after_a_share_or_a_count_of_changes(length, m
     ("options", "cached"),
     [
         ({}, True),
-        ({"precision": "fp32"}, False),
+        ({"precision": "fp32"}, True),
         ({"speed": "exact"}, False),
-        ({"precision": "fp32", "speed": "balanced"}, True),
     ],
 )
-def test_the_cache_is_off_when_exact_and_in_fp32_without_a_speed(options, cached, folder_of):
+def test_the_cache_is_off_only_when_exact(options, cached, folder_of):
     assert (
         bool(maskwright.load(folder_of("roberta"), device="cpu", **options)._loaded().backbone.cache_settings) == cached
     )

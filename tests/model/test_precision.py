@@ -49,7 +49,7 @@ def test_auto_takes_bf16_only_if_it_is_native_and_agrees(family, native, toleran
     assert writer.precision == expected
     truth = stock_logits(folder_of(family))
     assert (logits(writer._loaded().backbone) - truth).abs().mean() < truth.std() / 8
-    assert writer.rewrite("The old mill runs past the river.", novelty=1).edits
+    assert writer.rewrite("The old mill runs past the river.", goal="free", novelty=1).edits
 
 
 @pytest.mark.parametrize(

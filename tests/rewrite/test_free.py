@@ -44,6 +44,12 @@ texts = st.lists(
 ALL = {"rate": 1, "novelty": 1}
 
 
+@pytest.fixture
+def one_attempt(monkeypatch):
+    """Shows what the model first writes. Otherwise a text that stays as it was is tried again."""
+    monkeypatch.setattr("maskwright.rewrite.goals.free._RETRY_TEMPERATURES", ())
+
+
 def olds(result):
     return [edit.old for edit in result.edits]
 
@@ -71,7 +77,10 @@ def test_edits_give_the_text_and_spans_keep_theirs(any_writer, text, unit, keep,
 
 @pytest.mark.parametrize(("rate", "count"), [(0, 0), (0.001, 1), (0.3, 63), (1, 210)])
 def test_rate_is_the_share_of_eligible_words(writer, rate, count):
-    assert len(writer.rewrite("The river runs past the old mill, 25 not. " * 30, rate=rate, novelty=1).edits) == count
+    assert (
+        len(writer.rewrite("The river runs past the old mill, 25 not. " * 30, goal="free", rate=rate, novelty=1).edits)
+        == count
+    )
 
 
 BATCH = [*TEXTS, " ".join(TEXTS) * 20]
@@ -103,8 +112,10 @@ def test_the_batch_changes_no_mask_and_in_fp32_no_word(writer_at, monkeypatch):
         return decode(self, tasks)
 
     monkeypatch.setattr(Decoder, "decode", recording)
-    together = writer_at.rewrite(BATCH, seed=3, variant=[0, 1, 2, 3], novelty=1)
-    alone = [writer_at.rewrite(text, seed=3, variant=variant, novelty=1) for variant, text in enumerate(BATCH)]
+    together = writer_at.rewrite(BATCH, goal="free", seed=3, variant=[0, 1, 2, 3], novelty=1)
+    alone = [
+        writer_at.rewrite(text, goal="free", seed=3, variant=variant, novelty=1) for variant, text in enumerate(BATCH)
+    ]
     assert masks[:4] == masks[4:]
     edits = [(a, b) for x, y in zip(together, alone, strict=True) for a, b in zip(x.edits, y.edits, strict=True)]
     same = sum(a == b for a, b in edits) / len(edits)
@@ -161,32 +172,34 @@ def test_what_stays_by_default(writer_of, language, text, changed):
         ("the old mill is green", {"spans": [Span(16, 21)]}, "the blue mill is green"),
     ],
 )
-def test_what_is_never_brought_in(any_writer, text, options, expected):
+def test_what_is_never_brought_in(one_attempt, any_writer, text, options, expected):
     chances = {"antid": 0.3, "not": 0.2, "two": 0.15, "green": 0.1, "blue": 0.08, "days": 0.06, "quiet": 0.04}
     others = [word for word in text.split() if word != "old"]
-    result = scripted_writer(any_writer, lambda *_: chances).rewrite(text, temperature=0, protect=others, **options)
+    result = scripted_writer(any_writer, lambda *_: chances).rewrite(
+        text, goal="free", temperature=0, protect=others, **options
+    )
     assert result.text == expected
 
 
 @pytest.mark.parametrize(("novelty", "expected"), [(0, "old"), (0.8, "old"), (0.95, "green"), (1, "green")])
-def test_novelty_scales_the_old_word_s_chance(any_writer, novelty, expected):
+def test_novelty_scales_the_old_word_s_chance(one_attempt, any_writer, novelty, expected):
     scripted = scripted_writer(any_writer, lambda *_: {"old": 0.9, "green": 0.09})
-    assert scripted.rewrite("5 old", temperature=0, novelty=novelty).text == f"5 {expected}"
+    assert scripted.rewrite("5 old", goal="free", temperature=0, novelty=novelty).text == f"5 {expected}"
 
 
 @pytest.mark.parametrize(("novelty", "share"), [(0, 0.4), (0.5, 0.2), (1, 0)])
-def test_a_word_of_several_tokens_comes_back_as_often_as_the_model_expects_it(writer_of, novelty, share):
+def test_a_word_of_several_tokens_comes_back_as_often_as_the_model_expects_it(one_attempt, writer_of, novelty, share):
     writer = writer_of("bert")
     mill, ing = writer._loaded().vocabulary.encode("milling")
     scripted = scripted_writer(writer, lambda *_: {})
     scripted._loaded().backbone.script = lambda tokens, position: {mill: 0.5, ing: 0.4}
-    results = scripted.rewrite(["milling"] * 400, variant=range(400), novelty=novelty)
+    results = scripted.rewrite(["milling"] * 400, goal="free", variant=range(400), novelty=novelty)
     assert sum(not result.edits for result in results) / 400 == pytest.approx(share, abs=0.07)
 
 
 def test_an_uncased_model_writes_in_the_old_word_s_case(writer_of):
     scripted = scripted_writer(writer_of("distilbert"), lambda *_: {"green": 0.9})
-    assert scripted.rewrite("Old, OLD, old, I", temperature=0, **ALL).text == "Green, GREEN, green, green"
+    assert scripted.rewrite("Old, OLD, old, I", goal="free", temperature=0, **ALL).text == "Green, GREEN, green, green"
 
 
 def test_protect(writer):
@@ -205,7 +218,7 @@ def test_nested_and_overlapping_spans_keep_their_order(writer):
     assert olds(result) == ["In", "the", "today"]
 
 
-def test_entities_stay_and_none_is_brought_in(writer, tmp_path):
+def test_entities_stay_and_none_is_brought_in(one_attempt, writer, tmp_path):
     labels = {0: "O", 1: "B-LOC"}
     folder = tiny.save(tmp_path, "bert", transformers.AutoModelForTokenClassification, id2label=labels)
     tagger = transformers.AutoModelForTokenClassification.from_pretrained(folder).requires_grad_(False)
@@ -311,3 +324,9 @@ def test_bad_input_is_named(writer, arguments, error, cause):
 def test_half_of_a_negation_is_no_word_and_counts_as_a_negation(stump):
     assert not get_language("en").spells_word(stump)
     assert "negations" in kinds_of(stump, get_language("en"))
+
+
+@pytest.mark.parametrize(("novelty", "is_changed"), [(0, False), (0.5, True)])
+def test_a_text_that_stays_as_it_was_is_tried_again_unless_novelty_is_0(writer, novelty, is_changed):
+    scripted = scripted_writer(writer, lambda *_: {"old": 0.9, "green": 0.09})
+    assert bool(scripted.rewrite("5 old", goal="free", temperature=0, novelty=novelty).edits) == is_changed

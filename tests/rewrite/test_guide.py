@@ -61,7 +61,9 @@ def test_a_fragile_label_gets_a_lower_rate_and_the_mean_stays(rate):
 
 def test_contrast_words_stay_and_are_not_added(writer):
     text = "The mill is old but the river runs past it."
-    results = writer.rewrite([text] * 40, variant=range(40), guide=True, rate=0.8, novelty=1, temperature=10)
+    results = writer.rewrite(
+        [text] * 40, goal="free", variant=range(40), guide=True, rate=0.8, novelty=1, temperature=10
+    )
     assert all(" but " in result.text for result in results)
     assert "but" not in {edit.new.lower() for result in results for edit in result.edits}
 
@@ -86,7 +88,7 @@ def test_label_column_is_labels_and_a_row_may_lack_one(command, writer, tmp_path
     (tmp_path / "in.jsonl").write_text(jsonl(rows))
     assert (
         command(
-            "synth", "in.jsonl", "-o", "out.jsonl", "--label-column", "season", "--precision", "fp32", "--goal", "free"
+            "synth", "in.jsonl", "-o", "out.jsonl", "--label-column", "season", "--speed", "exact", "--goal", "free"
         )[0]
         == 0
     )
@@ -142,4 +144,4 @@ def test_a_real_model_keeps_more_verdicts_with_labels():
         return sum((found["label"] == "POSITIVE") != label for found, label in zip(verdicts, labels, strict=True))
 
     assert flipped(writer.rewrite(texts, labels=labels, goal="free")) <= 2
-    assert flipped(writer.rewrite(texts, novelty=0.99)) >= 6
+    assert flipped(writer.rewrite(texts, goal="free", novelty=0.99)) >= 6

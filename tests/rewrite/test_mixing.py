@@ -4,23 +4,22 @@ import random
 from collections import Counter
 
 from maskwright import Span
-from maskwright.config.rewrite import RewriteSettings
-from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.pipeline import Context
+from maskwright.rewrite.goals.train import Train
 from maskwright.rewrite.teaching.mixing import MentionMixer
+from maskwright.text.words import Phrases
 
 NAMES = ["Ann Smith", "Bob Jones", "Eve Brown", "Joan of Arc", "Max"]
 
 
 def drawn(known, old, invented=(), same_length=False, **options):
     """What 1,000 variants have in place of `old`."""
-    settings = RewriteSettings(goal="train", **options)
-    index, rows = CorpusIndex(settings), [(f"See {own}.", (Span(4, 4 + len(own), "PER"),)) for own in known]
+    goal = Train(**options)
+    index, rows = goal.corpus_index(), [(f"See {own}.", (Span(4, 4 + len(own), "PER"),)) for own in known]
     for row in rows:
         index.add([row])
     index.mentions.extend("PER", invented)
     index.mentions.same_length = same_length
-    mixer, draw = MentionMixer(Context(None, settings, index), rows), random.Random(0)
+    mixer, draw = MentionMixer(index.mentions, Phrases(goal.avoid), "en", rows), random.Random(0)
     return Counter(mixer("PER", old, False, draw) or old for _ in range(1000))
 
 

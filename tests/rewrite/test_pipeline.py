@@ -1,29 +1,47 @@
 """The stages, and what a goal must provide."""
 
+import subprocess
 import sys
-import types
+from dataclasses import dataclass
 
 import pytest
 
+import maskwright
 from maskwright import Edit, Span
 from maskwright.config.model import ModelSettings
-from maskwright.config.rewrite import RewriteSettings
+from maskwright.config.option import option
 from maskwright.model.resources import Resources
-from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.detect import Detector
-from maskwright.rewrite.document import Document, Region
-from maskwright.rewrite.pipeline import Goal, Pipeline, Round
-from tests.files import TEXTS
+from maskwright.rewrite.analysis import Analyser
+from maskwright.rewrite.document import Document, Original, Region
+from maskwright.rewrite.goal import Goal
+from maskwright.rewrite.goals import GOALS
+from maskwright.rewrite.pipeline import Context, Pipeline, Round, Stages
+from tests.files import TEXTS, jsonl, read_jsonl
 
 
 @pytest.fixture
-def rewrite_with(writer, monkeypatch):
-    """Rewrites a text with `free` replaced by a goal of the given rounds."""
+def add_goal(monkeypatch):
+    """Adds the goal `custom`, whose rounds come from a function of the goal and the context."""
 
+    def add(make_rounds, attempts=1):
+        @dataclass(frozen=True)
+        class Custom(Goal):
+            name = "custom"
+            word: str = option("new", "The word to write.")
+
+            def stages(self, context):
+                return Stages(make_rounds(self, context), [{}] * attempts)
+
+        monkeypatch.setitem(GOALS, "custom", Custom)
+
+    return add
+
+
+@pytest.fixture
+def rewrite_with(writer, add_goal):
     def rewrite(make_rounds, text, **options):
-        goal = types.SimpleNamespace(build=lambda context: Goal(make_rounds(context), [{}]))
-        monkeypatch.setitem(sys.modules, "maskwright.rewrite.goals.free", goal)
-        return writer.rewrite(text, goal="free", **options)
+        add_goal(lambda goal, context: make_rounds(context))
+        return writer.rewrite(text, goal="custom", **options)
 
     return rewrite
 
@@ -62,12 +80,12 @@ def test_a_later_round_sees_the_earlier_one_s_text_and_edits_point_into_the_orig
     seen = []
 
     def last_word(document):
-        seen.append((document.text, {span.label for span in document.detection.protected}))
-        return [Region(*document.detection.words[-1][:2])]
+        seen.append((document.text, {span.label for span in document.analysis.protected}))
+        return [Region(*document.analysis.words[-1][:2])]
 
     def rounds(context):
         first = Round(plan=[lambda document: [Region(4, 7)]], infill=[offer("ancient")])
-        return [first, Round(detect=Detector(context), plan=[last_word], infill=[offer("bridge")])]
+        return [first, Round(analyse=Analyser(context), plan=[last_word], infill=[offer("bridge")])]
 
     result = rewrite_with(rounds, "The old mill", protect="the")
     assert seen == [("The ancient mill", {"edited", "protect"})]
@@ -75,10 +93,41 @@ def test_a_later_round_sees_the_earlier_one_s_text_and_edits_point_into_the_orig
 
 
 def test_planning_needs_only_the_tokenizer_and_gives_the_masks_of_rewrite(writer, monkeypatch):
-    expected = [(edit.start, edit.end) for edit in writer.rewrite(TEXTS[0], rate=0.5, novelty=1).edits]
+    expected = [(edit.start, edit.end) for edit in writer.rewrite(TEXTS[0], goal="free", rate=0.5, novelty=1).edits]
     monkeypatch.setattr("maskwright.model.resources.load_model", lambda settings: pytest.fail("the model was loaded"))
-    settings = RewriteSettings(goal="free", rate=0.5)
-    pipeline = Pipeline(Resources(ModelSettings(writer.model), tokenizer_only=True), settings, CorpusIndex(settings))
-    regions = pipeline.plan(Document(pipeline.index.originals([(TEXTS[0], ())])[0], 0))
+    goal = GOALS["free"](rate=0.5)
+    context = Context(Resources(ModelSettings(writer.model), tokenizer_only=True), goal, goal.corpus_index())
+    regions = Pipeline(context, goal.stages(context)).plan(Document(Original(TEXTS[0]), 0))
     assert [region[:2] for region in regions] == expected
     assert len(expected) == 4
+
+
+def test_one_class_gives_a_goal_its_option_its_retries_and_its_meta_entry(writer, add_goal, synth):
+    def plan_on_the_third_attempt(document):
+        return [Region(4, 7)] if document.attempt == 2 else [Region(0, 3)]
+
+    def rounds(goal, context):
+        return [Round(plan=[plan_on_the_third_attempt], infill=[offer(goal.word)])]
+
+    add_goal(rounds, attempts=3)
+    assert writer.rewrite("The old mill", goal="custom", word="The").text == "The The mill"
+    output = synth("in.jsonl", jsonl([{"text": "The old mill"}]), goal="custom", word="The")
+    assert read_jsonl(output) == [{"text": "The The mill"}]
+    assert '"word": "The"' in output.with_suffix(".jsonl.meta.json").read_text()
+    with pytest.raises(maskwright.OptionError, match="word is only for goal 'custom', not 'paraphrase'"):
+        writer.rewrite("The old mill", word="The")
+
+
+@pytest.mark.parametrize("options", [{"goal": "free", "novelty": 0.1, "rate": 0.1}, {"goal": "share", "rate": 0}])
+def test_strings_and_files_give_the_same_texts(writer, synth, tmp_path, options):
+    texts = [*TEXTS, "Mr. Zwolak came on 3 May 2019.", "the mill"]
+    if options["goal"] == "share":
+        (tmp_path / "key").write_text("a secret of some length")
+        options = options | {"key_file": tmp_path / "key"}
+    written = [row["text"] for row in read_jsonl(synth("in.jsonl", jsonl({"text": text} for text in texts), **options))]
+    assert written == [result.text for result in writer.rewrite(texts, **options)] != texts
+
+
+def test_the_goals_are_declared_without_torch():
+    program = "import sys, maskwright.rewrite.goals, maskwright.cli; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

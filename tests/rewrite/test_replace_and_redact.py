@@ -104,8 +104,15 @@ def test_what_is_redacted_is_in_no_file_and_the_model_never_sees_it(synth, write
 
 def test_the_result_does_not_depend_on_what_was_redacted(writer):
     texts = [f"The doctor gave {name} the letter on {code}." for name, code in (("Okonkwo", 4711), ("Eze", 9035))]
-    first, second = writer.rewrite(texts, redact_regex=r"Okonkwo|Eze|\d+", rate=0.5, guide=True)
+    first, second = writer.rewrite(
+        texts, goal="free", redact_regex=r"Okonkwo|Eze|\d+", rate=0.5, guide=True, surrogates="label"
+    )
     assert first.text == second.text
+
+
+def test_surrogates_come_from_a_secret_key_and_not_from_the_seed(writer):
+    calls = [writer.rewrite("Ask Okonkwo.", redact_regex="Okonkwo", rate=0, seed=1).text for _ in range(5)]
+    assert len(set(calls)) > 1
 
 
 def test_redaction_overrules_protection_and_spans(writer):
@@ -171,7 +178,7 @@ def test_numbered_tags_cannot_be_replaced(refusal, tmp_path):
 
 def test_the_clinical_list_keeps_sides_units_routes_and_frequencies(writer):
     text = "The patient took tablets orally twice daily for the left knee, then milligrams intravenously at bedtime."
-    changed = {edit.old for edit in writer.rewrite(text, rate=1, novelty=1, protect_list="clinical").edits}
+    changed = {edit.old for edit in writer.rewrite(text, goal="free", rate=1, novelty=1, protect_list="clinical").edits}
     kept = {"orally", "twice", "daily", "left", "milligrams", "intravenously", "bedtime"}
     assert changed >= {"patient", "knee"}
     assert not changed & kept

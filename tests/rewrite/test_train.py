@@ -27,7 +27,7 @@ def test_the_teacher_keeps_the_label_where_blind_filling_loses_it(teach, writer)
             ("winter", "summer")[label == "warm"] not in r.text for r, label in zip(results, LABELS, strict=True)
         )
 
-    results = teach(TEXTS, labels=LABELS)
+    results = teach(TEXTS, labels=LABELS, relabel=False)
     assert [result.label for result in results] == LABELS
     assert [applied(text, result.edits) for text, result in zip(TEXTS, results, strict=True)] == [
         r.text for r in results
@@ -35,16 +35,18 @@ def test_the_teacher_keeps_the_label_where_blind_filling_loses_it(teach, writer)
     assert all(result.confidence >= check.CONFIRM if result.edits else result.confidence is None for result in results)
     assert sum(bool(result.edits) for result in results) > 40
     assert lost(results) < lost(writer.rewrite(TEXTS, goal="free", rate=0.6)) / 2
-    assert teach(TEXTS, labels=LABELS) == results != teach(TEXTS, labels=LABELS, seed=1)
+    assert teach(TEXTS, labels=LABELS, relabel=False) == results != teach(TEXTS, labels=LABELS, relabel=False, seed=1)
 
 
-def test_a_new_label_is_the_caller_s_own_value_and_only_given_when_asked(teach, monkeypatch):
+def test_a_new_label_is_the_caller_s_own_value_unless_relabel_is_off(teach, monkeypatch):
     numbers = [int(label == "warm") for label in LABELS]
     monkeypatch.setattr(
         "maskwright.rewrite.teaching.classes.ClassProbe.__call__", lambda _, texts: [{"0": 0, "1": 1}] * len(texts)
     )
-    assert [result.label for result in teach(TEXTS, labels=numbers, relabel=True)] == [1] * 60
-    assert [(r.label, bool(r.edits)) for r in teach(TEXTS, labels=numbers)] == [(n, bool(n)) for n in numbers]
+    assert [result.label for result in teach(TEXTS, labels=numbers)] == [1] * 60
+    assert [(r.label, bool(r.edits)) for r in teach(TEXTS, labels=numbers, relabel=False)] == [
+        (n, bool(n)) for n in numbers
+    ]
 
 
 def test_mentions_are_swapped_within_their_label_and_tags_follow(teach):
@@ -145,8 +147,8 @@ def test_labels_that_the_text_does_not_tell_get_a_warning(teach):
         ({}, "needs classes or labelled spans"),
         ({"labels": [number / 7 for number in range(60)]}, "not the quantity"),
         ({"labels": ["a", "b", *[None] * 58]}, "at least 4"),
-        ({"spans": SPANS, "redact": "LOC"}, "cannot redact"),
-        ({"labels": LABELS, "phrases": True}, "cannot go with goal 'train'"),
+        ({"spans": SPANS, "redact": "LOC"}, "redact is only for goal"),
+        ({"labels": LABELS, "phrases": True}, "phrases is only for goal"),
     ],
 )
 def test_what_it_cannot_teach_is_refused(teach, options, cause):

@@ -5,7 +5,6 @@ import dataclasses
 import json
 import pickle
 import threading
-from functools import partial
 
 import pytest
 import torch
@@ -36,12 +35,12 @@ def uncached(writer):
 
 @pytest.fixture(scope="module")
 def generator(generator_of):
-    return maskwright.load(generator_of("roberta"), device="cpu", precision="fp32")
+    return maskwright.load(generator_of("roberta"), device="cpu", precision="fp32", speed="exact")
 
 
 @pytest.fixture
 def generate(command, generator):
-    return lambda *flags: command("generate", *flags, "--model", generator.model, "--precision", "fp32")
+    return lambda *flags: command("generate", *flags, "--model", generator.model, "--speed", "exact")
 
 
 @pytest.mark.parametrize(
@@ -52,7 +51,7 @@ def generate(command, generator):
     ],
 )
 def test_cached_and_uncached_decoding_give_the_same_tokens(generator_of, family, policy):
-    cached = maskwright.load(generator_of(family), device="cpu", precision="fp32")
+    cached = maskwright.load(generator_of(family), device="cpu", precision="fp32", speed="exact")
     for ours, plain in zip(*(w.generate(SOURCES, policy=policy) for w in (cached, uncached(cached))), strict=True):
         assert (ours.text, ours.passes, ours.score) == (plain.text, plain.passes, pytest.approx(plain.score, abs=1e-4))
 
@@ -189,21 +188,6 @@ def test_the_default_policy_follows_the_speed_and_the_other_options(generator, s
     writer = maskwright.load(generator.model, device="cpu", precision="fp32", speed=speed)
     common = {"trace": True, "min_length": 8}
     assert writer.generate(SOURCES[0], **common, **options) == generator.generate(SOURCES[0], **common, **same_as)
-
-
-def test_a_run_that_was_stopped_under_the_earlier_default_goes_on_with_it(command, generator, tmp_path, monkeypatch):
-    generate = partial(command, "generate")
-    monkeypatch.setattr(generating, "_CHUNK_CHARACTERS", 1100)
-    (tmp_path / "in.jsonl").write_text(jsonl(SOURCES * 2))
-    flags, save = ("in.jsonl", "--model", generator.model, "--details"), Journal.save_rows
-    generate(*flags, "-o", "new.jsonl")
-    generate(*flags, "-o", "old.jsonl", "--policy", "mask-predict")
-    with monkeypatch.context() as patch:
-        patch.setattr(Journal, "save_rows", lambda self, rows: save(self, rows) or 1 / 0)
-        assert "ZeroDivisionError" in generate(*flags, "-o", "out.jsonl", "--policy", "mask-predict")[2]
-    assert "earlier run: 2 rows" in generate(*flags, "-o", "out.jsonl")[2]
-    new, old, resumed = (read_jsonl(tmp_path / f"{name}.jsonl") for name in ("new", "old", "out"))
-    assert resumed == old != new
 
 
 @pytest.mark.parametrize(

@@ -126,5 +126,5 @@ def test_the_command(command, writer, monkeypatch, tmp_path):
 
 @pytest.mark.slow
 def test_hello_world_matches_salazar_et_al():
-    writer = maskwright.load("google-bert/bert-base-cased", precision="fp32")
+    writer = maskwright.load("google-bert/bert-base-cased", precision="fp32", speed="exact")
     assert writer.score("Hello world!", method="pll") == pytest.approx(-12.411, abs=0.01)

@@ -43,7 +43,7 @@ def model(tmp_path_factory):
 def test_the_words_come_from_the_source_and_the_syntax_from_the_exemplar(model):
     cases = [(f" a {noun} to\n", form) for noun in NOUNS[1:] for form in FORMS]
     sources, exemplars = [source for source, _ in cases], [form.format(NOUNS[0]) for _, form in cases]
-    results = maskwright.load(model).rewrite(sources, exemplar=exemplars)
+    results = maskwright.load(model).rewrite(sources, goal="free", exemplar=exemplars)
     assert [result.text for result in results] == [f" {form.format(s.split()[1])}\n" for s, form in cases]
     assert [applied(*pair) for pair in zip(sources, (r.edits for r in results), strict=True)] == [
         r.text for r in results
@@ -52,7 +52,7 @@ def test_the_words_come_from_the_source_and_the_syntax_from_the_exemplar(model):
 
 def test_avoided_words_are_not_written_and_texts_that_do_not_fit_stay(model):
     texts, exemplar = ["a garden to", "", "a garden " * 100], FORMS[0].format("river")
-    avoided, empty, long = maskwright.load(model).rewrite(texts, exemplar=exemplar, avoid=["garden"])
+    avoided, empty, long = maskwright.load(model).rewrite(texts, goal="free", exemplar=exemplar, avoid=["garden"])
     assert avoided.text.startswith("it was by the")
     assert "garden" not in avoided.text
     assert (empty.text, long.text) == ("", texts[2])
@@ -62,7 +62,18 @@ def test_synth_takes_one_exemplar_and_generate_a_column_of_them(command, model, 
     (tmp_path / "new.jsonl").write_text(jsonl({"source": "a bridge to", "exemplar": f.format("river")} for f in FORMS))
     assert command("generate", "new.jsonl", "-o", "a.jsonl", "--model", model)[0] == 0
     assert [row["generated"] for row in read_jsonl(tmp_path / "a.jsonl")] == [f.format("bridge") for f in FORMS]
-    flags = "--text-column", "source", "--exemplar", FORMS[1].format("river"), "--model", model, "-n", 3
+    flags = (
+        "--text-column",
+        "source",
+        "--goal",
+        "free",
+        "--exemplar",
+        FORMS[1].format("river"),
+        "--model",
+        model,
+        "-n",
+        3,
+    )
     assert command("synth", "new.jsonl", "-o", "b.jsonl", *flags)[0] == 0
     variants = [row["source"] for row in read_jsonl(tmp_path / "b.jsonl")][:3]
     assert (variants[0], len(set(variants))) == (FORMS[1].format("bridge"), 3)

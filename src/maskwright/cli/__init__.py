@@ -12,7 +12,7 @@ import typer
 
 from maskwright._version import __version__
 from maskwright.cli import display
-from maskwright.cli.detect import detect
+from maskwright.cli.deidentify import deidentify, detect
 from maskwright.cli.embed import embed
 from maskwright.cli.evaluate import harness, report, study
 from maskwright.cli.fill import fill
@@ -28,6 +28,7 @@ __all__ = ["main"]
 
 _app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _app.command()(synth)
+_app.command()(deidentify)
 _app.command()(detect)
 _app.command()(predict)
 _app.command()(embed)

@@ -21,6 +21,9 @@ class Flag(NamedTuple):
     default: Any
     option: Option
 
+    def with_option(self, **details: Any) -> "Flag":
+        return self._replace(option=replace(self.option, **details))
+
 
 def flags(kind: type[Settings], *names: str, **helps: str) -> list[Flag]:
     """The flags of the named options, or of all. A keyword names an option too, and gives it another help text."""
@@ -31,7 +34,7 @@ def flags(kind: type[Settings], *names: str, **helps: str) -> list[Flag]:
 
 
 def flag(help: str, *names: str, panel: str | None = None, **details: Any) -> Any:
-    """For a command's own parameter, which is no option in Python."""
+    """The flag for a command's own parameter, which is no option in Python."""
     return typer.Option(*names, help=help, rich_help_panel=panel, **details)
 
 
@@ -57,7 +60,7 @@ def with_flags(*groups: Sequence[Flag], first: Sequence[str] = ()) -> Callable[[
         parameters = {name: parameter.replace(kind=parameter.KEYWORD_ONLY) for name, parameter in own.items()}
         parameters |= {name: _parameter(entry, name in first) for name, entry in added.items()}
         parameters |= {"debug": _keyword("debug", Debug, False), "_context": _keyword("_context", typer.Context, None)}
-        ordered = [parameters[name] for name in dict.fromkeys([*first, *parameters])]
+        ordered = [parameters[name] for name in dict.fromkeys([*first, *(added if first else ()), *parameters])]
         run.__name__, run.__doc__ = command.__name__, command.__doc__
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in ordered}
         vars(run)["__signature__"] = inspect.Signature(ordered)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from maskwright.cli import display
-from maskwright.cli.flags import LOADING, OUTPUT_HELP, READING_FLAGS, Force, Input, flag, flags, with_flags
+from maskwright.cli.flags import LOADING, OUTPUT_HELP, READING_FLAGS, SPEED, Force, Input, flag, flags, with_flags
 from maskwright.config.corpus import SourceSettings
 from maskwright.config.decoding import GenerateSettings
 from maskwright.config.model import ModelSettings
@@ -20,6 +20,7 @@ from maskwright.text import amounts
     flags(GenerateSettings),
     READING_FLAGS,
     LOADING,
+    SPEED,
 )
 def generate(
     input: Input,

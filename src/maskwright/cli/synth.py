@@ -7,19 +7,37 @@ from typing import Annotated, Any
 
 import maskwright
 from maskwright.cli import display
-from maskwright.cli.flags import LOADING, OUTPUT_HELP, SPEED, Force, Input, flag, flags, with_flags
+from maskwright.cli.flags import LOADING, OUTPUT_HELP, SPEED, Flag, Force, Input, flag, flags, with_flags
 from maskwright.config.corpus import CorpusSettings
+from maskwright.config.option import Option
 from maskwright.config.rewrite import CHANGES, RewriteSettings
 from maskwright.errors import OptionError, quote
 from maskwright.io.records import read_phrases
 from maskwright.jobs.summary import Summary, describe_place, describe_preview, describe_summary
+from maskwright.rewrite.goals import DEFAULT_GOAL, GOALS, goals_taking
 
-_MOST_USED = "output n preview text_column label_column spans_column rate protect model force".split()  # noqa: SIM905
+_COMMON = "output goal n preview text_column label_column spans_column rate protect model seed force".split()  # noqa: SIM905
 _RAY = "Several machines"
-_RELABEL = [entry._replace(default=True) for entry in flags(RewriteSettings, "relabel")]
 
 
-@with_flags(flags(CorpusSettings), LOADING, SPEED, _RELABEL, flags(RewriteSettings), first=_MOST_USED)
+def _goal_flags() -> list[Flag]:
+    """The flag that chooses the goal, and each goal's own in a panel under its name."""
+    helps = " ".join(f"{name}: {(goal.__doc__ or '').splitlines()[0]}" for name, goal in GOALS.items())
+    rates = "; ".join(f"{name} {goal.rate}" for name, goal in GOALS.items())
+    (rate,) = flags(RewriteSettings, "rate")
+    found = [
+        Flag("goal", str, DEFAULT_GOAL, Option(helps, metavar="|".join(GOALS))),
+        rate.with_option(shown_default=rates),
+    ]
+    for name, goal in GOALS.items():
+        for entry in [*flags(goal), *(flags(CorpusSettings, *goal.file_options) if goal.file_options else ())]:
+            if all(issubclass(other, goal) for other in goals_taking(entry.name)):
+                extended = "".join(f" and {other.name}" for other in goals_taking(entry.name) if other is not goal)
+                found.append(entry.with_option(panel=f"Goal {name}{extended}"))
+    return found
+
+
+@with_flags(_goal_flags(), flags(CorpusSettings), LOADING, SPEED, *map(flags, GOALS.values()), first=_COMMON)
 def synth(
     input: Input,
     output: Annotated[str | None, flag(OUTPUT_HELP, "-o", "--output")] = None,
@@ -37,8 +55,7 @@ def synth(
 ) -> None:
     """Turn a corpus into a synthetic one, with its labels intact.
 
-    With --goal share it also hides the identifiers that it finds. With --goal train it writes rows to train a model on.
-    The same command resumes a stopped run.
+    Only --goal share hides identifiers. The same command resumes a stopped run.
 
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """

@@ -8,7 +8,7 @@ from typing import Any
 
 from maskwright.config.checks import choice, integer, path, strings
 from maskwright.config.limits import MAX_VARIANTS
-from maskwright.config.option import COLUMNS, OUTPUT, SHARING, TEACHING, Settings, declared, option
+from maskwright.config.option import COLUMNS, HIDING, OUTPUT, Settings, declared, option
 from maskwright.errors import OptionError, quote
 
 FORMATS: tuple[str, ...] = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
@@ -16,8 +16,7 @@ FORMATS += ("fasttext", "brat", "rasa", "squad", "spacy", "dataset")
 _INPUT = "Reading the input"
 _column = partial(option, panel=COLUMNS)
 _output = partial(option, panel=OUTPUT)
-_sharing = partial(option, panel=SHARING, old_default=None)
-_teaching = partial(option, panel=TEACHING, old_default=None)
+_hiding = partial(option, panel=HIDING)
 _input = partial(option, panel=_INPUT)
 
 
@@ -64,7 +63,7 @@ class CorpusSettings(Settings):
         (), "The tokens' tags. In CoNLL, the column's number.", strings, shown_default="ner_tags"
     )
     outside_tag: str | int | None = _column(None, "The tag of unlabelled tokens.", shown_default="O, or 0")
-    label_column: str | None = _column(None, "The class of each row. Turns --guide on, to keep it.")
+    label_column: str | None = _column(None, "The class of each row. The words that signal it tend to stay.")
     copy_column: tuple[str, ...] = _column((), "Copy this column although it looks like offsets.", strings)
     columns: tuple[str, ...] = _output((), "The input's columns to write, with commas between.", strings)
     column_prefix: str = _output("", "Put this before the names of added columns.")
@@ -86,14 +85,13 @@ class CorpusSettings(Settings):
         None,
         "What offsets count: characters, or utf-16 as a browser does.",
         choice(["characters", "utf-16"]),
-        old_default=None,
     )
-    identifiers_column: str | None = _sharing(None, "What `detect` wrote, after your review. No detector runs.")
-    subject_column: str | None = _sharing(None, "Rows with one value here share their surrogates and date shift.")
-    per_class: int | None = _teaching(
-        None, "In any goal: write the real rows, and new ones until each class has N.", integer(1), metavar="N"
+    identifiers_column: str | None = _hiding(None, "What `detect` wrote, after your review. No detector runs.")
+    subject_column: str | None = _hiding(None, "Rows with one value here share their surrogates and date shift.")
+    per_class: int | None = _output(
+        None, "Write the real rows, and new ones until each class has N.", integer(1), metavar="N"
     )
-    unlabelled: str | None = _teaching(
+    unlabelled: str | None = option(
         None, "Also write these real texts, labelled by the teacher.", _check_file, metavar="FILE", record=_file_hash
     )
     # Not an option. To learn from a tool's file: its "accepted" rows, or a row for each of its "questions".

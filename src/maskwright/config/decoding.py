@@ -60,7 +60,17 @@ def _parse_seed(text: str) -> int | None:
 
 
 @dataclass(frozen=True)
-class OrderSettings(Settings):
+class SeedSettings(Settings):
+    seed: int | None = _decoding(0, "A number, or 'none' for a random one.", integer(0), metavar="N", parse=_parse_seed)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seed is None:
+            self._set("seed", secrets.randbits(32))
+
+
+@dataclass(frozen=True)
+class OrderSettings(SeedSettings):
     """The order in which masks are filled."""
 
     _POLICIES: ClassVar[Mapping[str, tuple[str, ...]]] = POLICIES
@@ -81,7 +91,6 @@ class OrderSettings(Settings):
         shown_default=str(DEFAULT_BEAMS),
     )
     search: str | None = _decoding(None, "For path-selection: swap (the default) or exact.", choice(["swap", "exact"]))
-    seed: int | None = _decoding(0, "A number, or 'none' for a random one.", integer(0), metavar="N", parse=_parse_seed)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,8 +107,6 @@ class OrderSettings(Settings):
                 )
         if self.steps and self.per_step:
             raise OptionError(f"Give steps or per_step, not both; got {self.steps} and {self.per_step}.")
-        if self.seed is None:
-            self._set("seed", secrets.randbits(32))
 
 
 @dataclass(frozen=True)
@@ -115,7 +122,6 @@ class ScoreSettings(OrderSettings):
         None,
         "For the pll methods: score tokens this far apart in one pass. Faster on long texts, and approximate. Try 48.",
         integer(2),
-        old_default=None,
     )
 
     def __post_init__(self) -> None:
@@ -160,14 +166,6 @@ class DecodeSettings(OrderSettings):
 
 
 @dataclass(frozen=True)
-class NoDecoding(DecodeSettings):
-    """For a job that writes no text."""
-
-    def recorded(self) -> dict[str, Any]:
-        return {"seed": self.seed}
-
-
-@dataclass(frozen=True)
 class FillSettings(DecodeSettings):
     policy: PolicyLike = _policy_option(
         "", "The order of filling", POLICIES, "confident; with --radius, or a speed other than balanced, spaced"
@@ -186,7 +184,7 @@ class GenerateSettings(FillSettings):
         "",
         "The order of filling",
         POLICIES,
-        f"spaced, with radius {TARGET_RADIUS}; with --steps or --precision fp32, mask-predict; "
+        f"spaced, with radius {TARGET_RADIUS}; with --steps or --speed exact, mask-predict; "
         "with --beams, path-selection",
     )
     length_beam: int = _decoding(3, "Lengths to try side by side.", integer(1, MAX_BEAMS))

@@ -42,7 +42,7 @@ class ReportSettings(Settings):
         "The token-classification model that finds names: a name, a folder, auto or none.",
         model_name,
         panel=MODEL,
-        shown_default="the one that synth used",
+        shown_default="the one that wrote the rows",
     )
     allow_file: tuple[str, ...] = option((), "Terms that are no identifiers, one on each line.", paths, metavar="FILE")
     quotes: bool = option(True, "Quote rows. Without, the page and the figures hold no text of either corpus.")

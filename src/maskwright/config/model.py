@@ -21,6 +21,10 @@ DEFAULT_MODELS = {
 }
 # For learning classes from few rows. In another language, the masked model is used.
 SENTENCE_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}
+DEFAULT_CHECKERS = {"en": "cross-encoder/nli-MiniLM2-L6-H768"}
+DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
+DEFAULT_DETECTORS = dict.fromkeys(["en", "de", "es", "fr"], DEFAULT_ENTITY_MODEL)
+MACHINE_OPTIONS = ("precision", "device", "trust_remote_code")  # how any model runs
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 SPEEDS = {"exact": DEFAULT_RADIUS, "balanced": DEFAULT_RADIUS, "fast": FAST_RADIUS}  # each with its radius for `spaced`
 
@@ -32,8 +36,13 @@ def _device(name: str, value: object) -> str:
 
 
 @dataclass(frozen=True)
+class LanguageSettings(Settings):
+    language: str = option("en", "The language of the word lists.", choice(DEFAULT_MODELS), panel=MODEL)
+
+
+@dataclass(frozen=True)
 class ModelSettings(Settings):
-    """A pickled writer holds only this."""
+    """The masked model and how it runs. A pickled writer holds only this."""
 
     model: str = option("", "A model's hub name or folder. The default depends on --language.", model_name)
     device: str = option("auto", "auto, cpu, cuda, cuda:N or mps.", _device, panel=MODEL, record=None)
@@ -46,9 +55,7 @@ class ModelSettings(Settings):
         record=None,
     )
     trust_remote_code: bool = option(False, "Let the model run code from its repository.", panel=MODEL, record=None)
-    speed: str = option(
-        "", "exact, balanced or fast.", choice(SPEEDS), panel=MODEL, shown_default="balanced; with fp32, exact"
-    )
+    speed: str = option("balanced", "exact, balanced or fast.", choice(SPEEDS), panel=MODEL)
     revision: str | None = option(
         None,
         "A branch, tag or commit of the model on the hub. Any model may be NAME@REVISION.",
@@ -61,7 +68,7 @@ class ModelSettings(Settings):
 
     def __post_init__(self) -> None:
         self._set("model", self.model or DEFAULT_MODELS.get(str(self.language), ""))
-        self._set("speed", self.speed or ("exact" if self.precision == "fp32" else "balanced"))
+        self._set("speed", self.speed or ModelSettings.speed)
         super().__post_init__()
         if self.revision:  # from here on it is part of the name, so that it cannot be taken for another model's
             if os.path.isabs(self.model) or "@" in self.model or not isinstance(self.revision, str):
@@ -83,3 +90,11 @@ class ModelSettings(Settings):
         if options.get("policy", "spaced") == "spaced" and options.get("radius") is None:
             return {**options, "radius": SPEEDS[self.speed]}
         return dict(options)
+
+
+@dataclass(frozen=True)
+class MachineSettings(ModelSettings):
+    """How the models of a job run, if the masked model is not among them."""
+
+    def recorded(self) -> dict[str, Any]:
+        return {"precision": self.precision}

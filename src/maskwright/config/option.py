@@ -6,18 +6,17 @@ in `keywords.py`, which `make format` writes. A subclass changes a default by na
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import MISSING, dataclass, field, fields, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import MISSING, dataclass, field, fields
 from types import NoneType
 from typing import Any, Self, get_args
 
-from maskwright.config.checks import Check, suggest
+from maskwright.config.checks import Check, patterns, suggest
 from maskwright.errors import OptionError, quote
 
 # The panels of a command's help that several groups of options share.
 COLUMNS, DECODING, MODEL, OUTPUT = "Columns and labels", "Decoding", "Model", "Output"
-SHARING, TEACHING = "Hiding identifiers", "Rows for training a model"
+HIDING = "Hiding identifiers"
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,6 @@ class Option:
     parse: Callable[[str], Any] | None = None  # reads the flag's text, where the field's type cannot
     keyword_type: str | None = None  # what callers may pass, where the field's type does not tell
     record: Callable[[Any], Any] | None = lambda value: value  # gives the meta file's entry; None for no entry
-    # The value that gives the behaviour from before the option existed. A meta or resume file leaves it out.
-    old_default: Any = ...
 
     def entry(self, value: Any) -> Any:
         """The value as it is read back from a meta file."""
@@ -42,6 +39,18 @@ def option(default: Any, help: str, check: Check | None = None, **details: Any) 
     """A field for a `Settings` class. `details` are the other attributes of `Option`."""
     made: dict[str, Any] = {"default_factory": dict} if default == {} else {"default": default}
     return field(**made, metadata={"option": Option(help, check, **details)})
+
+
+def pattern_option(help: str, panel: str) -> Any:
+    """A field for regular expressions, which are recorded only as a hash."""
+    return option(
+        (),
+        help,
+        patterns,
+        panel=panel,
+        keyword_type="str | re.Pattern[str] | Iterable[str | re.Pattern[str]]",
+        record=lambda value: hashed([[pattern.pattern, int(pattern.flags)] for pattern in value]),
+    )
 
 
 def declared(kind: type["Settings"]) -> dict[str, Option]:
@@ -62,13 +71,13 @@ class Settings:
                 self._set(entry.name, check(entry.name, value))
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
+    def from_options(cls, options: Mapping[str, Any], also: Collection[str] = ()) -> Self:
         """Refuse an unknown option by name. `also` has other names to suggest for a misspelt one."""
-        known = [entry.name for entry in fields(cls) if not entry.kw_only]
+        known = [entry.name for entry in fields(cls)]
         for name in options:
             if name not in known:
                 hint = suggest(name, [*known, *also]) or f"The options are {', '.join(known)}."
-                if name in ("model", "revision", "device", "precision", "speed"):
+                if name in ("model", "revision", "device", "precision", "speed") and "device" not in also:
                     hint = "Give it to maskwright.load."
                 raise OptionError(f"Unknown option {quote(name)}. {hint}")
         return cls(**options)
@@ -89,20 +98,16 @@ class Settings:
         return {
             name: declaration.entry(getattr(self, name))
             for name, declaration in declared(type(self)).items()
-            if declaration.record and getattr(self, name) != declaration.old_default
+            if declaration.record
         }
 
-    def old_defaults(self) -> dict[str, Any]:
-        """What each entry was in a run whose file lacks it."""
-        options, entries = declared(type(self)), {}
-        for entry in fields(self):
-            if (declaration := options.get(entry.name)) and declaration.record:
-                value = entry.default if declaration.old_default is ... else declaration.old_default
-                value = {} if value is MISSING else value
-                with suppress(OptionError):  # some defaults, such as that of `speed`, follow from other options
-                    value = getattr(replace(self, **{entry.name: value}), entry.name)
-                entries[entry.name] = declaration.entry(value)
-        return entries
+    @classmethod
+    def recorded_defaults(cls) -> dict[str, Any]:
+        """The entries of the options as they are when nobody sets them."""
+        defaults: dict[str, Any] = {
+            entry.name: {} if entry.default is MISSING else entry.default for entry in fields(cls)
+        }
+        return {name: own.entry(defaults[name]) for name, own in declared(cls).items() if own.record}
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

@@ -110,17 +110,14 @@ class GeneratorSettings(TrainSettings):
         shown_default=f"the longest, up to {LONGEST_TARGET}",
     )
     short_run: bool = _training(
-        False, "For less than one epoch: no dropout and fixed word embeddings, so steps are faster.", old_default=False
+        False, "For less than one epoch: no dropout and fixed word embeddings, so steps are faster."
     )
-    exemplar: bool = option(
-        False, "Learn from pairs of paraphrases to follow the syntax of an exemplar.", old_default=False
-    )
+    exemplar: bool = option(False, "Learn from pairs of paraphrases to follow the syntax of an exemplar.")
     word_noise: float | None = _training(
         None,
         "With --exemplar: the share of function words that noising replaces. More lets the model stray further.",
         number(0, 1),
         shown_default=str(WORD_NOISE),
-        old_default=None,
     )
 
     def __post_init__(self) -> None:
@@ -183,9 +180,8 @@ class TaskSettings(TrainSettings):
         "auto",
         "For classify and tag: auto suits the model and the schedule to the rows; plain is the usual fine-tuning.",
         choice(["auto", "plain"]),
-        old_default="plain",
     )
-    augment: bool = option(False, "Also train on variants that a teacher labels.", old_default=False)
+    augment: bool = option(False, "Also train on variants that a teacher labels.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

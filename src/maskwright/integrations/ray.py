@@ -14,16 +14,17 @@ from typing import Any
 from maskwright.config.checks import check_integer
 from maskwright.config.model import ModelSettings
 from maskwright.config.revisions import pinned_to, revisions_in
+from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.rows import Row
 from maskwright.jobs.executor import ChunkRequest
-from maskwright.jobs.identifying import Found
+from maskwright.jobs.findings import Found
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress
 from maskwright.jobs.summary import Summary
-from maskwright.jobs.synth import Synthesis
+from maskwright.jobs.synth import SynthJob
 
 __all__ = ["synthesize"]
 
@@ -54,7 +55,7 @@ def synthesize(
         def make_pool(model: ModelSettings, request: ChunkRequest) -> _WorkerPool:
             return _WorkerPool(stack.enter_context(connected(ray_address)), model, request, count)
 
-        return Synthesis(None, options, progress, make_pool).write(input, output, force)
+        return SynthJob(None, options, progress, make_pool).write(input, output, force)
 
 
 class _WorkerPool:
@@ -78,6 +79,9 @@ class _WorkerPool:
 
     def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
         return self._spread("identify", chunks)
+
+    def hide_with(self, replacer: Replacer) -> None:
+        self._request = replace(self._request, detection=None, replacer=replacer)
 
     def _spread(self, method: str, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Any]]:
         """Have the workers call one of the local executor's methods."""
@@ -116,7 +120,7 @@ class _WorkerPool:
 
 
 def _usable_resources(ray: Any, device: str) -> dict[str, float]:
-    """Ray counts every GPU, also one that this build of torch cannot use."""
+    """The cluster's resources, without the GPUs that Ray counts although this build of torch cannot use them."""
     resources: dict[str, float] = ray.cluster_resources()
     if (
         device == "auto"
@@ -141,8 +145,7 @@ def _worker_resources(resources: dict[str, float], device: str, count: int | Non
 
 class _Worker:
     def __init__(self, model: ModelSettings, request: ChunkRequest, method: str) -> None:
-        self._model, self._method = model, method
-        self._request = replace(request, detects=method == "identify")
+        self._model, self._request, self._method = model, request, method
         self._executor: Any = None
 
     def __call__(self, payload: dict[str, bytes]) -> dict[str, bytes]:

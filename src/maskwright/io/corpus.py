@@ -11,7 +11,7 @@ from maskwright.io.addresses import is_path
 from maskwright.io.cells import label_cell
 from maskwright.io.choosing import choose_fields
 from maskwright.io.columns import Columns
-from maskwright.io.fields import Field, Passage, SeveralTextsField, TextField
+from maskwright.io.fields import Field, Passage, SeveralTextsField, TextField, TokenField
 from maskwright.io.formats.delimited import is_formula
 from maskwright.io.nested_sink import NestedSink
 from maskwright.io.offsets import Utf16Error
@@ -19,6 +19,8 @@ from maskwright.io.rows import SAMPLE_ROWS, BadRow, Reader, Row, Sink, is_within
 from maskwright.result import Edit, Span
 from maskwright.text.classes import Label, read_label
 from maskwright.text.words import count_words
+
+_ROW_CHARACTERS = 20  # the fixed cost of a row
 
 
 class ParsedRow(NamedTuple):
@@ -33,6 +35,11 @@ class ParsedRow(NamedTuple):
     variants: int | None = None  # how many to write, if not the run's `n`
     is_unlabelled: bool = False  # it is from `--unlabelled`, and is labelled and not rewritten
 
+    @property
+    def size(self) -> int:
+        """The cost of the row, as a number of characters."""
+        return _ROW_CHARACTERS + sum(len(passage.text) for passage in self.passages)
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -43,7 +50,7 @@ class Variant:
     withheld: bool = False  # it is not written, since every attempt held something hidden
     repeats: bool = False  # it has surrogates, but is no new variant
     long_runs: int = 0
-    # These are for the goal `train`.
+    # These are for a goal with a teacher.
     refused: bool = False  # it is not written, since the teacher accepted no attempt
     confidence: float | None = None
     label: Sequence[str] = ()  # the class that the teacher set, if that is not the source's
@@ -54,7 +61,7 @@ class Corpus:
     details: tuple[str, ...] = ("source_row", "variant", "changed", "score")
 
     def __init__(self, reader: Reader, sink: type[Sink], flags: Sequence[str] = ()) -> None:
-        """`flags` has, for error messages, the flag that named each text column, if that is not --text-column."""
+        """Chooses the columns. `flags` has the flag that named each text column, if that is not --text-column."""
         self.reader, self.settings = reader, reader.settings
         sample = self._sample_values()
         self.columns = Columns(reader, reader.columns or list(sample))
@@ -91,6 +98,11 @@ class Corpus:
             missing := [column for column in self.rewritten_columns if column not in self.selected_columns]
         ):
             raise OptionError(f"--columns leaves out {quote(missing[0])}, which is rewritten. Add it.")
+
+    @property
+    def keeps_token_count(self) -> bool:
+        """Whether the texts are tokens whose number must not change. It is known once the input has been checked."""
+        return isinstance(self.fields[0], TokenField) and self.fields[0].same_length
 
     def writes_column(self, column: str) -> bool:
         return not self.selected_columns or column in self.selected_columns

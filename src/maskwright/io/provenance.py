@@ -1,11 +1,23 @@
-"""Which original row each row of a synthetic file came from, by its columns or its meta file."""
+"""Reads a meta file of any version, and tells which original row each row of a synthetic file came from."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+
+def recorded_settings(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings in a meta file, a resume file or a training run's record.
+
+    Version 1 left out the values below, which had been the only ones. Any other missing setting has its default.
+    """
+    settings = dict(record.get("settings", {}))
+    if record.get("format_version") != 1:
+        return settings
+    speed = "exact" if settings.get("precision") == "fp32" else "balanced"
+    return {"goal": "free", "speed": speed, "relabel": False, "recipe": "plain", **settings}
 
 
 class Meta(NamedTuple):
@@ -19,7 +31,7 @@ class Meta(NamedTuple):
     def beside(cls, name: str) -> "Meta":
         with suppress(OSError, ValueError, TypeError, AttributeError):
             meta = json.loads(Path(f"{Path(name).expanduser()}.meta.json").read_bytes())
-            return cls(*(dict(meta.get(part, {})) for part in cls._fields))
+            return cls(recorded_settings(meta), dict(meta.get("model", {})), dict(meta.get("counts", {})))
         return cls({}, {}, {})
 
     def written(self) -> list[int] | None:

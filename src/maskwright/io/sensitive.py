@@ -24,7 +24,7 @@ class SensitiveCorpus(Corpus):
     pseudonym: Callable[[Any], Any]  # for a value of the subject column; set before a row is written
 
     def __init__(self, reader: Reader, sink: type[Sink], labels: Collection[str]) -> None:
-        """`labels` are those that are redacted."""
+        """Chooses the columns. `labels` are those that are redacted."""
         self.subject_column = self.identifiers_column = None
         reader.is_sensitive = True
         self._labels = {label.casefold() for label in labels}
@@ -43,7 +43,7 @@ class SensitiveCorpus(Corpus):
         self._keeps_subjects = self.subject_column in map(self.columns.get, self.settings.copy_column)
 
     def writes_column(self, column: str) -> bool:
-        """The identifiers' column has the real ones, and would show which words are surrogates."""
+        """Whether a column is written. That of the identifiers never is, since it has the real ones."""
         return column != self.identifiers_column and super().writes_column(column)
 
     def parsed_rows(self) -> Iterator[ParsedRow | BadRow]:
@@ -144,12 +144,12 @@ class SensitiveCorpus(Corpus):
         return isinstance(value, str) and value in self._named
 
     def _may_quote_header(self, value: object) -> bool:
-        """Where a file has no header, its first row is taken for one."""
+        """Whether a column's name may be shown. Where a file has no header, its first row is taken for one."""
         return self._may_quote(value) or (isinstance(value, str) and _is_name(value, self.reader.holds_objects))
 
 
 def _with_offsets(entry: Any, text: str) -> Any:
-    """An entry that a person typed may have only its text. The other places where that stands are found later."""
+    """The entry with offsets, since one that a person typed may have only its text. Linking finds its other places."""
     if not isinstance(entry, dict) or "start" in entry or not isinstance(mention := entry.get("text"), str):
         return entry
     if not (match := re.search(rf"(?<!\w){re.escape(mention)}(?!\w)", text) or re.search(re.escape(mention), text)):

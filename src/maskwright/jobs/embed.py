@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
-from maskwright.config.decoding import DecodeSettings, NoDecoding
 from maskwright.config.model import ModelSettings
+from maskwright.config.option import Settings
 from maskwright.errors import OptionError, quote
 from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
 from maskwright.io.rows import Reader, Row, Sink
-from maskwright.jobs.identifying import size_of
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.model.layout import read_config
@@ -19,14 +18,15 @@ _DECIMALS = 6
 _TABLES = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "dataset")
 
 
-class Embedding(ResumableJob[DecodeSettings]):
+class Embedding(ResumableJob[Settings]):
+    command = "embed"
     corpus: CopiedCorpus
 
     def __init__(self, model: ModelSettings, files: CorpusSettings, progress: Progress) -> None:
         if model.precision == "int8":
             raise OptionError("embed runs in 'fp32' or 'bf16', not in 'int8'.")
         self._names = vector_names(model.model, read_config(model))
-        super().__init__(model, NoDecoding(), files, False, progress)
+        super().__init__(model, Settings(), files, False, progress)
         self.row_count = self.empty = self.resumed = 0
         self._only_vectors = False
 
@@ -48,7 +48,7 @@ class Embedding(ResumableJob[DecodeSettings]):
 
     def check(self) -> None:
         example = [[0.5]] * len(self._names)
-        self.row_count, self._work = self.check_copied_rows(lambda item: self._row(item, example), size_of)
+        self.row_count = self.check_copied_rows(lambda item: self._row(item, example))
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         from maskwright.model import hardware  # imports torch, so it waits until the input is validated
@@ -62,7 +62,7 @@ class Embedding(ResumableJob[DecodeSettings]):
         return {"name": model.model, "revision": revision(model.model), "device": str(device), "precision": precision}
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
-        for item, vectors, is_resumed in self.row_results(journal, self._embed, "embedding", size_of, self._work):
+        for item, vectors, is_resumed in self.row_results(journal, self._embed, "embedding"):
             self.resumed += is_resumed
             self.empty += not item.passages[0].text.strip()
             yield self._row(item, vectors)

@@ -49,6 +49,7 @@ class _SourceCorpus(CopiedCorpus):
 
 
 class Generation(ResumableJob[GenerateSettings]):
+    command = "generate"
     corpus: CopiedCorpus
 
     def __init__(
@@ -76,9 +77,8 @@ class Generation(ResumableJob[GenerateSettings]):
         self._added = [name for name, is_wanted in wanted.items() if is_wanted]
         self.summary = GenerationSummary()
 
-    def settings_to_resume(self, recorded: Mapping[str, Any]) -> GenerateSettings:
-        """Returns the settings to go on with. A run that names no policy keeps `mask-predict` if it started so."""
-        return GenerateSettings.from_options(self._options) if recorded["policy"] == "mask-predict" else self.settings
+    def settings_with(self, defaults: Mapping[str, Any], model: ModelSettings) -> GenerateSettings:
+        return GenerateSettings.from_options(self._options) if "policy" in defaults else self.settings
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
         if not self._named and len(self._names) == 1 and reader.columns in (["text"], ["file", "text"]):
@@ -87,7 +87,10 @@ class Generation(ResumableJob[GenerateSettings]):
 
     def check(self) -> None:
         example = self._values(Result("a", alternatives=(Result("a"),)))
-        self.summary.rows, self._work = self.check_copied_rows(lambda item: self._row(item, example), _work)
+        self.summary.rows = self.check_copied_rows(lambda item: self._row(item, example))
+
+    def work_of(self, item: ParsedRow) -> int:
+        return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         from maskwright.model.resources import Resources  # imports torch, so it waits until the input is validated
@@ -101,7 +104,7 @@ class Generation(ResumableJob[GenerateSettings]):
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary = self.summary
-        results = self.row_results(journal, self._generate, "writing", _work, self._work, _CHUNK_CHARACTERS)
+        results = self.row_results(journal, self._generate, "writing", _CHUNK_CHARACTERS)
         for item, values, is_resumed in results:
             summary.resumed += is_resumed
             summary.cut += values["cut"]
@@ -141,7 +144,3 @@ class Generation(ResumableJob[GenerateSettings]):
         if self.corpus.sink.holds_formulas and is_formula(text):  # a spreadsheet must not run generated text
             values = values | {"generated": "'" + text}
         return self.corpus.with_added(item, [values[name] for name in self._added])
-
-
-def _work(item: ParsedRow) -> int:
-    return _ROW_CHARACTERS + sum(len(passage.text) for passage in item.passages)

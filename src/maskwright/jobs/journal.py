@@ -17,7 +17,7 @@ from maskwright.errors import OutputError
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.result import Edit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SAVE_SECONDS = 5
 _FURTHER = ("withheld", "repeats", "long_runs", "refused", "confidence", "label", "spans")
 
@@ -27,6 +27,7 @@ class Journal:
         self.path = path
         self.header: dict[str, Any] | None = None
         self.complete = False  # the output was fully written, and only publishing it was left
+        self.earlier_method_rows: int | None = None  # the first rows, if an earlier release wrote them in another way
         self.batches: dict[str, Any] = {}  # of the chunk in progress, by a digest of their input
         self._length = 0  # in bytes, up to the last intact line
         self._unsaved: dict[str, Any] = {}
@@ -38,6 +39,7 @@ class Journal:
             elif "rows" in record:
                 self.batches = {}
             self.batches |= record.get("batches", {})
+            self.earlier_method_rows = record.get("earlier_method_rows", self.earlier_method_rows)
             self.complete |= "complete" in record
         if self.header and self.header.get("format_version", 0) > FORMAT_VERSION:
             raise OutputError(f"{path} was written by a newer maskwright. Upgrade, or delete it to start again.")
@@ -51,7 +53,7 @@ class Journal:
         """Prepare to append after the last intact line, or start again if there is no header to resume from."""
         fresh = self.header is None
         if fresh:
-            self._length, self.batches, self.complete = 0, {}, False
+            self._length, self.batches, self.complete, self.earlier_method_rows = 0, {}, False, None
         self._file = self.path.open("ab", buffering=0)
         self._file.truncate(self._length)
         if fresh:
@@ -64,11 +66,17 @@ class Journal:
         self.batches, self._unsaved = {}, {}
 
     def save_batch(self, digest: str, drafts: Any) -> None:
-        """Batches are written only every few seconds, since most chunks finish sooner."""
+        """Keeps a batch's result. Batches are written only every few seconds, since most chunks finish sooner."""
         self._unsaved[digest] = drafts
         if time.monotonic() - self._saved_at >= _SAVE_SECONDS:
             self._append({"batches": self._unsaved})
             self._unsaved = {}
+
+    def mark_change_of_method(self) -> None:
+        """Records that the rows so far are those of an earlier method, unless an earlier resumption did."""
+        if self.earlier_method_rows is None:
+            self.earlier_method_rows = sum(1 for _ in self.finished_rows())
+            self._append({"earlier_method_rows": self.earlier_method_rows})
 
     def mark_complete(self) -> None:
         self._append({"complete": True})
@@ -100,7 +108,7 @@ class Journal:
 
 
 def pack_variants(variants: Sequence[Variant]) -> list[Any]:
-    """An edit is [start, end, new]. A redaction has a fourth entry, so that its old text is not read back."""
+    """The variants as JSON. An edit is [start, end, new], and a fourth entry marks its old text as hidden."""
 
     def pack(edit: Edit) -> list[Any]:
         return [edit.start, edit.end, edit.new] if edit.old else [edit.start, edit.end, edit.new, 0]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
-from maskwright.config.decoding import DecodeSettings, NoDecoding
 from maskwright.config.model import ModelSettings
+from maskwright.config.option import Settings
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.columns import Columns
 from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
@@ -14,7 +14,6 @@ from maskwright.io.fields import TokenField
 from maskwright.io.formats.delimited import is_formula
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.tables import first_rows
-from maskwright.jobs.identifying import size_of
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
 from maskwright.model.layout import read_config
@@ -33,7 +32,8 @@ class PredictionSummary:
     answers: list[tuple[Any, Any]] = field(default_factory=list)  # predicted and true, for each labelled row
 
 
-class Predicting(ResumableJob[DecodeSettings]):
+class Predicting(ResumableJob[Settings]):
+    command = "predict"
     corpus: CopiedCorpus
 
     def __init__(self, model: ModelSettings, files: CorpusSettings, progress: Progress) -> None:
@@ -43,7 +43,7 @@ class Predicting(ResumableJob[DecodeSettings]):
         self.classes = [str(name) for name in (config.get("id2label") or {0: "LABEL_0"}).values()]
         if self.kind == "tag" and files.label_column:
             raise OptionError(f"{model.model!r} is a tagger, so it is scored on --spans-column, not --label-column.")
-        super().__init__(model, NoDecoding(), files, False, progress)
+        super().__init__(model, Settings(), files, False, progress)
         self.summary = PredictionSummary()
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
@@ -77,7 +77,7 @@ class Predicting(ResumableJob[DecodeSettings]):
             values = {"tag": [[0, 0, "a", 0.5]], "regress": 0.5, "classify": [value] if self.several else value}
             return self._row(item, values[self.kind], 0.5)
 
-        self.summary.rows, self._work = self.check_copied_rows(example, size_of)
+        self.summary.rows = self.check_copied_rows(example)
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         from maskwright.model.loading import revision  # imports torch, so it waits until the input is validated
@@ -89,7 +89,7 @@ class Predicting(ResumableJob[DecodeSettings]):
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary = self.summary
-        for item, stored, is_resumed in self.row_results(journal, self._predict, "predicting", size_of, self._work):
+        for item, stored, is_resumed in self.row_results(journal, self._predict, "predicting"):
             summary.resumed += is_resumed
             yield self._counted_row(item, stored)
         if cut := self._predictor.truncated:

@@ -3,35 +3,46 @@
 import json
 import sys
 import tempfile
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from maskwright.config.corpus import CorpusSettings
-from maskwright.config.decoding import DecodeSettings
 from maskwright.config.model import ModelSettings
+from maskwright.config.option import Settings
 from maskwright.config.revisions import pinned_to, revisions_in
 from maskwright.errors import InputError, OptionError, OutputError
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.paths import Output, explain_os_errors, open_input, write_atomically
 from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
-from maskwright.jobs import manifest
+from maskwright.jobs import manifest, stopped_runs
 from maskwright.jobs.journal import Journal
 from maskwright.text.batches import batched
 
 Progress = Callable[[str, int, int], None]  # takes the stage, the work done and the total work
-S = TypeVar("S", bound=DecodeSettings)
+S = TypeVar("S", bound=Settings)
 _CHUNK_WORK = 32_000  # in characters
+
+
+class SameRun(NamedTuple):
+    """A run's description, for work that it saves outside its resume file, and a test for the same run."""
+
+    description: dict[str, Any]
+    matches: Callable[[dict[str, Any]], bool]
 
 
 class ResumableJob(ABC, Generic[S]):
     """A run from one corpus to a new one. It calls `open`, `check`, `load`, `prepare` and `rows`, in that order."""
 
+    command: ClassVar[str]
     corpus: Corpus
+    work: int  # of the whole input, in characters
+    loaded_at: float  # when the models had loaded, by `time.perf_counter`
 
     def __init__(
         self, model: ModelSettings, settings: S, files: CorpusSettings, random_seed: bool, progress: Progress
@@ -46,8 +57,8 @@ class ResumableJob(ABC, Generic[S]):
     def output_format(self, output: str, input_name: str, source_format: str) -> str:
         return formats.output_format(output, input_name, source_format, self.files)
 
-    def settings_to_resume(self, recorded: Mapping[str, Any]) -> S:
-        """The settings under which this call would go on with a stopped run that recorded these."""
+    def settings_with(self, defaults: Mapping[str, Any], model: ModelSettings) -> S:
+        """The settings, if the options that the caller left open were those that a stopped run had."""
         return self.settings
 
     @abstractmethod
@@ -58,8 +69,8 @@ class ResumableJob(ABC, Generic[S]):
     def load(self, model: ModelSettings) -> dict[str, Any]:
         """Load the model, and return its entry for the meta file."""
 
-    def prepare(self, scratch: Path, run: dict[str, Any]) -> None:
-        """Work with the model that comes before the first row. `scratch` is a file for it, which outlives a stop."""
+    def prepare(self, scratch: Path, run: SameRun) -> None:
+        """Does the work with the model that comes before the first row. The file `scratch` outlives a stop."""
 
     def private_entries(self, before: Mapping[str, Any]) -> dict[str, Any]:
         """What the resume file has and the meta file must not. `before` is a stopped run's first line, or empty."""
@@ -81,11 +92,14 @@ class ResumableJob(ABC, Generic[S]):
     def items(self) -> Iterator[ParsedRow]:
         return self.corpus.usable_rows()
 
+    def work_of(self, item: ParsedRow) -> int:
+        return item.size
+
     def check_copied_rows(
-        self, example: Callable[[ParsedRow], Row], work: Callable[[ParsedRow], int]
-    ) -> tuple[int, int]:
-        """`check` for a job that copies each row and adds columns. Returns the number of rows, and their work."""
-        corpus, rows, total = self.corpus, 0, 0
+        self, example: Callable[[ParsedRow], Row], add: Callable[[ParsedRow], None] = lambda _: None
+    ) -> int:
+        """Checks the input of a job that copies rows and adds columns. Calls `add` with each, and counts them."""
+        corpus, rows, self.work = self.corpus, 0, 0
         columns = dict.fromkeys(corpus.reader.columns)
         for item in corpus.parsed_rows():
             if isinstance(item, ParsedRow):
@@ -94,44 +108,45 @@ class ResumableJob(ABC, Generic[S]):
             if isinstance(item, BadRow):
                 self.skipped.append(item)
                 continue
-            rows, total = rows + 1, total + work(item)
+            add(item)
+            rows, self.work = rows + 1, self.work + self.work_of(item)
             columns.update(dict.fromkeys(item.row.values))
         if not rows:
             raise no_rows_error(corpus.reader, self.skipped)
         corpus.sink.prepare(
             list(dict.fromkeys([*(corpus.selected_columns or columns), *corpus.added_columns.values()])), rows
         )
-        return rows, total
+        return rows
 
     def row_results(
         self,
         journal: Journal | None,
         compute: Callable[[list[ParsedRow]], Sequence[Any]],
         stage: str,
-        work: Callable[[ParsedRow], int],
-        total: int,
         chunk_work: int | None = None,
     ) -> Iterator[tuple[ParsedRow, Any, bool]]:
-        """For such a job: each row, its result, and whether that is an earlier run's. `compute` gives plain data."""
+        """Each row, its result, and whether that is an earlier run's. `compute` gives plain data for a chunk."""
         items, done = self.items(), 0
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
-            done += work(item)
+            done += self.work_of(item)
             yield item, stored, True
-        self.progress(stage, done, total)
-        for chunk in batched(items, work, chunk_work or _CHUNK_WORK):
+        self.progress(stage, done, self.work)
+        for chunk in batched(items, self.work_of, chunk_work or _CHUNK_WORK):
             results = compute(chunk)
             if journal:
                 journal.save_rows(results)
-            done += sum(map(work, chunk))
+            done += sum(map(self.work_of, chunk))
             yield from ((item, result, False) for item, result in zip(chunk, results, strict=True))
-            self.progress(stage, done, total)
+            self.progress(stage, done, self.work)
 
     def start(self, stopped: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """`stopped` is the model's entry in the resume file of the run to go on with."""
+        """Checks the input and loads the model. `stopped` is the model's entry in the resume file, if there is one."""
         self.check()
         self.progress("loading", 0, 0)
         with pinned_to(revisions := tuple(revisions_in(stopped))):
-            return self.load(replace(self.model, pinned=(stopped or {}).get("precision"), pinned_revisions=revisions))
+            entry = self.load(replace(self.model, pinned=(stopped or {}).get("precision"), pinned_revisions=revisions))
+        self.loaded_at = time.perf_counter()
+        return entry
 
     def execute(self, input: str | InputPath, output: str, force: bool) -> list[str]:
         """Do the whole run, and return notes on the files for its summary."""
@@ -142,7 +157,7 @@ class ResumableJob(ABC, Generic[S]):
             if output == "-":
                 self.start()
                 with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
-                    self.prepare(Path(folder, "found"), {})
+                    self.prepare(Path(folder, "found"), SameRun({}, lambda _: False))
                     self.corpus.sink.write(self.rows(None), sys.stdout.buffer)
                 sys.stdout.buffer.flush()
                 return [*self.corpus.reader.notes, *(f"Skipped {bad.place}: {bad.cause}" for bad in self.skipped)]
@@ -161,10 +176,16 @@ class ResumableJob(ABC, Generic[S]):
         if journal.header:
             self._adopt_settings(journal.header, force)
         groups = self.model, self.settings, self.files
-        header, private = manifest.describe_run(reader, groups), self.private_entries(journal.header or {})
+        header, private = (
+            manifest.describe_run(self.command, reader, groups),
+            self.private_entries(journal.header or {}),
+        )
+
+        def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+            return manifest.differences(stopped_runs.upgraded(before, now), now, groups)
 
         def check_resumable() -> None:
-            if journal.header and (found := manifest.differences(journal.header, header | private, groups)):
+            if journal.header and (found := differences(journal.header, header | private)):
                 if not force:
                     raise OutputError(
                         f"A stopped run of {target.name} cannot be resumed, because {'; '.join(found)}. "
@@ -175,18 +196,21 @@ class ResumableJob(ABC, Generic[S]):
         check_resumable()  # once before the model loads, so that most refusals are fast
         header["model"] = self.start(journal.header["model"] if journal.header else None)
         check_resumable()
+        unseeded = header | {"settings": {name: own for name, own in header["settings"].items() if name != "seed"}}
         try:
-            self.prepare(target.found, header | {"settings": header["settings"] | {"seed": None}})
+            self.prepare(target.found, SameRun(unseeded, lambda before: not differences(before, unseeded)))
         except (InputError, OptionError):
             target.found.unlink(missing_ok=True)
             raise
         with closing(journal):
             journal.open(header | private)
+            if journal.header and stopped_runs.method_is_gone(journal.header, header):
+                journal.mark_change_of_method()
             with target.draft(folder) as draft:
                 self.corpus.sink.write(self.rows(journal), draft)
                 if manifest.input_hash(reader) != header["input"]["sha256"]:
                     raise InputError(f"{reader.name} changed during the run. Restore it, or restart with --force.")
-                self._write_side_files(target, header)
+                self._write_side_files(target, header, journal.earlier_method_rows)
                 journal.mark_complete()
         target.publish()
         target.resume.unlink()
@@ -194,18 +218,21 @@ class ResumableJob(ABC, Generic[S]):
 
     def _adopt_settings(self, header: dict[str, Any], force: bool) -> None:
         """Take what this call leaves open from the stopped run, unless that run is going to be discarded."""
-        seed = header["settings"]["seed"] if self._random_seed else self.settings.seed
-        self.settings = replace(self.settings, seed=seed)
-        resumed = replace(self.settings_to_resume(header["settings"]), seed=seed)
-        if resumed != self.settings:
-            groups = self.model, resumed, self.files
-            if not (force and manifest.differences(header, manifest.describe_run(self.corpus.reader, groups), groups)):
-                self.settings = resumed
+        defaults = stopped_runs.chosen_defaults(header)
+        is_open = "speed" in defaults and self.model.speed == ModelSettings.speed
+        model = replace(self.model, speed=defaults["speed"]) if is_open else self.model
+        seed = {"seed": header["settings"].get("seed", 0)} if self._random_seed else {}
+        self.settings = replace(self.settings, **seed)
+        groups = model, replace(self.settings_with(defaults, model), **seed), self.files
+        now = manifest.describe_run(self.command, self.corpus.reader, groups) if force else {}
+        if not (force and manifest.differences(stopped_runs.upgraded(header, now) | {"key_check": None}, now, groups)):
+            self.model, self.settings = groups[:2]
 
-    def _write_side_files(self, target: Output, header: dict[str, Any]) -> None:
+    def _write_side_files(self, target: Output, header: dict[str, Any], earlier_method_rows: int | None) -> None:
         if target.companion:
             write_atomically(target.companion, self.corpus.sink.companion)
-        write_atomically(target.meta, json.dumps(header | {"counts": self.counts()}, indent=2) + "\n")
+        earlier = {"earlier_method_rows": earlier_method_rows} if earlier_method_rows else {}
+        write_atomically(target.meta, json.dumps(header | earlier | {"counts": self.counts()}, indent=2) + "\n")
         if self.skipped:
             name = self.corpus.reader.name
             entries = ({"file": name, "place": bad.place, "cause": bad.cause} for bad in self.skipped)

@@ -1,7 +1,7 @@
 """What a `synth` run did, as counts and in words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from maskwright.errors import quote
@@ -26,7 +26,7 @@ class Summary:
     short: int = 0  # input rows with text that got fewer than `n` new variants
     withheld: int = 0  # variants that were left out, since they still held something hidden
     identifiers: dict[str, int] = field(default_factory=dict)  # the mentions hidden in the input, by label
-    long_runs: int = 0  # runs of more than `max_run` original words that no faithful change could break
+    long_runs: int = 0  # runs of more than `max_run` original words that are left
     refused: int = 0  # variants and unlabelled texts that were left out, since the teacher accepted none
     relabelled: int = 0  # variants to which the teacher gave another class than their source's
     from_unlabelled: int = 0  # real texts that the teacher labelled
@@ -45,6 +45,12 @@ def describe_summary(summary: Summary, output: str) -> list[str]:
     return [*lines, *([hidden] if summary.identifiers else []), *_notes(summary)]
 
 
+def describe_deidentified(summary: Summary, output: str) -> list[str]:
+    """As `describe_summary`, for a run in which a row without identifiers is meant to stay as it is."""
+    nothing = [] if summary.identifiers else ["Found no identifiers. Check that the right column was read."]
+    return [*describe_summary(replace(summary, unchanged=0), output), *nothing]
+
+
 def describe_identifiers(counts: Mapping[str, int]) -> str:
     total, ordered = sum(counts.values()), sorted(counts, key=lambda label: (-counts[label], label))
     each = f" ({', '.join(f'{label} {counts[label]:,}' for label in ordered)})" if total else ""
@@ -52,7 +58,7 @@ def describe_identifiers(counts: Mapping[str, int]) -> str:
 
 
 def describe_place(item: ParsedRow, variant: Variant) -> str:
-    """For a preview."""
+    """Where a previewed row is from, and the class that the teacher gave it."""
     return f"{item.row.place}, now {', '.join(variant.label)}" if variant.label else item.row.place
 
 
@@ -73,9 +79,7 @@ def _notes(summary: Summary) -> list[str]:
     }
     notes = [form.format(rows(count)) for form, count in counts.items() if count]
     if summary.long_runs:
-        notes.append(
-            f"Runs of original words past --max-run, kept since no faithful change fits: {summary.long_runs:,}."
-        )
+        notes.append(f"Runs of original words that are longer than --max-run: {summary.long_runs:,}.")
     if names := ", ".join(map(quote, summary.copied_text_columns)):
         notes.append(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
     return _teacher_notes(summary) + notes + summary.notes

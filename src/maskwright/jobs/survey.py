@@ -2,22 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, no_rows_error
 from maskwright.io.fields import SeveralTextsField, TokenField
 from maskwright.io.rows import SAMPLE_ROWS, BadRow
-from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.io.unnamed_offsets import find_offsets
 from maskwright.result import Edit
-from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.patterns import find_inline_labels, is_missing_value
+from maskwright.text.patterns import is_missing_value
 from maskwright.text.tokens import check_named, middle_prefix
 
 _ID = re.compile(r"(?i:(?:^|[_ .-])(?:ids?|idx|[ug]uid|hash))$|[a-z]I[dD]$")
@@ -25,21 +22,24 @@ _ID = re.compile(r"(?i:(?:^|[_ .-])(?:ids?|idx|[ug]uid|hash))$|[a-z]I[dD]$")
 
 @dataclass
 class Survey:
-    index: CorpusIndex
     rows: int = 0
-    characters: int = 0
+    size: int = 0  # of all the rows, in characters
     empty: int = 0
     skipped: list[BadRow] = field(default_factory=list)
-    mentions: set[str] = field(default_factory=set)  # of all labelled spans; the model must not write them unlabelled
     free_text: list[str] = field(default_factory=list)  # copied columns that may hold original text
     ids: dict[str, set[str]] = field(default_factory=dict)  # copied columns of ids, each with its first values
     columns: list[str] = field(default_factory=list)  # of the output
 
 
-def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) -> Survey:
-    found, labels = Survey(CorpusIndex(settings, key)), set[str]()
-    if settings.exemplar and isinstance(corpus.fields[0], TokenField):
-        raise OptionError("An exemplar replaces the whole text, so tokens cannot go with it.")
+def survey(
+    corpus: Corpus, add: Callable[[ParsedRow], None], changes_length: bool, needed_labels: Mapping[str, Sequence[str]]
+) -> Survey:
+    """Checks every row of a corpus that is to be edited, and calls `add` with each good one.
+
+    `changes_length` says whether edits may change the number of words. `needed_labels` has the labels that each flag
+    names, which must occur in the corpus.
+    """
+    found, labels = Survey(), set[str]()
     columns = dict.fromkeys(corpus.reader.columns)
     tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in (*field.columns, *field.further_columns)}
@@ -55,41 +55,31 @@ def survey(corpus: Corpus, settings: RewriteSettings, key: bytes | None = None) 
         if isinstance(item, BadRow):
             found.skipped.append(item)
             continue
-        with located(f"{corpus.reader.name}, {item.row.place}"):
-            found.index.add(item.passages, item.label, item.identifiers, item.subject)
+        add(item)
         found.rows += 1
-        found.characters += sum(len(passage.text) for passage in item.passages)
+        found.size += item.size
         found.empty += is_empty(item)
         labels.update(str(span.label) for spans in item.identifiers for span in spans)
-        for text, spans in item.passages:
-            labels.update(str(span.label) for span in spans if span.label is not None and span.label is not True)
-            found.mentions.update(text[span.start : span.end] for span in spans if span.label is not None)
-            found.mentions.update(label.mention for label in find_inline_labels(text))
+        labels.update(
+            str(s.label) for _, spans in item.passages for s in spans if s.label is not None and s.label is not True
+        )
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
         _find_ids(found, values, copied)
         if isinstance(first := corpus.fields[0], TokenField):
             tags.update(map(str, parse_cell(values[first.tags[0]])[0]) if first.tags else ())
-            if settings.replace or settings.phrases or settings.hides or settings.goal == "train":
+            if changes_length:
                 first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
         raise no_rows_error(corpus.reader, found.skipped)
     if isinstance(first := corpus.fields[0], TokenField):
         if first.outside is None:
             _check_outside_tag(tags)
-        found.index.has_tokens = True
-        first.middle, found.index.mentions.same_length = middle_prefix(tags), first.same_length
-    for option in ("replace", "redact"):
+        first.middle = middle_prefix(tags)
+    for flag, wanted in needed_labels.items():
         with located(corpus.reader.name):
-            check_named(tags if getattr(settings, option) else (), f"--{option}")
-        _refuse_missing_labels(corpus, f"--{option}", getattr(settings, option), labels)
-    if corpus.label_column:
-        found.index.labelled.check(f"column {quote(corpus.label_column)} of {corpus.reader.name}")
-    if settings.goal == "train":
-        found.index.check_teachable(corpus.reader.name)
-    for mention, label in corpus.unwritten_mentions() if isinstance(corpus, SensitiveCorpus) else ():
-        found.index.hider.add_labelled(mention, label)
-    found.index.close()
+            check_named(tags if wanted else (), flag)
+        _refuse_missing_labels(corpus, flag, wanted, labels)
     found.columns = [*filter(corpus.writes_column, corpus.selected_columns or columns), *corpus.added_columns.values()]
     return found
 
@@ -109,7 +99,7 @@ def _try_output(corpus: Corpus, item: ParsedRow, unedited: set[int]) -> ParsedRo
 
 
 def _find_ids(found: Survey, values: dict[str, Any], copied: list[str]) -> None:
-    """Columns that are named like ids, and whose values do not repeat in the first rows."""
+    """Finds the columns that are named like ids, and whose values do not repeat in the first rows."""
     if found.rows == 1:
         found.ids = {column: set() for column in copied if _ID.search(column)}
     for column, seen in list(found.ids.items()) if found.rows <= SAMPLE_ROWS else ():
@@ -122,12 +112,13 @@ def _refuse_stale_offsets(corpus: Corpus, item: ParsedRow, copied: list[str]) ->
     texts = []
     for own, passage in zip(corpus.fields, item.passages, strict=True):
         texts += own.texts(item.row.values) if isinstance(own, SeveralTextsField) else [passage.text]
-    for found in find_offsets(item.row.values, copied, texts):
+    if found := next(iter(find_offsets(item.row.values, copied, texts)), None):
         name = ":".join(found.columns)
         if name.endswith("identifiers"):
             raise OptionError(
-                f"Column {quote(name)} of {corpus.reader.name} looks like the output of detect. Pass --goal share "
-                f"--identifiers-column {name} to hide what it lists, or --spans-column {name} to keep that text."
+                f"Column {quote(name)} of {corpus.reader.name} looks like the output of detect. To hide what it "
+                f"lists, pass --identifiers-column {name} to deidentify or to synth --goal share. To keep that text, "
+                f"pass --spans-column {name}."
             )
         raise OptionError(
             f"Column {quote(found.columns[0])} of {corpus.reader.name} looks like offsets into the text, which "
@@ -155,7 +146,7 @@ def _has_entry_for_each_token(tokens: TokenField, values: dict[str, Any], copied
 
 
 def _check_outside_tag(tags: Counter[str]) -> None:
-    """Numbered tags do not say which is "outside". Taking the wrong one would rewrite mentions."""
+    """Refuses numbered tags whose commonest is not 0, since a wrong "outside" would rewrite mentions."""
     for tag, count in tags.most_common(1):
         if tag not in ("O", "0") and tag[1:2] != "-" and count > max(tags.total() / 2, 20):
             raise OptionError(
@@ -164,7 +155,7 @@ def _check_outside_tag(tags: Counter[str]) -> None:
 
 
 def _is_free_text(value: Any, corpus: Corpus, item: ParsedRow) -> bool:
-    """Several words, or a list that repeats the text's words, as lemmas do."""
+    """Whether a cell has several words, or is a list that repeats the text's words, as lemmas do."""
     if isinstance(value, str):
         synced = isinstance(corpus.fields[0], TokenField) and value == item.passages[0].text
         return not synced and len(value.split(maxsplit=3)) > 3 and any(map(str.isalpha, value))

@@ -1,4 +1,4 @@
-"""The part of a `synth` run that is for the goal `train`: the checks of its labels, and the unlabelled rows."""
+"""The corpus of a `synth` run that has a teacher: the checks of its labels, and the unlabelled rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -33,7 +33,7 @@ class TaughtCorpus(Corpus):
         super().__init__(reader, sink)
         if len(self.fields) > 1:
             raise OptionError(
-                "The goal 'train' teaches the label of one text. It cannot teach a relation between two, such as "
+                "A teacher learns the label of one text. It cannot learn a relation between two, such as "
                 "entailment: use --goal paraphrase for that. If the columns are parts of one text, join them."
             )
         if not (self.label_column or self.fields[0].columns[1:]):
@@ -41,7 +41,7 @@ class TaughtCorpus(Corpus):
             has_offsets = any(any(find_offsets(row.values, names)) for row in rows)
             if has_offsets or not (column := self.columns.get("label")):
                 raise OptionError(
-                    f"The goal 'train' needs labels. Name their column in {reader.name} with --label-column, "
+                    f"The teacher needs labels. Name their column in {reader.name} with --label-column, "
                     "--spans-column or --tags-column."
                 )
             self.label_column = column

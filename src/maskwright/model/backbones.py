@@ -127,7 +127,7 @@ def _from_prepared(model: MaskedModel, settings: ModelSettings, precision: str) 
     def for_scores() -> AnyBackbone:
         if precision in (settings.precision, "fp32"):
             return backbone.exact()
-        return load_model(ModelSettings(same_commit, "cpu", "fp32")).backbone
+        return load_model(ModelSettings(same_commit, "cpu", "fp32", speed="exact")).backbone
 
     return LoadedModel(backbone, cache(for_scores), vocabulary, "cpu", precision, embeddings, None)
 

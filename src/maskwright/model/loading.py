@@ -17,9 +17,8 @@ from huggingface_hub import is_offline_mode, try_to_load_from_cache
 from huggingface_hub import utils as hub_utils
 from safetensors.torch import load_file
 
-from maskwright.config.model import DEFAULT_MODELS
+from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
 from maskwright.config.revisions import source_of
-from maskwright.config.rewrite import DEFAULT_CHECKERS, DEFAULT_ENTITY_MODEL
 from maskwright.errors import ModelError
 from maskwright.model.metadata import LENGTH_HEAD, VGVAE_HEADS, VGVAE_KEY, WITHOUT_MASKS, objective_of
 

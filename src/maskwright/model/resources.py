@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from maskwright.config.model import ModelSettings
-from maskwright.model.backbones import LoadedModel, load_model, precisions_to_try, uses_prepared
+from maskwright.model.backbones import LoadedModel, load_model, uses_prepared
 from maskwright.model.entailment import EntailmentModel
 from maskwright.model.entities import EntityFinder
-from maskwright.model.hardware import choose_device, limit_threads_after_fork
+from maskwright.model.hardware import limit_threads_after_fork
 from maskwright.model.loading import load_tokenizer, revision
 from maskwright.model.meaning import WordVectors
 from maskwright.model.replacements import Replacements
@@ -23,9 +23,8 @@ class Resources:
         self.settings, self._tokenizer_only = settings, tokenizer_only
         self._model: LoadedModel | None = None
         self._loading = threading.Lock()
-        self._entity_finders: dict[tuple[str, str], EntityFinder] = {}
+        self._entity_finders: dict[str, EntityFinder] = {}
         self._entailment_models: dict[str, EntailmentModel] = {}
-        self.unavailable: set[str] = set()  # what a warning has already reported as missing
 
     @property
     def model(self) -> LoadedModel:
@@ -50,16 +49,12 @@ class Resources:
     def vectors(self) -> WordVectors:
         return WordVectors(self.model.embeddings)
 
-    def entity_finder(self, name: str, exact: bool = True) -> EntityFinder:
-        """Unless it must be `exact`, it runs in the fastest precision that the settings allow."""
+    def entity_finder(self, name: str) -> EntityFinder:
         limit_threads_after_fork()
-        device = self.settings.device
-        precision = "fp32" if exact else precisions_to_try(self.settings, choose_device(device), suits_int8=True)[0]
         with self._loading:
-            if (name, precision) not in self._entity_finders:
-                finder = EntityFinder(name, device, self.settings.trust_remote_code, precision)
-                self._entity_finders[name, precision] = finder
-            return self._entity_finders[name, precision]
+            if name not in self._entity_finders:
+                self._entity_finders[name] = EntityFinder(name, self.settings.device, self.settings.trust_remote_code)
+            return self._entity_finders[name]
 
     def entailment_model(self, name: str) -> EntailmentModel:
         """It runs on the masked model's device, and in its precision where it can."""

@@ -7,16 +7,16 @@ from typing import Any
 import gradio as gr
 
 from maskwright import markup
-from maskwright.config.rewrite import RewriteSettings
 from maskwright.errors import InputError
 from maskwright.eval.report.run import run_report
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.jobs import summary
-from maskwright.jobs.synth import Synthesis, preview
+from maskwright.jobs.synth import SynthJob, preview
 from maskwright.playground.guessing import guess_columns
 from maskwright.playground.rewrite import goal_controls
-from maskwright.playground.session import MAX_UPLOAD_MB, Session, command_box, result_box
+from maskwright.playground.session import MAX_UPLOAD_MB, Session, command_box, finds_identifiers, result_box
 from maskwright.result import Result
+from maskwright.rewrite.goals import DEFAULT_GOAL
 from maskwright.text.splice import apply_edits, move_spans
 
 _PREVIEWED = 3
@@ -72,7 +72,7 @@ def tab(session: Session) -> None:
         return {shown: session.notice(found.notes), **dict(zip(columns.values(), updates, strict=True))}
 
     def follow_text(path: str | None, text: list[str], *others: list[str]) -> dict[Any, Any]:
-        """Another text column may mean another header line, and so other columns."""
+        """Offers the columns again, since another text column may mean another header line."""
         if not (path and text):
             return {}
         found = guess_columns(path, text)
@@ -101,9 +101,9 @@ def tab(session: Session) -> None:
             "spans_column": spans,
             "label_column": label[0] if label else None,
             "columns": written,
-            "subject_column": subject[0] if subject and goal == "share" else None,
+            "subject_column": subject[0] if subject and finds_identifiers(goal) else None,
         }
-        chosen |= {"goal": goal != RewriteSettings.goal and goal, "phrases": phrases, "skip_bad": skip_bad}
+        chosen |= {"goal": goal != DEFAULT_GOAL and goal, "phrases": phrases, "skip_bad": skip_bad}
         chosen |= session.sharing_options(goal, surrogates)
         name = f"synthetic-{Path(path).name}"
         options = {option: value for option, value in chosen.items() if value} | {"rate": rate}
@@ -122,7 +122,7 @@ def tab(session: Session) -> None:
         options, name, line = read_controls(*values)
         output = session.new_folder() / name
         progress = session.progress(bar)
-        synthesis = Synthesis(session.writer, options, progress)
+        synthesis = SynthJob(session.writer, options, progress)
         synthesis.on_batch = progress.tick
         found = synthesis.write(values[0], output, False)
         return {

@@ -8,13 +8,16 @@ from typing import Any
 import gradio as gr
 
 from maskwright import markup
-from maskwright.config.rewrite import DEFAULT_RATES, KINDS, RewriteSettings
+from maskwright.config.rewrite import KINDS, RewriteSettings
+from maskwright.deidentification.settings import RedactSettings
 from maskwright.errors import quote
 from maskwright.jobs.summary import describe_identifiers
 from maskwright.jobs.synth import synthesize
-from maskwright.playground.session import Session, command_box, result_box
+from maskwright.playground.session import Session, command_box, finds_identifiers, result_box
 from maskwright.result import Edit, Result, Span
-from maskwright.rewrite.patterns import find_inline_labels, find_patterns
+from maskwright.rewrite.goals import DEFAULT_GOAL, GOALS
+from maskwright.rewrite.goals.free import Free
+from maskwright.text.patterns import find_inline_labels, find_patterns
 from maskwright.text.words import Phrases
 
 _EXAMPLE = (
@@ -28,12 +31,12 @@ _COPY = (
 
 
 def goal_controls(has_labels: bool = False) -> tuple[Any, Any, Any, Any]:
-    """For `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal sets the rate to that goal's default."""
-    goals = [name for name in DEFAULT_RATES if has_labels or name != "train"]
-    goal = gr.Radio(goals, value=RewriteSettings.goal, label="Goal")
-    rate = gr.Slider(0, 1, DEFAULT_RATES[RewriteSettings.goal], step=0.05, label="Most words to change, as a share")
-    goal.change(None, goal, rate, js=f"goal => ({json.dumps(DEFAULT_RATES)})[goal]", api_visibility="private")
-    surrogates = gr.Radio(["realistic", "label"], value=RewriteSettings.surrogates, label="For share: surrogates")
+    """The controls for `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal resets the rate."""
+    rates = {name: goal.rate for name, goal in GOALS.items() if has_labels or not goal.has_teacher}
+    goal = gr.Radio(list(rates), value=DEFAULT_GOAL, label="Goal")
+    rate = gr.Slider(0, 1, rates[DEFAULT_GOAL], step=0.05, label="Most words to change, as a share")
+    goal.change(None, goal, rate, js=f"goal => ({json.dumps(rates)})[goal]", api_visibility="private")
+    surrogates = gr.Radio(["realistic", "label"], value=RedactSettings.surrogates, label="For share: surrogates")
     return goal, rate, gr.Checkbox(label="Replace phrases too"), surrogates
 
 
@@ -53,7 +56,7 @@ def tab(session: Session) -> None:
             protect = gr.Textbox(label="Phrases that stay, one on each line", lines=2)
             pattern = gr.Textbox(label="A pattern whose matches stay")
         with gr.Row():
-            temperature = gr.Number(RewriteSettings.temperature, label="For free: temperature", step=0.1)
+            temperature = gr.Number(Free.temperature, label="For free: temperature", step=0.1)
             seed = gr.Number(RewriteSettings.seed, label="Seed", precision=0)
     button = gr.Button("Rewrite the text", variant="primary")
     shown, command = result_box(), command_box()
@@ -64,8 +67,8 @@ def tab(session: Session) -> None:
         given = dict(zip(controls, values, strict=True))
         given["keep"] = ",".join(kind for kind in KINDS if kind in given["keep"]) or "none"
         given["protect"] = [line.strip() for line in (given["protect"] or "").splitlines() if line.strip()]
-        defaults = vars(RewriteSettings()) | {"keep": ",".join(RewriteSettings.keep), "n": 1}
-        defaults["rate"] = DEFAULT_RATES[given["goal"]]
+        defaults = vars(Free()) | {"keep": ",".join(RewriteSettings.keep), "n": 1, "phrases": False}
+        defaults |= {"goal": DEFAULT_GOAL, "rate": GOALS[given["goal"]].rate}
         options = {name: value for name, value in given.items() if value not in (None, "", [], defaults[name])}
         options |= session.sharing_options(given["goal"], surrogates)
         if not text.strip():
@@ -90,7 +93,7 @@ def tab(session: Session) -> None:
         if found.short:
             others = "repeat another, or are withheld" if found.identifiers else "are the text itself"
             html += f"<p>This text has fewer different rewrites than were asked for. The others {others}.</p>"
-        if given["goal"] == "share":
+        if finds_identifiers(given["goal"]):
             html += session.notice([f"Hid {describe_identifiers(found.identifiers)}."])
         return {shown: html, command: f"printf '%s\\n' {shlex.quote(row)} | {line}"}
 

@@ -16,6 +16,7 @@ from maskwright import markup
 from maskwright.config.evaluation import ReportSettings
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
 from maskwright.errors import MaskwrightError, MaskwrightWarning
+from maskwright.rewrite.goals import GOALS
 from maskwright.writer import Writer, resources_of
 
 MAX_UPLOAD_MB = 50
@@ -56,9 +57,9 @@ class Session:
         self.controls: dict[str, str] = {}  # the label of each option that the page has
 
     def sharing_options(self, goal: str, surrogates: str) -> dict[str, Any]:
-        """Those that differ from the defaults. The other goals take none of them."""
+        """The options for hiding that differ from the defaults, if the goal looks for identifiers."""
         given = {"surrogates": surrogates == "label" and surrogates, "detector": self.report_settings.detector}
-        return {name: value for name, value in given.items() if value and goal == "share"}
+        return {name: value for name, value in given.items() if value and finds_identifiers(goal)}
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._folder))
@@ -133,7 +134,6 @@ class Session:
         """The shell command for these options and this model."""
         defaults = ModelSettings(language=self.model.language)
         model_options = {name: value for name, value in vars(self.model).items() if value != getattr(defaults, name)}
-        model_options |= {"speed": self.model.speed} if self.model.precision == "fp32" else {}
         model_options |= {"language": defaults.language} if defaults.model != DEFAULT_MODELS["en"] else {}
         line = ["maskwright", *words]
         for name, value in {**options, **model_options}.items():
@@ -142,6 +142,10 @@ class Session:
                 if item is not None and item is not False:
                     line += [flag] if item is True else [flag, str(item)]
         return shlex.join(line)
+
+
+def finds_identifiers(goal: str) -> bool:
+    return GOALS[goal].takes("detector")
 
 
 def result_box() -> Any:

@@ -1,11 +1,11 @@
-"""The values that the stages of the pipeline pass along. No torch."""
+"""The values that the stages of the pipeline pass along."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from maskwright.deidentification.link.entities import LinkedRow
 from maskwright.result import Edit, Result, Span
-from maskwright.rewrite.hiding.hider import HiddenRow
 from maskwright.text.classes import Label
 from maskwright.text.languages import Language
 from maskwright.text.splice import RangeSet, apply_edits, compose, move_spans
@@ -22,7 +22,6 @@ class Region(NamedTuple):
     label: str | None = None  # the label of a mention that is to be swapped for another
     shape: WordShape | None = None  # the script and case that a new word must have; None allows any token
     follows_number: bool = False  # a unit of measurement written here would change the number's meaning
-    surrogate: str | None = None  # for text that is hidden
 
 
 class Verdict(NamedTuple):
@@ -36,37 +35,30 @@ class Verdict(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Detection:
-    """What the detect stage found in a text."""
+class Analysis:
+    """What the analyse stage found in a text."""
 
     language: Language
     words: Sequence[Word]
     protected: Sequence[Span]  # the ranges that must stay, each labelled with the reason
     mentions: Phrases  # the text of its labelled spans, which a new word must not spell
-    is_medical: bool = False  # only `share` asks
     cache: dict[object, Any] = field(default_factory=dict)  # for what later stages find, and variants can share
 
 
 @dataclass(frozen=True)
 class Original:
-    """A user's text, with what was detected in it as part of its row. All its variants share this."""
+    """A user's text, with what is known of it as part of its row. All its variants share this."""
 
     text: str
-    spans: tuple[Span, ...]
-    row: HiddenRow
-    place: int  # its place among the row's texts
-    swappable: Sequence[Span]  # the mentions that `replace` may swap
-    detections: dict[object, Detection] = field(default_factory=dict)  # a cache, by detector
-
-    @property
-    def hidden(self) -> Sequence[Span]:
-        return self.row.hidden[self.place]
+    spans: tuple[Span, ...] = ()
+    row: LinkedRow | None = None  # what is hidden in its row, in a run that hides text
+    analyses: dict[object, Analysis] = field(default_factory=dict)  # a cache, by analyser
 
 
 class Document:
     """One variant of one text, on its way through the pipeline."""
 
-    detection: Detection  # set by the detect stage
+    analysis: Analysis  # set by the analyse stage
 
     def __init__(self, original: Original, variant: int, label: Label = (), exemplar: str | None = None) -> None:
         self.original, self.variant, self.label, self.exemplar = original, variant, label, exemplar
@@ -74,11 +66,10 @@ class Document:
         self.text, self.spans = original.text, original.spans
         self.edits: list[Edit] = []
         self.score, self.passes = 0.0, 0
-        self.can_change = False  # whether any round has found a region
-        self.leaks = False  # whether the finished text has a form of something hidden, and so must not go out
-        self.long_runs = 0  # of the original's words, past `max_run`, that no faithful change could break
+        self.can_change = False  # whether it has surrogates, or any round has found a region
+        self.long_runs = 0  # of the original's words, past `max_run`, that are left
         self.attempt = 0  # how many times this variant has failed before
-        self.verdict: Verdict | None = None  # in the goal `train`, unless the text is unchanged
+        self.verdict: Verdict | None = None  # in a goal with a teacher, unless the text is unchanged
         # The present round. These offsets are into `text`.
         self.key = 0  # seeds every random draw
         self.eligible: Sequence[Region] = ()  # all the regions that the plan stage chose among
@@ -89,7 +80,7 @@ class Document:
         return bool(self.verdict and not self.verdict.accepted)
 
     def protected_ranges(self) -> RangeSet:
-        return RangeSet(len(self.text), ((span.start, span.end) for span in self.detection.protected))
+        return RangeSet(len(self.text), ((span.start, span.end) for span in self.analysis.protected))
 
     def proposals(self) -> list[tuple[Region, Edit]]:
         """The edits of each region's best candidate."""
@@ -99,9 +90,8 @@ class Document:
         """Drop a region's best candidate, so that the next one is proposed."""
         del self.candidates[region][0]
 
-    def apply(self) -> None:
-        """The apply stage: write each region's best candidate, and move the spans."""
-        edits = [edit for _, edit in self.proposals()]
+    def apply(self, edits: Iterable[Edit]) -> None:
+        """Makes edits to the present text, and moves the spans."""
         self.edits = compose(self.edits, sorted(edits, key=lambda edit: edit.start))
         self.text = apply_edits(self.original.text, self.edits)
         self.spans = move_spans(self.original.spans, self.edits)

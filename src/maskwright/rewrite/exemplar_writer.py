@@ -13,19 +13,19 @@ from maskwright.tasks.generate import TargetWriter
 
 
 class ExemplarWriter:
-    def __init__(self, context: Context, generator: Generator) -> None:
-        self._context, self._generator = context, generator
-        self._settings = GenerateSettings(**DecodeSettings.split(vars(context.settings))[0])
+    def __init__(self, context: Context, generator: Generator, decoding: DecodeSettings, exemplar: str) -> None:
+        self._context, self._generator, self._exemplar = context, generator, exemplar
+        self._settings = GenerateSettings(**DecodeSettings.split(vars(decoding))[0])
         self._avoided = context.resources.replacements.tokens_of(context.avoided.key_words)
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
-        """A text stays as it is if the model cannot read all of it, or writes an avoided phrase."""
+        """Offers a new sentence for each text. There is none for a text that is too long, or with an avoided phrase."""
         context, columns = self._context, self._generator.layout.columns
         settings = replace(self._settings, temperature=decoder.picker.temperature, top_p=decoder.picker.top_p)
         writer = TargetWriter(self._generator, context.resources.vocabulary, settings, self._avoided)
         prompts = {}
         for document in documents:
-            texts = document.text, document.exemplar or context.settings.exemplar
+            texts = document.text, document.exemplar or self._exemplar
             prompt = writer.prepare(dict(zip(columns, texts, strict=True)), document.variant)
             if document.candidates and not prompt.cut:
                 prompts[document] = prompt

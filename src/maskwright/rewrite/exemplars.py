@@ -38,11 +38,11 @@ def plan_whole_text(document: Document) -> list[Region]:
 
 
 class ExemplarFiller:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, exemplar: str) -> None:
         self._vocabulary, self._replacements = context.resources.vocabulary, context.resources.replacements
         self._avoided = self._replacements.tokens_of(context.avoided.key_words)
         self._phrases = context.avoided
-        self._default = context.settings.exemplar or ""
+        self._default = exemplar
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
         templates = list(map(self._template, documents))
@@ -57,9 +57,9 @@ class ExemplarFiller:
                 document.score, document.passes = draft.score, draft.passes
 
     def _template(self, document: Document) -> _Template:
-        text, language, vocabulary = document.text, document.detection.language, self._vocabulary
+        text, language, vocabulary = document.text, document.analysis.language, self._vocabulary
         exemplar = document.exemplar or self._default
-        is_negated = any("negations" in word.kinds for word in document.detection.words)
+        is_negated = any("negations" in word.kinds for word in document.analysis.words)
         own = [text[word.start : word.end] for word in _content_words(text, language)]
         gaps = _content_words(exemplar, language, with_negations=not is_negated) if own else []
         places = [Preceding.after(f" {exemplar}"[gap.start]) for gap in gaps]

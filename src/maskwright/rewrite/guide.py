@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from maskwright.decode.task import Slot
+from maskwright.deidentification.record import Record
 from maskwright.model.meaning import LabelProbe, WordVectors
 from maskwright.rewrite.pipeline import Context
-from maskwright.text.classes import Label
+from maskwright.text.classes import Label, Passages
 
 _TYPICAL_COSINE = 0.4  # between a new word and the old one
 
@@ -88,10 +89,15 @@ class Guide:
 
 
 def make_guide(context: Context) -> Guide:
-    """With a probe of the labels, if the corpus has any."""
-    resources, index, probe = context.resources, context.index, None
-    if rows := index.labelled.rows:
-        texts = (" ".join(index.visible_texts(passages)) for passages, _ in rows)
-        tokens = [resources.vocabulary.encode(" " + text) for text in texts]
+    """A guide, with a probe of the labels if the corpus has any. The probe reads nothing that is hidden."""
+    resources, probe = context.resources, None
+    if rows := context.index.labelled.rows:
+        tokens = [resources.vocabulary.encode(" " + _visible_text(context, passages)) for passages, _ in rows]
         probe = LabelProbe(resources.vectors, tokens, [label for _, label in rows])
     return Guide(resources.vectors, probe)
+
+
+def _visible_text(context: Context, passages: Passages) -> str:
+    if not context.entities:
+        return " ".join(text for text, _ in passages)
+    return " ".join(map(context.entities.link(Record(passages)).visible_text, range(len(passages))))

@@ -16,10 +16,10 @@ from maskwright.model.vocabulary import Preceding, Vocabulary
 from maskwright.result import Edit
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.guide import Guide, Target
-from maskwright.rewrite.patterns import without_inline_labels
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.characters import is_tokenised
 from maskwright.text.languages import Language
+from maskwright.text.patterns import without_inline_labels
 from maskwright.text.words import WordShape, recase
 
 NON_CONTENT_KINDS = frozenset(["stopwords", "numbers", "negations", "punctuation"])
@@ -75,8 +75,8 @@ class MaskFiller:
         text, regions, vocabulary = document.text, list(document.candidates), self._vocabulary
         if not regions:
             return Task([], [], document.key)
-        language, tokens_of, tokenised = document.detection.language, self._replacements.tokens_of, is_tokenised(text)
-        names = tokens_of(document.detection.mentions.key_words)
+        language, tokens_of, tokenised = document.analysis.language, self._replacements.tokens_of, is_tokenised(text)
+        names = tokens_of(document.analysis.mentions.key_words)
         units = tokens_of(language.units) if "numbers" in self._keep else []
         contrast_words = tokens_of(language.contrast_words) if self._guide else []
         targets: Sequence[Target | None] = [None] * len(regions)
@@ -114,7 +114,7 @@ class MaskFiller:
         eligible = {document.text[start:end] for start, end, *_ in document.eligible}
         words = {word for word in eligible if len(word) > 2 and self._replacements.key(word) not in self._avoided}
         like = self._replacements.like(shape, place).numpy()
-        allowed = self._allowed(shape, place, document.detection.language, self._keep).numpy()
+        allowed = self._allowed(shape, place, document.analysis.language, self._keep).numpy()
         return [token for token in self._replacements.tokens_of(words) if like[token] and not allowed[token]]
 
     def _add_candidates(self, document: Document, draft: Draft) -> None:

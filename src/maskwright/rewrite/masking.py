@@ -18,19 +18,19 @@ _MID_SENTENCE = regex.compile(r"[\w,;] +$")
 _CONTRAST_PENALTY = 20.0  # with a guide, a word such as "but" is masked only after all others
 
 
-def plan_masks(context: Context, guide: Guide | None, document: Document) -> list[Region]:
+def plan_masks(context: Context, guide: Guide | None, unit: str, document: Document) -> list[Region]:
     """Choose a share of the words or tokens that are not protected."""
-    text, detection, rate = document.text, document.detection, context.settings.rate
+    text, analysis, rate = document.text, document.analysis, context.settings.rate
     vocabulary, can_write = context.resources.vocabulary, context.resources.replacements.can_write
     protected = document.protected_ranges()
-    if context.settings.unit == "word":
-        regions = [region for region in word_regions(text, detection.words, protected) if can_write(region.shape)]
+    if unit == "word":
+        regions = [region for region in word_regions(text, analysis.words, protected) if can_write(region.shape)]
     else:
         regions = token_regions(text, vocabulary.token_ranges(text), protected)
     document.eligible, penalties = regions, []
     if guide:
         words = [text[region.start : region.end] for region in regions]
-        penalties = [_CONTRAST_PENALTY if fold(word) in detection.language.contrast_words else 0.0 for word in words]
+        penalties = [_CONTRAST_PENALTY if fold(word) in analysis.language.contrast_words else 0.0 for word in words]
         if document.label:
             for_label = guide.mask_penalties(list(map(vocabulary.encode_word, words)), document.label)
             penalties = [a + b for a, b in zip(penalties, for_label, strict=True)]

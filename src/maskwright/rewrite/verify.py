@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from maskwright.rewrite.detect import Detector
+from maskwright.rewrite.analysis import Analyser
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.pipeline import Context
 from maskwright.text.characters import FORMULA_STARTS
@@ -11,7 +11,7 @@ from maskwright.text.words import find_words
 
 
 def drop_leading_formula(documents: Sequence[Document]) -> None:
-    """A spreadsheet would run a text that starts with a character such as "="."""
+    """Reject a first word that starts with a character such as "=", since a spreadsheet would run the text."""
     for document in documents:
         while proposals := document.proposals():
             region, edit = proposals[0]
@@ -20,22 +20,23 @@ def drop_leading_formula(documents: Sequence[Document]) -> None:
             document.reject(region)
 
 
-def drop_unsafe_edits(context: Context, detector: Detector, documents: Sequence[Document]) -> None:
+def drop_unsafe_edits(context: Context, analyser: Analyser, documents: Sequence[Document]) -> None:
     """Reject new words that, with their neighbours, spell a mention, an avoided phrase, a secret or a kept kind."""
     for document in documents:
-        while unsafe := _unsafe_regions(context, detector, document):  # a rejection changes its neighbours' context
+        while unsafe := _unsafe_regions(context, analyser, document):  # a rejection changes its neighbours' context
             for region in unsafe:
                 document.reject(region)
 
 
-def _unsafe_regions(context: Context, detector: Detector, document: Document) -> set[Region]:
+def _unsafe_regions(context: Context, analyser: Analyser, document: Document) -> set[Region]:
     if not (proposals := document.proposals()):
         return set()
-    edits, detection = [edit for _, edit in proposals], document.detection
+    edits, analysis = [edit for _, edit in proposals], document.analysis
     text = apply_edits(document.text, edits)
-    kept = RangeSet(len(text), detector.kept_words(text, list(find_words(text, detection.language))))
-    forbidden = RangeSet(len(text), [*context.avoided.find(text), *detection.mentions.find(text)])
-    forbidden.add((span.start, span.end) for span in document.original.row.find(text))
+    kept = RangeSet(len(text), analyser.kept_words(text, list(find_words(text, analysis.language))))
+    forbidden = RangeSet(len(text), [*context.avoided.find(text), *analysis.mentions.find(text)])
+    if document.original.row:
+        forbidden.add((span.start, span.end) for span in document.original.row.find(text))
     return {
         region
         for (region, _), new in zip(proposals, new_ranges(edits), strict=True)

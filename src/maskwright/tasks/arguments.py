@@ -1,16 +1,18 @@
 """Checks the arguments of the writer's methods: one text or many, with values for each."""
 
 import numbers
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from maskwright.config.checks import check_integer
-from maskwright.errors import InputError, OptionError, located, quote
+from maskwright.errors import InputError, MaskwrightWarning, OptionError, located, quote
 from maskwright.result import Span
 from maskwright.text.batches import batched
 from maskwright.text.splice import check_spans, check_text
 
 T = TypeVar("T")
+Spans = Iterable[Span | Mapping[str, Any] | Sequence[Any]]  # those of one text, as a caller may give them
 
 _CHUNK_CHARACTERS = 200_000  # texts are tokenised a chunk at a time, so that memory does not grow with their number
 
@@ -46,6 +48,17 @@ def per_text(name: str, values: object, count: int) -> list[Any]:
 def spans_of(name: str, given: object, texts: Sequence[str], one: bool) -> list[tuple[Span, ...]]:
     listed = [given] * len(texts) if one or given is None else per_text(name, given, len(texts))
     return for_each_text(one, range(len(texts)), lambda i: check_spans(listed[i], texts[i]))
+
+
+def warn_of_missing_labels(option: str, wanted: Iterable[str], spans: Sequence[Iterable[Span]]) -> None:
+    """Warns of each wanted label that no text has. It is no error, since one batch of a corpus may lack a label."""
+    for label in wanted if spans else ():
+        given = (span.label for own in spans for span in own if span.label is not None)
+        labels = {str(one) for each in given for one in (each if isinstance(each, list | tuple) else [each])}
+        if label.casefold() not in map(str.casefold, labels):
+            there = f"Its labels are: {', '.join(map(quote, sorted(labels)[:30]))}." if labels else "It has no spans."
+            message = f"{option} names {quote(label)}, but this call has no such label, so that changes nothing."
+            warnings.warn(f"{message} {there}", MaskwrightWarning, stacklevel=2)
 
 
 def variants_of(variant: object, count: int) -> list[int]:

@@ -1,11 +1,14 @@
 """The English article "a" or "an", which follows the sound of the next word."""
 
 import unicodedata
+from collections.abc import Iterable, Sequence
 
 import regex
 
 from maskwright.result import Edit
 from maskwright.text.characters import is_all_capitals
+from maskwright.text.languages import detect_language
+from maskwright.text.splice import RangeSet
 
 _ARTICLE_BEFORE = regex.compile(r"(?r)(?<![\w'’.\-/])(an?|An?|AN)[ \n]+[\"'“‘(]?")
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n\"“(]) *")
@@ -31,3 +34,17 @@ def article_edit(text: str, start: int, new: str) -> Edit | None:
         return None  # a letter, as in "vitamin A"
     cased = wanted.upper() if is_all_capitals(text) else wanted.capitalize() if match[1][0] == "A" else wanted
     return Edit(*match.span(1), match[1], cased)
+
+
+def with_articles(
+    text: str, edits: Sequence[Edit], language: str, fixed: Iterable[tuple[int, int]]
+) -> list[list[Edit]]:
+    """Each edit, after that of its article if one must change. Articles in `fixed` and in other languages stay."""
+    articles = [article_edit(text, edit.start, edit.new) for edit in edits]
+    if not any(articles) or {language, detect_language(text, "en")} != {"en"}:
+        return [[edit] for edit in edits]
+    taken = RangeSet(len(text), [*fixed, *((edit.start, edit.end) for edit in edits)])
+    return [
+        [article, edit] if article and not taken.touches(article.start, article.end) else [edit]
+        for article, edit in zip(articles, edits, strict=True)
+    ]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import regex
 
+from maskwright.text.titles import ABBREVIATION_BEFORE
+
 _CAPITALISED = regex.compile(r"(?<![\w'’\-])\p{Lu}[\w'’\-]*+")
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n•]|[.!?:] *,)[\s\"“‘'(*\-–—¿¡]*")
-AFTER_TITLE = regex.compile(r"(?r)\b(?:Mrs?|Ms|Dr|Prof|St|Mt|\p{Lu})\. *")
 _NAME_GOES_ON = regex.compile(r" (?:(?:of|and|the|&|de|van) ){0,2}(?!I\b)\p{Lu}")
 _SHORT_QUOTE = regex.compile(
     r"(?<!\w)(?:\"(?&words)\"|“(?&words)”|‘(?&words)’|'(?&words)'|«(?&words)»)(?!\w)"
@@ -29,7 +30,7 @@ def find_names(text: str) -> Iterator[tuple[int, int]]:
         word, start = match[0], match.start()
         if regex.fullmatch(r"I(?:['’]\w+)?", word):
             continue
-        starts_sentence = _SENTENCE_START.match(text, 0, start) and not AFTER_TITLE.match(text, 0, start)
+        starts_sentence = _SENTENCE_START.match(text, 0, start) and not ABBREVIATION_BEFORE.match(text, 0, start)
         if starts_sentence and word[1:].islower() and not _NAME_GOES_ON.match(text, match.end()):
             first_words.append(match)
         else:

@@ -5,11 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 from maskwright.config.limits import MAX_TEXT_CHARACTERS
 from maskwright.errors import InputError, quote
 from maskwright.result import Edit, Span
+
+S = TypeVar("S", bound=Span)
 
 
 def check_text(text: object) -> str:
@@ -91,9 +93,9 @@ def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
     return [(start, start + len(edit.new)) for start, edit in zip(starts, edits, strict=True)]
 
 
-def merge_spans(spans: Iterable[Span]) -> list[Span]:
-    """Sorts the spans and joins those that overlap. The one that starts first, or is longer, gives the label."""
-    merged: list[Span] = []
+def merge_spans(spans: Iterable[S]) -> list[S]:
+    """The spans in order, with those that overlap joined. The one that starts first, or is longer, gives the label."""
+    merged: list[S] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if merged and span.start < merged[-1].end:
             merged[-1] = replace(merged[-1], end=max(merged[-1].end, span.end))
@@ -102,8 +104,8 @@ def merge_spans(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def without_ranges(text: str, spans: Iterable[Span], ranges: Iterable[tuple[int, int]]) -> list[Span]:
-    """Returns the spans, less those that the ranges cover whole, spaces aside."""
+def without_ranges(text: str, spans: Iterable[S], ranges: Iterable[tuple[int, int]]) -> list[S]:
+    """The spans, less those that the ranges cover whole, spaces aside."""
     covered = RangeSet(len(text), ranges)
     return [
         s for s in spans if any(not (text[i].isspace() or covered.touches(i, i + 1)) for i in range(s.start, s.end))

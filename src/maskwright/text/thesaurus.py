@@ -68,10 +68,6 @@ class Thesaurus:
                 if start not in in_fixed and end not in in_fixed:  # "of course" changes whole or not at all
                     yield from (_trimmed(found, text) for found in self._of_range(text, start, end))
 
-    def fixed_phrases(self, text: str) -> Iterator[tuple[int, int]]:
-        """Finds the phrases that change whole or not at all, such as "of course"."""
-        return self._fixed.find(text)
-
     def _of_range(self, text: str, start: int, end: int) -> Iterator[Synonym]:
         old = text[start:end]
         head, space, rest = old.partition(" ")

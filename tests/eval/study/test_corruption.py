@@ -9,6 +9,6 @@ def test_corrupted_texts_use_the_same_masks_as_the_masked_model(plan, writer, tm
     plan()
     read, text = read_plan(tmp_path / "study.toml"), "The old mill runs past the river in winter"
     for mode in read.modes:
-        result = writer.rewrite(text, **read.options(mode) | {"novelty": 1})
+        result = writer.rewrite(text, **read.call_options(mode) | {"novelty": 1})
         kept = [word for word in text.split() if word not in {edit.old for edit in result.edits}]
         assert Corruption(read, ModelSettings(model=writer.model)).corrupt(text, mode).split() == kept

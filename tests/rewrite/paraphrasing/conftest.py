@@ -23,7 +23,7 @@ def lenient_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def lenient(lenient_folder):
-    return maskwright.load(lenient_folder, device="cpu", precision="fp32")
+    return maskwright.load(lenient_folder, device="cpu", precision="fp32", speed="exact")
 
 
 @pytest.fixture

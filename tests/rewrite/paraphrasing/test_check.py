@@ -1,14 +1,13 @@
 """The entailment check, and what happens without a checker."""
 
 import json
-import warnings
 
 import pytest
 import torch
 
 import maskwright
 from maskwright import MaskwrightWarning, ModelError
-from maskwright.config.rewrite import DEFAULT_CHECKERS
+from maskwright.config.model import DEFAULT_CHECKERS
 from maskwright.model.entailment import EntailmentModel
 from tests import tiny
 from tests.scripted import scripted_writer
@@ -48,20 +47,12 @@ def test_a_named_checker_is_used(lenient, tmp_path):
     assert lenient.rewrite("the couch", checker=refusing).text == "the couch"
 
 
-def test_without_a_network_only_a_call_that_names_no_goal_goes_on(
-    lenient_folder, paraphrase_file, tmp_path, monkeypatch
-):
+def test_a_call_stops_if_its_checker_cannot_be_loaded(lenient_folder, tmp_path, monkeypatch):
     monkeypatch.setitem(DEFAULT_CHECKERS, "en", str(tmp_path / "absent"))
     writer = maskwright.load(lenient_folder, device="cpu")
-    with pytest.warns(MaskwrightWarning, match="without the check of meaning"):
-        assert paraphrase_file("in.txt", "the couch\n", writer)[0] == "the sofa\n"
-    assert json.loads((tmp_path / "out-in.txt.meta.json").read_text())["model"]["checker"] == "none"
-    with warnings.catch_warnings(action="error"):
-        assert writer.rewrite("the couch").text == "the sofa"
-    with pytest.raises(ModelError, match="--checker none"):
-        writer.rewrite("the couch", goal="paraphrase")
-    with pytest.raises(ModelError, match="not a folder"):
-        writer.rewrite("the couch", checker=tmp_path / "absent")
+    with pytest.raises(ModelError, match=r"not a folder.*--checker none"):
+        writer.rewrite("the couch")
+    assert writer.rewrite("the couch", checker="none").text == "the sofa"
 
 
 def test_a_missing_masked_model_is_one_error(refusal, tmp_path):
@@ -76,14 +67,14 @@ def test_the_meta_file_names_the_checker_and_no_option_of_free(paraphrase_file, 
     assert not {"temperature", "novelty", "unit"} & set(meta["settings"])
 
 
-def test_another_language_takes_listed_runners_up_and_says_once_that_it_has_no_checker(tmp_path):
+def test_another_language_takes_listed_runners_up_and_says_that_it_has_no_checker(tmp_path):
     words = ["empezaron", "comenzaron", "comenzar", "terminaron"]
     folder = tiny.save(tmp_path, "bert", tokenizer=tiny.wordpiece(words=words))
     writer = maskwright.load(folder, device="cpu", precision="fp32", language="es")
     writer = scripted_writer(writer, lambda tokens, at: dict(zip(words, [0.3, 0.1, 0.2, 0.3], strict=True)))
-    with pytest.warns(MaskwrightWarning, match="no default checker for language 'es'") as caught:
+    with pytest.warns(MaskwrightWarning, match="no default checker for language 'es'"):
         texts = [writer.rewrite("nunca empezaron", variant=variant).text for variant in range(8)]
-    assert (set(texts), len(caught)) == ({"nunca comenzaron"}, 1)
+    assert set(texts) == {"nunca comenzaron"}
 
 
 def test_a_language_without_lists_takes_runners_up_with_a_close_embedding(folder_of):

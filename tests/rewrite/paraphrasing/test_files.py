@@ -8,8 +8,6 @@ import pytest
 
 import maskwright
 from maskwright import OptionError, OutputError
-from maskwright.config.model import ModelSettings
-from maskwright.config.rewrite import RewriteSettings
 from maskwright.jobs import synth as running
 from maskwright.jobs.summary import describe_summary
 from maskwright.rewrite.paraphrasing.reading import ModelReader
@@ -21,26 +19,27 @@ pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threade
 LONG = "The doctor made a mistake, and the lawyer bought a gift, a couch and a beverage."
 
 
-@pytest.mark.parametrize(
-    ("options", "goal"),
-    [
-        *((options, "paraphrase") for options in ({}, {"seed": 1, "rate": 0.2}, {"unit": "word", "guide": False})),
-        *(({name: None}, "paraphrase") for name in ("novelty", "radius", "goal")),
-        *((options, "free") for options in ({"unit": "token"}, {"novelty": 0}, {"guide": True}, {"exemplar": "Hi."})),
-        *((options, "free") for options in ({"temperature": 0}, {"policy": "spaced"}, {"refine": 0}, {"top_p": 0.9})),
-    ],
-)
-def test_the_options_decide_a_goal_that_is_not_named(options, goal):
-    assert RewriteSettings.for_call(options, ModelSettings(speed="fast")).goal == goal
+def test_an_option_that_asks_for_nothing_goes_with_any_goal(lenient):
+    assert lenient.rewrite("the couch", goal=None, guide=False, novelty=None, relabel=False).text == "the sofa"
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"goal": "paraphrase", "temperature": 1}, "temperature is only for goal 'free'"),
-        ({"goal": "free", "phrases": True}, "phrases is only for goal 'paraphrase'"),
-        ({"novelty": 1, "checker": "none"}, "checker is only for goal 'paraphrase', and cannot go with novelty"),
-        ({"checker_optional": True}, "Unknown option"),
+        *(
+            ({name: value}, f'{name} is only for goal .free.*goal="free"')
+            for name, value in {
+                "temperature": 0,
+                "top_p": 0.9,
+                "unit": "token",
+                "guide": True,
+                "exemplar": "Hi",
+            }.items()
+        ),
+        ({"goal": "share", "novelty": 0}, "novelty is only for goal 'free', not 'share'"),
+        ({"goal": "free", "phrases": True}, "phrases is only for goal 'paraphrase' or 'share', not 'free'"),
+        ({"teacher": "auto"}, "teacher is only for goal 'train'"),
+        ({"temprature": 1}, "Did you mean 'temperature'"),
     ],
 )
 def test_an_option_of_the_other_goal_is_refused(lenient, options, message):
@@ -70,7 +69,7 @@ def test_short_rows_and_missing_values_are_copied_and_counted(paraphrase_file):
 
 
 def test_a_missing_value_stays_under_free_too(paraphrase_file):
-    assert paraphrase_file("in.csv", "text,y\nNULL,0\n", novelty=1, rate=1)[0] == "text,y\nNULL,0\n"
+    assert paraphrase_file("in.csv", "text,y\nNULL,0\n", goal="free", novelty=1, rate=1)[0] == "text,y\nNULL,0\n"
 
 
 @pytest.fixture
@@ -117,17 +116,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(run):
 
 
 def test_one_long_text_resumes_part_way(run, monkeypatch):
-    assert_resumes_part_way(run, " ".join([LONG] * 200), ModelReader, "_read_batch", 3, monkeypatch)
-
-
-@pytest.mark.parametrize("force", [False, True])
-def test_a_stopped_run_of_free_goes_on_as_free_unless_another_goal_is_named(run, force):
-    kill(lambda: run("out.jsonl", goal="free"))
-    with pytest.raises(OutputError, match="goal was 'free' and is now 'paraphrase'"):
-        run("out.jsonl", goal="paraphrase")
-    assert run("out.jsonl", force=force).resumed == 4
-    run("whole.jsonl", goal="free")
-    assert Path("out.jsonl").read_bytes() == Path("whole.jsonl").read_bytes()
+    assert_resumes_part_way(run, " ".join([LONG] * 120), ModelReader, "_read_batch", 3, monkeypatch)
 
 
 def test_a_discarded_run_of_free_leaves_no_trace(run):

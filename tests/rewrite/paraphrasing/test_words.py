@@ -144,7 +144,7 @@ def test_words_that_tell_the_class_stay(lenient_folder):
     draw = random.Random(0)
     texts = [f"{' '.join(draw.sample(tiny.WORDS, 9))}, the {thing}" for thing in ("doctor", "couch") * 60]
     labels = [text.split()[-1] for text in texts]
-    lenient = maskwright.load(lenient_folder, device="cpu", precision="fp32")
+    lenient = maskwright.load(lenient_folder, device="cpu", precision="fp32", speed="exact")
     embeddings = torch.randn(len(lenient._loaded().embeddings), 256, generator=torch.Generator().manual_seed(0))
     doctor, couch = lenient._loaded().vocabulary.encode("doctor couch")
     embeddings[couch] = -embeddings[doctor]  # so that each speaks for its class as strongly as the other

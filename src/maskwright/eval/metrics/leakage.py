@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from maskwright.eval.metrics.words import ngrams, words
 from maskwright.text.characters import fold
 from maskwright.text.languages import is_stopword
+from maskwright.text.titles import USUAL_TITLE
 
 NGRAM = 8
 KINDS = ("ngrams", "rare_words", "numbers", "addresses", "names")
@@ -28,7 +29,7 @@ _ADDRESS = regex.compile(
     rf"|(?<!\w)\d{{1,5}} (?:\p{{Lu}}\w++ ){{1,3}}(?:{_STREETS})(?!\w)"
 )
 _NAME = regex.compile(r"(?<![\w'’])\p{Lu}\p{Ll}[\p{L}\p{M}]*+")
-_MID_SENTENCE = regex.compile(r"(?<=[\w,;] [(\"“]?|\b(?:Dr|Mrs?|Ms|Prof|\p{Lu})\. )")
+_MID_SENTENCE = regex.compile(rf"(?<=[\w,;] [(\"“]?|\b(?:{USUAL_TITLE}|\p{{Lu}})\. )")
 
 
 class Leak(NamedTuple):

@@ -1,32 +1,26 @@
-"""Which identifiers of the originals are still in their synthetic rows, by the detector that `share` uses."""
+"""Which identifiers of the originals are still in their synthetic rows, by the detector that `deidentify` uses."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from maskwright.config.evaluation import ReportSettings
-from maskwright.config.identifiers import SHIFTED
-from maskwright.config.model import ModelSettings
-from maskwright.config.rewrite import DEFAULT_DETECTORS, RewriteSettings
-from maskwright.errors import MaskwrightWarning, ModelError
+from maskwright.config.model import DEFAULT_DETECTORS, ModelSettings
+from maskwright.deidentification.find.loading import load_detector
+from maskwright.deidentification.labels import SHIFTED
+from maskwright.deidentification.link.entities import Entities, LinkedRow
+from maskwright.deidentification.link.forms import TOKEN
+from maskwright.deidentification.record import Record
+from maskwright.deidentification.settings import DetectSettings
+from maskwright.deidentification.words.lexicon import plain
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.report.leaks import strings_in
 from maskwright.eval.report.pairs import Pairs
-from maskwright.io.records import read_phrases
 from maskwright.jobs.resumable import Progress
-from maskwright.model.resources import Resources
-from maskwright.result import Edit, Span
-from maskwright.rewrite.hiding.forms import TOKEN
-from maskwright.rewrite.hiding.hider import HiddenRow, Hider
-from maskwright.rewrite.identifiers.finder import IdentifierFinder
-from maskwright.rewrite.identifiers.loading import load_finder
+from maskwright.result import Edit
 from maskwright.text.batches import batched
-from maskwright.text.lexicon import plain
 from maskwright.text.splice import apply_edits
 from maskwright.text.words import Phrases
 
@@ -34,28 +28,27 @@ _BATCH_CHARACTERS, _WORST_ROWS, _SHOWN = 32_000, 10, 40
 
 
 class IdentifierCheck:
-    def __init__(self, settings: RewriteSettings, finder: IdentifierFinder) -> None:
-        self._settings, self._finder = settings, finder
-        tagger = finder.describe()
+    def __init__(self, settings: DetectSettings, model: ModelSettings) -> None:
+        self._settings, self._detector = settings, load_detector(settings, model)
+        tagger = self._detector.describe()
         self.signature = f"rules and word lists|tagger:{tagger['name'] if isinstance(tagger, dict) else tagger}"
 
     def figures(self, pairs: Pairs, rows: Sequence[int], progress: Progress) -> dict[str, Any]:
-        """For the synthetic rows with these indices. An identifier survives in any form, and in any column."""
-        sources, hider = sorted({pairs.sources[row] for row in rows}), Hider(self._settings)
-        found: dict[int, list[Span]] = {}
-        texts = {source: pairs.original.rows[source].text for source in sources}
-        for batch in batched(sources, lambda source: len(texts[source]), _BATCH_CHARACTERS):
-            progress("detecting", len(found), len(sources))
-            for source, spans in zip(batch, self._finder.find([texts[source] for source in batch]), strict=True):
-                hider.add([(texts[source], ())], [spans])
-                found[source] = spans
+        """The figures for the synthetic rows with these indices. An identifier survives in any form or column."""
+        texts = {source: pairs.original.rows[source].text for source in sorted({pairs.sources[row] for row in rows})}
+        records: dict[int, Record] = {}
+        for batch in batched(texts, lambda source: len(texts[source]), _BATCH_CHARACTERS):
+            progress("detecting", len(records), len(texts))
+            for source, found in zip(batch, self._detector.find([texts[source] for source in batch]), strict=True):
+                records[source] = Record([(texts[source], ())], [found])
+        entities = Entities(self._settings, records.values())
         counts, by_label, worst = [], defaultdict[str, list[int]](lambda: [0, 0]), list[dict[str, Any]]()
         for row in rows:
             source, new = pairs.sources[row], pairs.synthetic.rows[row]
             cells = (
                 text for name, value in new.values.items() if name not in pairs.details for text in strings_in(value)
             )
-            mentions = list(_survival(hider.row([(texts[source], ())], [found[source]]), "\n".join([new.text, *cells])))
+            mentions = list(_survival(entities.link(records[source]), "\n".join([new.text, *cells])))
             for _, label, survives in mentions:
                 by_label[label][0] += survives
                 by_label[label][1] += 1
@@ -77,33 +70,21 @@ class IdentifierCheck:
         }
 
     def without_identifiers(self, texts: Sequence[str]) -> list[str]:
-        """So that a judge of meaning does not take a surrogate for a contradiction."""
-        found = self._finder.find(texts)
+        """The texts with an X for each identifier, so that a judge does not take a surrogate for a contradiction."""
+        found = self._detector.find(texts)
         return [
             apply_edits(t, [Edit(s.start, s.end, "", "X") for s in own]) for t, own in zip(texts, found, strict=True)
         ]
 
 
-def load_check(settings: ReportSettings, recorded: dict[str, Any], model: ModelSettings) -> IdentifierCheck | None:
-    """`recorded` has the settings of the run that made the rows. A report needed no detector in the first release."""
-    if not find_spec("faker"):
-        warnings.warn('Identifiers are not counted. Install: pip install "maskwright[eval]"', MaskwrightWarning, 2)
-        return None
+def load_check(settings: ReportSettings, recorded: dict[str, Any], model: ModelSettings) -> IdentifierCheck:
+    """The check, with the detector of the run that made the rows unless another is named."""
     detector = settings.detector or str(recorded.get("detector", "auto"))
     detector = "none" if detector == "auto" and model.language not in DEFAULT_DETECTORS else detector
-    allowed = tuple(phrase for name in settings.allow_file for phrase in read_phrases(Path(name)))
-    own = {"goal": "share", "surrogates": "label", "language": model.language, "allow": allowed}
-    detecting = RewriteSettings.from_options(own | {"detector": detector})
-    try:
-        return IdentifierCheck(detecting, load_finder(Resources(model), detecting))
-    except ModelError as error:
-        if settings.detector:
-            raise
-        warnings.warn(f"{error.__cause__} Identifiers are found by rules and word lists alone.", MaskwrightWarning, 2)
-        return IdentifierCheck(RewriteSettings.from_options(own), IdentifierFinder(detecting, None))
+    return IdentifierCheck(DetectSettings(model.language, allow_file=settings.allow_file, detector=detector), model)
 
 
-def _survival(row: HiddenRow, new: str) -> Iterator[tuple[str, str, bool]]:
+def _survival(row: LinkedRow, new: str) -> Iterator[tuple[str, str, bool]]:
     """Each distinct identifier of a row, its label, and whether all or part of it is in the new text."""
     left = {_letters(new[span.start : span.end]) for span in row.find(new)}
     for text, label in dict.fromkeys((mention.text, mention.label) for mention in row.mentions()):

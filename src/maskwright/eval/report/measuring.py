@@ -22,7 +22,7 @@ from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
 from maskwright.eval.metrics.words import ngrams, words
 from maskwright.eval.report import leaks
-from maskwright.eval.report.identifiers import load_check
+from maskwright.eval.report.identifiers import IdentifierCheck, load_check
 from maskwright.eval.report.meaning import load_judge, meaning
 from maskwright.eval.report.pairs import Pairs
 from maskwright.eval.report.usefulness import usefulness
@@ -51,11 +51,12 @@ class _Models(NamedTuple):
     bertscore: BertScore | None
     causal: CausalScorer | None
     learner: Encoder | None
+    check: IdentifierCheck
 
 
 def _load_models(pairs: Pairs, model: ModelSettings, settings: ReportSettings) -> _Models:
     loading = model.device, model.trust_remote_code
-    is_judged = pairs.recorded.get("goal") != "train" or settings.judge != "auto"  # that goal keeps no meaning
+    is_judged = not pairs.had_teacher or settings.judge != "auto"
     with _way_out("To leave out meaning, pass --judge none."):
         judge = load_judge(settings.judge, pairs.checker, model) if is_judged else None
     with _way_out("To leave out BERTScore, pass --model none."):
@@ -64,7 +65,7 @@ def _load_models(pairs: Pairs, model: ModelSettings, settings: ReportSettings) -
         causal = None if settings.fluency_model == "none" else CausalScorer(settings.fluency_model, *loading)
     with _way_out("To test without a model, pass --learner linear, and neither --seeds nor --max-steps."):
         learner = Encoder(settings.learner, *loading) if pairs.test and settings.learner != LINEAR else None
-    return _Models(judge, bertscore, causal, learner)
+    return _Models(judge, bertscore, causal, learner, load_check(settings, pairs.recorded, model))
 
 
 @contextmanager
@@ -77,7 +78,7 @@ def _way_out(advice: str) -> Iterator[None]:
 
 def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progress: Progress) -> Report:
     progress("loading", 0, 0)
-    judge, bertscore, causal, learner = _load_models(pairs, model, settings)
+    judge, bertscore, causal, learner, check = _load_models(pairs, model, settings)
     progress("Measuring leakage", 0, 0)
     leakage_figures, row_leaks = leaks.leakage(pairs)
 
@@ -122,16 +123,12 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
         "leakage": leakage_figures,
         "signatures": signatures | {"leakage": leakage.SIGNATURE, "intervals": intervals.SIGNATURE},
     }
-    sampled_rows, goal = [with_text[index] for index in sample], pairs.recorded.get("goal", "free")
-    hides = goal == "share" or any(pairs.recorded.get(name) for name in ("redact", "redact_regex"))
-    if check := load_check(settings, pairs.recorded, model):
-        # Where the run set out to hide nothing, a sample is enough to show that.
-        figures["identifiers"] = check.figures(
-            pairs, with_text if hides or not pairs.recorded else sampled_rows, progress
-        )
-        figures["signatures"]["identifiers"] = check.signature
+    sampled_rows = [with_text[index] for index in sample]
+    is_sample_enough = pairs.recorded and not pairs.hides  # to show that a run hid nothing
+    figures["identifiers"] = check.figures(pairs, sampled_rows if is_sample_enough else with_text, progress)
+    figures["signatures"]["identifiers"] = check.signature
     if judge:
-        prepare = check.without_identifiers if check and hides else list
+        prepare = check.without_identifiers if pairs.hides else list
         figures["meaning"] = meaning(judge, pairs, sampled_rows, progress, prepare)
         figures["signatures"]["meaning"] = f"model:{judge.name}|by sentence|entailment above 0.5 both ways"
     if pairs.test:

@@ -11,6 +11,7 @@ from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.provenance import Meta, source_column
 from maskwright.io.records import Record, Records, read_records
 from maskwright.io.rows import Source, match_column, path_of
+from maskwright.rewrite.goals import GOALS
 from maskwright.text.classes import LabelScheme, check_learnable
 
 _MIN_ROWS = 10  # in each file, for --test
@@ -32,6 +33,19 @@ class Pairs:
     from_unlabelled: Sequence[Record] = ()  # real texts that a teacher labelled, which have no original
 
     @property
+    def had_teacher(self) -> bool:
+        """Whether the synthetic rows are bold variants that a teacher labelled, which need not keep their meaning."""
+        return _had_teacher(self.recorded)
+
+    @property
+    def hides(self) -> bool:
+        """Whether the run that made the synthetic rows set out to hide anything."""
+        goal = GOALS.get(self.recorded.get("goal", ""))
+        return any(map(self.recorded.get, ("detector", "redact", "redact_regex"))) or bool(
+            goal and goal.takes("detector")
+        )
+
+    @property
     def tagging(self) -> bool:
         return not any(row.label for row in self.test)
 
@@ -45,7 +59,7 @@ def read_pairs(real_file: Source, synthetic_file: Source, test: Source | None, f
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
     if not test:
         settings = replace(settings, spans_column=(), label_column=None)
-    if meta.get("goal") == "train":  # it left out the rows that an annotator had not accepted
+    if _had_teacher(meta):  # it left out the rows that an annotator had not accepted
         settings = replace(settings, selection="accepted")
     real = read_records(real_file, settings)
     if test and not settings.label_column and not real.has_spans:
@@ -126,3 +140,7 @@ def _test_rows(real: Records, synthetic: Records, test: Records, settings: Corpu
 
 def _labels(part: Records) -> set[str]:
     return {name for row in part.rows for name in row.label or [span.label for span in row.spans]}
+
+
+def _had_teacher(recorded: dict[str, Any]) -> bool:
+    return recorded.get("goal") in GOALS and GOALS[recorded["goal"]].has_teacher

@@ -18,6 +18,7 @@ from maskwright.jobs.resumable import Progress
 
 EVAL_MODULES = (
     "accelerate",
+    "faker",
     "jinja2",
     "matplotlib",
     "nltk",

@@ -6,9 +6,8 @@ from maskwright.config.model import ModelSettings
 from maskwright.eval.study.plan import Mode, Plan
 from maskwright.model.resources import Resources
 from maskwright.result import Edit
-from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.document import Document
-from maskwright.rewrite.pipeline import Pipeline
+from maskwright.rewrite.document import Document, Original
+from maskwright.rewrite.pipeline import Context, Pipeline
 from maskwright.text.splice import apply_edits
 
 
@@ -19,11 +18,11 @@ class Corruption:
         resources = Resources(model, tokenizer_only=True)
         self.token_ranges, self._pipelines = resources.vocabulary.token_ranges, {}
         for mode in plan.modes:
-            settings = replace(plan.settings(mode), guide=False, exemplar=None)  # these need the model's weights
-            self._pipelines[mode] = Pipeline(resources, settings, CorpusIndex(settings))
+            goal = replace(plan.settings(mode), guide=False, exemplar=None)  # these need the model's weights
+            context = Context(resources, goal, goal.corpus_index())
+            self._pipelines[mode] = Pipeline(context, goal.stages(context))
 
     def corrupt(self, text: str, mode: Mode, variant: int = 0) -> str:
         """The text without what is masked, and with no sign of where that stood."""
-        pipeline = self._pipelines[mode]
-        regions = pipeline.plan(Document(pipeline.index.originals([(text, ())])[0], variant))
+        regions = self._pipelines[mode].plan(Document(Original(text), variant))
         return " ".join(apply_edits(text, [Edit(region.start, region.end, "", "") for region in regions]).split())

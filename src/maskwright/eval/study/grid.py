@@ -137,7 +137,7 @@ class Grid:
             return lambda mode: causal.write(corrupted(mode))
         writer = Writer(model)
         _ = writer.device  # loads the model, so that loading is not timed as writing
-        return lambda mode: [result.text for result in writer.rewrite(texts, **plan.options(mode))]
+        return lambda mode: [result.text for result in writer.rewrite(texts, **plan.call_options(mode))]
 
     def _trained_folder(self, entry: ModelEntry, model: ModelSettings, corpus: StudyCorpus, key: str) -> str:
         folder = self._folder / "models" / f"{corpus.entry.name}--{entry.name}--{key[:10]}"

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from maskwright.config.checks import check_integer, choice, number, strings, suggest
 from maskwright.config.evaluation import DEFAULT_LEARNER
-from maskwright.config.rewrite import RewriteSettings
+from maskwright.config.model import ModelSettings
 from maskwright.config.training import AdaptSettings, TrainSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.textfile import TextFile
+from maskwright.rewrite.goals import make_goal
+from maskwright.rewrite.goals.free import Free
 
 FORMAT_VERSION = 1
 # Every study has these two baselines: the texts with their masked tokens deleted, and the real texts.
@@ -88,8 +90,8 @@ class Plan:
             check_integer(key, getattr(self, key), low)
         if not isinstance(self.rates, list | tuple) or not (self.rates or self.keep):
             raise OptionError(f"Give a list of rates, or of keep modes, or both; got rates = {quote(self.rates)}.")
-        for key in {"rate", "keep", "seed", "replace", "redact", "redact_regex"} & set(_table("rewrite", self.rewrite)):
-            raise OptionError(f"[rewrite] cannot set {key!r}. The study's own keys say what is masked.")
+        if own := {"rate", "keep", "seed", "replace", "redact", "redact_regex"} & set(_table("rewrite", self.rewrite)):
+            raise OptionError(f"[rewrite] cannot set {min(own)!r}. The study's own keys say what is masked.")
         for group in (self.corpora, self.models, self.modes):
             names = [entry.name for entry in group]
             for name in names:
@@ -116,8 +118,14 @@ class Plan:
     def options(self, mode: Mode) -> dict[str, Any]:
         return {**_PAPER_OPTIONS, **self.rewrite, "rate": mode.rate, "keep": mode.keep, "seed": self.seed}
 
-    def settings(self, mode: Mode) -> RewriteSettings:
-        return RewriteSettings.from_options({"goal": "free", **self.options(mode)})
+    def call_options(self, mode: Mode) -> dict[str, Any]:
+        """The options with their goal. A stored result is keyed by the options alone."""
+        return {"goal": Free.name, **self.options(mode)}
+
+    def settings(self, mode: Mode) -> Free:
+        goal = make_goal(self.call_options(mode), ModelSettings())
+        assert isinstance(goal, Free)  # no other goal takes the paper's options
+        return goal
 
 
 def read_plan(path: Path) -> Plan:

@@ -1,12 +1,15 @@
-"""The goal `share`: surrogates for the identifiers, a paraphrase of the rest, and no long run of the original."""
+"""The goal `share`: de-identification, and then a paraphrase."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
-from maskwright.rewrite.goals import paraphrase
-from maskwright.rewrite.paraphrasing.runs import run_breaking_round
-from maskwright.rewrite.pipeline import Context, Goal
+from maskwright.deidentification.settings import DeidentifySettings
+from maskwright.rewrite.goals.paraphrase import Paraphrase
 
 
-def build(context: Context) -> Goal:
-    goal = paraphrase.build(context)
-    return replace(goal, rounds=[*goal.rounds, run_breaking_round(context)])
+@dataclass(frozen=True)
+class Share(Paraphrase, DeidentifySettings):
+    """Surrogates for the identifiers, as deidentify writes them, and then a paraphrase."""
+
+    name = "share"
+
+    max_run: int | None = 7

@@ -8,11 +8,12 @@ from functools import partial
 import regex
 from more_itertools import chunked
 
-from maskwright.config.rewrite import DEFAULT_CHECKERS
+from maskwright.config.model import DEFAULT_CHECKERS
 from maskwright.errors import MaskwrightWarning, ModelError
 from maskwright.model.entailment import EntailmentModel, Pair
+from maskwright.model.resources import Resources
 from maskwright.rewrite.document import Candidate, Document, Region
-from maskwright.rewrite.pipeline import Context, Saved, Verify
+from maskwright.rewrite.pipeline import Saved, Verify
 from maskwright.text.characters import UNSPACED, fold
 from maskwright.text.splice import apply_edits, new_ranges
 
@@ -24,32 +25,27 @@ _WORDS_AFTER = regex.compile(rf"(?: ?{_UNIT}){{0,2}}", regex.V1)
 _NEARBY_CHARACTERS = 30
 
 
-def load_checker(context: Context) -> EntailmentModel | None:
-    """The model that the option `checker` names. A writer says only once that it has none."""
-    settings, resources = context.settings, context.resources
+def load_checker(resources: Resources, checker: str, language: str) -> EntailmentModel | None:
+    """The model that the option `checker` names. One that cannot be loaded is an error."""
     _ = resources.model  # first, so that its failure is not taken for the checker's
-    if settings.checker != "auto":
-        return None if settings.checker == "none" else resources.entailment_model(settings.checker)
-    name = DEFAULT_CHECKERS.get(settings.language)
-    reason = f"There is no default checker for language {settings.language!r}."
-    if name:
-        if settings.checker_optional and name in resources.unavailable:
-            return None
-        try:
-            return resources.entailment_model(name)
-        except ModelError as error:
-            if not settings.checker_optional:
-                raise ModelError(f"{error} To paraphrase without the check, pass --checker none.") from error
-            reason = str(error)
-    if (name or settings.language) not in resources.unavailable:
-        resources.unavailable.add(name or settings.language)
-        advice = "Paraphrases are written without the check of meaning. Name an entailment model with --checker."
-        warnings.warn(f"{reason} {advice}", MaskwrightWarning, stacklevel=2)
-    return None
+    if checker == "none":
+        return None
+    if checker == "auto" and language not in DEFAULT_CHECKERS:
+        warnings.warn(
+            f"There is no default checker for language {language!r}. "
+            "Paraphrases are written without the check of meaning. Name an entailment model with --checker.",
+            MaskwrightWarning,
+            stacklevel=2,
+        )
+        return None
+    try:
+        return resources.entailment_model(DEFAULT_CHECKERS[language] if checker == "auto" else checker)
+    except ModelError as error:
+        raise ModelError(f"{error} To paraphrase without the check, pass --checker none.") from error
 
 
 def until_all_pass(checks: Sequence[Verify], documents: Sequence[Document]) -> None:
-    """A rejection brings up the next candidate, which must pass every check in its turn."""
+    """Runs the checks until none rejects anything, since a rejection brings up the next candidate."""
     while documents:
         before = [document.proposals() for document in documents]
         for check in checks:
@@ -58,9 +54,9 @@ def until_all_pass(checks: Sequence[Verify], documents: Sequence[Document]) -> N
 
 
 def drop_repeats(documents: Sequence[Document]) -> None:
-    """With all swaps in place, a new word must not stand near the same word, unless the old one did."""
+    """Rejects a new word that would stand near the same word with all swaps in place, unless the old one did."""
     for document in documents:
-        proposals, stopwords = document.proposals(), document.detection.language.stopwords
+        proposals, stopwords = document.proposals(), document.analysis.language.stopwords
         edits = [edit for _, edit in proposals]
         text, repeating = apply_edits(document.text, edits), {}
         for (region, edit), (start, end) in zip(proposals, new_ranges(edits), strict=True):
@@ -92,7 +88,7 @@ class MeaningCheck:
         proposed: list[tuple[Document, Region, Pair]] = [
             (document, region, _in_context(document.text, candidates[0]))
             for document in documents
-            if self._language in (None, document.detection.language.code)
+            if self._language in (None, document.analysis.language.code)
             for region, candidates in document.candidates.items()
             if candidates
         ]

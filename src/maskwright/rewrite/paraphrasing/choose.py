@@ -4,13 +4,14 @@ import math
 import random
 from collections.abc import Sequence
 from statistics import fmean
+from typing import NamedTuple
 
-from maskwright.config.limits import MAX_VARIANTS
 from maskwright.decode.decoder import Decoder
 from maskwright.result import Edit
 from maskwright.rewrite.document import Candidate, Document, Region
 from maskwright.rewrite.guide import Guide
 from maskwright.rewrite.paraphrasing.fit import MIN_SCORE, score_synonyms
+from maskwright.rewrite.paraphrasing.long_runs import WordRuns
 from maskwright.rewrite.paraphrasing.plan import Swap, options_of
 from maskwright.rewrite.paraphrasing.reading import ModelReader
 from maskwright.rewrite.paraphrasing.runners_up import add_runners_up
@@ -24,24 +25,29 @@ _WORD_BONUS = 1.0  # in the order of choosing, for each further word that a phra
 _LABEL_WEIGHT, _LABEL_ALLOWANCE = 3.0, 1.0  # the score lost for each unit of evidence for the class, past the allowance
 
 
+class _Offer(NamedTuple):
+    is_skipped: bool  # this variant keeps the region's words
+    rank: float  # the lowest is chosen first
+    region: Region
+    candidates: list[Candidate]
+
+
 class SwapChooser:
-    def __init__(self, context: Context, guide: Guide | None) -> None:
-        self._context, self._guide = context, guide
+    def __init__(self, context: Context, guide: Guide | None, phrases: bool, max_run: int | None) -> None:
+        self._context, self._guide, self._phrases, self._max_run = context, guide, phrases, max_run
         self._reader = ModelReader(context)
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
         unscored = list({id(options_of(d)): d for d in documents if options_of(d).swaps is None}.values())
-        add_runners_up(self._context, self._reader, [d for d in unscored if d.detection.language.code != "en"])
-        score_synonyms(self._reader, unscored, self._context.settings.phrases)
+        add_runners_up(self._context, self._reader, [d for d in unscored if d.analysis.language.code != "en"])
+        score_synonyms(self._reader, unscored, self._phrases)
         for document in documents:
             self._choose(document)
 
     def _choose(self, document: Document) -> None:
         """Give candidates to regions that do not overlap, the best first, until `rate` of the words have some."""
         text, options, draw = document.text, options_of(document), random.Random(document.key).random
-        skipped, noise = (
-            _RETRY if document.variant >= MAX_VARIANTS else _LATER_VARIANT if document.variant else _FIRST_VARIANT
-        )
+        skipped, noise = _RETRY if document.attempt else _LATER_VARIANT if document.variant else _FIRST_VARIANT
         protected = document.protected_ranges()
         ranked = []
         for region, swaps in (options.swaps or {}).items():
@@ -54,8 +60,10 @@ class SwapChooser:
             if drawn:
                 drawn.sort(key=lambda pair: -pair[0])
                 priority = drawn[0][0] + _WORD_BONUS * text.count(" ", region.start, region.end)
-                ranked.append((draw() < skipped, -priority, region, [candidate for _, candidate in drawn]))
+                ranked.append(_Offer(draw() < skipped, -priority, region, [candidate for _, candidate in drawn]))
         ranked.sort(key=lambda entry: entry[:2])
+        if self._max_run and not document.attempt:  # a retry must be free to differ from the other variants
+            ranked = _run_breakers_first(ranked, WordRuns(document, self._max_run))
         taken, budget = RangeSet(len(text)), max(1, int(self._context.settings.rate * options.word_count + 0.5))
         for number, (is_skipped, _, region, candidates) in enumerate(ranked):
             start, size = min(edits[0].start for edits in candidates), 1 + text.count(" ", region.start, region.end)
@@ -71,6 +79,18 @@ class SwapChooser:
             self._context.resources.vocabulary.encode_word, (document.text[region.start : region.end], swap.text)
         )
         return _LABEL_WEIGHT * max(0.0, self._guide.lost_evidence(old, new, document.label) - _LABEL_ALLOWANCE)
+
+
+def _run_breakers_first(offers: Sequence[_Offer], runs: WordRuns) -> list[_Offer]:
+    """The offers in a new order. Each that breaks a run which is still too long comes first, and is not skipped."""
+    breakers, others = [], []
+    for offer in offers:
+        if runs.is_long_at(offer.region.start):
+            runs.break_at(offer.region.start)
+            breakers.append(offer._replace(is_skipped=False))
+        else:
+            others.append(offer)
+    return breakers + others
 
 
 def record_score(documents: Sequence[Document]) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import regex
 
-from maskwright.rewrite.document import Document, Region
+from maskwright.deidentification.words.lexicon import is_common, is_medical, is_mostly_medical, word_list
+from maskwright.rewrite.document import Analysis, Document, Region
 from maskwright.rewrite.infill import NON_CONTENT_KINDS
 from maskwright.rewrite.masking import word_regions
 from maskwright.rewrite.pipeline import Context
@@ -41,32 +42,33 @@ class Options:
 
 
 def options_of(document: Document) -> Options:
-    options: Options = document.detection.cache[Options]
+    options: Options = document.analysis.cache[Options]
     return options
 
 
-def plan_swaps(context: Context, document: Document) -> list[Region]:
+def plan_swaps(context: Context, phrases: bool, document: Document) -> list[Region]:
     """Every range that may change. They may overlap, and the infill stage chooses among them."""
-    if Options not in document.detection.cache:
-        document.detection.cache[Options] = _find_options(context, document)
+    if Options not in document.analysis.cache:
+        document.analysis.cache[Options] = _find_options(context, phrases, document)
     return list(options_of(document).synonyms)
 
 
-def _find_options(context: Context, document: Document) -> Options:
-    text, detection = document.text, document.detection
+def _find_options(context: Context, phrases: bool, document: Document) -> Options:
+    text, analysis = document.text, document.analysis
     protected = document.protected_ranges()
-    words = [region for region in word_regions(text, detection.words, protected) if text[region.start].isalpha()]
+    words = [region for region in word_regions(text, analysis.words, protected) if text[region.start].isalpha()]
     compounds = [*_COMPOUND.finditer(text), *(_SPACED_COMPOUND.finditer(text) if is_tokenised(text) else ())]
     protected.add([*find_names(text), *find_mentioned_words(text), *(match.span() for match in compounds)])
     synonyms: dict[Region, list[Synonym]] = defaultdict(list)
-    if detection.language.code == "en":
-        for synonym in _allowed_synonyms(context, text):
+    if analysis.language.code == "en":
+        protected.add(_medical_senses(text, analysis))
+        for synonym in _allowed_synonyms(context, phrases, text):
             if not protected.touches(synonym.start, synonym.end):
                 synonyms[Region(synonym.start, synonym.end)].append(synonym)
     else:
-        language = detection.language
+        language = analysis.language
         listed = {lemma for lemma, _ in language.synonyms}
-        content = {word.start for word in detection.words if not word.kinds & NON_CONTENT_KINDS}
+        content = {word.start for word in analysis.words if not word.kinds & NON_CONTENT_KINDS}
         for region in words:
             has_synonyms = (
                 lemma_of(text[region.start : region.end], language) in listed if listed else region.start in content
@@ -80,10 +82,20 @@ def _find_options(context: Context, document: Document) -> Options:
     return Options(len(words), dict(synonyms))
 
 
-def _allowed_synonyms(context: Context, text: str) -> Iterator[Synonym]:
+def _medical_senses(text: str, analysis: Analysis) -> list[tuple[int, int]]:
+    """In a medical text, the ranges of words such as "film", which have a sense of their own there."""
+    words = {(w.start, w.end): text[w.start : w.end].lower() for w in analysis.words if text[w.start].isalpha()}
+    if not (senses := [place for place, word in words.items() if word in word_list("senses")]):
+        return []
+    terms = (
+        w for w in words.values() if w in word_list("signs") or (is_medical(w) and not is_common(w, analysis.language))
+    )
+    return senses if is_mostly_medical(len(list(terms)), len(words)) else []
+
+
+def _allowed_synonyms(context: Context, phrases: bool, text: str) -> Iterator[Synonym]:
     """The thesaurus's synonyms, in the case of the old words."""
-    phrases, tokenised = context.settings.phrases, is_tokenised(text)
-    has_curly_quotes, has_capitals = "’" in text, not text.islower()
+    tokenised, has_curly_quotes, has_capitals = is_tokenised(text), "’" in text, not text.islower()
     for synonym in english_thesaurus().synonyms(text):
         old, new = text[synonym.start : synonym.end], synonym.text
         sizes = {old.count(" "), new.count(" ")}

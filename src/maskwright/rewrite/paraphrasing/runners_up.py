@@ -26,7 +26,7 @@ _MIN_COSINE = 0.6  # in a language with no list of synonyms
 def add_runners_up(context: Context, reader: ModelReader, documents: Sequence[Document]) -> None:
     """Give synonyms to each planned word of these documents, from one pass over their unmasked text."""
     places = [(document, region) for document in documents for region in options_of(document).synonyms]
-    kinds = [(region.shape, place_of(d.text, region.start), d.detection.language.code) for d, region in places]
+    kinds = [(region.shape, place_of(d.text, region.start), d.analysis.language.code) for d, region in places]
 
     def shortlist(logits: Tensor, own: Sequence[tuple[WordShape | None, Preceding, str]]) -> Tensor:
         allowed = context.resources.replacements.allowed
@@ -42,7 +42,7 @@ def add_runners_up(context: Context, reader: ModelReader, documents: Sequence[Do
 
 
 def _best(context: Context, document: Document, region: Region, scores: Tensor, tokens: Tensor) -> list[Synonym]:
-    vocabulary, vectors, language = context.resources.vocabulary, context.resources.vectors, document.detection.language
+    vocabulary, vectors, language = context.resources.vocabulary, context.resources.vectors, document.analysis.language
     old = document.text[region.start : region.end]
     cosines = vectors.cosines(tokens[None], vectors.mean(vocabulary.encode_word(old))[None])[0]
     ranked = sorted(

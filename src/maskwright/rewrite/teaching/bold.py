@@ -21,8 +21,8 @@ _EXAMPLE_TOKENS, _SHORT_TOKENS = 16, 24
 
 
 def plan_bold(context: Context, document: Document) -> list[Region]:
-    """Each variant draws its own share of the words, whose mean is the rate."""
-    found = word_regions(document.text, document.detection.words, document.protected_ranges())
+    """The words to mask. Each variant draws its own share of them, whose mean is the rate."""
+    found = word_regions(document.text, document.analysis.words, document.protected_ranges())
     document.eligible = [region for region in found if context.resources.replacements.can_write(region.shape)]
     rate, draw = context.settings.rate, random.Random(document.key + 2).random()
     if document.edits and not document.label and random.Random(document.key + 4).random() < _SAME_CONTEXT:
@@ -48,7 +48,7 @@ class BoldFiller(MaskFiller):
             return task
         lead, slots, first = self._example(document, task), list(task.slots), next(iter(document.candidates))
         if first.start == 0:  # the tokens that can start a text are mostly capitals or parts of words
-            allowed = self._allowed(first.shape, Preceding.SPACE, document.detection.language, self._keep)
+            allowed = self._allowed(first.shape, Preceding.SPACE, document.analysis.language, self._keep)
             slots[0] = replace(slots[0], allowed=allowed, overrides=[own for own in slots[0].overrides if not own[1]])
         elif lead:
             lead += self._vocabulary.encode("\n")
@@ -63,5 +63,5 @@ class BoldFiller(MaskFiller):
         return self._vocabulary.encode(example)[:_EXAMPLE_TOKENS] + self._full_stop(example)
 
     def _full_stop(self, text: str) -> list[int]:
-        """Without one, the model takes the last mask for the place of a mark, and writes a filler such as "okay"."""
+        """A full stop for a text that lacks one. Otherwise the model fills a last mask with a word such as "okay"."""
         return self._vocabulary.encode_at(".", Preceding.LETTER) if text.rstrip()[-1:].isalnum() else []

@@ -30,7 +30,7 @@ def judge(teacher: Teacher, relabel: bool, documents: Sequence[Document]) -> Non
 
 
 def label_texts(teacher: Teacher, texts: Sequence[str]) -> list[Verdict]:
-    """For real texts that have no label."""
+    """The teacher's verdicts on real texts that have no label."""
     verdicts = []
     for shares, found in zip(*_read(teacher, texts), strict=True):
         label: Label = ()

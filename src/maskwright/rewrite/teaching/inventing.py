@@ -15,7 +15,7 @@ from maskwright.rewrite.pipeline import Context
 from maskwright.rewrite.teaching.teacher import Teacher
 from maskwright.text.characters import fold
 from maskwright.text.languages import get_language
-from maskwright.text.words import find_words, recase, shape_of
+from maskwright.text.words import Phrases, find_words, recase, shape_of
 
 _MAX_SEEDS, _OFFERS, _NEIGHBOURS = 400, 4, 4
 _CONTEXT_WORDS, _MIN_CONFIDENCE = 3, 0.7
@@ -31,8 +31,8 @@ class _Seed(NamedTuple):
     label: str
 
 
-def invent_mentions(context: Context, teacher: Teacher) -> dict[str, set[str]]:
-    """By label. The teacher must find each in the place of the mention that it was made from."""
+def invent_mentions(context: Context, teacher: Teacher, forbidden: Phrases) -> dict[str, set[str]]:
+    """New mentions, by label. The teacher must find each in the place of the mention that it was made from."""
     assert teacher.tag is not None
     draw, by_label = random.Random(context.settings.seed), defaultdict[str, dict[str, _Seed]](dict)
     for text, spans in teacher.tagged_rows:
@@ -49,7 +49,7 @@ def invent_mentions(context: Context, teacher: Teacher) -> dict[str, set[str]]:
     texts = [seed.before + seed.mention + seed.after for seed in offered.values()]
     for seed, found in zip(offered.values(), teacher.tag(texts), strict=True):
         wanted = Span(len(seed.before), len(seed.before) + len(seed.mention), seed.label)
-        if dict(found).get(wanted, 0.0) >= _MIN_CONFIDENCE and not any(context.forbidden.find(seed.mention)):
+        if dict(found).get(wanted, 0.0) >= _MIN_CONFIDENCE and not any(forbidden.find(seed.mention)):
             invented[seed.label].add(seed.mention)
     return invented
 

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from maskwright.result import Span
-from maskwright.rewrite.pipeline import Context
+from maskwright.rewrite.mentions import Mentions
 from maskwright.text.characters import fold
 from maskwright.text.languages import get_language
-from maskwright.text.words import WordShape, find_words, shape_of
+from maskwright.text.words import Phrases, WordShape, find_words, shape_of
 
 _MIN_NOVELTY = 0.1
 _MIXED_WORDS = 0.5  # the share of a new mention's words that come from other mentions
@@ -23,9 +23,11 @@ class MentionMixer:
     So names and titles are mostly new, while a label with a few fixed values keeps to those.
     """
 
-    def __init__(self, context: Context, rows: Iterable[tuple[str, Sequence[Span]]]) -> None:
-        self._mentions, self._forbidden = context.index.mentions, context.forbidden
-        self._language = get_language(context.settings.language)
+    def __init__(
+        self, mentions: Mentions, forbidden: Phrases, language: str, rows: Iterable[tuple[str, Sequence[Span]]]
+    ) -> None:
+        self._mentions, self._forbidden = mentions, forbidden
+        self._language = get_language(language)
         self._known: dict[str, list[str]] = defaultdict(list)  # each as often as it occurs
         for text, spans in rows:
             for span in spans:
@@ -41,7 +43,7 @@ class MentionMixer:
         self._words = {place: sorted(own) for place, own in words.items()}
 
     def __call__(self, label: str, old: str, starts_text: bool, draw: random.Random) -> str | None:
-        """As `Mentions.another`. None leaves the old mention."""
+        """A mention to write in place of the old one, or None to leave that."""
         if label not in self._known:
             return self._mentions.another(label, old, starts_text, draw)
         if draw.random() < self._novelty[label]:

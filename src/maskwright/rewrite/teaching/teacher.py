@@ -12,12 +12,12 @@ from maskwright.errors import MaskwrightWarning, ModelError
 from maskwright.model.features import Features
 from maskwright.model.loading import load_config, revision
 from maskwright.model.predictor import Predictor
+from maskwright.model.resources import Resources
 from maskwright.model.task_record import has_task_head
-from maskwright.rewrite.pipeline import Context
 from maskwright.rewrite.teaching.classes import ClassProbe
 from maskwright.rewrite.teaching.tags import Tagged, TagProbe
 from maskwright.text.characters import is_uncased
-from maskwright.text.classes import Label, LabelScheme, likeliest_label
+from maskwright.text.classes import Label, LabelledSample, LabelScheme, likeliest_label
 from maskwright.text.seeds import text_key
 from maskwright.text.tagging import labels_of, mentions_of, span_labels
 
@@ -31,15 +31,17 @@ class Teacher:
     classify: Callable[[Sequence[str]], list[dict[str, float]]] | None = None
     tag: Callable[[Sequence[str]], list[Tagged]] | None = None
 
-    def __init__(self, context: Context) -> None:
-        self._resources, self._named = context.resources, context.settings.teacher
-        self._sentence_encoder = SENTENCE_ENCODERS.get(context.settings.language)
+    def __init__(
+        self, resources: Resources, name: str, language: str, classed: LabelledSample, with_spans: LabelledSample
+    ) -> None:
+        """`name` is the value of the option `teacher`. It learns from the rows of the two samples."""
+        self._resources, self._named, self._sentence_encoder = resources, name, SENTENCE_ENCODERS.get(language)
         self.models: dict[str, Any] = {}  # for the meta file, by "classes" or "spans"
         self.scores: dict[str, Any] = {}
         self._features = cache(self._load_features)
         # A repeated text would be its own neighbour in cross-validation.
-        classes = {passages[0][0]: label for passages, label in context.index.labelled.rows}
-        tagged = {passages[0][0]: mentions_of(passages[0][1]) for passages, _ in context.index.tagged.rows}
+        classes = {passages[0][0]: label for passages, label in classed.rows}
+        tagged = {passages[0][0]: mentions_of(passages[0][1]) for passages, _ in with_spans.rows}
         self.labels, self.several = set(classes.values()), LabelScheme(list(classes.values())).several
         self.classed_rows, self.tagged_rows = (
             list(classes.items()),
@@ -87,7 +89,7 @@ class Teacher:
             raise ModelError(f"{error} Name another encoder with --teacher.") from error
 
     def _use_trained(self) -> None:
-        """A model from `train task` teaches as it is."""
+        """Takes a model from `train task` as the teacher, with no fitting."""
         predictor = Predictor.load(self._named, self._resources.model.device, self._trusts)
         what = "spans" if predictor.kind == "tag" else "classes"
         wanted = {"classes": {name for label in self.labels for name in label}}
@@ -117,7 +119,7 @@ class Teacher:
 
 
 def _within(rows: Sequence[tuple[str, T]], labels: Sequence[Label], characters: int) -> list[tuple[str, T]]:
-    """If the rows have too much text to fit on: a seeded sample, which takes from each label in turn."""
+    """The rows or, if they have too much text to fit on, a seeded sample that takes from each label in turn."""
     if sum(len(text) + _ROW_CHARACTERS for text, _ in rows) <= characters:
         return list(rows)
     seen, ranked = Counter[Label](), []

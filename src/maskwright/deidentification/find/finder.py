@@ -1,0 +1,111 @@
+"""The detector: the recognizers, the word lists and a tagger together."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import regex
+
+from maskwright.deidentification.find.addresses import find_addresses
+from maskwright.deidentification.find.annotation import TAGGER, AnnotatedWord, is_medical_text, read_words
+from maskwright.deidentification.find.casing import recase_capitals, with_case_restored, without_plain_sentences
+from maskwright.deidentification.find.cues import SURE
+from maskwright.deidentification.find.names import MIN_PROBABILITY, find_names
+from maskwright.deidentification.find.recognizers import find_by_form
+from maskwright.deidentification.labels import MISC, kind_named
+from maskwright.deidentification.normalise import PlainText
+from maskwright.deidentification.settings import DetectSettings
+from maskwright.deidentification.words import gazetteer
+from maskwright.deidentification.words.eponyms import find_likely_eponyms, find_listed_eponyms
+from maskwright.result import Finding, Span
+from maskwright.text.languages import Language, detect_language, get_language
+from maskwright.text.splice import RangeSet, merge_spans, without_ranges
+from maskwright.text.words import Phrases
+
+if TYPE_CHECKING:
+    from maskwright.model.entities import EntityFinder, TaggedToken
+
+_PLACEHOLDER = regex.compile(r"\[/?[A-Z][A-Z0-9_]{1,40}\]|</?[a-z_]{1,20}>|(?<!\S)-[LR][RSC]B-|\bX{2,}\b")
+
+
+class Detector:
+    def __init__(self, settings: DetectSettings, tagger: "EntityFinder | None") -> None:
+        self._settings, self._tagger, self._allowed = settings, tagger, Phrases(settings.allow)
+
+    def describe(self) -> dict[str, Any] | str:
+        """The tagger's entry in a meta file."""
+        return self._tagger.describe() if self._tagger else "none"
+
+    def allows(self, text: str) -> bool:
+        return not without_ranges(text, [Span(0, len(text))], self._allowed.find(text))
+
+    def find(self, texts: Sequence[str]) -> list[list[Finding]]:
+        """For each text, its identifiers in order. They do not overlap."""
+        readings = list(map(PlainText, texts))
+        found = self._find_in_plain([reading.text for reading in readings])
+        return [list(map(reading.original_span, own)) for reading, own in zip(readings, found, strict=True)]
+
+    def _find_in_plain(self, texts: Sequence[str]) -> list[list[Finding]]:
+        languages = [self._language(text) for text in texts]
+        words = [read_words(text, language) for text, language in zip(texts, languages, strict=True)]
+        for text, own in zip(texts, words, strict=True):
+            recase_capitals(text, own)
+        medical = list(map(is_medical_text, words))
+        tagged: list[list[TaggedToken]] = [[] for _ in texts]
+        if self._tagger:
+            tagged = self._tagger.tag(list(map(self._for_tagger, texts, words, medical)), MIN_PROBABILITY)
+        return list(map(self._find, texts, words, tagged, languages, medical))
+
+    def _for_tagger(self, text: str, words: list[AnnotatedWord], medical: bool) -> str:
+        cased = with_case_restored(text, words, medical)
+        return without_plain_sentences(cased, words) if medical and self._settings.detector == "auto" else cased
+
+    def _find(
+        self, text: str, words: list[AnnotatedWord], tokens: list["TaggedToken"], language: Language, medical: bool
+    ) -> list[Finding]:
+        _add_tags(words, tokens)
+        found = find_by_form(text, language, medical)
+        allowed = [*self._allowed.find(text), *(match.span() for match in _PLACEHOLDER.finditer(text))]
+        eponyms = [
+            *find_listed_eponyms(text),
+            *find_likely_eponyms(text, gazetteer.known_names("first_names"), medical),
+        ]
+        taken = RangeSet(len(text), [*allowed, *eponyms, *((span.start, span.end) for span in found)])
+        free = [word for word in words if not taken.touches(word.start, word.end)]
+        found += find_names(text, [word for word in free if not _is_caseless(word.text)], language, medical)
+        found += self._unlisted_names(text, free, tokens)
+        found = merge_spans([*find_addresses(text, found, language, medical), *found])
+        return without_ranges(text, [span for span in found if self._settings.hides_label(span.label)], allowed)
+
+    def _unlisted_names(self, text: str, words: list[AnnotatedWord], tokens: list["TaggedToken"]) -> list[Finding]:
+        """The names that the word lists cannot judge, such as those in scripts without capitals.
+
+        There, a tagger that the user chose decides, as it does wherever it is sure. The default one cannot read those
+        scripts, so all their words are hidden.
+        """
+        if self._settings.detector in ("auto", "none"):
+            return [Finding(w.start, w.end, MISC, 1.0, "unread_script") for w in words if _is_caseless(w.text)]
+        sure = (
+            w for w in words if w.probability >= SURE and not (w.is_medical or _is_caseless(w.text) or w.tag == MISC)
+        )
+        caseless = (token for token in tokens if _is_caseless(text[token.start : token.end].strip()))
+        found = [Finding(word.start, word.end, word.tag, word.probability, TAGGER) for word in sure]
+        return found + [
+            Finding(t.start, t.end, kind_named(t.label) or t.label, t.probability, TAGGER) for t in caseless
+        ]
+
+    def _language(self, text: str) -> Language:
+        found = detect_language(text, self._settings.language)
+        return get_language(self._settings.language if found in ("other", "zh") else found)
+
+
+def _is_caseless(piece: str) -> bool:
+    return piece[:1].isalnum() and piece.lower() == piece.upper()
+
+
+def _add_tags(words: Sequence[AnnotatedWord], tokens: Sequence["TaggedToken"]) -> None:
+    """Gives each word the tag of its first token."""
+    starts = [token.start for token in tokens]
+    for word in words:
+        if (index := bisect_right(starts, word.start)) and (token := tokens[index - 1]).end > word.start:
+            word.tag, word.probability = kind_named(token.label) or token.label, token.probability

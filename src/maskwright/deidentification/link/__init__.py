@@ -1,0 +1,1 @@
+"""The link stage: an identifier that is found once is looked for in all its forms, throughout the corpus."""

@@ -1,0 +1,1 @@
+"""The replace stage: a surrogate for each entity, drawn from a secret key."""

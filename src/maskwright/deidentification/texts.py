@@ -1,0 +1,145 @@
+"""`maskwright.deidentify` and `maskwright.detect`: the five stages, on texts that are all in memory."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar, Unpack, overload
+
+from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
+from maskwright.deidentification.find.loading import load_detector
+from maskwright.deidentification.link.entities import Entities, LinkedRow
+from maskwright.deidentification.record import Record
+from maskwright.deidentification.replace.key import make_key
+from maskwright.deidentification.replace.replacer import Replacer
+from maskwright.deidentification.settings import DeidentifySettings, DetectSettings, RedactSettings
+from maskwright.deidentification.verify.leaks import verified_edits
+from maskwright.errors import MaskwrightWarning
+from maskwright.keywords import DeidentifyOptions, DetectOptions
+from maskwright.result import Edit, Finding, Result, Span
+from maskwright.tasks.arguments import (
+    Spans,
+    chunks,
+    for_each_text,
+    per_text,
+    spans_of,
+    texts_of,
+    warn_of_missing_labels,
+)
+from maskwright.text.classes import read_label
+from maskwright.text.splice import apply_edits, check_spans, move_spans
+
+S = TypeVar("S", bound=DetectSettings)
+
+
+@overload
+def deidentify(  # type: ignore[overload-overlap]
+    texts: str,
+    *,
+    spans: Spans | None = None,
+    identifiers: Spans | None = None,
+    subjects: str | int | None = None,
+    **options: Unpack[DeidentifyOptions],
+) -> Result: ...
+@overload
+def deidentify(
+    texts: Iterable[str],
+    *,
+    spans: Iterable[Spans | None] | None = None,
+    identifiers: Iterable[Spans | None] | None = None,
+    subjects: Iterable[Any] | None = None,
+    **options: Unpack[DeidentifyOptions],
+) -> list[Result]: ...
+def deidentify(
+    texts: Any, *, spans: Any = None, identifiers: Any = None, subjects: Any = None, **options: Any
+) -> Result | list[Result]:
+    """Replace the identifiers of a text, or of each of many, and change nothing else. It will miss some.
+
+    A name that is found in one text is hidden in all, so give a whole corpus at once. A text that cannot be made safe
+    comes back empty, with a warning.
+
+    Args:
+        spans: Your own labelled spans. They come back at their new offsets.
+        identifiers: What `detect` gave, after your review. The detector reads only the texts that have None here.
+        subjects: Whom each text is about. Texts with equal values get the same surrogates and date shift.
+        options: The flags of `maskwright deidentify` for hiding and for the model, with underscores. Surrogates come
+            from a secret key, which is new in each call unless `key_file` names one.
+    """
+    one, (settings, machine) = isinstance(texts, str), _settings(DeidentifySettings, options)
+    key, texts = make_key(settings.key_file), texts_of(texts)
+    records = records_of(texts, one, spans_of("spans", spans, texts, one), identifiers, subjects)
+    replacer, rows = prepare_replacer(find_identifiers(records, settings, machine), settings, key)
+    results = []
+    for number, row in enumerate(rows):
+        ((text, own_spans),) = row.record.passages
+        if edits := verified_edits(replacer, row):
+            results.append(Result(apply_edits(text, edits[0]), tuple(edits[0]), move_spans(own_spans, edits[0])))
+        else:
+            results.append(withheld(number, row.record))
+    return results[0] if one else results
+
+
+@overload
+def detect(texts: str, **options: Unpack[DetectOptions]) -> tuple[Finding, ...]: ...  # type: ignore[overload-overlap]
+@overload
+def detect(texts: Iterable[str], **options: Unpack[DetectOptions]) -> list[tuple[Finding, ...]]: ...
+def detect(texts: Any, **options: Any) -> tuple[Finding, ...] | list[tuple[Finding, ...]]:
+    """The identifiers that `deidentify` would hide in a text, or in each of many, in order.
+
+    Each is a `Span` that also has a `score` and the name of its `recognizer`. A name that is found in one text is
+    looked for in the others, so give a whole corpus at once.
+    """
+    settings, machine = _settings(DetectSettings, options)
+    records = find_identifiers([Record([(text, ())]) for text in texts_of(texts)], settings, machine)
+    entities = Entities(settings, records)
+    found = [tuple(entities.link(record).findings[0]) for record in records]
+    return found[0] if isinstance(texts, str) else found
+
+
+def records_of(
+    texts: Sequence[str], one: bool, spans: Sequence[tuple[Span, ...]], identifiers: Any, subjects: Any
+) -> list[Record]:
+    """Checks a caller's arguments. A record has `identifiers` only if the caller gave some for it, or an empty list."""
+
+    def listed(name: str, given: Any) -> list[Any]:
+        return [given] * len(texts) if one or given is None else per_text(name, given, len(texts))
+
+    reviewed, people = listed("identifiers", identifiers), listed("subjects", subjects)
+
+    def record(i: int) -> Record:
+        marked = () if reviewed[i] is None else [check_spans(reviewed[i], texts[i])]
+        return Record([(texts[i], spans[i])], marked, " ".join(read_label(people[i])))
+
+    return for_each_text(one, range(len(texts)), record)
+
+
+def find_identifiers(records: Sequence[Record], settings: DetectSettings, machine: ModelSettings) -> list[Record]:
+    """The records, with the detector's findings in each that had no `identifiers`."""
+    if not (texts := [record.passages[0][0] for record in records if not record.identifiers]):
+        return list(records)
+    detector = load_detector(settings, machine)
+    found = (own for chunk in chunks(texts) for own in detector.find([texts[i] for i in chunk]))
+    return [record if record.identifiers else record._replace(identifiers=[next(found)]) for record in records]
+
+
+def prepare_replacer(
+    records: Sequence[Record], settings: RedactSettings, key: bytes
+) -> tuple[Replacer, list[LinkedRow]]:
+    """Links the records, and returns the replacer for them with their linked rows."""
+    warn_of_missing_labels("redact", settings.redact, [record.passages[0][1] for record in records])
+    entities = Entities(settings, records)
+    rows = list(map(entities.link, records))
+    return Replacer(entities, key, rows), rows
+
+
+def withheld(number: int, record: Record) -> Result:
+    """Warns that a text is withheld, and returns the empty result that stands for it."""
+    message = f"Text {number} is withheld, and comes back empty: every attempt at it still held something hidden."
+    warnings.warn(message, MaskwrightWarning, stacklevel=3)
+    ((text, spans),) = record.passages
+    return Result("", (Edit(0, len(text), "", ""),), tuple(Span(0, 0, span.label) for span in spans))
+
+
+def _settings(kind: type[S], options: Mapping[str, Any]) -> tuple[S, ModelSettings]:
+    own = {name: value for name, value in options.items() if name not in MACHINE_OPTIONS}
+    settings = kind.from_options(own, also=MACHINE_OPTIONS)
+    machine = {name: options[name] for name in MACHINE_OPTIONS if name in options}
+    return settings, ModelSettings(language=settings.language, **machine)

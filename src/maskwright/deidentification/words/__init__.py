@@ -1,0 +1,1 @@
+"""What the stages know about words: dictionaries, lists of names, eponyms and dates."""

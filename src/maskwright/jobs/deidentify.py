@@ -1,0 +1,63 @@
+"""`deidentify`: a corpus in, and the same corpus out with surrogates for its identifiers."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from maskwright.config.corpus import CorpusSettings
+from maskwright.config.model import MachineSettings, ModelSettings
+from maskwright.deidentification.find.loading import load_detector
+from maskwright.deidentification.record import record_of
+from maskwright.deidentification.settings import DeidentifySettings
+from maskwright.deidentification.verify.leaks import verified_edits
+from maskwright.io.corpus import Corpus, ParsedRow, Variant
+from maskwright.io.rows import Reader, Sink
+from maskwright.jobs.editing import EditingJob
+from maskwright.jobs.findings import detector_entry, identify_with
+from maskwright.jobs.hiding import Hiding
+from maskwright.jobs.journal import Journal
+from maskwright.jobs.resumable import Progress, SameRun
+from maskwright.jobs.survey import survey
+from maskwright.text.batches import batched
+
+_CHUNK_CHARACTERS = 64_000
+
+
+class DeidentifyJob(EditingJob[DeidentifySettings]):
+    command = "deidentify"
+    hiding: Hiding
+
+    def __init__(self, options: Mapping[str, Any], progress: Progress) -> None:
+        settings, files = DeidentifySettings.among(options), CorpusSettings.among(options)
+        super().__init__(MachineSettings.among(options), settings, files, False, progress)
+        self.hiding = Hiding(settings, files, progress)
+
+    def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
+        return self.hiding.open(reader, sink)
+
+    def check(self) -> None:
+        found = survey(self.corpus, self.hiding.add, True, {"--redact": self.settings.redact})
+        self.start_summary(found)
+        self.corpus.sink.prepare(found.columns, found.rows)
+
+    def load(self, model: ModelSettings) -> dict[str, Any]:
+        self._detector = load_detector(self.settings, model) if self.hiding.detection else None
+        return detector_entry(self._detector)
+
+    def prepare(self, scratch: Path, run: SameRun) -> None:
+        if self._detector:
+            self._replacer = self.hiding.find_and_link(partial(identify_with, self._detector), scratch, run)
+        else:
+            self._replacer = self.hiding.link()
+
+    def edit(
+        self, items: Iterator[ParsedRow], journal: Journal | None
+    ) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
+        for chunk in batched(items, self.work_of, _CHUNK_CHARACTERS):
+            yield chunk, [[self._variant(item)] for item in chunk]
+
+    def _variant(self, item: ParsedRow) -> Variant:
+        row = self._replacer.entities.link(record_of(item))
+        edits = verified_edits(self._replacer, row, self.corpus.sink.longest_text)
+        return Variant(edits or [[] for _ in item.passages], withheld=edits is None)

@@ -1,0 +1,89 @@
+"""What `synth` and `deidentify` share: each row is written again with edits, which the resume file keeps."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from maskwright.io.corpus import ParsedRow, Variant, count_changed_words
+from maskwright.io.provenance import pack_written
+from maskwright.io.rows import Row
+from maskwright.jobs.hiding import Hiding
+from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
+from maskwright.jobs.resumable import ResumableJob, S
+from maskwright.jobs.summary import Summary
+from maskwright.jobs.survey import Survey, is_empty
+
+_COUNTS = ["rows_in", "rows_out", "empty", "unchanged", "skipped", "changed", "short", "withheld", "identifiers"]
+_COUNTS += ["long_runs", "refused", "relabelled", "from_unlabelled", "teacher_scores"]
+
+
+class EditingJob(ResumableJob[S]):
+    hiding: Hiding | None
+    summary: Summary
+    counts_rows = False  # whether input rows may get different numbers of rows, which the meta file then lists
+
+    @abstractmethod
+    def edit(
+        self, items: Iterator[ParsedRow], journal: Journal | None
+    ) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
+        """The rows in chunks, each with the variants of its rows. A row's chunk must depend only on its position."""
+
+    def items_to_write(self) -> Iterator[ParsedRow]:
+        return self.hiding.findings.attach(self.items()) if self.hiding else self.items()
+
+    def private_entries(self, before: Mapping[str, Any]) -> dict[str, Any]:
+        return self.hiding.key_entries(before) if self.hiding else {}
+
+    def start_summary(self, found: Survey) -> None:
+        self.work, self.skipped = found.size, found.skipped
+        self.summary = Summary(found.rows, empty=found.empty, skipped=len(found.skipped))
+        self.summary.copied_text_columns = found.free_text
+        self._withheld_rows, self._written = list[int](), list[int]()  # the second is for `counts_rows`
+        self._done = self._changed_words = self._words = 0
+
+    def rows(self, journal: Journal | None) -> Iterator[Row]:
+        summary, items = self.summary, self.items_to_write()
+        summary.identifiers = dict(self.hiding.counts.most_common()) if self.hiding else {}
+        for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
+            summary.resumed += 1
+            yield from self._output_rows(item, unpack_variants(item, stored))
+        earlier_words = self._words
+        self.progress("writing", self._done, self.work)
+        for chunk, variants in self.edit(items, journal):
+            if journal:
+                journal.save_rows(list(map(pack_variants, variants)))
+            for item, own in zip(chunk, variants, strict=True):
+                yield from self._output_rows(item, own)
+            summary.words_per_second = (self._words - earlier_words) / (time.perf_counter() - self.loaded_at)
+            self.progress("writing", self._done, self.work)
+
+    def counts(self) -> dict[str, Any]:
+        counts = {name: getattr(self.summary, name) for name in _COUNTS} | {"withheld_rows": self._withheld_rows}
+        return counts | ({"rows_written": pack_written(self._written)} if self.counts_rows else {})
+
+    def _output_rows(self, item: ParsedRow, variants: list[Variant]) -> list[Row]:
+        """The rows to write for one input row. It adds them to the summary."""
+        summary, rows = self.summary, self.corpus.output_rows(item, variants)
+        self._done += self.work_of(item)
+        summary.rows_out += len(rows)
+        summary.refused += sum(variant.refused for variant in variants)
+        if item.is_unlabelled:
+            summary.from_unlabelled += len(rows)
+            return rows
+        if self.counts_rows:
+            self._written.append(len(rows))
+        for variant in (variant for variant in variants if not variant.refused):
+            summary.relabelled += bool(variant.label)
+            if variant.withheld:
+                summary.withheld += 1
+                self._withheld_rows.append(item.number)
+                continue
+            changed, words = count_changed_words(item, variant)
+            self._changed_words, self._words = self._changed_words + changed, self._words + words
+            summary.unchanged += not any(variant.edits)
+            summary._unchanged_empty += not any(variant.edits) and is_empty(item)
+            summary.long_runs += variant.long_runs
+        summary.short += not is_empty(item) and not all(any(v.edits) and not v.repeats for v in variants)
+        summary.changed = self._changed_words / max(self._words, 1)
+        return rows

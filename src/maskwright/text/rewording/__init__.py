@@ -1,1 +1,0 @@
-"""Small English rewordings that change no fact: another connective, an added "also", "this" for "the"."""
