@@ -14,7 +14,7 @@ class Balance:
     """The rows of a class share its missing rows equally. A row of several classes serves the one that needs most."""
 
     def __init__(self, items: Iterable[ParsedRow], per_class: int, replaces_rows: bool) -> None:
-        """With `replaces_rows` the originals are not written, so each row needs one variant more."""
+        """Counts the classes. With `replaces_rows` the originals are not written, so each needs one variant more."""
         counts, self._sources, self._least = Counter[str](), Counter[str](), int(replaces_rows)
         for item in items:
             counts.update(item.label)

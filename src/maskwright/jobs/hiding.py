@@ -25,6 +25,8 @@ _EARLY_ROWS = 200  # these are searched as soon as they can be, so that most ref
 
 
 class Hiding:
+    """Call `open`, then `add` for each row, and then `link` or `find_and_link`, which gives the replacer."""
+
     def __init__(self, settings: RedactSettings, files: CorpusSettings, progress: Progress) -> None:
         if files.include_original:
             what = "the identifiers" if settings.detection else "what is redacted"

@@ -176,10 +176,8 @@ class ResumableJob(ABC, Generic[S]):
         if journal.header:
             self._adopt_settings(journal.header, force)
         groups = self.model, self.settings, self.files
-        header, private = (
-            manifest.describe_run(self.command, reader, groups),
-            self.private_entries(journal.header or {}),
-        )
+        header = manifest.describe_run(self.command, reader, groups)
+        private = self.private_entries(journal.header or {})
 
         def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
             return manifest.differences(stopped_runs.upgraded(before, now), now, groups)

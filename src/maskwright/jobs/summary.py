@@ -46,7 +46,7 @@ def describe_summary(summary: Summary, output: str) -> list[str]:
 
 
 def describe_deidentified(summary: Summary, output: str) -> list[str]:
-    """As `describe_summary`, for a run in which a row without identifiers is meant to stay as it is."""
+    """The summary of `deidentify`, in which a row without identifiers is meant to stay as it is."""
     nothing = [] if summary.identifiers else ["Found no identifiers. Check that the right column was read."]
     return [*describe_summary(replace(summary, unchanged=0), output), *nothing]
 

@@ -47,7 +47,7 @@ class Driver:
         saved: Saved = unsaved,
         longest_text: int | None = None,
     ) -> None:
-        """`longest_text` is the most characters that the output can hold in one text."""
+        """Builds the goal's stages. `longest_text` is the most characters that the output can hold in one text."""
         self._resources, self._replacer, self._longest = resources, replacer, longest_text
         if replacer:
             index.mentions.discard(list(filter(replacer.entities.holds_secret, index.mentions)))

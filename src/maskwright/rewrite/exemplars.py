@@ -102,7 +102,7 @@ class ExemplarFiller:
 
 
 def favour_source_words(scores: Tensor, tokens: Tensor, slots: Sequence[Slot], is_old: Tensor) -> Tensor:
-    """For `Picker.steer`. Each slot's `steering` lists the source's tokens."""
+    """Raises the scores of the source's own tokens, which each slot's `steering` lists."""
     own = [torch.tensor(slot.steering, dtype=torch.long) for slot in slots]
     return scores + SOURCE_BONUS * torch.stack(list(map(torch.isin, tokens, own)))
 

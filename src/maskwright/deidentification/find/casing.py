@@ -14,7 +14,7 @@ _SENTENCE = regex.compile(r"(?s).+?(?:(?<=\w{5})[.!?](?=[\s,])|\Z)")
 
 
 def recase_capitals(text: str, words: list[AnnotatedWord]) -> None:
-    """In a stretch of capitals, case says nothing. Give each word there the case that it would usually have."""
+    """Gives each word in a stretch of capitals the case that it would usually have, since case says nothing there."""
     for is_upper, run in groupby(words, lambda word: word.text.isupper()):
         stretch = list(run)
         if not is_upper or sum(word.is_known or word.is_name for word in stretch if len(word.text) > 1) < 2:

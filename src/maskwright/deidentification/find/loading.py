@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def load_detector(settings: DetectSettings, machine: ModelSettings) -> Detector:
-    """`machine` gives the device and the precision, and its masked model is not loaded.
+    """Loads the detector on the device and in the precision of `machine`, whose masked model is not loaded.
 
     A tagger that cannot be loaded is an error, since far fewer names are found without one.
     """
@@ -53,7 +53,7 @@ def _tagger(name: str, machine: ModelSettings) -> "EntityFinder":
 
 @lru_cache(maxsize=1)
 def _load(name: str, device: str, trust_remote_code: bool, precision: str, version: object) -> "EntityFinder":
-    """`version` is only in the cache's key, so that a folder that was trained again is read again."""
+    """Loads a tagger. `version` is only in the cache's key, so that a folder that was trained again is read again."""
     from maskwright.model.entities import EntityFinder
 
     return EntityFinder(name, device, trust_remote_code, precision)

@@ -78,7 +78,7 @@ class MeaningCheck:
     """Accepts a swap if the old and the new words, with their neighbours, entail each other."""
 
     def __init__(self, model: EntailmentModel, language: str | None, saved: Saved) -> None:
-        """`language` is the only one that the model reads, if that is known."""
+        """Only texts in `language` are checked, or all if that is None."""
         self._model, self._language, self._verdicts = model, language, dict[Pair, bool]()
         self._saved = saved
 

@@ -25,7 +25,7 @@ class Query(NamedTuple):
 
 
 def encode_readable(vocabulary: Vocabulary, text: str, start: int, piece: str) -> list[int]:
-    """As `encode_piece`, but a text in capitals is lower-cased, since models read it badly."""
+    """The tokens of a piece of text. One in capitals is lower-cased first, since models read capitals badly."""
     return encode_piece(vocabulary, text, start, piece.lower() if is_all_capitals(text) else piece)
 
 

@@ -34,7 +34,7 @@ class Teacher:
     def __init__(
         self, resources: Resources, name: str, language: str, classed: LabelledSample, with_spans: LabelledSample
     ) -> None:
-        """`name` is the value of the option `teacher`. It learns from the rows of the two samples."""
+        """Fits a teacher on the rows of the two samples, or loads one. `name` is the option `teacher`."""
         self._resources, self._named, self._sentence_encoder = resources, name, SENTENCE_ENCODERS.get(language)
         self.models: dict[str, Any] = {}  # for the meta file, by "classes" or "spans"
         self.scores: dict[str, Any] = {}
