@@ -193,3 +193,26 @@ def test_a_study_file_runs(version_1, run):
     assert {len(texts) for texts in cells.values()} == {4}
     modes = {name.split("--")[2] for name in cells if name.startswith("rows--stock--")}
     assert modes == {"random-0.5", "keep-stopwords+punctuation"}
+
+
+@pytest.fixture
+def repeat_version_2(run, tmp_path):
+    copy_samples("version-2", tmp_path)
+    return lambda output, flags="": run(f"{json.loads(Path('commands.json').read_text())[output]} {flags}")
+
+
+@pytest.mark.parametrize("name", ["deidentify", "share"])
+def test_a_stopped_run_of_version_2_resumes(repeat_version_2, name):
+    assert "earlier run" in repeat_version_2(f"stopped/{name}.jsonl").err
+    finished, written = lines(f"stopped/{name}.finished-rows.jsonl"), lines(f"stopped/{name}.jsonl")
+    assert (written[: len(finished)], len(written)) == (finished, 9)
+    assert "earlier_method_rows" not in Path(f"stopped/{name}.jsonl.meta.json").read_text()
+
+
+def test_reviewed_findings_and_a_meta_file_of_version_2_open(repeat_version_2, run):
+    flags = "--json --model none --fluency-model none --judge none"
+    found = json.loads(run(f"report notes.jsonl finished/reviewed.jsonl {flags}").out)
+    assert found["identifiers"]["rows_checked"] == 9
+    then = lines("finished/reviewed.jsonl")
+    repeat_version_2("finished/reviewed.jsonl", "--force")
+    assert lines("finished/reviewed.jsonl") == then
