@@ -280,10 +280,10 @@ def test_the_default_model_is_a_sentence_encoder_unless_case_or_a_pair_matters(
     assert chosen.model == (teacher_folder if expected else ModelSettings().model)
 
 
-def test_without_the_sentence_encoder_the_masked_model_is_trained(monkeypatch):
+def test_without_the_sentence_encoder_the_error_names_the_way_out(monkeypatch):
     monkeypatch.setitem(SENTENCE_ENCODERS, "en", "./nowhere")
-    with pytest.warns(maskwright.MaskwrightWarning, match="is trained in its place"):
-        assert recipe.default_model(ModelSettings(), TaskSettings(), [TaskRow(("a",), "a")]) == ModelSettings()
+    with pytest.raises(maskwright.ModelError, match=f"nowhere.*pass --model {re.escape(ModelSettings().model)}"):
+        recipe.default_model(ModelSettings(), TaskSettings(), [TaskRow(("a",), "a")])
 
 
 @pytest.mark.parametrize(

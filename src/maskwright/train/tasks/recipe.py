@@ -1,13 +1,12 @@
 """The defaults of `train task`, which follow from the kind of task and from the rows."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from maskwright.config.model import SENTENCE_ENCODERS, ModelSettings
 from maskwright.config.training import FEW_ROWS, TaskSettings
-from maskwright.errors import MaskwrightWarning, ModelError
+from maskwright.errors import ModelError
 from maskwright.text.characters import is_uncased
 from maskwright.train.tasks.rows import TaskRow
 
@@ -31,6 +30,5 @@ def default_model(model: ModelSettings, settings: TaskSettings, rows: Sequence[T
     try:
         load_config(name)
     except ModelError as error:
-        warnings.warn(f"{error} {model.model} is trained in its place.", MaskwrightWarning, stacklevel=2)
-        return model
+        raise ModelError(f"{error} To train the masked model in its place, pass --model {model.model}.") from error
     return replace(model, model=name)
