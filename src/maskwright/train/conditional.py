@@ -53,7 +53,6 @@ class Conditional(Objective):
         if self.layout:
             self._add_length_head(*load_length_head(model.model))
         self._skipped = self._truncated = 0
-        self._frozen: list[Any] = []
 
     def turn_off_dropout(self) -> None:
         for module in self.model.modules():
@@ -63,10 +62,7 @@ class Conditional(Objective):
     def prepare_for_short_run(self) -> None:
         """Turns off dropout and freezes the word embeddings, which cost time and teach little in the first epoch."""
         self.turn_off_dropout()
-        self._frozen = [self.model.get_input_embeddings()]
-
-    def frozen(self) -> Sequence[Any]:
-        return self._frozen
+        self.frozen = [self.model.get_input_embeddings()]
 
     def set_layout(self, pairs: Sequence[Pair], columns: Sequence[str], settings: GeneratorSettings) -> None:
         """Divide the sequence between source and target, and add a length head if no fitting one is there."""

@@ -61,7 +61,7 @@ def train_with_checkpoints(
         options |= _fsdp_options(unsharded) if unsharded else {}
         arguments = _arguments(settings, schedule, *device_and_precision(model_settings), **options)
         objective.model.requires_grad_(True)
-        for module in objective.frozen():
+        for module in objective.frozen:
             module.requires_grad_(False)
         trainer = _Trainer(objective, items.train, settings, schedule, arguments, monitor)
         trainer.eval_dataset = _dataset(objective, items.validation, settings.batch_size, 0, len(items.validation))

@@ -24,6 +24,7 @@ class Objective(ABC):
     tokenizer: Any
     size: Callable[[Any], int] | None = None  # an item's length; if set, batches group similar lengths
     added_rows: Sequence[Any] = ()  # training rows that were made while it was built
+    frozen: Sequence[Any] = ()  # the modules whose weights a run with checkpoints leaves as they are
     forward_share = 1 / 3  # the time of a validation batch, as a share of a training step's
     validation_gap = 0  # the fewest steps between two validations, each of which also writes a checkpoint
     from_end = False  # read each epoch's shuffled items from the last one
@@ -43,10 +44,6 @@ class Objective(ABC):
     @abstractmethod
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         """Returns the `loss`, a mean over the batch's labels, and any of its terms to log."""
-
-    def frozen(self) -> Sequence[Any]:
-        """Returns the modules whose weights a run with checkpoints leaves as they are."""
-        return ()
 
     def notes(self) -> list[str]:
         """Returns messages about what `items` skipped or truncated."""

@@ -31,18 +31,15 @@ Rows = tuple[Sequence[Any], Sequence[Any]]  # a `Split`, or any pair of training
 
 
 class TrainingData(Protocol):
-    def fingerprint(self) -> dict[str, Any]:
-        """Identifies the data, so that a run does not resume on other data."""
+    fingerprint: dict[str, Any]  # identifies the data, so that a run does not resume on other data
 
     def items(self, objective: "Objective") -> Split[Any]: ...
 
 
-@dataclass(frozen=True)
 class _RowsInMemory:
-    rows: Rows
-
-    def fingerprint(self) -> dict[str, Any]:
-        return {"sha256": hash_of([list(part) for part in self.rows]), "rows": [len(part) for part in self.rows]}
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.fingerprint = {"sha256": hash_of([list(part) for part in rows]), "rows": [len(part) for part in rows]}
 
     def items(self, objective: "Objective") -> Split[Any]:
         items = Split(objective.items([*self.rows[0], *objective.added_rows]), objective.items(self.rows[1]))
@@ -103,7 +100,7 @@ def train(
     settings.micro_batches(processes.count())  # raises if the processes cannot share a batch equally
     header: dict[str, Any] = {
         "package_version": __version__,
-        "input": data.fingerprint(),
+        "input": data.fingerprint,
         "settings": {"objective": spec.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
     folder, protected = RunFolder(output, settings), [*inputs, base] if base and os.path.isabs(base) else inputs

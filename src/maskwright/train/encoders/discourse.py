@@ -69,6 +69,8 @@ class Discourse(Objective):
         }
         with seeded(settings.seed):
             self.model = _DiscourseNetwork(encoder.model, priors)
+        pooler = getattr(encoder.model, "pooler", None)  # unused, so torchrun would wait for its gradient
+        self.frozen = [encoder.model.get_input_embeddings(), self.model.priors, *([pooler] if pooler else [])]
 
     def example(self, item: PlacedSentence, rng: np.random.Generator) -> Example:
         tokens = self._frame.wrap(torch.tensor(self._encode(item.text), dtype=torch.long))
@@ -84,10 +86,6 @@ class Discourse(Objective):
         losses = {field: bag_loss(logits[field], batch[field]) for field in self._fields}  # a class is a bag of one
         terms = {loss: torch.stack([losses[field] for field in _FIELDS[loss]]).sum() for loss in self._losses}
         return {"loss": torch.stack(list(terms.values())).sum(), **terms}
-
-    def frozen(self) -> Sequence[Any]:
-        pooler = getattr(self.model.encoder, "pooler", None)  # unused, so torchrun would wait for its gradient
-        return [self.model.encoder.get_input_embeddings(), self.model.priors, *([pooler] if pooler else [])]
 
     def save(self, folder: Path) -> None:
         """Saves the encoder without its heads, which only serve training."""

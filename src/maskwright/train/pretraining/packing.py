@@ -84,10 +84,7 @@ class PackedCorpus:
         """Names the folder for the tokens. One that is `kept` may serve other runs, so it is never overwritten."""
         self.path, self._kept, self._documents = path, kept, documents
         self._settings, self._trust, self._progress = settings, trust, progress
-        self._fingerprint, self._used = documents.fingerprint(), False
-
-    def fingerprint(self) -> dict[str, Any]:
-        return self._fingerprint
+        self.fingerprint, self._used = documents.fingerprint(), False
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -96,7 +93,7 @@ class PackedCorpus:
 
         given = self._settings.tokenizer and _load_checked_tokenizer(self._settings.tokenizer, self._trust)
         tokenizer_id = hash_of(sorted(given.get_vocab().items())) if given else self._settings.vocabulary_size
-        header = {"format_version": FORMAT_VERSION, "input": self._fingerprint, "tokenizer": tokenizer_id}
+        header = {"format_version": FORMAT_VERSION, "input": self.fingerprint, "tokenizer": tokenizer_id}
         self._record()  # raises if the folder holds anything else
         self.path.mkdir(exist_ok=True)
         self._used = True

@@ -42,7 +42,7 @@ class TaskObjective(Objective):
 
     def __init__(self, model: ModelSettings, settings: TaskSettings, rows: Sequence[TaskRow]) -> None:
         """Builds the model and its head for these training rows."""
-        self._batch_size, self.truncated, self._frozen = settings.batch_size, 0, list[Any]()
+        self._batch_size, self.truncated = settings.batch_size, 0
         with seeded(settings.seed):
             encoder, self.tokenizer = load_encoder(model.model, model.trust_remote_code)
             remove_layout(encoder.config)
@@ -67,10 +67,7 @@ class TaskObjective(Objective):
             return
         self.model.to(device)
         fit_head(self, self.items(rows), self.probe_penalty, precision)
-        self._frozen, self.truncated = lower_layers(self.model, self.frozen_share) if sources <= FEW_ROWS else [], 0
-
-    def frozen(self) -> Sequence[Any]:
-        return self._frozen
+        self.frozen, self.truncated = lower_layers(self.model, self.frozen_share) if sources <= FEW_ROWS else [], 0
 
     def record(self, record: TaskRecord) -> None:
         setattr(self.model.config, CONFIG_KEY, replace(record, sequence_length=self.frame.longest).as_config())
