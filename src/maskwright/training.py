@@ -48,7 +48,7 @@ def train_generator(
     refuse_unknown(options, GENERATOR)
     columns, settings = PairColumns.among(options), GeneratorSettings.among(options)
     with open_job(data, output, options, progress) as job:
-        return finetuning.generator(job, columns.source_column, columns.target_column, settings)
+        return finetuning.generator(job, columns, settings)
 
 
 def adapt(
@@ -61,4 +61,4 @@ def adapt(
     refuse_unknown(options, ADAPT)
     settings = AdaptSettings.among(options)
     with open_job(data, output, options, progress) as job:
-        return finetuning.adapt(job, settings)
+        return job.train(finetuning.adapt_spec(job.model, settings), job.plain_texts(), settings)

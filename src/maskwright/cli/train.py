@@ -2,7 +2,6 @@
 
 import json as jsonlib
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -44,7 +43,7 @@ def _subcommand(*groups: Selection | list[Flag]) -> Callable[[Command], Command]
 
 
 def _defaults_by(name: str, entries: list[Flag]) -> list[Flag]:
-    return [entry._replace(option=replace(entry.option, shown_default=f"by {name}")) for entry in entries]
+    return [entry.with_option(shown_default=f"by {name}") for entry in entries]
 
 
 @_subcommand(*ADAPT)
@@ -80,7 +79,7 @@ def prefer(data: Data, output: Output, **options: Any) -> None:
     from maskwright.train.finetuning import prefer
 
     columns, settings = PairColumns.among(options), PreferSettings.among(options)
-    _run_job(data, output, options, lambda job: prefer(job, columns.source_column, columns.target_column, settings))
+    _run_job(data, output, options, lambda job: prefer(job, columns, settings))
 
 
 @_subcommand(

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from maskwright.config.training import OptimiserSettings, TrainSettings
+from maskwright.config.training import TrainSettings
 from maskwright.errors import require
 from maskwright.io.records import Record
 from maskwright.model.encoder import Encoder, pieces
@@ -21,6 +21,7 @@ from maskwright.text.classes import Label, LabelScheme
 from maskwright.text.tagging import to_spans, to_tags
 from maskwright.train.examples import Example
 from maskwright.train.objective import IGNORED, Batch, Objective
+from maskwright.train.seeding import seeded
 
 BATCH_SIZE, LEARNING_RATE, MAX_TOKENS = 16, 2e-4, 126
 T = TypeVar("T", bound=Objective)
@@ -36,10 +37,9 @@ def train(
     require("accelerate", "Training a learner", "eval")
     from maskwright.train.loop import train_in_memory  # Trainer is slow to import, and most reports need none
 
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())), torch.enable_grad():
-        torch.manual_seed(settings.seed)
+    with seeded(settings.seed), torch.enable_grad():
         objective = build()
-        train_in_memory(objective, items, settings, OptimiserSettings(warmup=0.1), on_step)
+        train_in_memory(objective, items, settings, on_step)
     return objective
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from maskwright.config.model import ModelSettings
-from maskwright.config.training import AdaptSettings, GeneratorSettings, PreferSettings
+from maskwright.config.training import AdaptSettings, GeneratorSettings, PairColumns, PreferSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 _EXEMPLAR = "exemplar"  # the second column of a generator that follows one
 
 
-def adapt(job: TrainingJob, settings: AdaptSettings) -> TrainingResult | None:
-    return job.train(adapt_spec(job.model, settings), job.plain_texts(), settings)
-
-
 def adapt_spec(model: ModelSettings, settings: AdaptSettings) -> TrainingSpec:
     def build() -> "Objective":
         from maskwright.train.masked import MaskedLanguageModelling
@@ -34,15 +30,13 @@ def adapt_spec(model: ModelSettings, settings: AdaptSettings) -> TrainingSpec:
     )
 
 
-def generator(
-    job: TrainingJob, sources: Sequence[str], target: str | None, settings: GeneratorSettings
-) -> TrainingResult | None:
-    columns = list(sources or ["source"])
+def generator(job: TrainingJob, named: PairColumns, settings: GeneratorSettings) -> TrainingResult | None:
+    columns = list(named.source_column or ["source"])
     if settings.exemplar and (len(columns) > 1 or columns == [_EXEMPLAR]):
         raise OptionError(
             "--exemplar makes its exemplars from the targets. Give one --source-column, with the sources."
         )
-    pairs, notes = read_pair_split(job, columns, target)
+    pairs, notes = read_pair_split(job, columns, named.target_column)
     columns += [_EXEMPLAR] * settings.exemplar
 
     def build() -> "Objective":
@@ -63,14 +57,13 @@ def generator(
     return job.train(TrainingSpec("generator", summary, "fill-mask", build, notes), pairs, settings)
 
 
-def prefer(
-    job: TrainingJob, sources: Sequence[str], target: str | None, settings: PreferSettings
-) -> TrainingResult | None:
+def prefer(job: TrainingJob, named: PairColumns, settings: PreferSettings) -> TrainingResult | None:
     def build() -> "Objective":
         from maskwright.train.preference import Preference
 
         return Preference(job.model, settings)
 
+    sources, target = named.source_column, named.target_column
     spec = TrainingSpec("prefer", "trained to prefer the better of two decoding paths", "fill-mask", build)
     if not (layout := read_layout(job.model)):
         if sources or target:

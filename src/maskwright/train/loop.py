@@ -84,14 +84,11 @@ def train_with_checkpoints(
 
 
 def train_in_memory(
-    objective: Objective,
-    items: Sequence[Any],
-    settings: TrainSettings,
-    optimiser: OptimiserSettings,
-    on_step: Callable[[], None],
+    objective: Objective, items: Sequence[Any], settings: TrainSettings, on_step: Callable[[], None]
 ) -> None:
     """Train the model's unfrozen weights on their own device, in fp32, with no validation, checkpoints or output."""
-    schedule, device = Schedule(optimiser, settings.steps(len(items))), next(objective.model.parameters()).device
+    schedule = Schedule(OptimiserSettings(warmup=0.1), settings.steps(len(items)))
+    device = next(objective.model.parameters()).device
     callback = TrainerCallback()
     callback.on_step_end = lambda *_, **__: on_step()
     with no_side_effects(), TemporaryDirectory() as unused:  # Trainer always creates its output folder
