@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+from more_itertools import sliding_window
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from maskwright.eval.metrics.words import ngrams, words
+from maskwright.eval.metrics.words import words
 from maskwright.text.characters import fold
 from maskwright.text.languages import is_stopword
 from maskwright.text.titles import USUAL_TITLE
@@ -76,7 +77,7 @@ class Originals:
     def _traces(self, row: Sequence[str]) -> dict[str, set[str] | set[tuple[str, ...]]]:
         joined, word_lists = "\n".join(row), [words(text) for text in row]
         return {
-            "ngrams": {gram for each in word_lists for gram in ngrams(each, NGRAM)},
+            "ngrams": {gram for each in word_lists for gram in sliding_window(each, NGRAM)},
             "rare_words": {
                 word for each in word_lists for word in each if self._rows_with[word] == 1 and word.isalpha()
             },

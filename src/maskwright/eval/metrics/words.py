@@ -1,7 +1,5 @@
 """How the metrics split a text into words."""
 
-from collections.abc import Iterator, Sequence
-
 import regex
 
 from maskwright.text.characters import LETTER, fold
@@ -18,7 +16,3 @@ def words(text: str) -> list[str]:
 def tokens(text: str) -> list[str]:
     """Returns the case-folded words, with each punctuation mark or symbol as a token too."""
     return _TOKEN.findall(fold(text))
-
-
-def ngrams(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
-    return zip(*(items[offset:] for offset in range(size)), strict=False)

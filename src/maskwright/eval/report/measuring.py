@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from maskwright.eval.metrics.fluency import CausalScorer, doubled_words, perplex
 from maskwright.eval.metrics.intervals import Estimate, Statistic, by_group, estimate, ratio
 from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
-from maskwright.eval.metrics.words import ngrams, words
+from maskwright.eval.metrics.words import words
 from maskwright.eval.report import leaks
 from maskwright.eval.report.identifiers import IdentifierCheck, load_check
 from maskwright.eval.report.meaning import load_judge, meaning
@@ -174,8 +174,8 @@ def _diversity(sources: Sequence[int], old: Sequence[str], new: Sequence[str]) -
     if neighbours:
         groups, references, texts = zip(*neighbours, strict=True)
         self_bleu = estimate(bleu, by_group(Bleu(references).counts(references, texts), groups))
-    known = {gram for text in set(old) for gram in ngrams(words(text), 2)}
-    is_new = (Counter(gram not in known for gram in ngrams(words(text), 2)) for text in new)
+    known = {gram for text in set(old) for gram in pairwise(words(text))}
+    is_new = (Counter(gram not in known for gram in pairwise(words(text))) for text in new)
     return {
         "self_bleu": self_bleu,
         "new_bigrams": estimate(ratio, by_group(np.array([[row[True], row.total()] for row in is_new]), sources)),
