@@ -34,6 +34,7 @@ _MIN_VARIANCE = 0.05**2
 class TokenPair(NamedTuple):
     source: np.ndarray  # all the tokens before the target
     target: np.ndarray
+    texts: Pair = ()  # those that the tokens came from
 
 
 class Conditional(Objective):
@@ -97,7 +98,7 @@ class Conditional(Objective):
             if 0 < len(target) <= self.layout.max_length:
                 source, truncated = self._source(pair)
                 self._truncated += truncated
-                items.append(self._item(pair, np.array(source, dtype=np.int32), np.array(target, dtype=np.int32)))
+                items.append(TokenPair(np.array(source, dtype=np.int32), np.array(target, dtype=np.int32), pair))
         if not items:
             raise InputError(
                 f"Too few rows to train on: their targets exceed {self.layout.max_length} tokens. Raise --max-length."
@@ -150,9 +151,6 @@ class Conditional(Objective):
             save_file(self.model.length_head.state_dict(), folder / LENGTH_HEAD)
             del self.model.length_head
         super().save(folder)
-
-    def _item(self, pair: Pair, source: np.ndarray, target: np.ndarray) -> Any:
-        return TokenPair(source, target)
 
     def _source(self, pair: Pair) -> tuple[list[int], bool]:
         assert self.layout

@@ -1,7 +1,6 @@
 """A generator that follows an exemplar's syntax. It trains on plain pairs, and makes an exemplar for each target."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,26 +15,18 @@ _POOL_ROWS = 50_000  # the most targets that words and exemplars are drawn from
 _REAL_SHARE = 0.5  # Real exemplars teach when to leave a syntax that does not fit. Noised ones teach to follow it.
 
 
-class _Item(NamedTuple):
-    source: np.ndarray  # with the target as its exemplar, which gives about the length of an example
-    target: np.ndarray
-    pair: Pair
-
-
 class ExemplarConditional(Conditional):
     def __init__(self, model: ModelSettings, pairs: Sequence[Pair], word_noise: float) -> None:
         super().__init__(model)
         targets, language = [pair[-1] for pair in pairs[:: -(-len(pairs) // _POOL_ROWS)]], get_language(model.language)
         self._noiser, self._similar = WordNoiser(targets, language, word_noise), SimilarSyntax(targets, language)
 
-    def example(self, item: Any, rng: np.random.Generator) -> Example:
-        source, target = item.pair
+    def example(self, item: TokenPair, rng: np.random.Generator) -> Example:
+        source, target = item.texts
         real = self._similar(target, rng) if rng.random() < _REAL_SHARE else None
         tokens, _ = super()._source((source, real or self._noiser(target, rng), target))
         return super().example(TokenPair(np.array(tokens), item.target), rng)
 
-    def _item(self, pair: Pair, source: np.ndarray, target: np.ndarray) -> Any:
-        return _Item(source, target, pair)
-
     def _source(self, pair: Pair) -> tuple[list[int], bool]:
+        """Returns the source with the target as its exemplar, which gives about the length of an example."""
         return super()._source((*pair, pair[-1]))
