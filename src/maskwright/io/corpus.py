@@ -1,4 +1,4 @@
-"""An input with its columns chosen: parses its rows, and builds the output rows from their edits."""
+"""A corpus is an input with its columns chosen. It parses rows, and builds the output rows from their edits."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -101,14 +101,14 @@ class Corpus:
 
     @property
     def keeps_token_count(self) -> bool:
-        """Whether the texts are tokens whose number must not change. It is known once the input has been checked."""
+        """Whether the texts are tokens whose number must not change. Checking the input sets this."""
         return isinstance(self.fields[0], TokenField) and self.fields[0].same_length
 
     def writes_column(self, column: str) -> bool:
         return not self.selected_columns or column in self.selected_columns
 
     def parsed_rows(self) -> Iterator[ParsedRow | BadRow]:
-        """The rows in order. A bad row raises `InputError`, unless `skip_bad` is set."""
+        """Yields the rows in order. A bad row raises `InputError`, unless `skip_bad` is set."""
         items = (
             self._skipped.get(index) or (row if isinstance(row, BadRow) else self._parse_row(index, row))
             for index, row in enumerate(islice(self.reader.rows(), self.settings.limit))
@@ -122,7 +122,7 @@ class Corpus:
         return (item for item in self.parsed_rows() if isinstance(item, ParsedRow))
 
     def check_writable(self, item: ParsedRow, row: Row) -> ParsedRow | BadRow:
-        """Check that the output format can hold `row`, made from `item`. If not, the item is bad from now on."""
+        """Returns `item` if the output format can hold its output `row`, and otherwise marks it as a bad row."""
         try:
             self.sink.check(row)
         except InputError as error:
@@ -150,14 +150,14 @@ class Corpus:
         ]
 
     def escapes(self, field: Field, text: str) -> bool:
-        """Whether this text gets a ' before it, so that a spreadsheet does not run it."""
+        """Returns whether this text gets a ' before it, so that a spreadsheet does not run it."""
         is_asked = self.settings.escape_formulas and self.sink.holds_formulas
         return (
             is_asked and isinstance(field, TextField) and not isinstance(field, SeveralTextsField) and is_formula(text)
         )
 
     def class_cells(self, variant: Variant) -> dict[str, Any]:
-        """The cells that change with a variant's class."""
+        """Returns the cells that change with a variant's class."""
         return {}
 
     def _output_values(self, item: ParsedRow, number: int | None, variant: Variant) -> dict[str, Any]:
@@ -198,7 +198,7 @@ class Corpus:
             return read_label(label_cell(value))
 
     def _sample_values(self) -> dict[str, Any]:
-        """A value of each column, from the first rows."""
+        """Returns a value of each column, from the first rows."""
         sample: dict[str, Any] = {}
         skipped = []
         rows = islice(self.reader.rows(), min(SAMPLE_ROWS, self.settings.limit or SAMPLE_ROWS))
@@ -216,14 +216,14 @@ class Corpus:
 
 
 class CopiedCorpus(Corpus):
-    """Its rows are copied, and columns with these names are added."""
+    """A corpus whose rows are copied to the output, each with new cells in the `added` columns."""
 
     def __init__(self, reader: Reader, sink: type[Sink], added: Sequence[str], flags: Sequence[str] = ()) -> None:
         self.added_columns = {name: reader.settings.column_prefix + name for name in added}
         super().__init__(reader, sink, flags)
 
     def _text_columns(self) -> list[str]:
-        """The columns that the output format takes as the text."""
+        """Returns the columns that the output format takes as the text."""
         return list(self.rewritten_columns)
 
     def with_added(self, item: ParsedRow, cells: Sequence[Any]) -> Row:
@@ -237,7 +237,10 @@ class CopiedCorpus(Corpus):
 
 
 def refuse_row(reader: Reader, bad: BadRow, later: Iterable[object] | None = None) -> None:
-    """Raise the row's error, unless `skip_bad` is set. If it is the first row, `later` has the others."""
+    """Raises the row's error, unless `skip_bad` is set.
+
+    For a file's first row, pass the others as `later`. The error then suggests --skip-bad only if that could help.
+    """
     if reader.settings.skip_bad:
         return
     can_skip = later is None or not is_within_limit(bad)
@@ -254,6 +257,6 @@ def no_rows_error(reader: Reader, skipped: Sequence[BadRow]) -> InputError:
 
 
 def count_changed_words(item: ParsedRow, variant: Variant) -> tuple[int, int]:
-    """The number of words changed, and the number of words in all."""
+    """Returns how many of the row's words the variant changes, and how many words the row has."""
     counts = [count_words(passage.text, edits) for passage, edits in zip(item.passages, variant.edits, strict=True)]
     return sum(changed for changed, _ in counts), sum(words for _, words in counts)

@@ -1,4 +1,4 @@
-"""Entities, as a token-classification model finds them."""
+"""Finds entities with a token-classification model."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -31,7 +31,7 @@ class TaggedToken(NamedTuple):
 
 class EntityFinder:
     def __init__(self, name: str, device: str, trust_remote_code: bool, precision: str = "fp32") -> None:
-        """`precision` is a wish. It holds only on the packed path, and only if the results stay close to fp32's."""
+        """Loads the model. It uses `precision` only on the packed path, and only if results stay close to fp32's."""
         model, self._tokenizer = load_tagger(name, trust_remote_code)
         if not self._tokenizer.is_fast:
             raise ModelError(f"The tokenizer of {name!r} gives no offsets. Use an entity model with a tokenizer.json.")
@@ -49,16 +49,16 @@ class EntityFinder:
                 self._logits, self.precision = stock, "fp32"
 
     def describe(self) -> dict[str, Any]:
-        """Its entry in a meta file."""
+        """Returns the model's entry in a meta file."""
         return {"name": self.name, "revision": revision(self.name), "precision": self.precision}
 
     def find(self, text: str) -> list[tuple[int, int]]:
-        """The range of each token whose likeliest tag is that of an entity."""
+        """Returns the range of each token whose likeliest tag is that of an entity."""
         ((ranges, shares),) = self._read([text], self._frame.window)
         return [place for place, tag in zip(ranges, shares.argmax(1).tolist(), strict=True) if tag != self._outside]
 
     def tag(self, texts: Sequence[str], min_probability: float) -> list[list[TaggedToken]]:
-        """For each text, the tokens that are at least this likely to be in an entity."""
+        """Returns, for each text, the tokens that are at least this likely to be in an entity."""
         found = []
         for ranges, shares in self._read(texts, _SHORT_WINDOW):
             by_label = shares @ self._by_label
@@ -68,7 +68,7 @@ class EntityFinder:
 
     @torch.inference_mode()
     def _read(self, texts: Sequence[str], window: int) -> list[tuple[list[tuple[int, int]], Tensor]]:
-        """For each text, its tokens' ranges and their probabilities [tokens, tags]."""
+        """Returns, for each text, its tokens' ranges and their probabilities [tokens, tags]."""
         encodings = [tokenise(self._tokenizer, text, return_offsets_mapping=True) for text in texts]
         rows, places = [], []
         for index, encoding in enumerate(encodings):

@@ -16,10 +16,10 @@ from maskwright.model.vocabulary import Vocabulary
 
 
 class Resources:
-    """Each is made once, and shared by all calls of one writer."""
+    """Holds a writer's models and tables. Each is made on first use, and shared by all of the writer's calls."""
 
     def __init__(self, settings: ModelSettings, tokenizer_only: bool = False) -> None:
-        """`tokenizer_only` is for choosing masks without filling them, which needs no weights."""
+        """Loads nothing yet. With `tokenizer_only`, the vocabulary loads without the weights, to choose masks only."""
         self.settings, self._tokenizer_only = settings, tokenizer_only
         self._model: LoadedModel | None = None
         self._loading = threading.Lock()
@@ -57,7 +57,7 @@ class Resources:
             return self._entity_finders[name]
 
     def entailment_model(self, name: str) -> EntailmentModel:
-        """It runs on the masked model's device, and in its precision where it can."""
+        """Returns the entailment model, on the masked model's device and, where it can be, in the same precision."""
         model = self.model
         with self._loading:
             if name not in self._entailment_models:
@@ -66,6 +66,6 @@ class Resources:
             return self._entailment_models[name]
 
     def describe(self) -> dict[str, Any]:
-        """The model's entry in a meta file."""
+        """Returns the model's entry in a meta file."""
         model, name = self.model, self.settings.model
         return {"name": name, "revision": revision(name), "device": model.device, "precision": model.precision}

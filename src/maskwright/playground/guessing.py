@@ -1,4 +1,4 @@
-"""The columns of an uploaded file, as the command would read them, and a first guess at which to rewrite."""
+"""Reads an uploaded file's columns as the command would, and guesses which of them to rewrite."""
 
 import re
 from contextlib import suppress
@@ -27,7 +27,7 @@ class Guess(NamedTuple):
 
 
 def guess_columns(path: str, text: list[str] | None = None) -> Guess:
-    """`text` has the columns that the user chose. They tell where a table's header is, as they do for the command."""
+    """Returns the file's columns and the guesses. The user's choice of `text` columns locates a table's header."""
     text = text or _header_name(path)
     with open_reader(path, CorpusSettings(text_column=tuple(text))) as reader:
         (names, rows), tool, paths = first_rows(reader), reader.layout_of_tool, nested_texts(reader)
@@ -44,7 +44,10 @@ def guess_columns(path: str, text: list[str] | None = None) -> Guess:
 
 
 def _header_name(path: str) -> list[str]:
-    """In a table with no column `text`: a name near the top under which every row can be read."""
+    """Returns the likeliest name of the text column in a table that has no column `text` or `tokens`.
+
+    It is a cell near the top that makes every row readable if its line is the header. Other files give an empty list.
+    """
     with open_reader(path, CorpusSettings()) as reader:
         if not isinstance(reader, DelimitedReader) or any(
             match_column(name, reader.columns) for name in ("text", "tokens")

@@ -1,4 +1,4 @@
-"""What the playground needs before Gradio is imported: its port, and a folder and settings of its own."""
+"""Opens the playground's port, and sets up its folder and environment before Gradio is imported."""
 
 import errno
 import os

@@ -1,4 +1,4 @@
-"""The tab that rewrites one text. It runs `synth` on one row, so that the command that it shows gives the same."""
+"""The tab that rewrites one text. It runs `synth` on one row, so the command that it shows gives the same result."""
 
 import json
 import shlex
@@ -31,7 +31,7 @@ _COPY = (
 
 
 def goal_controls(has_labels: bool = False) -> tuple[Any, Any, Any, Any]:
-    """The controls for `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal resets the rate."""
+    """Returns the controls for `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal resets the rate."""
     rates = {name: goal.rate for name, goal in GOALS.items() if has_labels or not goal.has_teacher}
     goal = gr.Radio(list(rates), value=DEFAULT_GOAL, label="Goal")
     rate = gr.Slider(0, 1, rates[DEFAULT_GOAL], step=0.05, label="Most words to change, as a share")

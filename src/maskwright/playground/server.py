@@ -95,7 +95,7 @@ class _Guard:
         await (self._app if admitted else PlainTextResponse("Forbidden", 403))(scope, receive, send_with_policy)
 
     def _admits(self, path: str, headers: MutableHeaders) -> bool:
-        """Another site can make a browser call this address, but the Host or Origin header gives it away."""
+        """Returns whether to serve a request. The Host and Origin headers show if another site made it."""
         origin = headers.get("origin", "").removeprefix("http://")
         if headers.get("host") not in self._hosts or (origin and origin not in self._hosts):
             return False

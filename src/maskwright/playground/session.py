@@ -57,7 +57,7 @@ class Session:
         self.controls: dict[str, str] = {}  # the label of each option that the page has
 
     def sharing_options(self, goal: str, surrogates: str) -> dict[str, Any]:
-        """The options for hiding that differ from the defaults, if the goal looks for identifiers."""
+        """Returns the options for hiding identifiers that differ from the defaults, or none if the goal hides none."""
         given = {"surrogates": surrogates == "label" and surrogates, "detector": self.report_settings.detector}
         return {name: value for name, value in given.items() if value and finds_identifiers(goal)}
 
@@ -83,7 +83,7 @@ class Session:
         outputs: Mapping[Any, Any],
         trigger_mode: str = "once",
     ) -> None:
-        """Run `work` on the inputs' values, one at a time. It returns new values for some of the outputs.
+        """Makes the events call `work` with the inputs' values, one call at a time, and show the values it returns.
 
         `outputs` maps each to its default, also used after an error. The first is HTML, and shows the messages.
         An event that comes while the previous one is running is dropped, unless `trigger_mode` is "always_last".
@@ -108,7 +108,7 @@ class Session:
         gr.on(list(events), guarded, list(inputs), list(outputs), **options)
 
     def _in_page_terms(self, message: str) -> str:
-        """Name a control in place of its flag, and say of any other flag that it needs the command."""
+        """Returns the message with each flag replaced by its control's label, and a note on flags that have none."""
         lacking = []
 
         def control(match: re.Match[str]) -> str:
@@ -131,7 +131,7 @@ class Session:
         return f'<div class="notice" role="{role}">{markup.block(markup.escaped(text))}</div>' if text else ""
 
     def command(self, words: Sequence[str], options: Mapping[str, Any]) -> str:
-        """The shell command for these options and this model."""
+        """Returns the shell command for these options and this model."""
         defaults = ModelSettings(language=self.model.language)
         model_options = {name: value for name, value in vars(self.model).items() if value != getattr(defaults, name)}
         model_options |= {"language": defaults.language} if defaults.model != DEFAULT_MODELS["en"] else {}

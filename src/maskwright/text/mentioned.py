@@ -1,4 +1,4 @@
-"""Words that a paraphrase must keep because they name something, or are themselves what the text is about."""
+"""Finds the words that a paraphrase must keep: names, and words that the text quotes or asks about."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _ABOUT_WORDS = regex.compile(
 
 
 def find_names(text: str) -> Iterator[tuple[int, int]]:
-    """Capitalised words, except "I" and a sentence's first word where nothing suggests that it is a name."""
+    """Yields the ranges of capitalised words, except "I" and a sentence's first word that seems to be no name."""
     if text.isupper():
         return
     first_words, names = [], set()
@@ -40,5 +40,5 @@ def find_names(text: str) -> Iterator[tuple[int, int]]:
 
 
 def find_mentioned_words(text: str) -> Iterator[tuple[int, int]]:
-    """Titles and terms in quotation marks, and the words that a text asks to spell, define or translate."""
+    """Yields the ranges of short quotations, and of words that a text asks to spell, define or translate."""
     return (match.span() for pattern in (_SHORT_QUOTE, _ABOUT_WORDS) for match in pattern.finditer(text))

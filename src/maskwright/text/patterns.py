@@ -36,12 +36,12 @@ _MISSING = regex.compile(r"(?i)\s*+[(\[<#]?(?:null|nil|none|nan|nat|n/?a|n\.a\.?
 
 
 def is_missing_value(text: str) -> bool:
-    """Whether a text is only what a database or a spreadsheet writes for no value, such as NULL or N/A."""
+    """Returns whether a text is only what a database or a spreadsheet writes for no value, such as NULL or N/A."""
     return bool(_MISSING.fullmatch(text))
 
 
 def listed_phrases(name: str) -> list[str]:
-    """One of the protect lists that come with the package."""
+    """Returns the phrases in one of the protect lists that come with the package."""
     lines = (resources.files("maskwright.text") / "lists" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
@@ -53,7 +53,7 @@ class InlineLabel(NamedTuple):
 
 
 def find_inline_labels(text: str) -> list[InlineLabel]:
-    """Labels written into the text, such as `[Oslo](city)` and `[Oslo]{"entity": "city"}`."""
+    """Returns the labels written into the text, such as `[Oslo](city)` and `[Oslo]{"entity": "city"}`."""
     return [InlineLabel(*match.span(), match[1]) for match in _INLINE_LABEL.finditer(text)]
 
 
@@ -62,12 +62,12 @@ def without_inline_labels(text: str) -> str:
 
 
 def find_non_prose(text: str) -> Iterator[tuple[int, int]]:
-    """URLs, e-mail addresses, handles, hashtags, markup, placeholders, paths and code."""
+    """Yields the ranges of URLs, e-mail addresses, handles, hashtags, markup, placeholders, paths and code."""
     return (match.span() for pattern in _NOT_PROSE for match in pattern.finditer(text))
 
 
 def find_acronyms(text: str, language: Language) -> Iterator[tuple[int, int]]:
-    """Words such as ECG and mTOR, and upper-case headings. A model would replace them with unrelated capitals."""
+    """Yields the ranges of upper-case headings and words such as ECG and mTOR, which a model replaces badly."""
     for match in _INNER_CAPITAL.finditer(text):
         start, end = match.span()
         if text[end : end + 1] == ":" or text[start - 1 : start] == "(" or not language.spells_word(match[0]):
@@ -75,7 +75,7 @@ def find_acronyms(text: str, language: Language) -> Iterator[tuple[int, int]]:
 
 
 def find_patterns(text: str, patterns: Iterable["regex.Pattern[str]"]) -> Iterator[tuple[int, int]]:
-    """Matches of the user's own patterns."""
+    """Yields the range of each match of the user's own patterns."""
     for pattern in patterns:
         try:
             yield from [match.span() for match in pattern.finditer(text, timeout=_PATTERN_SECONDS) if match[0]]

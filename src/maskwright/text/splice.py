@@ -94,7 +94,7 @@ def new_ranges(edits: Sequence[Edit]) -> list[tuple[int, int]]:
 
 
 def merge_spans(spans: Iterable[S]) -> list[S]:
-    """The spans in order, with those that overlap joined. The one that starts first, or is longer, gives the label."""
+    """Returns the spans in order, with overlapping ones joined. The first, or else the longer, gives the label."""
     merged: list[S] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if merged and span.start < merged[-1].end:
@@ -105,7 +105,7 @@ def merge_spans(spans: Iterable[S]) -> list[S]:
 
 
 def without_ranges(text: str, spans: Iterable[S], ranges: Iterable[tuple[int, int]]) -> list[S]:
-    """The spans, less those that the ranges cover whole, spaces aside."""
+    """Returns the spans that have a character outside the ranges, not counting spaces."""
     covered = RangeSet(len(text), ranges)
     return [
         s for s in spans if any(not (text[i].isspace() or covered.touches(i, i + 1)) for i in range(s.start, s.end))

@@ -41,7 +41,7 @@ class WordShape(NamedTuple):
 
 
 def find_words(text: str, language: Language) -> Iterator[Word]:
-    """Words and marks in order. A Chinese character is a word; a clitic such as 's or l' is left out of its word."""
+    """Yields the words and marks in order. A Chinese character is a word, and clitics such as 's are left out."""
     after_number = False
     for match in _PIECE.finditer(text):
         if not match.lastgroup:
@@ -63,7 +63,7 @@ def find_words(text: str, language: Language) -> Iterator[Word]:
 
 @lru_cache(maxsize=1 << 14)
 def kinds_of(word: str, language: Language) -> frozenset[str]:
-    """The kinds that a word has in any context."""
+    """Returns the kinds that a word has in any context."""
     folded = fold(word)
     stopword = folded in language.stopwords
     lone_letter = len(folded) == 1 and word.lower() != word.upper() and not stopword  # "p < 0.05", "vitamin D"
@@ -77,7 +77,7 @@ def kinds_of(word: str, language: Language) -> frozenset[str]:
 
 
 def shape_of(word: str) -> WordShape | None:
-    """None for what cannot be replaced: an emoji, or a piece of a script without spaces other than Han."""
+    """Returns the word's shape, or None for an emoji or a piece of a script without spaces, Han characters aside."""
     if _PLAIN_MARK.fullmatch(word):
         return WordShape("mark")
     if word[0].isdecimal():
@@ -95,7 +95,7 @@ def recase(word: str, case: str) -> str:
 
 
 def count_words(text: str, edits: Sequence[Edit] = ()) -> tuple[int, int]:
-    """How many of a text's words the edits touch, and how many words it has."""
+    """Returns how many of a text's words the edits touch, and how many words it has."""
     edited = RangeSet(len(text), ((edit.start, edit.end) for edit in edits))
     words = [match.span() for match in _PIECE.finditer(text) if match.lastgroup == "word"]
     return sum(edited.touches(*word) for word in words), len(words)
@@ -121,7 +121,7 @@ class Phrases:
                 self.key_words.update(folded if len(folded) == 1 else names)
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
-        """The range of every occurrence, including those that overlap."""
+        """Yields the range of every occurrence, including those that overlap."""
         matches = list(_TOKEN.finditer(text)) if self._phrases else []
         folded = [fold(match[0]) for match in matches]
         for index, token in enumerate(folded):
