@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from maskwright.config.model import ModelSettings
 from maskwright.errors import ModelError
+from maskwright.model.metadata import reading_entry
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_generator"
@@ -27,14 +27,11 @@ class GeneratorLayout:
     def of(cls, name: str, config: Mapping[str, Any]) -> "GeneratorLayout | None":
         if (stored := config.get(CONFIG_KEY)) is None:
             return None
-        with suppress(KeyError, TypeError, ValueError):
-            if stored["format_version"] > FORMAT_VERSION:
-                raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+        with reading_entry(name, CONFIG_KEY, stored, FORMAT_VERSION):
             lengths = int(stored["source_length"]), int(stored["max_length"])
             columns, repeats = list(map(str, stored["columns"])), list(map(int, stored["repeats"]))
             exemplar = bool(stored.get("exemplar")) and len(columns) == 2
             return cls(columns, *lengths, repeats, exemplar, list(map(int, stored.get("wording", ()))))
-        raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
 
     def as_config(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}

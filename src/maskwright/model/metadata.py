@@ -1,7 +1,7 @@
 """What training adds to a checkpoint that loading must know: the pretraining objective, and extra heads."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from maskwright.errors import ModelError
@@ -13,6 +13,17 @@ VGVAE_KEY, VGVAE_HEADS = "maskwright_vgvae", "vgvae_heads.safetensors"  # what `
 WITHOUT_MASKS = ("unidir", "bidir", "permutation", "electra")  # objectives whose models cannot fill masks
 
 
+@contextmanager
+def reading_entry(name: str, key: str, stored: Any, version: int) -> Iterator[None]:
+    """Refuses an entry of a model's config that is newer than `version`, or that the block cannot read."""
+    try:
+        if stored["format_version"] > version:
+            raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+        yield
+    except (KeyError, TypeError, ValueError):
+        raise ModelError(f"{key} in the config.json of {name!r} is damaged.") from None
+
+
 def record_objective(config: Any, objective: str) -> None:
     setattr(config, CONFIG_KEY, {"format_version": FORMAT_VERSION, "objective": objective})
 
@@ -20,19 +31,13 @@ def record_objective(config: Any, objective: str) -> None:
 def objective_of(name: str, config: Any) -> str | None:
     if (stored := getattr(config, CONFIG_KEY, None)) is None:
         return None
-    with suppress(KeyError, TypeError):
-        if stored["format_version"] > FORMAT_VERSION:
-            raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+    with reading_entry(name, CONFIG_KEY, stored, FORMAT_VERSION):
         return str(stored["objective"])
-    raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
 
 
 def vector_names(name: str, config: Mapping[str, Any]) -> tuple[str, ...]:
     """Returns the vectors that a model gives for a text."""
     if (stored := config.get(VGVAE_KEY)) is None:
         return ("embedding",)
-    with suppress(KeyError, TypeError):
-        if stored["format_version"] > FORMAT_VERSION:
-            raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+    with reading_entry(name, VGVAE_KEY, stored, FORMAT_VERSION):
         return "meaning", "syntax"
-    raise ModelError(f"{VGVAE_KEY} in the config.json of {name!r} is damaged.")

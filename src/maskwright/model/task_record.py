@@ -1,11 +1,11 @@
 """What `train task` adds to a model's config, so that `predict` needs no flags. Reading it needs no torch."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from maskwright.errors import ModelError
+from maskwright.model.metadata import reading_entry
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_task"
@@ -26,15 +26,13 @@ class TaskRecord:
     def of(cls, name: str, config: Mapping[str, Any]) -> "TaskRecord":
         if (stored := config.get(CONFIG_KEY)) is None:
             return cls()
-        with suppress(KeyError, TypeError, ValueError):
-            if stored["format_version"] > FORMAT_VERSION:
-                raise ModelError(f"{name!r} was trained by a newer maskwright. Upgrade.")
+        with reading_entry(name, CONFIG_KEY, stored, FORMAT_VERSION):
             texts, spans = (list(map(str, stored[key])) for key in ("text_columns", "spans_columns"))
             pairs = [(str(tag), str(following), int(count)) for tag, following, count in stored.get("transitions", ())]
-            if all(count > 0 for *_, count in pairs):
-                length = int(stored["sequence_length"])
-                return cls(texts, stored["label_column"], spans, dict(stored["values"]), length, pairs)
-        raise ModelError(f"{CONFIG_KEY} in the config.json of {name!r} is damaged.")
+            if any(count <= 0 for *_, count in pairs):
+                raise ValueError("A transition's count must be positive.")
+            length = int(stored["sequence_length"])
+            return cls(texts, stored["label_column"], spans, dict(stored["values"]), length, pairs)
 
     def as_config(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
