@@ -227,6 +227,9 @@ class CopiedCorpus(Corpus):
         return list(self.rewritten_columns)
 
     def with_added(self, item: ParsedRow, cells: Sequence[Any]) -> Row:
+        """Returns the row with these cells added. A text that a spreadsheet would run gets a ' before it."""
+        if self.sink.holds_formulas:
+            cells = ["'" + cell if isinstance(cell, str) and is_formula(cell) else cell for cell in cells]
         kept = {name: cell for name, cell in item.row.values.items() if self.writes_column(name)}
         return replace(item.row, values=kept | dict(zip(self.added_columns.values(), cells, strict=True)))
 

@@ -10,7 +10,6 @@ from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
 from maskwright.io.fields import TextField
-from maskwright.io.formats.delimited import is_formula
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob
@@ -140,7 +139,4 @@ class Generation(ResumableJob[GenerateSettings]):
         }
 
     def _row(self, item: ParsedRow, values: dict[str, Any]) -> Row:
-        text = values["generated"]
-        if self.corpus.sink.holds_formulas and is_formula(text):  # a spreadsheet must not run generated text
-            values = values | {"generated": "'" + text}
         return self.corpus.with_added(item, [values[name] for name in self._added])

@@ -11,7 +11,6 @@ from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.columns import Columns
 from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
 from maskwright.io.fields import TokenField
-from maskwright.io.formats.delimited import is_formula
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.tables import first_rows
 from maskwright.jobs.journal import Journal
@@ -136,8 +135,6 @@ class Predicting(ResumableJob[Settings]):
             value = [
                 {"start": a, "end": b, "label": name, "text": text[a:b], "confidence": p} for a, b, name, p in value
             ]
-        elif isinstance(value, str) and corpus.sink.holds_formulas and is_formula(value):
-            value = "'" + value
         return corpus.with_added(item, (value, confidence))
 
 
