@@ -135,7 +135,7 @@ class Sink(ABC):
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
         """Set the columns and number of rows, after the last `check`. Raises if the format cannot hold them."""
-        self.columns = list(columns)
+        self.columns, self.row_count = list(columns), count
 
     @abstractmethod
     def write(self, rows: Iterable[Row], target: Any) -> None:

@@ -123,7 +123,7 @@ def _check_columns(sink: Sink, columns: Sequence[str]) -> None:
 class BratSink(FolderSink):
     def prepare(self, columns: Sequence[str], count: int) -> None:
         _check_columns(self, columns)
-        self._count = count
+        self.row_count = count
 
     def write(self, rows: Iterable[Row], target: Path) -> None:
         assert isinstance(self.reader, BratReader)

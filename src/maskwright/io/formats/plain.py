@@ -71,7 +71,7 @@ class _TextSink(Sink):
     """Writes one column as plain text. Any other is refused, so that no label is dropped silently."""
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
-        self._count = count
+        super().prepare(columns, count)
         in_file_name = ["file"] if isinstance(self, FolderSink) and isinstance(self.reader, FolderReader) else []
         others = [column for column in columns if column not in (self.rewritten_columns[0], *in_file_name)]
         if others:
@@ -111,7 +111,7 @@ class FolderSink(_TextSink):
                 path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
                 path = path.with_stem(f"{path.stem}.{row.copy_index}") if numbered else path
             else:
-                path = target / f"{index:0{len(str(self._count))}}.txt"
+                path = target / f"{index:0{len(str(self.row_count))}}.txt"
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("xb") as file:
                 file.write(self._text(row).encode())
