@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from operator import attrgetter
 
+from more_itertools import take, unique_everseen
+
 from maskwright.decode.decoder import Decoder
 from maskwright.decode.task import Draft, WrittenToken
 
@@ -39,12 +41,7 @@ def best_drafts(
 def _distinct(
     drafts: Sequence[Draft], count: int, text_of: Callable[[Draft], Hashable], rank_of: Callable[[Draft], float]
 ) -> list[Draft]:
-    by_text: dict[Hashable, Draft] = {}
-    for draft in sorted(drafts, key=rank_of, reverse=True):
-        by_text.setdefault(text_of(draft), draft)
-        if len(by_text) == count:
-            break
-    return list(by_text.values())
+    return take(count, unique_everseen(sorted(drafts, key=rank_of, reverse=True), key=text_of))
 
 
 def _untried_swaps(

@@ -39,7 +39,7 @@ class Records(NamedTuple):
 
 def read_records(name: Source, settings: CorpusSettings) -> Records:
     with open_corpus(name, settings) as corpus:
-        rows = [_to_record(item) for item in corpus.parsed_rows() if isinstance(item, ParsedRow)]
+        rows = [_to_record(item) for item in corpus.usable_rows()]
         if not rows:
             raise no_rows_error(corpus.reader, [])
         has_spans = any(field.tags if isinstance(field, TokenField) else field.span_columns for field in corpus.fields)
@@ -53,14 +53,14 @@ def read_texts(name: Source, settings: CorpusSettings) -> list[str]:
 
 
 def iter_texts(corpus: Corpus) -> Iterator[str]:
-    return (passage.text for item in corpus.parsed_rows() if isinstance(item, ParsedRow) for passage in item.passages)
+    return (passage.text for item in corpus.usable_rows() for passage in item.passages)
 
 
 def read_pairs(name: Source, settings: CorpusSettings, sources: Sequence[str], target: str) -> list[tuple[str, ...]]:
     """Returns, for each row, its source texts followed by its target text."""
     flags = ["--source-column" for _ in sources] + ["--target-column"]
     with open_corpus(name, replace(settings, text_column=(*sources, target)), flags) as corpus:
-        return [tuple(text for text, _ in row.passages) for row in corpus.parsed_rows() if isinstance(row, ParsedRow)]
+        return [tuple(text for text, _ in row.passages) for row in corpus.usable_rows()]
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -16,6 +17,8 @@ from maskwright.model.packed import GROUP_TOKENS, PackedRow, encode_rows
 from maskwright.model.precision import CALIBRATION_TEXT, TEST_TEXT
 from maskwright.model.vocabulary import tokenise
 from maskwright.text.batches import batched, plan_windows
+
+_Tagger = Callable[[Sequence[Tensor]], list[Tensor]]  # maps rows of tokens to their logits [tokens, tags]
 
 TAG_PREFIX = re.compile("^[BIELSUM]-")
 _SHORT_WINDOW = 192  # taggers are trained on sentences, and longer rows cost more for each token
@@ -39,7 +42,7 @@ class EntityFinder:
         tags = [TAG_PREFIX.sub("", model.config.id2label[index]) for index in range(model.config.num_labels)]
         self.labels, self._outside = sorted(set(tags) - {"O"}), tags.index("O")
         self._by_label = torch.tensor([[float(tag == label) for label in self.labels] for tag in tags])
-        self._logits: Callable[[Sequence[Tensor]], list[Tensor]] = _StockTagger(model.to(choose_device(device)))
+        self._logits: _Tagger = partial(_stock_logits, model.to(choose_device(device)))
         self.name, self.precision = name, "fp32"
         if precision != "fp32" and model.device.type == "cpu" and is_known_family(model):
             stock, (expected,) = self._logits, self._read([TEST_TEXT], _SHORT_WINDOW)
@@ -82,14 +85,9 @@ class EntityFinder:
         return [(e["offset_mapping"], torch.cat(parts)) for e, parts in zip(encodings, shares, strict=True)]
 
 
-class _StockTagger:
-    """transformers' own forward pass, a row at a time."""
-
-    def __init__(self, model: Any) -> None:
-        self._model = model
-
-    def __call__(self, rows: Sequence[Tensor]) -> list[Tensor]:
-        return [self._model(input_ids=row[None].to(self._model.device)).logits[0] for row in rows]
+def _stock_logits(model: Any, rows: Sequence[Tensor]) -> list[Tensor]:
+    """Returns each row's logits from transformers' own forward pass, a row at a time."""
+    return [model(input_ids=row[None].to(model.device)).logits[0] for row in rows]
 
 
 class _PackedTagger:

@@ -32,7 +32,6 @@ from maskwright.model.tokenizer import BareTokenizer
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
 OFF_SWITCH = "MASKWRIGHT_NO_MODEL_CACHE"
 MAX_PARAMETERS = 200_000_000  # about a gigabyte of the disk in fp32
 
@@ -119,4 +118,4 @@ def _signature(commit: str | None) -> str:
     """Returns everything that a prepared model depends on, including the source of this package."""
     source = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
     machine = platform.machine(), linear.highest_level(), has_bf16_vectors_only()
-    return json.dumps([FORMAT_VERSION, commit, source.hexdigest(), torch.__version__, tokenizers.__version__, *machine])
+    return json.dumps([commit, source.hexdigest(), torch.__version__, tokenizers.__version__, *machine])
