@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -49,6 +49,11 @@ def quoting_only(may_quote: Callable[[object], bool]) -> Iterator[None]:
         yield
     finally:
         _MAY_QUOTE.reset(token)
+
+
+def quoting_nothing() -> AbstractContextManager[None]:
+    """A context for checking texts that are to be hidden, in which messages show no value."""
+    return quoting_only(lambda _: False)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Literal, Self, Unpack, overload
 
@@ -10,7 +11,7 @@ from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSett
 from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
 from maskwright.deidentification.settings import nothing_hidden
 from maskwright.deidentification.texts import detect, records_of
-from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote
+from maskwright.errors import InputError, MaskwrightWarning, OptionError, quote, quoting_nothing
 from maskwright.keywords import DetectOptions, FillOptions, GenerateOptions, RewriteOptions, ScoreOptions
 from maskwright.model.backbones import LoadedModel
 from maskwright.model.layout import not_a_generator
@@ -20,7 +21,7 @@ from maskwright.rewrite.driver import Source
 from maskwright.rewrite.goals import make_goal
 from maskwright.rewrite.goals.free import check_exemplar
 from maskwright.rewrite.texts import index_of, result_of, rewrite_texts
-from maskwright.tasks.arguments import Spans, as_list, chunks, for_each_text, per_text, spans_of, texts_of, variants_of
+from maskwright.tasks.arguments import Spans, as_list, chunks, for_each_text, per_text, texts_of, variants_of
 from maskwright.tasks.fill import Filler
 from maskwright.tasks.generate import TargetWriter
 from maskwright.tasks.score import Scorer
@@ -221,7 +222,8 @@ class Writer:
         if not goal.hiding and (subjects is not None or identifiers is not None):
             raise nothing_hidden("identifiers" if subjects is None else "subjects")
         variants = [[number] for number in variants_of(variant, len(texts))]
-        records = records_of(texts, one, spans_of("spans", spans, texts, one), identifiers, subjects)
+        with quoting_nothing() if goal.hiding else nullcontext():
+            records = records_of(texts, one, spans, identifiers, subjects)
         listed = [None] * len(texts) if labels is None else per_text("labels", labels, len(texts))
         classes = for_each_text(one, indices, lambda i: read_label(listed[i]))
         sources = list(map(Source, records, variants, classes, exemplars))

@@ -9,7 +9,8 @@ import pytest
 import maskwright
 from maskwright import Span
 from maskwright.cli import main
-from maskwright.deidentification.find import recognizers
+from maskwright.config.model import ModelSettings
+from maskwright.deidentification.find import loading, recognizers
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.io.formats.jsonfiles import JsonReader
 from maskwright.jobs import deidentify as job
@@ -19,6 +20,7 @@ from maskwright.text.articles import article_for
 from maskwright.text.splice import apply_edits
 from maskwright.text.titles import SURE_TITLES
 from tests.files import jsonl, read_jsonl
+from tests.io import exports
 
 TEXTS = [
     "The zwolaks bought a couch.",
@@ -164,3 +166,37 @@ def test_a_stopped_run_resumes_with_its_key_and_not_as_another_command(run, monk
     assert "Resumed after 1 row" in run(f"deidentify {line} --subject-column who", rows)[1]
     first, *others = read_jsonl(tmp_path / "out.jsonl")
     assert others == [first, first] != rows[1:]
+
+
+def test_a_name_in_the_lemma_of_another_token_is_refused(run):
+    row = exports.prodigy()
+    row["tokens"][2]["lemma"] = "Maria Silva"
+    assert "Column 'tokens' at line 1" in run("deidentify in.jsonl -o out.jsonl", [row])[1]
+
+
+def test_an_error_in_python_quotes_no_text():
+    for call in ({"texts": {"Zwolak": 1}}, {"texts": "Zwolak", "spans": [{"start": 0, "end": 2, "text": "Zwolak"}]}):
+        with pytest.raises(maskwright.InputError, match="not shown") as caught:
+            maskwright.deidentify(**call)
+        assert "Zw" not in str(caught.value)
+
+
+def test_a_reviewed_span_without_a_label_is_misc():
+    assert (
+        maskwright.deidentify("Zwolak came", identifiers=[{"start": 0, "end": 6}], surrogates="label").text
+        == "[MISC_1] came"
+    )
+
+
+def test_detect_writes_json_lines_for_plain_text_on_a_pipe(tmp_path, capfd):
+    (tmp_path / "in.txt").write_text("Mr. Zwolak came\n")
+    assert main(["detect", str(tmp_path / "in.txt"), "-o", "-"]) == 0
+    assert json.loads(capfd.readouterr().out)["identifiers"][0]["text"] == "Zwolak"
+
+
+def test_a_resumed_run_holds_the_detector_to_its_own_precision(monkeypatch):
+    loaded = []
+    monkeypatch.setattr(loading, "_load", lambda name, device, trust, precision, version: loaded.append(precision))
+    for entry in ({"precision": "fp32", "detector": {"precision": "int8"}}, {"name": "tagger", "precision": "int8"}):
+        loading._tagger("tagger", ModelSettings(device="cpu").pinned_by(entry))
+    assert loaded == ["int8", "int8"]

@@ -38,3 +38,18 @@ def test_a_span_of_the_plain_reading_covers_the_same_characters_of_the_original(
     original = reading.original_span(Span(start, end))
     assert PlainText(text[original.start : original.end]).text == reading.text[start:end]
     assert reading.plain_span(original) == Span(start, end)
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("Ring 415-555-2671–415-555-2672", "Ring [PHONE_NUMBER_1]–[PHONE_NUMBER_2]"),
+        ("Seen 14 March 2019–415-555-2671", "Seen [DATE_TIME_1]–[PHONE_NUMBER_1]"),
+        ("SSN 123-45-6789–987-65-4321", "SSN [US_SSN_1]–[US_SSN_2]"),
+        ("seen on\u200e14 March 2019", "seen on\u200e[DATE_TIME_1]"),
+        ("call\u200b415-555-2671", "call\u200b[PHONE_NUMBER_1]"),
+        ("he i\u200bs\u200b67 years old", "he i\u200bs\u200b[AGE_1]"),
+    ],
+)
+def test_a_dash_or_an_invisible_character_between_two_words_still_parts_them(text, hidden):
+    assert maskwright.deidentify(text, surrogates="label").text == hidden

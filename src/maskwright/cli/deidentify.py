@@ -19,9 +19,10 @@ _COLUMNS = flags(
 )
 _WRITING = flags(
     CorpusSettings,
-    *("subject_column", "identifiers_column", "copy_column", "edits", "escape_formulas"),
-    details="Add source_row, and the share of each row's words that changed.",
-    label_column="The class of each row, which is copied even if it looks like a name.",
+    *("subject_column", "identifiers_column", "copy_column", "escape_formulas"),
+    edits="Add the edits, which show where the surrogates are.",
+    details="Add source_row and changed, as synth does. Its variant is always 0, and its score empty.",
+    label_column="The class of each row, which may look like a name unless the texts hide that name.",
 )
 _MACHINE = flags(ModelSettings, *MACHINE_OPTIONS)
 

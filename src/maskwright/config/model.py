@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from maskwright.config.checks import choice, model_name
 from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS
 from maskwright.config.option import MODEL, Settings, option
+from maskwright.config.revisions import revisions_in
 from maskwright.errors import OptionError, quote
 
 DEFAULT_MODELS = {
@@ -64,6 +65,7 @@ class ModelSettings(Settings):
     )
     # These are no options. They are from the run that is being resumed: what "auto" chose, and each model's commit.
     pinned: str | None = None
+    pinned_for_detector: str | None = None
     pinned_revisions: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
@@ -75,6 +77,16 @@ class ModelSettings(Settings):
                 raise OptionError(f"revision is for a hub name without one; got the model {quote(self.model, 200)}.")
             self._set("model", f"{self.model}@{self.revision}")
             self._set("revision", None)
+
+    def pinned_by(self, entry: Mapping[str, Any]) -> Self:
+        """These settings, held to the precisions and commits in the entry `model` of a run's description."""
+        own = entry.get("detector", entry)  # in a run with no masked model, the entry is the detector's
+        return replace(
+            self,
+            pinned=entry.get("precision"),
+            pinned_for_detector=own.get("precision") if isinstance(own, Mapping) else None,
+            pinned_revisions=tuple(revisions_in(entry)),
+        )
 
     def for_fill(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options of `fill`. Its default policy takes many small passes, which only `balanced` makes cheap."""

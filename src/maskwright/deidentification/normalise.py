@@ -11,8 +11,11 @@ from maskwright.result import Edit, Span
 S = TypeVar("S", bound=Span)
 
 _INVISIBLE = regex.compile(r"\p{Cf}")
-_SPACE = regex.compile(r"[\p{Zs}-- ]", regex.V1)
-_HYPHEN = regex.compile(r"[‐‑‒−]|(?<=\d)–(?=\d)")  # elsewhere, an en dash parts two phrases
+# An invisible character counts as a space where it alone seems to part two words, as before a capital or a number.
+_PARTING = r"\p{Cf}(?<=(?<!\S)[^\s\p{Cf}]*\p{Ll}[^\xad])(?=[\p{Lu}\d][^\s\p{Cf}]*+(?!\S))"
+_SPACE = regex.compile(rf"[\p{{Zs}}-- ]|{_PARTING}", regex.V1)
+# An en dash that is not inside one number parts two numbers or phrases.
+_HYPHEN = regex.compile(r"[‐‑‒−]|–(?<=\d–)(?<!-\d+–)(?=\d++(?!-))")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
@@ -23,8 +26,9 @@ class PlainText:
         self.original = self.text = original
         self._removed: list[int] = []  # the offsets of the invisible characters in the original
         if not original.isascii():
-            self._removed = [match.start() for match in _INVISIBLE.finditer(original)]
-            self.text = _HYPHEN.sub("-", _SPACE.sub(" ", _INVISIBLE.sub("", original).translate(_FULL_WIDTH)))
+            spaced = _SPACE.sub(" ", original)
+            self._removed = [match.start() for match in _INVISIBLE.finditer(spaced)]
+            self.text = _HYPHEN.sub("-", _INVISIBLE.sub("", spaced).translate(_FULL_WIDTH))
         self._gaps = [offset - count for count, offset in enumerate(self._removed)]  # where they were, in `text`
 
     def plain_span(self, span: S) -> S:
@@ -41,7 +45,7 @@ class PlainText:
     def original_edit(self, edit: Edit) -> Edit:
         """An edit of the plain reading as one of the original, written with the spaces and marks of the old text."""
         span = self.original_span(Span(edit.start, edit.end))
-        old = _INVISIBLE.sub("", self.original[span.start : span.end])
-        pairs = zip(self.text[edit.start : edit.end], old, strict=True)
-        marks = {ord(plain): own for plain, own in pairs if not plain.isalnum()}
+        places = (at + bisect_right(self._gaps, at) for at in range(edit.start, edit.end))
+        pairs = zip(self.text[edit.start : edit.end], places, strict=True)
+        marks = {ord(plain): self.original[at] for plain, at in pairs if not plain.isalnum()}
         return Edit(span.start, span.end, edit.old, edit.new.translate(marks))

@@ -12,7 +12,7 @@ from maskwright.deidentification.replace.key import make_key
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.deidentification.settings import DeidentifySettings, DetectSettings, RedactSettings
 from maskwright.deidentification.verify.leaks import verified_edits
-from maskwright.errors import MaskwrightWarning
+from maskwright.errors import MaskwrightWarning, quoting_nothing
 from maskwright.keywords import DeidentifyOptions, DetectOptions
 from maskwright.result import Edit, Finding, Result, Span
 from maskwright.tasks.arguments import (
@@ -64,8 +64,9 @@ def deidentify(
             from a secret key, which is new in each call unless `key_file` names one.
     """
     one, (settings, machine) = isinstance(texts, str), _settings(DeidentifySettings, options)
-    key, texts = make_key(settings.key_file), texts_of(texts)
-    records = records_of(texts, one, spans_of("spans", spans, texts, one), identifiers, subjects)
+    key = make_key(settings.key_file)
+    with quoting_nothing():
+        records = records_of(texts_of(texts), one, spans, identifiers, subjects)
     replacer, rows = prepare_replacer(find_identifiers(records, settings, machine), settings, key)
     results = []
     for number, row in enumerate(rows):
@@ -88,20 +89,21 @@ def detect(texts: Any, **options: Any) -> tuple[Finding, ...] | list[tuple[Findi
     looked for in the others, so give a whole corpus at once.
     """
     settings, machine = _settings(DetectSettings, options)
-    records = find_identifiers([Record([(text, ())]) for text in texts_of(texts)], settings, machine)
+    with quoting_nothing():
+        records = [Record([(text, ())]) for text in texts_of(texts)]
+    records = find_identifiers(records, settings, machine)
     entities = Entities(settings, records)
     found = [tuple(entities.link(record).findings[0]) for record in records]
     return found[0] if isinstance(texts, str) else found
 
 
-def records_of(
-    texts: Sequence[str], one: bool, spans: Sequence[tuple[Span, ...]], identifiers: Any, subjects: Any
-) -> list[Record]:
+def records_of(texts: Sequence[str], one: bool, spans: Any, identifiers: Any, subjects: Any) -> list[Record]:
     """Checks a caller's arguments. A record has `identifiers` only if the caller gave some for it, or an empty list."""
 
     def listed(name: str, given: Any) -> list[Any]:
         return [given] * len(texts) if one or given is None else per_text(name, given, len(texts))
 
+    spans = spans_of("spans", spans, texts, one)
     reviewed, people = listed("identifiers", identifiers), listed("subjects", subjects)
 
     def record(i: int) -> Record:

@@ -13,7 +13,7 @@ from typing import Any
 
 from maskwright.config.checks import check_integer
 from maskwright.config.model import ModelSettings
-from maskwright.config.revisions import pinned_to, revisions_in
+from maskwright.config.revisions import pinned_to
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
@@ -68,8 +68,7 @@ class _WorkerPool:
         probe = ray.remote(max_calls=1, **self._each)(_capture).remote(partial(_describe, model, request))
         with self._explain_ray_errors():
             self._description: dict[str, Any] = _replay(ray.get(probe))
-        revisions = tuple(revisions_in(self._description))  # every worker gets these, whatever its hardware and cache
-        self._model = replace(model, pinned=self._description["precision"], pinned_revisions=revisions)
+        self._model = model.pinned_by(self._description)  # for every worker, whatever its hardware and cache
 
     def describe(self) -> dict[str, Any]:
         return self._description

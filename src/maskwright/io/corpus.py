@@ -32,6 +32,7 @@ class ParsedRow(NamedTuple):
     label: Label = ()
     identifiers: Sequence[Sequence[Span]] = ()  # for each field, in a corpus with text to hide
     subject: str = ""
+    comments: Sequence[str] = ()  # likewise: what its format writes out beside its cells
     variants: int | None = None  # how many to write, if not the run's `n`
     is_unlabelled: bool = False  # it is from `--unlabelled`, and is labelled and not rewritten
 

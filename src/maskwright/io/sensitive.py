@@ -97,7 +97,7 @@ class SensitiveCorpus(Corpus):
             ]
         except InputError as error:
             return BadRow(row.place, str(error))
-        return item._replace(identifiers=found, subject=subject)
+        return item._replace(identifiers=found, subject=subject, comments=list(self.reader.comments(row)))
 
     def _reviewed(self, row: Row, place: int, text: str) -> list[Span]:
         """The entries of the identifiers' column that are about one field."""

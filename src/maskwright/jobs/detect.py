@@ -53,6 +53,11 @@ class DetectJob(ResumableJob[DetectSettings]):
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> _AnnotatedCorpus:
         return _AnnotatedCorpus(reader, sink, ())
 
+    def output_format(self, output: str, input_name: str, source_format: str) -> str:
+        """The format to write. Plain text has no room for the added column, so a pipe of it becomes JSON Lines."""
+        is_piped_text = output == "-" and source_format == "text" and not self.files.output_format
+        return "jsonl" if is_piped_text else super().output_format(output, input_name, source_format)
+
     def check(self) -> None:
         def example(item: ParsedRow) -> Row:
             return self.corpus.annotated(item, [[Finding(0, 0, "ID", 0.5, "code")]] * len(item.passages))

@@ -4,7 +4,7 @@ Its findings go to a file like the resume file, without their text. So it resume
 """
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import astuple
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import Any
 from weakref import finalize
 
 from maskwright.deidentification.find.finder import Detector
-from maskwright.deidentification.verify.columns import Copied
 from maskwright.io.corpus import ParsedRow
 from maskwright.io.rows import Row
 from maskwright.jobs.journal import Journal
@@ -29,7 +28,7 @@ _MEMORY_BYTES = 32 << 20
 
 
 class Findings:
-    """Keeps the texts from the check of the input, so that finding and linking need not read and parse it again."""
+    """Keeps the rows from the check of the input, so that finding and linking need not read and parse it again."""
 
     def __init__(self) -> None:
         # Past its size, this moves to a file that has no name and that only its owner can read.
@@ -38,13 +37,12 @@ class Findings:
         self._work = 0
         self._path: Path | None = None
 
-    def keep(self, item: ParsedRow, copied: Sequence[Copied] = ()) -> None:
-        """Keeps a row's texts, and the strings that it copies to the output."""
-        pickle.dump((item._replace(row=Row(item.row.place, {})), copied), self._kept)
+    def keep(self, item: ParsedRow) -> None:
+        pickle.dump(item._replace(row=Row(item.row.place, item.row.values)), self._kept)
         self._work += item.size
 
-    def kept(self) -> Iterator[tuple[ParsedRow, Sequence[Copied]]]:
-        """What was kept, in order. The rows have their texts, but not their other cells."""
+    def kept(self) -> Iterator[ParsedRow]:
+        """The rows that were kept, in order, without the details of how their file saved them."""
         offset = 0
         with suppress(EOFError):
             while True:
@@ -55,12 +53,12 @@ class Findings:
 
     def detect(self, identify: Identify, path: Path, run: SameRun, progress: Progress) -> Iterator[ParsedRow]:
         """The kept rows with their identifiers, as the detector finds them. It goes on from what `path` has."""
-        self._path, journal, items, done = path, Journal(path), (item for item, _ in self.kept()), 0
+        self._path, journal, items, done = path, Journal(path), self.kept(), 0
         if journal.header and not run.matches(journal.header["run"]):
             journal.header = None
         with closing(journal):
             journal.open({"run": run.description})
-            for item in self.attach(items):
+            for item in self.attach(items):  # this takes only the rows that an earlier run did
                 done += item.size
                 yield item
             for chunk, found in identify(batched(items, lambda item: item.size, _CHUNK_CHARACTERS)):

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import ModelSettings
 from maskwright.config.option import Settings
-from maskwright.config.revisions import pinned_to, revisions_in
+from maskwright.config.revisions import pinned_to
 from maskwright.errors import InputError, OptionError, OutputError
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
@@ -143,8 +143,9 @@ class ResumableJob(ABC, Generic[S]):
         """Checks the input and loads the model. `stopped` is the model's entry in the resume file, if there is one."""
         self.check()
         self.progress("loading", 0, 0)
-        with pinned_to(revisions := tuple(revisions_in(stopped))):
-            entry = self.load(replace(self.model, pinned=(stopped or {}).get("precision"), pinned_revisions=revisions))
+        model = self.model.pinned_by(stopped or {})
+        with pinned_to(model.pinned_revisions):
+            entry = self.load(model)
         self.loaded_at = time.perf_counter()
         return entry
 
@@ -179,11 +180,8 @@ class ResumableJob(ABC, Generic[S]):
         header = manifest.describe_run(self.command, reader, groups)
         private = self.private_entries(journal.header or {})
 
-        def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
-            return manifest.differences(stopped_runs.upgraded(before, now), now, groups)
-
         def check_resumable() -> None:
-            if journal.header and (found := differences(journal.header, header | private)):
+            if journal.header and (found := _differences(journal.header, header | private, groups)):
                 if not force:
                     raise OutputError(
                         f"A stopped run of {target.name} cannot be resumed, because {'; '.join(found)}. "
@@ -196,7 +194,7 @@ class ResumableJob(ABC, Generic[S]):
         check_resumable()
         unseeded = header | {"settings": {name: own for name, own in header["settings"].items() if name != "seed"}}
         try:
-            self.prepare(target.found, SameRun(unseeded, lambda before: not differences(before, unseeded)))
+            self.prepare(target.found, SameRun(unseeded, lambda before: not _differences(before, unseeded, groups)))
         except (InputError, OptionError):
             target.found.unlink(missing_ok=True)
             raise
@@ -217,14 +215,17 @@ class ResumableJob(ABC, Generic[S]):
     def _adopt_settings(self, header: dict[str, Any], force: bool) -> None:
         """Take what this call leaves open from the stopped run, unless that run is going to be discarded."""
         defaults = stopped_runs.chosen_defaults(header)
-        is_open = "speed" in defaults and self.model.speed == ModelSettings.speed
-        model = replace(self.model, speed=defaults["speed"]) if is_open else self.model
+        model = self.model
+        if model.speed == ModelSettings.speed:
+            model = replace(model, speed=defaults.get("speed", model.speed))
         seed = {"seed": header["settings"].get("seed", 0)} if self._random_seed else {}
-        self.settings = replace(self.settings, **seed)
-        groups = model, replace(self.settings_with(defaults, model), **seed), self.files
-        now = manifest.describe_run(self.command, self.corpus.reader, groups) if force else {}
-        if not (force and manifest.differences(stopped_runs.upgraded(header, now) | {"key_check": None}, now, groups)):
-            self.model, self.settings = groups[:2]
+        self.settings, settings = replace(self.settings, **seed), replace(self.settings_with(defaults, model), **seed)
+        if force:
+            groups = model, settings, self.files
+            now = manifest.describe_run(self.command, self.corpus.reader, groups) | self.private_entries(header)
+            if _differences(header, now, groups):
+                return
+        self.model, self.settings = model, settings
 
     def _write_side_files(self, target: Output, header: dict[str, Any], earlier_method_rows: int | None) -> None:
         if target.companion:
@@ -237,3 +238,7 @@ class ResumableJob(ABC, Generic[S]):
             write_atomically(target.skipped, "".join(json.dumps(entry) + "\n" for entry in entries))
         else:
             target.skipped.unlink(missing_ok=True)
+
+
+def _differences(before: dict[str, Any], now: dict[str, Any], groups: Sequence[Settings]) -> list[str]:
+    return manifest.differences(stopped_runs.upgraded(before, now), now, groups)

@@ -20,6 +20,8 @@ def chosen_defaults(header: Mapping[str, Any]) -> dict[str, Any]:
 def upgraded(header: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
     """A stopped run's description, in the terms of `now`, the description of the run that is to go on with it."""
     before = {**header, "settings": recorded_settings(header)}
+    if header["format_version"] == 1 and header.keys() & {"key", "key_check"}:
+        before["command"] = "synth"  # no other command had a key
     if _went_on_without_checker(header):  # it may go on with the checker, or with --checker none
         before["settings"]["checker"] = now["settings"].get("checker")
         before["model"] = header["model"] | {"checker": now.get("model", {}).get("checker")}

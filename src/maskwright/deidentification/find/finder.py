@@ -12,7 +12,7 @@ from maskwright.deidentification.find.casing import recase_capitals, with_case_r
 from maskwright.deidentification.find.cues import SURE
 from maskwright.deidentification.find.names import MIN_PROBABILITY, find_names
 from maskwright.deidentification.find.recognizers import find_by_form
-from maskwright.deidentification.labels import MISC, kind_named
+from maskwright.deidentification.labels import MISC, NAMED, kind_named
 from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.deidentification.words import gazetteer
@@ -42,18 +42,26 @@ class Detector:
     def find(self, texts: Sequence[str]) -> list[list[Finding]]:
         """For each text, its identifiers in order. They do not overlap."""
         readings = list(map(PlainText, texts))
-        found = self._find_in_plain([reading.text for reading in readings])
-        return [list(map(reading.original_span, own)) for reading, own in zip(readings, found, strict=True)]
+        found = self._find_in([reading.text for reading in readings], self._tagger)
+        return [
+            merge_spans([*map(reading.original_span, own), *self._forms_as_written(reading)])
+            for reading, own in zip(readings, found, strict=True)
+        ]
 
-    def _find_in_plain(self, texts: Sequence[str]) -> list[list[Finding]]:
+    def _forms_as_written(self, reading: PlainText) -> list[Finding]:
+        """The numbers, dates and contacts of the original, whose unusual characters may show where one of them ends."""
+        found = self._find_in([reading.original], None)[0] if reading.original != reading.text else []
+        return [finding for finding in found if finding.label not in NAMED]
+
+    def _find_in(self, texts: Sequence[str], tagger: "EntityFinder | None") -> list[list[Finding]]:
         languages = [self._language(text) for text in texts]
         words = [read_words(text, language) for text, language in zip(texts, languages, strict=True)]
         for text, own in zip(texts, words, strict=True):
             recase_capitals(text, own)
         medical = list(map(is_medical_text, words))
         tagged: list[list[TaggedToken]] = [[] for _ in texts]
-        if self._tagger:
-            tagged = self._tagger.tag(list(map(self._for_tagger, texts, words, medical)), MIN_PROBABILITY)
+        if tagger:
+            tagged = tagger.tag(list(map(self._for_tagger, texts, words, medical)), MIN_PROBABILITY)
         return list(map(self._find, texts, words, tagged, languages, medical))
 
     def _for_tagger(self, text: str, words: list[AnnotatedWord], medical: bool) -> str:

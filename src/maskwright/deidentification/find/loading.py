@@ -1,6 +1,7 @@
 """Loads the detector that the settings name. The last tagger that was used stays loaded."""
 
 import warnings
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,6 +45,7 @@ def _tagger(name: str, machine: ModelSettings) -> "EntityFinder":
     from maskwright.model.hardware import choose_device, limit_threads_after_fork
 
     limit_threads_after_fork()
+    machine = replace(machine, pinned=machine.pinned_for_detector)
     precision = precisions_to_try(machine, choose_device(machine.device), suits_int8=True)[0]
     source, revision = source_of(name)
     config = Path(source, "config.json")

@@ -183,7 +183,8 @@ class LinkedRow:
 
 
 def _as_finding(span: Span) -> Finding:
-    return span if isinstance(span, Finding) else Finding(span.start, span.end, span.label, 1.0, "review")
+    label = kinds.MISC if span.label in (None, True) else span.label
+    return span if isinstance(span, Finding) else Finding(span.start, span.end, label, 1.0, "review")
 
 
 def _is_listed(word: str) -> bool:

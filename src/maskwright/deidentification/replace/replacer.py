@@ -79,12 +79,8 @@ class Replacer:
         return self._surrogates[subject]
 
     def _choose(self, row: LinkedRow, mentions: list[Mention], variant: int) -> Surrogates:
-        own, everywhere, language, subject = (
-            row.secrets,
-            self.entities.secrets,
-            self.entities.language,
-            row.record.subject,
-        )
+        own, subject = row.secrets, row.record.subject
+        everywhere, language = self.entities.secrets, self.entities.language
         if subject:
             own = Secrets(language, of_one_row=True)
             for mention in mentions:
