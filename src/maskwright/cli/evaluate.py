@@ -30,14 +30,14 @@ def report(
 
     Example: maskwright report notes.jsonl synthetic.jsonl -o report.html --test held-out.jsonl
     """
-    from maskwright.eval.metrics.intervals import from_json
-    from maskwright.eval.report.sections import sections
-
     with display.progress() as progress:
         figures = maskwright.report(original, synthetic, output, progress=progress, **options)
     if json:
         print(jsonlib.dumps(figures, indent=2))
     else:
+        from maskwright.eval.metrics.intervals import from_json
+        from maskwright.eval.report.sections import sections  # needs the extra, which `report` has checked
+
         for key, (title, header, rows, note) in sections(from_json(figures)).items():
             display.show_table(title, header, rows[:_WORST_SHOWN] if key.startswith("worst") else rows, note)
         for name, signature in figures["signatures"].items():
