@@ -7,7 +7,10 @@ TERMS = "aspirin heparin insulin morphine codeine digoxin lithium warfarin zinc"
 
 def test_of_two_swaps_the_one_that_breaks_a_long_run_is_taken(lenient):
     """The surrogate leaves the gift in a run of two words, and the couch in a run of thirteen."""
-    text, options = f"a gift, zwolak {TERMS.replace(' codeine ', ' and the couch with codeine ')}", {"goal": "share", "rate": 0.01}
+    text, options = (
+        f"a gift, zwolak {TERMS.replace(' codeine ', ' and the couch with codeine ')}",
+        {"goal": "share", "rate": 0.01},
+    )
 
     def swapped(max_run):
         marked = [[(8, 14, "PERSON")]] * 12
