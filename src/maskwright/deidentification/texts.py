@@ -6,7 +6,7 @@ from typing import Any, TypeVar, Unpack, overload
 
 from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
 from maskwright.deidentification.find.loading import load_detector
-from maskwright.deidentification.link.entities import Entities, LinkedRow
+from maskwright.deidentification.link.entities import Entities
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.replace.key import make_key
 from maskwright.deidentification.replace.replacer import Replacer
@@ -67,9 +67,9 @@ def deidentify(
     key = make_key(settings.key_file)
     with quoting_nothing():
         records = records_of(texts_of(texts), one, spans, identifiers, subjects)
-    replacer, rows = prepare_replacer(find_identifiers(records, settings, machine), settings, key)
-    results = []
-    for number, row in enumerate(rows):
+    records = find_identifiers(records, settings, machine)
+    replacer, results = prepare_replacer(records, settings, key), []
+    for number, row in enumerate(map(replacer.entities.link, records)):
         ((text, own_spans),) = row.record.passages
         if edits := verified_edits(replacer, row):
             results.append(Result(apply_edits(text, edits[0]), tuple(edits[0]), move_spans(own_spans, edits[0])))
@@ -122,14 +122,11 @@ def find_identifiers(records: Sequence[Record], settings: DetectSettings, machin
     return [record if record.identifiers else record._replace(identifiers=[next(found)]) for record in records]
 
 
-def prepare_replacer(
-    records: Sequence[Record], settings: RedactSettings, key: bytes
-) -> tuple[Replacer, list[LinkedRow]]:
-    """Links the records, and returns the replacer for them with their linked rows."""
+def prepare_replacer(records: Sequence[Record], settings: RedactSettings, key: bytes) -> Replacer:
+    """The replacer for these records. It needs to see beforehand only those that have a subject."""
     warn_of_missing_labels("redact", settings.redact, [record.passages[0][1] for record in records])
     entities = Entities(settings, records)
-    rows = list(map(entities.link, records))
-    return Replacer(entities, key, rows), rows
+    return Replacer(entities, key, (entities.link(record) for record in records if record.subject))
 
 
 def withheld(number: int, record: Record) -> Result:

@@ -32,7 +32,7 @@ def rewrite_texts(
         if hiding.detection:
             records = find_identifiers(records, hiding.detection, resources.settings)
         sources = [source._replace(record=record) for source, record in zip(sources, records, strict=True)]
-        replacer = prepare_replacer(records, hiding, key)[0]
+        replacer = prepare_replacer(records, hiding, key)
     driver = Driver(resources, goal, index, replacer)
     for chunk in chunks([source.record.passages[0][0] for source in sources]):
         for (outcome,) in driver.rewrite([sources[i] for i in chunk]):
