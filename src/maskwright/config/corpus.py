@@ -96,6 +96,8 @@ class CorpusSettings(Settings):
     )
     # Not an option. To learn from a tool's file: its "accepted" rows, or a row for each of its "questions".
     selection: str = "all"
+    # Not an option. Whether identifiers are to be found or hidden in the input.
+    is_sensitive: bool = False
 
 
 @dataclass(frozen=True)

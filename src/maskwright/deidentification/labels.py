@@ -5,7 +5,7 @@ import re
 PERSON, LOCATION, STREET_ADDRESS, ORGANIZATION, NRP = "PERSON", "LOCATION", "STREET_ADDRESS", "ORGANIZATION", "NRP"
 DATE_TIME, AGE, MONEY, ID, USERNAME, MISC = "DATE_TIME", "AGE", "MONEY", "ID", "USERNAME", "MISC"
 EMAIL_ADDRESS, PHONE_NUMBER, URL, IP_ADDRESS = "EMAIL_ADDRESS", "PHONE_NUMBER", "URL", "IP_ADDRESS"
-CREDIT_CARD, IBAN_CODE, US_SSN = "CREDIT_CARD", "IBAN_CODE", "US_SSN"
+CREDIT_CARD, IBAN_CODE, US_SSN, SECRET = "CREDIT_CARD", "IBAN_CODE", "US_SSN", "SECRET"
 
 _OTHER_NAMES = {
     PERSON: "per pers people name names firstname lastname givenname surname middlename fullname personname patient "
@@ -26,6 +26,7 @@ _OTHER_NAMES = {
     US_SSN: "ssn",
     ID: "ids code codes idnum mrn medicalrecord account accountnum accountnumber passport",
     USERNAME: "user handle",
+    SECRET: "secrets password passwords passwd pwd apikey accesstoken credential credentials privatekey",
     MISC: "miscellaneous other",
 }
 IDENTIFIER_KINDS = tuple(_OTHER_NAMES)

@@ -24,6 +24,7 @@ class PlainText:
 
     def __init__(self, original: str) -> None:
         self.original = self.text = original
+        self.structure: list[tuple[int, int]] = []  # the ranges of `text` that must stay, such as keys
         self._removed: list[int] = []  # the offsets of the invisible characters in the original
         if not original.isascii():
             spaced = _SPACE.sub(" ", original)
@@ -42,10 +43,10 @@ class PlainText:
         end = max(start, span.end + bisect_left(self._gaps, span.end))
         return replace(span, start=start, end=end) if self._removed else span
 
-    def original_edit(self, edit: Edit) -> Edit:
+    def original_edits(self, edit: Edit) -> list[Edit]:
         """An edit of the plain reading as one of the original, written with the spaces and marks of the old text."""
         span = self.original_span(Span(edit.start, edit.end))
         places = (at + bisect_right(self._gaps, at) for at in range(edit.start, edit.end))
         pairs = zip(self.text[edit.start : edit.end], places, strict=True)
         marks = {ord(plain): self.original[at] for plain, at in pairs if not plain.isalnum()}
-        return Edit(span.start, span.end, edit.old, edit.new.translate(marks))
+        return [Edit(span.start, span.end, edit.old, edit.new.translate(marks))]

@@ -12,6 +12,11 @@ class Record(NamedTuple):
     passages: Passages  # each text, with the user's own spans
     identifiers: Sequence[Sequence[Span]] = ()  # for each text, what the detector or a review has marked
     subject: str = ""  # whom the row is about; the rows of one subject share their surrogates
+    cells: int = 0  # how many of the passages, from the last, are other cells of the row, which no model rewrites
+
+    @property
+    def texts(self) -> Passages:
+        return self.passages[: len(self.passages) - self.cells]
 
 
 def record_of(item: ParsedRow) -> Record:

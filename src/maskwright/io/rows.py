@@ -64,7 +64,6 @@ class Reader(ABC):
     nulls_are_empty = False  # whether a null in the text column means an empty text
     holds_objects: ClassVar[bool] = False  # whether a cell may hold nested values
     holds_pairs = False  # whether its rows are spaCy's [text, annotations]
-    is_sensitive = False  # whether its text is being hidden
 
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         self.path, self.name, self.settings = location.path, location.name, settings

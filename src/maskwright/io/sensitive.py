@@ -26,7 +26,6 @@ class SensitiveCorpus(Corpus):
     def __init__(self, reader: Reader, sink: type[Sink], labels: Collection[str]) -> None:
         """Chooses the columns. `labels` are those that are redacted."""
         self.subject_column = self.identifiers_column = None
-        reader.is_sensitive = True
         self._labels = {label.casefold() for label in labels}
         self._named = {name for value in vars(reader.settings).values() for name in _strings_in(value)}
         if isinstance(reader, FolderReader):

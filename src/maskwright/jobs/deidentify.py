@@ -1,6 +1,7 @@
 """`deidentify`: a corpus in, and the same corpus out with surrogates for its identifiers."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
     hiding: Hiding
 
     def __init__(self, options: Mapping[str, Any], progress: Progress) -> None:
-        settings, files = DeidentifySettings.among(options), CorpusSettings.among(options)
+        settings, files = DeidentifySettings.among(options), replace(CorpusSettings.among(options), is_sensitive=True)
         super().__init__(MachineSettings.among(options), settings, files, False, progress)
         self.hiding = Hiding(settings, files, progress)
 
@@ -47,9 +48,9 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
 
     def prepare(self, scratch: Path, run: SameRun) -> None:
         if self._detector:
-            self._replacer = self.hiding.find_and_link(partial(identify_with, self._detector), scratch, run)
+            self.replacer = self.hiding.find_and_link(partial(identify_with, self._detector), scratch, run)
         else:
-            self._replacer = self.hiding.link()
+            self.replacer = self.hiding.link()
 
     def edit(
         self, items: Iterator[ParsedRow], journal: Journal | None
@@ -58,6 +59,6 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
             yield chunk, [[self._variant(item)] for item in chunk]
 
     def _variant(self, item: ParsedRow) -> Variant:
-        row = self._replacer.entities.link(record_of(item))
-        edits = verified_edits(self._replacer, row, self.corpus.sink.longest_text)
+        row = self.replacer.entities.link(record_of(item))
+        edits = verified_edits(self.replacer, row, self.corpus.sink.longest_text)
         return Variant(edits or [[] for _ in item.passages], withheld=edits is None)

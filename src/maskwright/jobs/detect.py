@@ -46,7 +46,7 @@ class DetectJob(ResumableJob[DetectSettings]):
     corpus: _AnnotatedCorpus
 
     def __init__(self, options: Mapping[str, Any], progress: Progress) -> None:
-        settings, files = DetectSettings.among(options), CorpusSettings.among(options)
+        settings, files = DetectSettings.among(options), replace(CorpusSettings.among(options), is_sensitive=True)
         super().__init__(MachineSettings.among(options), settings, files, False, progress)
         self.identifiers, self._findings = Counter[str](), Findings()
 

@@ -140,6 +140,7 @@ class SynthJob(EditingJob[Goal]):
         goal = self.settings_with({}, model)
         if not goal.hiding and (files.identifiers_column or files.subject_column):
             raise nothing_hidden("identifiers_column" if files.identifiers_column else "subject_column")
+        files = replace(files, is_sensitive=bool(goal.hiding))
         if files.per_class and not goal.hiding:
             files = replace(files, include_original=True)
         super().__init__(model, goal, files, options.get("seed", 0) is None, progress or (lambda *_: None))

@@ -1,37 +1,22 @@
 """Identifiers that have a form of their own: contacts, codes, dates, ages and amounts of money."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import regex
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.words.dates import TIME_WITH_SECONDS, WrittenDate, find_dates
+from maskwright.deidentification.find.dates import AGES_AND_TIMES, find_dates_and_years, join_dates
+from maskwright.deidentification.find.patterns import SPELLED, Recognizer, has_unit
 from maskwright.deidentification.words.lexicon import word_list
 from maskwright.result import Finding
 from maskwright.text.characters import UNSPACED
 from maskwright.text.languages import Language
 
 
-class Recognizer:
-    """A pattern for one form of identifier. Each of its findings has its name."""
-
-    def __init__(self, name: str, label: str, pattern: str) -> None:
-        self.name, self.label, self._pattern = name, label, regex.compile(pattern, regex.V1)
-
-    def find(self, text: str) -> Iterator[Finding]:
-        return (Finding(*match.span(), self.label, 1.0, self.name) for match in self._pattern.finditer(text))
-
-
 def _any_of(name: str) -> str:
     return "|".join(sorted(word_list(name)))
 
 
-_UNITS = "one|two|three|four|five|six|seven|eight|nine"
-_TEENS = "ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
-_SPELLED = rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ \-](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
-_AGE = rf"(?:\d{{1,3}}(?:\.\d|-1/2)?|{_SPELLED})"
-_DASH = r"\s?[\-‐‑–]?\s?"
 _FIGURE = r"\d++(?:[.,'’]\d++|[ \xa0\u202f]\d{3}(?!\d)){0,6}+"
 _SCALE = r"(?i:\s?(?:k|m|bn|mln|hundred|thousand|million|billion)\b)?"
 _CODE = rf"(?:\p{{Sc}}|\b(?=[A-Z]{{3}})(?i:{_any_of('currency_codes')})(?!\p{{L}}))"
@@ -107,7 +92,7 @@ _BEFORE_DATES = [
     Recognizer(
         "currency_last",
         kinds.MONEY,
-        rf"(?<![\w.,])(?:{_FIGURE}|(?i:{_SPELLED})\b){_SCALE} ?{_CURRENCY}"
+        rf"(?<![\w.,])(?:{_FIGURE}|(?i:{SPELLED})\b){_SCALE} ?{_CURRENCY}"
         rf"(?: ?[(\[]{_CODE}[)\]]| \((?={_CODE}\b)[A-Z]{{3}}(?=[;,]))?",
     ),
     Recognizer("international_phone", kinds.PHONE_NUMBER, rf"(?<![\w+])(?=\(?\+\d(?:[ ()./\-]{{0,2}}\d){{7}}){_PHONE}"),
@@ -136,23 +121,7 @@ _AFTER_DATES = [
         r"(?<![\w.,/\-])(?=(?:[ \-]?\d){7})(?!(?:19|20)\d\d[ \-](?:19|20)\d\d)"
         r"\d{2,5}+(?:[ \-]\d{2,8}+){1,4}+(?![\w/%]|[.,]\d)",
     ),
-    Recognizer(
-        "age_with_unit",
-        kinds.AGE,
-        rf"(?i)(?<![\w.,]){_AGE}{_DASH}(?:(?:years?|yrs?|months?|weeks?){_DASH}(?:old|of age)|y/?o|y\.o)\b",
-    ),
-    Recognizer(
-        "age_cue",
-        kinds.AGE,
-        rf"(?i)\b(?:age[ds]?(?: of| is|:)?|turn(?:ed|ing|s)?|(?:I ?['’]? ?m|I am|s?he is|s?he['’]s|when \w++ was)) "
-        rf"\K{_AGE}\b(?![:/%']|[.,]\d| of\b)",
-    ),
-    Recognizer(
-        "age_short_form",
-        kinds.AGE,
-        r"(?i)\b\d{1,3}(?= (?:años|ans|Jahre alt)\b|-jährig|岁|(?:st|nd|rd|th) birthday)"
-        r"|(?-i:\b[1-9]\d(?=[MF] (?:with|w/|presents?)))",
-    ),
+    *AGES_AND_TIMES,
     Recognizer(
         "code_cue",
         kinds.ID,
@@ -170,18 +139,10 @@ _AFTER_DATES = [
         kinds.MONEY,
         r"(?i)\b(?:earn\w*+|salary|income|pai?[dy]\w*+|owe[sd]?|costs?|worth)\b\D{1,12}\K\d[\d.]{0,5}+k\b",
     ),
-    Recognizer("time_with_seconds", kinds.DATE_TIME, TIME_WITH_SECONDS.pattern),
 ]
 
 _WITH_DIGIT = regex.compile(rf"(?<![\p{{L}}\d]|\d[.,]){_TOKEN}")
 _MEASURE = regex.compile(r"\d++(?:[.,]\d++)?(?:[\-/x:]\d{1,3}+(?:[.,]\d++)?)*+")
-_UNIT_AFTER = regex.compile(r"[ \-]?(%|°|\p{L}++)")
-_TIME_BEFORE = regex.compile(
-    r"(?ir)\b(?:in|since|until|till|from|to|of|by|during|before|after|last|next|this|early|late|mid|between|and|born"
-    r"|around|circa|year|spring|summer|autumn|fall|winter|en|im|seit|depuis|desde)[ \-]"
-)
-_DATE_JOINT = regex.compile(r"(?i),? (?:and|to|until|or)(?: on)? |, (?:on )?| ?[\-–] ?")
-_RANGE_OPENING = regex.compile(r"(?ir)\b(?:between|(?:beginning|end|spring|summer|autumn|winter)(?: of)?) ")
 
 
 def find_by_form(text: str, language: Language, is_medical: bool) -> list[Finding]:
@@ -191,48 +152,21 @@ def find_by_form(text: str, language: Language, is_medical: bool) -> list[Findin
         if taken.find(1, finding.start, finding.end) < 0:
             taken[finding.start : finding.end] = b"\1" * (finding.end - finding.start)
             found.append(finding)
-    return list(_join_dates(text, sorted(found, key=lambda finding: finding.start)))
+    return list(join_dates(text, sorted(found, key=lambda finding: finding.start)))
 
 
 def _in_order_of_priority(text: str, language: Language, is_medical: bool) -> Iterator[Finding]:
     for recognizer in _BEFORE_DATES:
         yield from recognizer.find(text)
-    dates = [date for date in find_dates(text) if _is_date(text, date, language)]
-    yield from (Finding(d.start, d.end, kinds.DATE_TIME, 1.0, "date") for d in dates if d.month or d.unordered)
+    dates, years = find_dates_and_years(text, language, is_medical)
+    yield from dates
     for finding in (finding for recognizer in _AFTER_DATES for finding in recognizer.find(text)):
-        if not (text[finding.end - 1].isdigit() and _has_unit(text, finding.end, language)):
+        if not (text[finding.end - 1].isdigit() and has_unit(text, finding.end, language)):
             yield finding
     for match in _WITH_DIGIT.finditer(text):
-        if _is_code(match[0], language, is_medical) and not _has_unit(text, match.end(), language):
+        if _is_code(match[0], language, is_medical) and not has_unit(text, match.end(), language):
             yield Finding(*match.span(), kinds.ID, 1.0, "code")
-    yield from (Finding(date.start, date.end, kinds.DATE_TIME, 1.0, "year") for date in dates)
-
-
-def _has_unit(text: str, end: int, language: Language) -> bool:
-    unit = _UNIT_AFTER.match(text, end)
-    return bool(unit and (not unit[1].isalpha() or unit[1].lower() in language.units))
-
-
-def _is_date(text: str, date: WrittenDate, language: Language) -> bool:
-    """Whether something in the form of a date is one, as "may", "march 5 miles" and "2000 mg" are not."""
-    written, follows_preposition = text[date.start : date.end], bool(_TIME_BEFORE.match(text, 0, date.start))
-    if date.year and (date.month or date.unordered):
-        return len(written) > 5 or not _has_unit(text, date.end, language)  # "10/80 mg"
-    if written[-1].isdigit() and _has_unit(text, date.end, language) and not (date.month and follows_preposition):
-        return False
-    if date.year:
-        return len(written) == 2 or written[:2] in ("19", "20") or follows_preposition
-    month = text[slice(*date.month)] if date.month else ""
-    if not month.isalpha():
-        return True
-    if month.lower() in ("may", "march", "mar", "mars") and month.islower():  # also ordinary words
-        before = text[max(0, date.start - 6) : date.start].lower()
-        return " of " in written or before.endswith((" in ", " on ", "since ", "until ")) or language.code == "fr"
-    if date.days:
-        return True
-    # Alone, a short month or "June" is more often a name or an abbreviation.
-    is_ambiguous = len(month) <= 4 or month.lower() in ("april", "august", "march", "julio", "mayo")
-    return month.lower() == "july" or not is_ambiguous or (follows_preposition and not month.isupper())
+    yield from years
 
 
 def _is_code(token: str, language: Language, is_medical: bool) -> bool:
@@ -242,7 +176,7 @@ def _is_code(token: str, language: Language, is_medical: bool) -> bool:
         r"(?:(?:19|20)\d\d(?:s|[\-/]|$))++(?:\d\d)?|\d++\.\d++|1:\d++|\d++(?:st|nd|rd|th)", token
     ):
         return False
-    if (measure := _MEASURE.match(token)) and _has_unit(token, measure.end(), language):  # "1000mg"
+    if (measure := _MEASURE.match(token)) and has_unit(token, measure.end(), language):  # "1000mg"
         return False
     longest, letters = max(map(len, numbers)), regex.findall(r"\p{L}+", token)
     if any(len(word) > 3 for word in letters) and all(regex.fullmatch(r"(?:19|20)\d\d", n) for n in numbers):
@@ -255,19 +189,3 @@ def _is_code(token: str, language: Language, is_medical: bool) -> bool:
     if measure and all(word.islower() and language.spells_word(word) for word in letters if word != "x"):  # "100-fold"
         return False
     return longest >= 5 or (len(token) >= 5 and not is_medical) or (digits >= 6 and token.isalnum())
-
-
-def _join_dates(text: str, spans: list[Finding]) -> Iterator[Finding]:
-    """Makes one identifier of a list or range of dates, since in "3 May and 8 June 2019" they share the year."""
-    last: Finding | None = None
-    for span in spans:
-        is_date = span.label == kinds.DATE_TIME
-        if last and is_date and last.label == span.label and _DATE_JOINT.fullmatch(text, last.end, span.start):
-            last = replace(last, end=span.end)
-            continue
-        if last:
-            yield last
-        opening = is_date and _RANGE_OPENING.match(text, last.end if last else 0, span.start)
-        last = replace(span, start=opening.start()) if opening else span
-    if last:
-        yield last

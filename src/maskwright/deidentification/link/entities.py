@@ -144,7 +144,7 @@ class LinkedRow:
     ) -> None:
         self.entities, self.record, self.readings, self.secrets = entities, record, readings, secrets
         # For each text, in order and without overlaps. The offsets of the first are into the plain reading.
-        self.plain_findings = [self._with_forms(own.text, spans) for own, spans in zip(readings, marked, strict=True)]
+        self.plain_findings = [self._with_forms(own, spans) for own, spans in zip(readings, marked, strict=True)]
         self.findings = [
             list(map(own.original_span, found)) for own, found in zip(readings, self.plain_findings, strict=True)
         ]
@@ -152,7 +152,7 @@ class LinkedRow:
     def find(self, text: str) -> list[Span]:
         """Where any text has a form of one of this row's secrets, or of the corpus's."""
         reading = PlainText(text)
-        return list(map(reading.original_span, self._forms_in(reading.text)))
+        return list(map(reading.original_span, self._forms_in(reading)))
 
     def mention(self, field: int, finding: Finding) -> Mention:
         """What the replace stage needs to know of one of the `plain_findings` of a text."""
@@ -168,15 +168,16 @@ class LinkedRow:
         """One of the texts, without what is hidden."""
         return apply_edits(self.readings[field].original, [Edit(f.start, f.end, "", "") for f in self.findings[field]])
 
-    def _forms_in(self, text: str) -> list[Span]:
+    def _forms_in(self, reading: PlainText) -> list[Span]:
+        text = reading.text
         found = [*self.secrets.find(text), *self.entities.secrets.find(text)]
-        return without_ranges(text, found, self.entities.spared(text)) if found else []
+        return without_ranges(text, found, [*self.entities.spared(text), *reading.structure]) if found else []
 
-    def _with_forms(self, text: str, marked: Sequence[Finding]) -> list[Finding]:
-        taken = RangeSet(len(text), ((span.start, span.end) for span in marked))
+    def _with_forms(self, reading: PlainText, marked: Sequence[Finding]) -> list[Finding]:
+        taken = RangeSet(len(reading.text), ((span.start, span.end) for span in marked))
         forms = [
             Finding(span.start, span.end, span.label, 1.0, "linked_form")
-            for span in self._forms_in(text)
+            for span in self._forms_in(reading)
             if not (taken.touches(span.start, span.start + 1) and taken.touches(span.end - 1, span.end))
         ]
         return merge_spans([*marked, *forms])

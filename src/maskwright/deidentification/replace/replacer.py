@@ -54,7 +54,8 @@ class Replacer:
         for finding in row.plain_findings[field]:
             for edit in surrogates.edits(row.mention(field, finding)):
                 in_text = Edit(finding.start + edit.start, finding.start + edit.end, "", edit.new)
-                edits += self._fitted(row.readings[field].original_edit(in_text), text, edges)
+                for in_original in row.readings[field].original_edits(in_text):
+                    edits += self._fitted(in_original, text, edges)
         fixed = ((span.start, span.end) for span in [*spans, *row.findings[field]])
         return list(chain.from_iterable(with_articles(text, edits, self.entities.language.code, fixed)))
 
@@ -92,7 +93,7 @@ class Replacer:
 
         if self.writes_labels:
             return LabelSurrogates(mentions, split)
-        texts = [reading.original for reading in row.readings]
+        texts = [text for text, _ in row.record.texts]
         key = derive(self._key, "subject", subject) if subject else derive(self._key, "row", texts)
         dates = [mention.text for mention in mentions if mention.kind == kinds.DATE_TIME]
         shifts = Shifts.draw(Draws(key, "shifts"), dates, language.code, avoid_real=not subject)

@@ -120,7 +120,7 @@ class ArrowSink(Sink):
     def _categories(self, name: str) -> list[Any]:
         """Returns the input's categories. If text is hidden, unused ones are left out, since no check saw them."""
         known = self.reader.categories.get(name, {}) if isinstance(self.reader, ArrowReader) else {}
-        kept = [own for own in known if own in self._used[name]] if self.reader.is_sensitive else list(known)
+        kept = [own for own in known if own in self._used[name]] if self.settings.is_sensitive else list(known)
         return kept if len(known) <= _MAX_CATEGORIES else []
 
     def _infer_types(self) -> None:
