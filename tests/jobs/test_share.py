@@ -67,12 +67,6 @@ def test_an_error_quotes_no_cell(refusal, tmp_path, name, content, flags):
 @pytest.mark.parametrize(
     ("extra", "flags", "cause"),
     [
-        ({"author": "Ingrid Halvorsen"}, "", "Column 'author' at line 1 of in.jsonl holds an identifier (PERSON)"),
-        ({"seen": "2019-03-04"}, "", "(DATE_TIME), and would be copied. Leave it out with --columns"),
-        ({"mrn": 482913}, "", "--subject-column"),
-        ({"more": [{"contact": "a@b.org"}]}, "", "Column 'more'"),
-        ({"more": {"Ingrid Halvorsen": 1}}, "", "Column 'more'"),
-        ({"account": "zwolak"}, "--hide PERSON", "Column 'account'"),  # only a later row shows that it is a name
         ({"identifiers": [{"start": 4, "end": 11, "label": "PERSON"}]}, "", "--identifiers-column identifiers"),
         ({}, "--include-original", "would write the identifiers"),
         ({}, "--subject-column who", "no column 'who'"),
@@ -90,24 +84,6 @@ def test_refusals(refusal, tmp_path, extra, flags, cause):
 def test_an_option_of_share_is_refused_without_it(refusal, tmp_path, flags):
     (tmp_path / "in.jsonl").write_text(jsonl(ROWS))
     assert "Pass --goal share" in refusal("synth", "in.jsonl", "-o", "out.jsonl", *flags.split())
-
-
-def test_each_way_out_of_a_refusal_works(synth):
-    content = jsonl([{"text": "Seen on 2019-03-14.", "seen": "2019-03-14"}])
-    assert list(read_jsonl(synth("in.jsonl", content, goal="share", columns="text"))[0]) == ["text"]
-    assert read_jsonl(synth("in.jsonl", content, goal="share", copy_column="seen"))[0]["seen"] == "2019-03-14"
-    (both,) = read_jsonl(synth("in.jsonl", content, goal="share", text_column=["text", "seen"], rate=0))
-    assert both["text"] == f"Seen on {both['seen']}." != "Seen on 2019-03-14."
-
-
-def test_the_names_of_files_are_searched_and_can_be_left_out(synth, tmp_path):
-    (tmp_path / "in").mkdir()
-    (tmp_path / "in" / "marguerite_ellery.txt").write_text(ROWS[2]["text"])
-    with pytest.raises(maskwright.OptionError, match="Column 'file' at file 1 in the order of names") as caught:
-        synth("in", None, "out", goal="share", output_format="folder")
-    assert not re.search(HIDDEN, str(caught.value).replace(str(tmp_path), ""))
-    made = synth("in", None, "out", goal="share", output_format="folder", columns="text")
-    assert [path.name for path in made.iterdir()] == ["0.txt"]
 
 
 def test_the_subject_column_gets_pseudonyms_of_its_own_type(synth, tmp_path):
@@ -195,9 +171,9 @@ def leaky(monkeypatch):
     """The first `leaky.attempts` tries at the row about Ellery get no surrogates."""
     edits, tries = Replacer.edits, []
 
-    def faulty(replacer, row, variant):
+    def faulty(replacer, row, variant=0):
         tries.extend(about := [text for text, _ in row.record.passages if "Ellery" in text])
-        return [[]] if about and len(tries) <= faulty.attempts else edits(replacer, row, variant)
+        return [[] for _ in row.findings] if about and len(tries) <= faulty.attempts else edits(replacer, row, variant)
 
     monkeypatch.setattr(Replacer, "edits", faulty)
     return faulty

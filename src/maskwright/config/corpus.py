@@ -64,7 +64,9 @@ class CorpusSettings(Settings):
     )
     outside_tag: str | int | None = _column(None, "The tag of unlabelled tokens.", shown_default="O, or 0")
     label_column: str | None = _column(None, "The class of each row. The words that signal it tend to stay.")
-    copy_column: tuple[str, ...] = _column((), "Copy this column although it looks like offsets.", strings)
+    copy_column: tuple[str, ...] = _column(
+        (), "Copy this column as it is, although it holds identifiers or looks like offsets.", strings
+    )
     columns: tuple[str, ...] = _output((), "The input's columns to write, with commas between.", strings)
     column_prefix: str = _output("", "Put this before the names of added columns.")
     details: bool = _output(
@@ -86,7 +88,7 @@ class CorpusSettings(Settings):
         "What offsets count: characters, or utf-16 as a browser does.",
         choice(["characters", "utf-16"]),
     )
-    identifiers_column: str | None = _hiding(None, "What `detect` wrote, after your review. No detector runs.")
+    identifiers_column: str | None = _hiding(None, "What `detect` wrote, after your review. An empty cell is detected.")
     subject_column: str | None = _hiding(None, "Rows with one value here share their surrogates and date shift.")
     per_class: int | None = _output(
         None, "Write the real rows, and new ones until each class has N.", integer(1), metavar="N"

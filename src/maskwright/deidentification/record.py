@@ -20,4 +20,5 @@ class Record(NamedTuple):
 
 
 def record_of(item: ParsedRow) -> Record:
-    return Record(item.passages, item.identifiers, item.subject)
+    passages = [*item.passages, *((cell.text, ()) for cell in item.cells)]
+    return Record(passages, item.identifiers, item.subject, len(item.cells))

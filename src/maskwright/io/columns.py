@@ -37,7 +37,11 @@ class Columns:
         if (column := self.get(name)) is None:
             shown = ", ".join(quote(column, 30) for column in self.names[:30]) or "none"
             nested = ", ".join(quote(path, 60) for path in nested_texts(self._reader)[:5])
-            header = ", or the header's line with --header-row" if hasattr(self._reader, "header") else ""
+            header = (
+                ", or the header's line with --header-row. If the file has no header, add one"
+                if hasattr(self._reader, "header")
+                else ""
+            )
             raise InputError(
                 f"{self._reader.name} has no column {quote(name)}. Its columns are: {shown}. "
                 f"{f'Texts inside them: {nested}. ' * bool(nested)}Name one with {flag}{header}."

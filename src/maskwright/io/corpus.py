@@ -1,5 +1,6 @@
 """A corpus is an input with its columns chosen. It parses rows, and builds the output rows from their edits."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from maskwright.io.fields import Field, Passage, SeveralTextsField, TextField, T
 from maskwright.io.formats.delimited import is_formula
 from maskwright.io.nested_sink import NestedSink
 from maskwright.io.offsets import Utf16Error
+from maskwright.io.other_cells import Cell
 from maskwright.io.rows import SAMPLE_ROWS, BadRow, Reader, Row, Sink, is_within_limit
 from maskwright.result import Edit, Span
 from maskwright.text.classes import Label, read_label
@@ -30,9 +32,12 @@ class ParsedRow(NamedTuple):
     row: Row
     passages: list[Passage]  # one for each field
     label: Label = ()
-    identifiers: Sequence[Sequence[Span]] = ()  # for each field, in a corpus with text to hide
+    # These five are for a corpus with text to hide.
+    identifiers: Sequence[Sequence[Span]] = ()  # for each field, and then for each of the `cells`
     subject: str = ""
-    comments: Sequence[str] = ()  # likewise: what its format writes out beside its cells
+    cells: Sequence[Cell] = ()  # its other strings and numbers that may hold an identifier
+    fixed: Sequence[Cell] = ()  # those in which no surrogate fits
+    is_reviewed: bool = False  # a person has listed its identifiers
     variants: int | None = None  # how many to write, if not the run's `n`
     is_unlabelled: bool = False  # it is from `--unlabelled`, and is labelled and not rewritten
 
@@ -51,11 +56,27 @@ class Variant:
     withheld: bool = False  # it is not written, since every attempt held something hidden
     repeats: bool = False  # it has surrogates, but is no new variant
     long_runs: int = 0
+    cell_edits: Sequence[Sequence[Any]] = ()  # the index of one of the row's other cells, a start, an end, a new text
+    leak: str = ""  # why it is withheld: the label of what was left
     # These are for a goal with a teacher.
     refused: bool = False  # it is not written, since the teacher accepted no attempt
     confidence: float | None = None
     label: Sequence[str] = ()  # the class that the teacher set, if that is not the source's
     spans: Sequence[Sequence[Any]] = ()  # for an unlabelled row: the start, end and label of each mention
+
+    @classmethod
+    def of(cls, item: ParsedRow, edits: Sequence[Sequence[Edit]]) -> "Variant":
+        """The variant with these edits, which are for each of a row's fields and then for each of its cells."""
+        fields = len(item.passages)
+        in_cells = [(index, edit.start, edit.end, edit.new) for index, own in enumerate(edits[fields:]) for edit in own]
+        return cls(edits[:fields], cell_edits=tuple(in_cells))
+
+    def edits_of_cells(self) -> dict[int, list[Edit]]:
+        """The edits of each cell that changes, by its index."""
+        edits = defaultdict(list)
+        for index, start, end, new in self.cell_edits:
+            edits[index].append(Edit(start, end, "", new))
+        return dict(edits)
 
 
 class Corpus:
@@ -146,7 +167,7 @@ class Corpus:
         if self.settings.include_original:
             numbered.insert(0, (None, Variant([[] for _ in self.fields])))
         return [
-            replace(item.row, values=self._output_values(item, number, variant), copy_index=index)
+            replace(self._output_row(item, number, variant), copy_index=index)
             for index, (number, variant) in enumerate(numbered)
         ]
 
@@ -161,7 +182,7 @@ class Corpus:
         """Returns the cells that change with a variant's class."""
         return {}
 
-    def _output_values(self, item: ParsedRow, number: int | None, variant: Variant) -> dict[str, Any]:
+    def _output_row(self, item: ParsedRow, number: int | None, variant: Variant) -> Row:
         values, described = item.row.values | self.class_cells(variant), []
         for field, passage, edits in zip(self.fields, item.passages, variant.edits, strict=True):
             if self.settings.edits:
@@ -179,7 +200,7 @@ class Corpus:
             score = None if variant.score is None else round(variant.score, 4)
             extra |= {"changed": round(changed / max(words, 1), 4), "score": score}
             extra |= {"confidence": variant.confidence, "label_changed": bool(variant.label)}
-        return values | {column: extra[name] for name, column in self.added_columns.items()}
+        return replace(item.row, values=values | {column: extra[name] for name, column in self.added_columns.items()})
 
     def _parse_row(self, index: int, row: Row) -> ParsedRow | BadRow:
         for column in (column for field in self.fields for column in field.columns):

@@ -1,6 +1,6 @@
 """Writing rows whose nested values were lifted into columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,8 @@ class NestedSink(Sink):
         super().__init__(reader, settings, rewritten)
         self._sink, self._flat = kind(reader, settings, rewritten), set[str]()
         self.longest_text, self.holds_formulas = kind.longest_text, kind.holds_formulas
-        self.companion_suffix = kind.companion_suffix
+        self.companion_suffix, self.has_types = kind.companion_suffix, kind.has_types
+        self._new_names: Mapping[str, str] = {}
 
     def check(self, row: Row) -> None:
         lifts = self.reader.lifts
@@ -30,11 +31,20 @@ class NestedSink(Sink):
         self._sink.check(row)
 
     def prepare(self, columns: Sequence[str], count: int) -> None:
-        self._sink.prepare([name for name in columns if name in self._flat or name not in self.reader.lifts], count)
+        self.columns = [name for name in columns if name in self._flat or name not in self.reader.lifts]
+        self._sink.prepare(self.columns, count)
+
+    def rename(self, columns: Mapping[str, str], metadata: dict[str, Any]) -> None:
+        self._new_names = columns
+        self._sink.rename(columns, metadata)
 
     def write(self, rows: Iterable[Row], target: Any) -> None:
-        self._sink.write(map(self._nested, rows), target)
+        self._sink.write(map(self._renamed, map(self._nested, rows)), target)
         self.companion = self._sink.companion
+
+    def _renamed(self, row: Row) -> Row:
+        names = self._new_names
+        return replace(row, values={names.get(name, name): own for name, own in row.values.items()}) if names else row
 
     def _nested(self, row: Row) -> Row:
         return replace(row, values=put_back(self.reader.lifts, row.values, row.origins)) if row.origins else row

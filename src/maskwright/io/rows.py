@@ -1,7 +1,7 @@
 """Rows, and what every format's reader and writer have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from pathlib import Path
@@ -64,6 +64,7 @@ class Reader(ABC):
     nulls_are_empty = False  # whether a null in the text column means an empty text
     holds_objects: ClassVar[bool] = False  # whether a cell may hold nested values
     holds_pairs = False  # whether its rows are spaCy's [text, annotations]
+    shares_comments: ClassVar[bool] = False  # whether its comments are about many rows, so that they cannot change
 
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         self.path, self.name, self.settings = location.path, location.name, settings
@@ -113,9 +114,16 @@ class Reader(ABC):
         """Returns a row that the input does not have, for a writer of the same format. A missing value is None."""
         return Row("", values, {})
 
-    def comments(self, row: Row) -> list[str]:
-        """Returns the text that is in no column, and that a writer of the same format copies."""
-        return []
+    def with_comments(self, row: Row, change: Callable[[str, str], str]) -> Row:
+        """Returns the row with other comments: the text that is in no column, and that a writer of its format copies.
+
+        `change` takes a comment's name, if it has one, and its text.
+        """
+        return row
+
+    def metadata(self) -> dict[str, Any]:
+        """Returns what belongs to no row and is copied by a writer of the same format, such as a sheet's name."""
+        return {}
 
 
 class Sink(ABC):
@@ -123,11 +131,18 @@ class Sink(ABC):
 
     longest_text: int | None = None  # in characters, if the format has a limit
     holds_formulas = False  # whether a spreadsheet would run a text that looks like a formula
+    has_types = False  # whether each column holds values of one type only
     companion_suffix: str | None = None  # of a second file, which stands beside the output
     companion = b""  # its content, after `write`
 
     def __init__(self, reader: Reader, settings: CorpusSettings, rewritten: Sequence[str]) -> None:
         self.reader, self.settings, self.rewritten_columns = reader, settings, rewritten
+        self._new_metadata: dict[str, Any] | None = None
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What is written for the reader's `metadata`."""
+        return self._new_metadata or self.reader.metadata()
 
     def check(self, row: Row) -> None:  # noqa: B027
         """Raise `InputError` if this format cannot hold a row like this one."""
@@ -135,6 +150,12 @@ class Sink(ABC):
     def prepare(self, columns: Sequence[str], count: int) -> None:
         """Set the columns and number of rows, after the last `check`. Raises if the format cannot hold them."""
         self.columns, self.row_count = list(columns), count
+
+    def rename(self, columns: Mapping[str, str], metadata: dict[str, Any]) -> None:
+        """Sets new names for some columns, which the rows will have, and new metadata. It comes after `prepare`."""
+        self._new_metadata = metadata
+        if columns:
+            self.columns = [columns.get(name, name) for name in self.columns]
 
     @abstractmethod
     def write(self, rows: Iterable[Row], target: Any) -> None:

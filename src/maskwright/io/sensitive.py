@@ -1,21 +1,31 @@
-"""A corpus with text to hide. Its errors quote no cell, and it reads the columns of identifiers and subjects."""
+"""A corpus with text to hide. It reads each row's other cells, subject and reviewed identifiers, and quotes no cell."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
+from pathlib import PurePosixPath
 from typing import Any
 
 from maskwright.errors import InputError, OptionError, located, quote, quoting_only
 from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
 from maskwright.io.fields import TextField
-from maskwright.io.formats.plain import FolderReader
+from maskwright.io.formats.plain import FolderReader, LinesReader
+from maskwright.io.jsontext import from_arrow
 from maskwright.io.offsets import SpanList
+from maskwright.io.other_cells import Cell, Use
+from maskwright.io.reviews import is_reviewed, read_review
+from maskwright.io.row_cells import RowCells
 from maskwright.io.rows import BadRow, Reader, Row, Sink
+from maskwright.io.typed_values import value_like
 from maskwright.result import Span
 from maskwright.text.classes import read_label
+from maskwright.text.splice import apply_edits
 from maskwright.text.tokens import TaggedSentence
+
+_WHOLE_FILE = "-"  # the subject of the lines of a log or a plain text
 
 
 class SensitiveCorpus(Corpus):
@@ -23,9 +33,17 @@ class SensitiveCorpus(Corpus):
     identifiers_column: str | None
     pseudonym: Callable[[Any], Any]  # for a value of the subject column; set before a row is written
 
-    def __init__(self, reader: Reader, sink: type[Sink], labels: Collection[str]) -> None:
-        """Chooses the columns. `labels` are those that are redacted."""
+    def __init__(
+        self,
+        reader: Reader,
+        sink: type[Sink],
+        labels: Collection[str],
+        may_identify: Callable[[Cell], bool],
+        unread: Collection[str] = (),
+    ) -> None:
+        """Chooses the columns. `labels` are those that are redacted, and `unread` the columns that the run added."""
         self.subject_column = self.identifiers_column = None
+        reader.nulls_are_empty, self._may_identify = True, may_identify
         self._labels = {label.casefold() for label in labels}
         self._named = {name for value in vars(reader.settings).values() for name in _strings_in(value)}
         if isinstance(reader, FolderReader):
@@ -35,11 +53,17 @@ class SensitiveCorpus(Corpus):
             subject, reviewed = self.settings.subject_column, self.settings.identifiers_column
             self.subject_column = subject and self.columns.require(subject, "--subject-column")
             self.identifiers_column = reviewed and self.columns.require(reviewed, "--identifiers-column")
+            self.copied_columns = {self.columns.require(name, "--copy-column") for name in self.settings.copy_column}
         self._named |= {column for field in self.fields for column in field.columns}
         for column in filter(None, (self.subject_column, self.identifiers_column)):
             if any(column in field.columns for field in self.fields):
                 raise OptionError(f"Column {quote(column)} is named twice. Name it once.")
-        self._keeps_subjects = self.subject_column in map(self.columns.get, self.settings.copy_column)
+        self._cells = RowCells(self, {*self.copied_columns, *unread, self.subject_column})
+        self._files: dict[str, int] = {}  # the number of the row that each name in an output folder belongs to
+
+    def paths(self, item: ParsedRow) -> list[str]:
+        """The names of a row's texts, and then of its other cells."""
+        return [*self.rewritten_columns[: len(item.passages)], *(cell.path for cell in item.cells)]
 
     def writes_column(self, column: str) -> bool:
         """Whether a column is written. That of the identifiers never is, since it has the real ones."""
@@ -73,51 +97,90 @@ class SensitiveCorpus(Corpus):
             for row, variant in zip(super().output_rows(item, variants), variants, strict=True)
             if not variant.withheld
         ]
-        hides_names = isinstance(self.reader, FolderReader) and not self.writes_column("file")
-        return [replace(row, copy_index=i, style=None if hides_names else row.style) for i, row in enumerate(rows)]
+        if isinstance(self.reader, FolderReader):  # the style is the file's name
+            rows = [replace(row, style=row.values.get("file")) for row in rows]
+        return [replace(row, copy_index=index) for index, row in enumerate(rows)]
 
-    def _output_values(self, item: ParsedRow, number: int | None, variant: Variant) -> dict[str, Any]:
-        values = super()._output_values(item, number, variant)
-        values = {column: value for column, value in values.items() if column != self.identifiers_column}
-        if item.subject and self.subject_column in values and not self._keeps_subjects:
+    def _output_row(self, item: ParsedRow, number: int | None, variant: Variant) -> Row:
+        new = self._with_surrogates(item, variant) if variant.cell_edits else item.row
+        row = super()._output_row(item._replace(row=new), number, variant)
+        values = {column: value for column, value in row.values.items() if column != self.identifiers_column}
+        self._cells.follow_tokens(item, values)
+        if item.subject and self.subject_column in values.keys() - self.copied_columns:
             values[self.subject_column] = self.pseudonym(values[self.subject_column])
-        return values
+        if isinstance(self.reader, FolderReader) and "file" in values and not variant.withheld:
+            values["file"] = self._own_file(values["file"], item)
+        return replace(row, values=values)
+
+    def _with_surrogates(self, item: ParsedRow, variant: Variant) -> Row:
+        """The row with the variant's edits to its other cells."""
+        edits, indices = variant.edits_of_cells(), count()
+
+        def replaced(cell: Cell, value: Any) -> Any:
+            if cell.use is Use.FIXED or not self._may_identify(cell) or (index := next(indices)) not in edits:
+                return value
+            try:
+                return value_like(
+                    from_arrow(value), cell.name, apply_edits(cell.text, edits[index]), self.sink.has_types
+                )
+            except ValueError:
+                raise OptionError(
+                    f"Column {quote(cell.column)} at {item.row.place} of {self.reader.name} holds an identifier, and "
+                    "its type cannot hold a label. Write CSV or JSON Lines, or leave it out with --columns."
+                ) from None
+
+        return self._cells.visit(item, replaced)
+
+    def _own_file(self, name: str, item: ParsedRow) -> str:
+        """The name, with a number if it is another row's. Two names may get the same surrogate."""
+        path, copies = PurePosixPath(name), count(2)
+        while self._files.setdefault(name.casefold(), item.number) != item.number and name != item.row.values["file"]:
+            name = str(path.with_stem(f"{path.stem}-{next(copies)}"))
+        return name
 
     def _parse_row(self, index: int, row: Row) -> ParsedRow | BadRow:
         item = super()._parse_row(index, row)
         if isinstance(item, BadRow):
             return item
         try:
+            item = self._with_cells(item)
             with located(f"column {quote(self.subject_column)}"):
                 subject = " ".join(read_label(row.values.get(self.subject_column))) if self.subject_column else ""
-            found = [
-                [*self._reviewed(row, place, text), *self._further(row, place)]
-                for place, (text, _) in enumerate(item.passages)
-            ]
+            reviewed = self._reviewed(item)
+            found = reviewed or [[] for _ in self.paths(item)]
+            for place in range(len(self.fields)):
+                found[place] += self._further(row, place)
         except InputError as error:
             return BadRow(row.place, str(error))
-        return item._replace(identifiers=found, subject=subject, comments=list(self.reader.comments(row)))
+        subject = subject or _WHOLE_FILE * isinstance(self.reader, LinesReader)
+        return item._replace(identifiers=found, subject=subject, is_reviewed=bool(reviewed))
 
-    def _reviewed(self, row: Row, place: int, text: str) -> list[Span]:
-        """The entries of the identifiers' column that are about one field."""
-        if not (column := self.identifiers_column):
-            return []
-        with located(f"column {quote(column)}"):
-            if column not in row.values:
-                raise InputError("The row lacks it. For a row without identifiers, write [].")
-            entries = parse_cell(row.values[column])[0]
-            if isinstance(entries, list):
-                owners = [
-                    (e.get("column") if isinstance(e, dict) else None) or self.rewritten_columns[0] for e in entries
-                ]
-                if any(owner not in self.rewritten_columns for owner in owners):
-                    raise InputError("An entry is about a column that is not rewritten. Name that with --text-column.")
-                entries = [
-                    e for e, owner in zip(entries, owners, strict=True) if owner == self.rewritten_columns[place]
-                ]
-                entries = [_with_offsets(entry, text) for entry in entries]
-            spans = SpanList(column, unit="characters").read({column: entries}, text)
-        return [replace(span, label="MISC" if span.label in (None, True) else span.label) for span in spans]
+    def _with_cells(self, item: ParsedRow) -> ParsedRow:
+        cells, fixed = list[Cell](), dict[tuple[str, str], Cell]()
+
+        def collect(cell: Cell, value: Any) -> Any:
+            if cell.use is Use.FIXED:
+                fixed.setdefault((cell.column, cell.text), cell)
+            elif self._may_identify(cell):
+                cells.append(cell)
+            return value
+
+        self._cells.visit(item, collect)
+        return item._replace(cells=cells, fixed=list(fixed.values()))
+
+    def _reviewed(self, item: ParsedRow) -> list[list[Span]] | None:
+        """The listed identifiers of each text and cell, or None for a row that nobody has reviewed."""
+        values = item.row.values
+        if not (self.identifiers_column and is_reviewed(value := values.get(self.identifiers_column))):
+            return None
+        texts = [*(text for text, _ in item.passages), *(cell.text for cell in item.cells)]
+        unread = [
+            name
+            for name in values
+            if name in (*self.copied_columns, self.subject_column) or not self.writes_column(name)
+        ]
+        with located(f"column {quote(self.identifiers_column)}"):
+            return read_review(value, list(zip(self.paths(item), texts, strict=True)), [*unread, "file", "comment"])
 
     def _further(self, row: Row, place: int) -> list[Span]:
         """The spans that are redacted for a label other than their first."""
@@ -145,15 +208,6 @@ class SensitiveCorpus(Corpus):
     def _may_quote_header(self, value: object) -> bool:
         """Whether a column's name may be shown. Where a file has no header, its first row is taken for one."""
         return self._may_quote(value) or (isinstance(value, str) and _is_name(value, self.reader.holds_objects))
-
-
-def _with_offsets(entry: Any, text: str) -> Any:
-    """The entry with offsets, since one that a person typed may have only its text. Linking finds its other places."""
-    if not isinstance(entry, dict) or "start" in entry or not isinstance(mention := entry.get("text"), str):
-        return entry
-    if not (match := re.search(rf"(?<!\w){re.escape(mention)}(?!\w)", text) or re.search(re.escape(mention), text)):
-        raise InputError("An entry has no offsets, and its text is not in the row. Copy the text exactly.")
-    return entry | {"start": match.start(), "end": match.end()}
 
 
 def _is_name(value: str, may_be_path: bool) -> bool:

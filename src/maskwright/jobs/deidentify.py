@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,9 @@ from maskwright.deidentification.settings import DeidentifySettings
 from maskwright.deidentification.verify.leaks import verified_edits
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
 from maskwright.io.rows import Reader, Sink
+from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.editing import EditingJob
-from maskwright.jobs.findings import detector_entry, identify_with
+from maskwright.jobs.findings import Found, detector_entry, identify_with
 from maskwright.jobs.hiding import Hiding
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, SameRun
@@ -27,6 +27,7 @@ _CHUNK_CHARACTERS = 64_000
 
 class DeidentifyJob(EditingJob[DeidentifySettings]):
     command = "deidentify"
+    corpus: SensitiveCorpus
     hiding: Hiding
 
     def __init__(self, options: Mapping[str, Any], progress: Progress) -> None:
@@ -41,16 +42,17 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
         found = survey(self.corpus, self.hiding.add, True, {"--redact": self.settings.redact})
         self.start_summary(found)
         self.corpus.sink.prepare(found.columns, found.rows)
+        self.hiding.add_file()
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
-        self._detector = load_detector(self.settings, model) if self.hiding.detection else None
+        self._detector = load_detector(self.hiding.detection or self.settings, model)
         return detector_entry(self._detector)
 
     def prepare(self, scratch: Path, run: SameRun) -> None:
-        if self._detector:
-            self.replacer = self.hiding.find_and_link(partial(identify_with, self._detector), scratch, run)
-        else:
-            self.replacer = self.hiding.link()
+        self.hiding.find_and_link(self.identify, scratch, run)
+
+    def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
+        return identify_with(self._detector, chunks)
 
     def edit(
         self, items: Iterator[ParsedRow], journal: Journal | None
@@ -59,6 +61,6 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
             yield chunk, [[self._variant(item)] for item in chunk]
 
     def _variant(self, item: ParsedRow) -> Variant:
-        row = self.replacer.entities.link(record_of(item))
-        edits = verified_edits(self.replacer, row, self.corpus.sink.longest_text)
-        return Variant(edits or [[] for _ in item.passages], withheld=edits is None)
+        replacer = self.hiding.replacer
+        edits = verified_edits(replacer, replacer.entities.link(record_of(item)), self.corpus.sink.longest_text)
+        return Variant.of(item, edits) if edits else Variant([[] for _ in item.passages], withheld=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import MachineSettings, ModelSettings
+from maskwright.deidentification.find.cells import may_identify
 from maskwright.deidentification.find.loading import load_detector
 from maskwright.deidentification.link.entities import Entities
 from maskwright.deidentification.record import record_of
@@ -31,9 +32,9 @@ class _AnnotatedCorpus(SensitiveCorpus):
 
     def annotated(self, item: ParsedRow, found: Sequence[Sequence[Finding]]) -> Row:
         entries = []
-        for column, (text, _), findings in zip(self.rewritten_columns, item.passages, found, strict=True):
-            where = {"column": column} if len(self.fields) > 1 else {}
-            for each in findings:
+        for index, (path, (text, _)) in enumerate(zip(self.paths(item), record_of(item).passages, strict=True)):
+            where = {"column": path} if len(self.fields) > 1 or index else {}
+            for each in found[index]:
                 span = {"start": each.start, "end": each.end, "label": each.label, "text": text[each.start : each.end]}
                 origin = {"score": round(each.score, 4), "recognizer": each.recognizer}
                 entries.append(span | where | (origin if each.recognizer else {}))  # version 1 did not record it
@@ -48,10 +49,10 @@ class DetectJob(ResumableJob[DetectSettings]):
     def __init__(self, options: Mapping[str, Any], progress: Progress) -> None:
         settings, files = DetectSettings.among(options), replace(CorpusSettings.among(options), is_sensitive=True)
         super().__init__(MachineSettings.among(options), settings, files, False, progress)
-        self.identifiers, self._findings = Counter[str](), Findings()
+        self.identifiers, self._findings = Counter[str](), Findings(settings)
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> _AnnotatedCorpus:
-        return _AnnotatedCorpus(reader, sink, ())
+        return _AnnotatedCorpus(reader, sink, (), may_identify)
 
     def output_format(self, output: str, input_name: str, source_format: str) -> str:
         """The format to write. Plain text has no room for the added column, so a pipe of it becomes JSON Lines."""
@@ -60,7 +61,7 @@ class DetectJob(ResumableJob[DetectSettings]):
 
     def check(self) -> None:
         def example(item: ParsedRow) -> Row:
-            return self.corpus.annotated(item, [[Finding(0, 0, "ID", 0.5, "code")]] * len(item.passages))
+            return self.corpus.annotated(item, [[Finding(0, 0, "ID", 0.5, "code")]] * len(item.identifiers))
 
         self.row_count = self.check_copied_rows(example, self._findings.keep)
 

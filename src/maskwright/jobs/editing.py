@@ -8,6 +8,7 @@ from typing import Any
 from maskwright.io.corpus import ParsedRow, Variant, count_changed_words
 from maskwright.io.provenance import pack_written
 from maskwright.io.rows import Row
+from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.hiding import Hiding
 from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
 from maskwright.jobs.resumable import ResumableJob, S
@@ -38,22 +39,28 @@ class EditingJob(ResumableJob[S]):
     def start_summary(self, found: Survey) -> None:
         self.work, self.skipped = found.size, found.skipped
         self.summary = Summary(found.rows, empty=found.empty, skipped=len(found.skipped))
-        self.summary.copied_text_columns = found.free_text
+        spared = self.corpus.copied_columns if isinstance(self.corpus, SensitiveCorpus) else found.free_text
+        self.summary.copied_text_columns = [column for column in found.free_text if column in spared]
         self._withheld_rows, self._written = list[int](), list[int]()  # the second is for `counts_rows`
         self._done = self._changed_words = self._words = 0
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary, items = self.summary, self.items_to_write()
-        summary.identifiers = dict(self.hiding.counts.most_common()) if self.hiding else {}
+        if hiding := self.hiding:
+            summary.identifiers = dict(hiding.counts.most_common())
+            summary.changed_columns = [hiding.new_names.get(name, name) for name in hiding.changed_columns]
         for stored, item in zip(journal.finished_rows() if journal else (), items, strict=False):
             summary.resumed += 1
-            yield from self._output_rows(item, unpack_variants(item, stored))
+            variants = unpack_variants(item, stored)
+            yield from self._output_rows(
+                item, [self.hiding.with_cells(item, v) if self.hiding else v for v in variants]
+            )
         earlier_words = self._words
         self.progress("writing", self._done, self.work)
-        for chunk, variants in self.edit(items, journal):
+        for chunk, edited in self.edit(items, journal):
             if journal:
-                journal.save_rows(list(map(pack_variants, variants)))
-            for item, own in zip(chunk, variants, strict=True):
+                journal.save_rows(list(map(pack_variants, edited)))
+            for item, own in zip(chunk, edited, strict=True):
                 yield from self._output_rows(item, own)
             summary.words_per_second = (self._words - earlier_words) / (time.perf_counter() - self.loaded_at)
             self.progress("writing", self._done, self.work)

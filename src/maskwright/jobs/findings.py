@@ -12,9 +12,12 @@ from tempfile import SpooledTemporaryFile
 from typing import Any
 from weakref import finalize
 
+from more_itertools import take
+
+from maskwright.deidentification.find.cells import CellDetector
 from maskwright.deidentification.find.finder import Detector
+from maskwright.deidentification.settings import DetectSettings
 from maskwright.io.corpus import ParsedRow
-from maskwright.io.rows import Row
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, SameRun
 from maskwright.result import Finding
@@ -30,19 +33,19 @@ _MEMORY_BYTES = 32 << 20
 class Findings:
     """Keeps the rows from the check of the input, so that finding and linking need not read and parse it again."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: DetectSettings | None) -> None:
         # Past its size, this moves to a file that has no name and that only its owner can read.
         self._kept = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
         finalize(self, self._kept.close)
-        self._work = 0
+        self._settings, self._work = settings, 0
         self._path: Path | None = None
 
     def keep(self, item: ParsedRow) -> None:
-        pickle.dump(item._replace(row=Row(item.row.place, item.row.values)), self._kept)
-        self._work += item.size
+        pickle.dump(item, self._kept)
+        self._work += _work_of(item)
 
     def kept(self) -> Iterator[ParsedRow]:
-        """The rows that were kept, in order, without the details of how their file saved them."""
+        """The rows that were kept, in order."""
         offset = 0
         with suppress(EOFError):
             while True:
@@ -59,25 +62,38 @@ class Findings:
         with closing(journal):
             journal.open({"run": run.description})
             for item in self.attach(items):  # this takes only the rows that an earlier run did
-                done += item.size
+                done += _work_of(item)
                 yield item
-            for chunk, found in identify(batched(items, lambda item: item.size, _CHUNK_CHARACTERS)):
+            for chunk, found in identify(batched(items, _work_of, _CHUNK_CHARACTERS)):
                 journal.save_rows([[list(map(astuple, own)) for own in row] for row in found])
                 yield from map(with_identifiers, chunk, found)
-                progress("detecting", done := done + sum(item.size for item in chunk), self._work)
+                progress("detecting", done := done + sum(map(_work_of, chunk)), self._work)
 
     def attach(self, items: Iterator[ParsedRow]) -> Iterator[ParsedRow]:
         """The rows, from the first, with the identifiers that have been detected in them. Without a detector, all."""
         if self._path is None:
             return items
         pairs = zip(Journal(self._path).finished_rows(), items, strict=False)
-        return (with_identifiers(item, [[Finding(*entry) for entry in own] for own in row]) for row, item in pairs)
+        return (with_identifiers(item, self._stored(row, item)) for row, item in pairs)
+
+    def _stored(self, row: list[Any], item: ParsedRow) -> list[list[Finding]]:
+        """A row's stored findings. Version 1 has none for the other cells, so the rules search those."""
+        found = [[Finding(*entry) for entry in own] for own in row]
+        if len(found) < len(item.identifiers) and self._settings:
+            found += CellDetector(Detector(self._settings, None)).find(item.cells)
+        return found
 
 
 def identify_with(detector: Detector, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
+    cell_detector = CellDetector(detector)
     for chunk in chunks:
-        found = iter(detector.find([text for item in chunk for text, _ in item.passages]))
-        yield chunk, [[next(found) for _ in item.passages] for item in chunk]
+        in_texts = iter(detector.find([text for item in chunk for text, _ in item.passages]))
+        in_cells = iter(cell_detector.find([cell for item in chunk for cell in item.cells]))
+        yield chunk, [[*take(len(item.passages), in_texts), *take(len(item.cells), in_cells)] for item in chunk]
+
+
+def _work_of(item: ParsedRow) -> int:
+    return item.size + sum(len(cell.text) for cell in item.cells)
 
 
 def with_identifiers(item: ParsedRow, found: list[list[Finding]]) -> ParsedRow:

@@ -118,6 +118,12 @@ def _read_frame(frame: Any, path: Path) -> Any:
         is_kept = not isinstance(dtype, pd.CategoricalDtype) or merged.dropna().isin(dtype.categories).all()
         if all(is_same):
             built[columns[name]] = old
+        elif (
+            dtype.kind == "M"
+            and (moments := pd.to_datetime(merged, errors="coerce", format="ISO8601", utc=True)).count()
+            == merged.count()
+        ):
+            built[columns[name]] = moments.dt.tz_convert(getattr(dtype, "tz", None)).astype(dtype)
         else:
             built[columns[name]] = merged.astype(dtype) if is_kept and dtype.kind == "O" else merged.infer_objects()
     result = pd.DataFrame(built)

@@ -63,7 +63,8 @@ class LocalExecutor:
             return Variant([[] for _ in item.passages], withheld=bool(goal.hiding), refused=is_left_out)
         edits, scores = [field.edits for field in fields], [field.score for field in fields if field.passes]
         score, long_runs = fmean(scores) if scores and any(edits) else None, sum(field.long_runs for field in fields)
-        variant = Variant(edits, score, repeats=not outcome.is_new, long_runs=long_runs)
+        variant = Variant.of(item, [*edits, *outcome.cell_edits])
+        variant = replace(variant, score=score, repeats=not outcome.is_new, long_runs=long_runs)
         if verdict := fields[0].verdict:
             label = () if verdict.label == item.label else verdict.label
             return replace(variant, confidence=round(verdict.confidence, 4), label=label)

@@ -1,12 +1,15 @@
 """`deidentify` in two steps, for a person who corrects the findings in between. The findings stay in memory."""
 
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from more_itertools import map_reduce
+
 from maskwright.config.model import ModelSettings
+from maskwright.deidentification.find.cells import CellDetector
+from maskwright.deidentification.find.finder import Detector
 from maskwright.deidentification.record import record_of
 from maskwright.io import formats
 from maskwright.io.corpus import ParsedRow
@@ -34,16 +37,12 @@ def find_in_file(input: str, options: Mapping[str, Any], progress: Progress) -> 
         job.open(location, formats.input_format(location, job.files), "jsonl")
         job.start()
         job.prepare(Path(folder, "found"), SameRun({}, lambda _: False))
-        return [
-            FoundText(item.number, column, text, tuple(findings))
-            for item in job.items_to_write()
-            for column, (text, _), findings in zip(
-                job.corpus.rewritten_columns,
-                item.passages,
-                job.replacer.entities.link(record_of(item)).findings,
-                strict=True,
-            )
-        ]
+        found = []
+        for item in job.items_to_write():
+            row = job.hiding.replacer.entities.link(record_of(item))
+            for column, (text, _), own in zip(job.corpus.paths(item), row.record.passages, row.findings, strict=True):
+                found.append(FoundText(item.number, column, text, tuple(own)))
+        return found
 
 
 def deidentify_reviewed(
@@ -61,15 +60,13 @@ def deidentify_reviewed(
 class _ReviewedJob(DeidentifyJob):
     def __init__(self, options: Mapping[str, Any], progress: Progress, reviewed: Sequence[FoundText]) -> None:
         super().__init__(options, progress)
-        self._reviewed = defaultdict[int, list[list[Finding]]](list)
-        for each in reviewed:
-            self._reviewed[each.row].append(list(each.findings))
+        self._reviewed = map_reduce(reviewed, lambda each: each.row, lambda each: list(each.findings))
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         return detector_entry(None)
 
-    def prepare(self, scratch: Path, run: SameRun) -> None:
-        self.replacer = self.hiding.find_and_link(self._identify, scratch, run)
-
-    def _identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
-        return ((chunk, [self._reviewed[item.number] for item in chunk]) for chunk in chunks)
+    def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
+        """The reviewed findings. The header and the metadata, which the review does not show, go by the rules."""
+        rules = CellDetector(Detector(self.settings, None))
+        for chunk in chunks:
+            yield chunk, [self._reviewed.get(item.number) or rules.find(item.cells) for item in chunk]

@@ -22,9 +22,11 @@ def upgraded(header: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any
     before = {**header, "settings": recorded_settings(header)}
     if header["format_version"] == 1 and header.keys() & {"key", "key_check"}:
         before["command"] = "synth"  # no other command had a key
+    if header["format_version"] == 1 and before["settings"].get("identifiers_column"):  # it had no detector at all
+        before["model"] = header["model"] | {"detector": now.get("model", {}).get("detector")}
     if _went_on_without_checker(header):  # it may go on with the checker, or with --checker none
         before["settings"]["checker"] = now["settings"].get("checker")
-        before["model"] = header["model"] | {"checker": now.get("model", {}).get("checker")}
+        before["model"] = before["model"] | {"checker": now.get("model", {}).get("checker")}
     return before
 
 
@@ -32,11 +34,8 @@ def method_is_gone(header: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
     """Whether a stopped run wrote its rows in a way that today's run does not."""
     if header["format_version"] > 1:
         return False
-    settings = recorded_settings(header)
-    reworded_by_rules = settings["goal"] == "share" and settings["rate"] > 0
-    drew_from_seed = "key" in header and settings["goal"] != "share" and not settings.get("subject_column")
     gained_checker = _went_on_without_checker(header) and now["model"].get("checker") != "none"
-    return reworded_by_rules or (drew_from_seed and settings.get("surrogates") != "label") or gained_checker
+    return bool(header.keys() & {"key", "key_check"}) or gained_checker  # version 1 hid less, and in other ways
 
 
 def _went_on_without_checker(header: Mapping[str, Any]) -> bool:

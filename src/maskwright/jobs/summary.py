@@ -32,6 +32,7 @@ class Summary:
     from_unlabelled: int = 0  # real texts that the teacher labelled
     # By "classes" or "spans": the `metric`, its cross-validated `value`, a `baseline` and the number of `rows`.
     teacher_scores: dict[str, dict[str, Any]] = field(default_factory=dict)
+    changed_columns: list[str] = field(default_factory=list)  # other than the texts', that had identifiers replaced
     _unchanged_empty: int = field(default=0, init=False, repr=False, compare=False)  # of `unchanged`
 
 
@@ -80,6 +81,8 @@ def _notes(summary: Summary) -> list[str]:
     notes = [form.format(rows(count)) for form, count in counts.items() if count]
     if summary.long_runs:
         notes.append(f"Runs of original words that are longer than --max-run: {summary.long_runs:,}.")
+    if names := ", ".join(map(quote, summary.changed_columns)):
+        notes.append(f"Identifiers were also replaced in {names}. To keep a column as it is, pass --copy-column.")
     if names := ", ".join(map(quote, summary.copied_text_columns)):
         notes.append(f"Copied as they are, and may hold original text: {names}. Choose what goes out with --columns.")
     return _teacher_notes(summary) + notes + summary.notes

@@ -187,6 +187,8 @@ class SynthJob(EditingJob[Goal]):
         index.mentions.same_length = corpus.keeps_token_count
         self.start_summary(found)
         corpus.sink.prepare(found.columns, self._plan_rows(found))
+        if self.hiding:
+            self.hiding.add_file()
         detection = self.hiding.detection if self.hiding else None
         replacer = self.hiding.link() if self.hiding and not detection else None
         goal = replace(goal, avoid=(*goal.avoid, *mentions))  # the model must not write a mention without its label

@@ -9,12 +9,14 @@ from maskwright.deidentification.record import Record
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.deidentification.verify.leaks import TRIES_AFTER_A_LEAK, leaks
 from maskwright.model.resources import Resources
+from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.document import Document, Original
 from maskwright.rewrite.goal import Goal
 from maskwright.rewrite.pipeline import Context, Pipeline, Saved, unsaved
 from maskwright.text.batches import batched
 from maskwright.text.classes import Label
+from maskwright.text.splice import apply_edits
 
 _BATCH_CHARACTERS = 200_000
 
@@ -35,6 +37,7 @@ class Outcome(NamedTuple):
     # is withheld.
     documents: Sequence[Document] = ()
     is_new: bool = False  # where text is hidden, a variant that only repeats another is still better than none
+    cell_edits: Sequence[Sequence[Edit]] = ()  # the surrogates in each of the row's other cells
 
 
 class Driver:
@@ -75,14 +78,14 @@ class Driver:
     def _settle(self, row: "_Row", place: int, documents: Sequence[Document]) -> bool:
         """Keeps an attempt if it is the best so far. Returns whether there is no use in another."""
         texts = [document.text for document in documents]
-        if row.linked and any(leaks(row.linked, text) for text in texts):
+        if row.linked and any(leaks(row.linked, text) for text in (*texts, *row.cells(place))):
             return documents[0].attempt >= TRIES_AFTER_A_LEAK
         if not (self._longest and any(len(text) > self._longest for text in texts)):
             is_changed = any(document.text != document.original.text for document in documents)
             is_accepted = (is_changed or not self.stages.must_change) and not documents[0].is_refused
             is_new = is_accepted and row.remember(documents, self.stages.min_difference)
             if is_new or (row.linked and not row.outcomes[place].documents):
-                row.outcomes[place] = Outcome(documents, is_new)
+                row.outcomes[place] = Outcome(documents, is_new, row.cell_edits[place])
         return row.outcomes[place].is_new or not any(document.can_change for document in documents)
 
 
@@ -92,9 +95,10 @@ class _Row:
     def __init__(self, source: Source, replacer: Replacer | None) -> None:
         self._source, self._replacer = source, replacer
         self.linked = replacer.entities.link(source.record) if replacer else None
-        self._originals = [Original(text, spans, self.linked) for text, spans in source.record.passages]
+        self._originals = [Original(text, spans, self.linked) for text, spans in source.record.texts]
         self.size = sum(len(original.text) for original in self._originals)
         self.outcomes = [Outcome()] * len(source.variants)
+        self.cell_edits: list[Sequence[Sequence[Edit]]] = [()] * len(source.variants)  # of each one's last attempt
         self._digests: set[bytes] = set()
         self._changes: list[dict[tuple[int, int], str]] = []  # the new text of each variant's edits, by their place
 
@@ -104,10 +108,17 @@ class _Row:
         variant = source.variants[place] + attempt * MAX_VARIANTS
         documents = [Document(original, variant, source.label, source.exemplar) for original in self._originals]
         if self._replacer and self.linked:
-            for document, edits in zip(documents, self._replacer.edits(self.linked, variant), strict=True):
-                document.apply(edits)
-                document.can_change = bool(edits)
+            edits = self._replacer.edits(self.linked, variant)
+            for document, own in zip(documents, edits, strict=False):
+                document.apply(own)
+                document.can_change = bool(own)
+            self.cell_edits[place] = edits[len(documents) :]
         return documents
+
+    def cells(self, place: int) -> list[str]:
+        """The row's other cells, with the surrogates of a variant's last attempt."""
+        cells = self._source.record.passages[len(self._originals) :]
+        return [apply_edits(text, edits) for (text, _), edits in zip(cells, self.cell_edits[place], strict=True)]
 
     def remember(self, documents: Sequence[Document], min_difference: float) -> bool:
         """Records a variant and returns True, unless it is too like one that was recorded before."""

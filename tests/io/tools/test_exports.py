@@ -103,15 +103,17 @@ def test_a_redacted_name_is_nowhere_in_the_output(synth, name):
     assert not re.search("Maria|Silva", synth(name, FILES[name], redact="PER").read_text())
 
 
-def test_a_redacted_name_in_a_part_that_is_copied_is_refused(synth):
+def test_a_redacted_name_in_a_task_s_other_data_gets_the_text_s_surrogate(synth):
     task = exports.label_studio()
     task["data"]["source"] = "mail from Maria Silva"
-    for name, content in [
-        ("in.json", json.dumps([task])),
-        ("in.yml", exports.RASA.replace("Kristiania", "Maria Silva")),
-    ]:
-        with pytest.raises(OptionError, match="text that is redacted"):
-            synth(name, content, redact="PER")
+    (made,) = json.loads(synth("in.json", json.dumps([task]), redact="PER", surrogates="label").read_text())
+    assert made["data"]["source"] == "mail from [PERSON_1]"
+    assert not re.search("Maria|Silva", json.dumps(made))
+
+
+def test_a_redacted_name_in_rasa_s_synonyms_is_refused(synth):
+    with pytest.raises(OptionError, match="text that is redacted"):
+        synth("in.yml", exports.RASA.replace("Kristiania", "Maria Silva"), redact="PER")
 
 
 @pytest.mark.parametrize("options", [CHANGE_ALL, SWAP, {"spans_column": ["spans", "tokens"]}])

@@ -1,16 +1,19 @@
-"""Refuses a run that would copy something hidden to the output, in another column, a key or a comment."""
+"""Refuses a run that would copy an identifier to a place where no surrogate fits, such as a class or a plain key."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import Any, NoReturn
+from collections.abc import Iterator
+from typing import NoReturn
 
-from maskwright.deidentification.labels import ID, MISC, NRP, PERSON
+from maskwright.deidentification.find.cells import CellDetector
+from maskwright.deidentification.find.finder import Detector
+from maskwright.deidentification.labels import MISC, NRP
 from maskwright.deidentification.link.entities import LinkedRow
 from maskwright.deidentification.settings import RedactSettings
-from maskwright.deidentification.verify.cells import CellScanner
-from maskwright.errors import InputError, OptionError, quote
-from maskwright.io.cells import parse_cell
+from maskwright.deidentification.words.lexicon import is_known
+from maskwright.errors import OptionError, quote
+from maskwright.io.addresses import nested_strings
 from maskwright.io.corpus import ParsedRow, Variant
+from maskwright.io.fields import ToolField
+from maskwright.io.other_cells import Cell, Use, words_of
 from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.result import Edit
 from maskwright.text.patterns import find_patterns
@@ -19,67 +22,58 @@ _SHORT_NUMBER = 3  # digits; such a number that equals a hidden one is more like
 
 
 class ColumnCheck:
-    def __init__(self, corpus: SensitiveCorpus, settings: RedactSettings, exempt: Iterable[str] = ()) -> None:
-        self._corpus, self._patterns = corpus, settings.redact_regex
-        self._scanner = CellScanner(settings.detection) if settings.detection else None
-        self._labels = {column for field in corpus.fields for column in (*field.columns[1:], *field.further_columns)}
-        allowed = map(corpus.columns.get, corpus.settings.copy_column)
-        self._exempt = {*corpus.rewritten_columns, *corpus.added_columns.values(), *allowed, *exempt}
-        self._exempt.add(corpus.subject_column)
+    def __init__(self, corpus: SensitiveCorpus, settings: RedactSettings) -> None:
+        self._corpus, self._patterns, detection = corpus, settings.redact_regex, settings.detection
+        self._detector = CellDetector(Detector(detection, None)) if detection else None
+        fields = (field for field in corpus.fields if isinstance(field, ToolField))
+        self._of_tool = {column for field in fields for column in field.layout.own_columns} - corpus.copied_columns
+        self._annotations = {column for field in corpus.fields for column in (*field.columns, *field.further_columns)}
 
-    def __call__(self, item: ParsedRow, row: LinkedRow) -> None:
-        """Replaces the row's mentions as the run will, and searches the rest of its output."""
-        corpus = self._corpus
-        edits = [[Edit(finding.start, finding.end, "", "x") for finding in found] for found in row.findings]
-        values = corpus.output_rows(item, [Variant(edits)])[0].values
-        new_texts = [field.read(values).text for field in corpus.fields if set(field.columns) <= set(values)]
-        for name, value in values.items():
-            if name in self._exempt:
+    def check_forms(self, item: ParsedRow) -> None:
+        """Searches for what shows by its form alone, so that it can be refused before a model loads."""
+        for cell in item.fixed:
+            if cell.column in self._annotations or _is_short_number(cell.text):
                 continue
-            if kind := self._found_in(row, name):
-                self._refuse("A column's name", item, kind, "Choose the other columns with --columns.")
-            for key, text in _strings(name, value, name in self._labels):
-                # A copy of the new text, such as a span's mention, may hold names that only the detector will find.
-                if text in new_texts or (name in self._labels and any(text in new for new in new_texts)):
-                    continue
-                if kind := self._found_in(row, text, name, key, isinstance(value, str | list | dict)):
-                    hint = "Leave it out with --columns, rewrite it too with --text-column, or pass --copy-column"
-                    subject = " If it says whom a row is about, pass it as --subject-column." * (kind in (PERSON, ID))
-                    self._refuse(f"Column {quote(name)}", item, kind, f"{hint} {name} if it is harmless.{subject}")
-        for comment in item.comments:
-            if kind := self._found_in(row, comment):
-                self._refuse("A comment", item, kind, "Remove it, or write JSON Lines.")
+            if any(find_patterns(cell.text, self._patterns)):
+                self._refuse(item, cell, "a match of a pattern")
+            if self._detector and cell.column != self._corpus.label_column:
+                for finding in self._detector.find([cell])[0]:
+                    self._refuse(item, cell, finding.label)
 
-    def _found_in(self, row: LinkedRow, text: str, column: str = "", key: str = "", is_text: bool = True) -> str | None:
-        """The label of something hidden in one string. `key` names its column, or its field inside the cell."""
-        is_number = text.isdecimal() and len(text) <= _SHORT_NUMBER
-        for span in () if is_number else row.find(text):
-            if not (self._scanner and span.label in (MISC, NRP)):  # the names of classes are often among these
-                return str(span.label)
-        if column in self._labels:
-            return None
-        if is_text and not is_number and any(find_patterns(text, self._patterns)):
-            return "a match of a pattern"
-        return self._scanner.kind_in(key, text) if self._scanner and column != self._corpus.label_column else None
+    def check_links(self, item: ParsedRow, row: LinkedRow) -> None:
+        """Searches for what is hidden elsewhere in the corpus."""
+        for cell in (*item.fixed, *self._left_by_tool(item, row)):
+            is_key = cell.path.endswith("(key)")
+            is_word = is_key and all(is_known(word, row.entities.language) for word in words_of(cell.text).split())
+            for span in () if is_word or _is_short_number(cell.text) else row.find(cell.text):
+                if not (self._detector and span.label in (MISC, NRP)):  # the names of classes are often among these
+                    self._refuse(item, cell, str(span.label))
 
-    def _refuse(self, place: str, item: ParsedRow, kind: str, hint: str) -> NoReturn:
-        what = f"an identifier ({kind})" if self._scanner else "text that is redacted"
+    def _left_by_tool(self, item: ParsedRow, row: LinkedRow) -> Iterator[Cell]:
+        """The strings in a tool's own columns, such as its tokens, once the row's mentions are replaced."""
+        if not self._of_tool:
+            return
+        edits = [[Edit(finding.start, finding.end, "", "x") for finding in found] for found in row.findings]
+        for index, cell in enumerate(item.cells, len(item.passages)):
+            edits[index] *= cell.column in ("", *self._of_tool)
+        values = self._corpus.output_rows(item, [Variant.of(item, edits)])[0].values
+        texts = [field.read(values).text for field in self._corpus.fields if set(field.columns) <= set(values)]
+        for column in self._of_tool:
+            for path, text in nested_strings(values.get(column), column):
+                if not any(text in new for new in texts):
+                    yield Cell(path, column, "", text, Use.FIXED)
+
+    def _refuse(self, item: ParsedRow, cell: Cell, label: str) -> NoReturn:
+        what = f"an identifier ({label})" if self._detector else "text that is redacted"
+        place, hint = "A comment, synonym or lookup table", "Remove it, or write JSON Lines."
+        if cell.column:
+            place = f"Column {quote(cell.column)}"
+            hint = f"Leave it out with --columns, or pass --copy-column {cell.column} if it is harmless."
         raise OptionError(
-            f"{place} at {item.row.place} of {self._corpus.reader.name} holds {what}, and would be copied. {hint}"
+            f"{place} at {item.row.place} of {self._corpus.reader.name} holds {what} where no surrogate fits, "
+            f"such as in a class or a key. {hint}"
         )
 
 
-def _strings(key: str, value: Any, offsets: bool) -> Iterator[tuple[str, str]]:
-    """The keys and values in a cell, each value with its key. In a column of `offsets`, numbers are left out."""
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        with suppress(InputError):
-            value = parse_cell(value)[0]
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield "", str(name)
-            yield from _strings(str(name), inner, offsets)
-    elif isinstance(value, list | tuple):
-        for inner in value:
-            yield from _strings(key, inner, offsets)
-    elif value is not None and not isinstance(value, bool) and not (offsets and str(value).isdecimal()):
-        yield key, str(value)
+def _is_short_number(text: str) -> bool:
+    return text.isdecimal() and len(text) <= _SHORT_NUMBER

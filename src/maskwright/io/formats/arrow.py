@@ -1,7 +1,7 @@
 """What Parquet and saved datasets share: rows from Arrow's batches, and batches with the input's schema from rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -29,6 +29,10 @@ class ArrowReader(Reader):
         self.categories: dict[str, dict[Any, None]] = defaultdict(dict)  # of the rows read so far, in their order
         self._dictionaries: dict[str, Any] = {}  # those of the last batch, which the next one mostly shares
 
+    def metadata(self) -> dict[str, Any]:
+        of_columns = [_decoded(field.metadata) for field in self.schema]
+        return {"schema": _decoded(self.schema.metadata), "fields": of_columns}
+
     def _rows_of(self, batch: Any, before: int) -> Iterator[Row | BadRow]:
         for name, column in zip(self.columns, batch.columns, strict=True):
             if pa.types.is_dictionary(column.type) and len(self.categories[name]) <= _MAX_CATEGORIES:
@@ -55,6 +59,17 @@ class ArrowReader(Reader):
             ) from error
 
 
+def _decoded(metadata: Mapping[bytes, bytes] | None) -> dict[str, str]:
+    return {
+        key.decode(errors="surrogateescape"): own.decode(errors="surrogateescape")
+        for key, own in (metadata or {}).items()
+    }
+
+
+def _encoded(metadata: Mapping[str, str]) -> dict[bytes, bytes]:
+    return {key.encode(errors="surrogateescape"): own.encode(errors="surrogateescape") for key, own in metadata.items()}
+
+
 def _to_list(column: Any) -> list[Any]:
     """Converts a column to Python's values. Those that Python cannot hold, such as nanosecond times, stay Arrow's."""
     return list(column.to_pylist() if _converts_exactly(column.type) else column)
@@ -71,6 +86,8 @@ def _converts_exactly(kind: Any) -> bool:
 
 
 class ArrowSink(Sink):
+    has_types = True
+
     def __init__(self, reader: Reader, settings: CorpusSettings, rewritten: Sequence[str]) -> None:
         super().__init__(reader, settings, rewritten)
         source = reader.schema if isinstance(reader, ArrowReader) else pa.schema([])
@@ -107,6 +124,17 @@ class ArrowSink(Sink):
                     pa.array([self._largest_integer.get(field.name)], field.type)
             except pa.ArrowException as error:
                 raise _type_error(field.name, error) from error
+
+    def rename(self, columns: Mapping[str, str], metadata: dict[str, Any]) -> None:
+        super().rename(columns, metadata)
+        of_columns = dict(zip(self.reader.columns, map(_encoded, metadata.get("fields", ())), strict=False))
+        fields = [field.with_metadata(of_columns[field.name]) if field.metadata else field for field in self.schema]
+        left_out = set(self._metadata or ()) - set(self.schema.metadata or ())
+        kept = {key: own for key, own in _encoded(metadata.get("schema", {})).items() if key not in left_out}
+        self.schema = pa.schema(
+            [field.with_name(columns.get(field.name, field.name)) for field in fields], kept or None
+        )
+        self._input_fields = {columns.get(name, name): field for name, field in self._input_fields.items()}
 
     def batches(self, rows: Iterable[Row]) -> Iterator[Any]:
         for group in batched(rows, _estimate_bytes, GROUP_BYTES):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -59,9 +59,11 @@ class BratReader(FolderReader):
             except InputError as error:
                 yield BadRow(row.place, str(error))
 
-    def comments(self, row: Row) -> list[str]:
-        """Returns the annotators' notes, and the names that mentions are linked to."""
-        return [note for line in row.values["annotations"] for note in line.split("\t", 2)[2:]]
+    def with_comments(self, row: Row, change: Callable[[str, str], str]) -> Row:
+        """The comments are the annotators' notes, and the names that mentions are linked to."""
+        lines = (line.split("\t", 2) for line in row.values["annotations"])
+        changed = ["\t".join([*parts[:2], *(change("", note) for note in parts[2:])]) for parts in lines]
+        return replace(row, values=row.values | {"annotations": changed})
 
     def _annotated(self, row: Row) -> dict[str, Any]:
         path, content, text = (self.folder / row.style).with_suffix(".ann"), "", row.values["text"]

@@ -1,8 +1,8 @@
 """CoNLL: a token on each line, and an empty line after each sentence. Only changed tokens differ on output."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import multimode
 from typing import Any, BinaryIO
 
@@ -17,6 +17,7 @@ _TAG = re.compile(r"O|[BIESLUM](?:-.+)?")
 _CHUNK_TAG = re.compile(r"O|[BIES]-(?:NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 _TEXT_COMMENT = re.compile(r"(#\s*text\s*=\s*).*")
 _DOCUMENT_MARKER = "-DOCSTART-"
+_COMMENT = re.compile(rf"(?:{_DOCUMENT_MARKER}|#?)\s*+(?:(?P<name>[a-z_ ]{{1,30}})=\s*+)?(?P<text>.+)", re.DOTALL)
 
 
 @dataclass
@@ -128,9 +129,14 @@ class ConllReader(TextReader):
     def new_row(self, values: dict[str, Any]) -> Row:
         return Row("", {name: cells or ["_"] * len(values["tokens"]) for name, cells in values.items()}, _Sentence())
 
-    def comments(self, row: Row) -> list[str]:
-        lines = [*row.style.before, *row.style.lines, *row.style.after]
-        return [line for line in lines if line and self.layout.cells(line) is None and not _TEXT_COMMENT.match(line)]
+    def with_comments(self, row: Row, change: Callable[[str, str], str]) -> Row:
+        def changed(line: str) -> str:
+            is_comment = line.startswith(_DOCUMENT_MARKER) or (line and self.layout.cells(line) is None)
+            found = _COMMENT.fullmatch(line) if is_comment and not _TEXT_COMMENT.match(line) else None
+            return line[: found.start("text")] + change(found["name"] or "", found["text"]) if found else line
+
+        parts = {name: list(map(changed, getattr(row.style, name))) for name in ("before", "lines", "after")}
+        return replace(row, style=replace(row.style, **parts))
 
     def _add_line(self, sentence: _Sentence, number: int, line: str) -> None:
         cells, width = self.layout.cells(line), self.layout.width
@@ -211,12 +217,13 @@ class ConllSink(Sink):
             comments = [line for line in row.style.lines if layout.cells(line) is None]
             return _update_text_comment([*comments, *map(("\t" if layout.tabs else " ").join, table)], tokens)
         cell, padding = (r"[^\t]*\t", " *") if layout.tabs else (r"[ \t]*[^ \t]+[ \t]+", r"[ \t]*")
-        before_token = re.compile(f"(?:{cell}){{{layout.token_column}}}{padding}")
-        new, lines = iter(tokens), []
+        new, lines = zip(*(row.values[column] for column in reader.columns), strict=True), []
         for line in row.style.lines:
-            if (cells := layout.cells(line)) is not None:
-                start = before_token.match(line).end()  # type: ignore[union-attr]
-                line = line[:start] + next(new) + line[start + len(cells[layout.token_column]) :]
+            cells = layout.cells(line)
+            for index, (was, now) in enumerate(zip(cells, next(new), strict=True) if cells else ()):
+                if was != now:
+                    start = re.match(f"(?:{cell}){{{index}}}{padding}", line).end()  # type: ignore[union-attr]
+                    line = line[:start] + now + line[start + len(was) :]
             lines.append(line)
         return lines if lines == row.style.lines else _update_text_comment(lines, tokens)
 

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from itertools import groupby
 from typing import Any, BinaryIO, NamedTuple
@@ -28,6 +28,8 @@ class _Example(NamedTuple):
 
 
 class RasaReader(TextReader):
+    shares_comments = True
+
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
         super().__init__(location, settings)
         self._content = self.file.head(MAX_ROW_BYTES + 1)
@@ -58,16 +60,18 @@ class RasaReader(TextReader):
     def stored_rows(self) -> Iterator[Row | BadRow]:
         return iter(self._rows)
 
-    def comments(self, row: Row) -> list[str]:
-        """Returns, for the first good row, all text but the examples', such as synonyms and lookup tables."""
+    def with_comments(self, row: Row, change: Callable[[str, str], str]) -> Row:
+        """The first good row's comments are all text but the examples', such as synonyms and lookup tables."""
         if row.place != next(own.place for own in self._rows if isinstance(own, Row)):
-            return []
+            return row
         document = self.load()
         for block in filter(_is_intent, document["nlu"]):
             for example in block["examples"] if isinstance(block["examples"], list) else ():
                 example.pop("text", None) if isinstance(example, dict) else None
             block["examples"] = block["examples"] if isinstance(block["examples"], list) else ""
-        return self.dump(document).splitlines()
+        for line in self.dump(document).splitlines():
+            change("", line)
+        return row
 
     def _read(self) -> Iterator[Row | BadRow]:
         for number, block in enumerate(self._blocks):

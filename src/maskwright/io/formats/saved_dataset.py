@@ -36,6 +36,9 @@ class SavedDatasetReader(ArrowReader):
             with pa.memory_map(str(self._files[0])) as source:
                 self._use_schema(pa.ipc.open_stream(source).schema)
 
+    def metadata(self) -> dict[str, Any]:
+        return super().metadata() | {"credits": self.credits, "split": self.split}
+
     def files(self) -> list[Path]:
         return self._files
 
@@ -54,10 +57,9 @@ class SavedDatasetSink(ArrowSink):
     """Writes a folder for `load_from_disk`, which takes the features, such as class names, from the schema."""
 
     def write(self, rows: Iterable[Row], target: Path) -> None:
-        source = self.reader if isinstance(self.reader, SavedDatasetReader) else None
-        if source and source.split:
-            _write_json(target / _SPLITS, {"splits": [source.split]})
-            (target := target / source.split).mkdir()
+        if split := self.metadata.get("split"):
+            _write_json(target / _SPLITS, {"splits": [split]})
+            (target := target / split).mkdir()
         with (target / _DATA).open("wb") as file, pa.ipc.new_stream(file, self.schema) as writer:
             for batch in self.batches(rows):
                 writer.write_batch(batch)
@@ -65,7 +67,7 @@ class SavedDatasetSink(ArrowSink):
             state: dict[str, Any] = {"_fingerprint": hashlib.file_digest(data, "sha256").hexdigest()[:16]}
         state |= {"_data_files": [{"filename": _DATA}], "_format_kwargs": {}, "_output_all_columns": False}
         _write_json(target / _STATE, state | dict.fromkeys(["_format_columns", "_format_type", "_split"]))
-        _write_json(target / _INFO, source.credits if source else {})
+        _write_json(target / _INFO, self.metadata.get("credits", {}))
 
 
 def _write_json(path: Path, value: Any) -> None:

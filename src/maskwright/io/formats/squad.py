@@ -42,6 +42,9 @@ class SquadReader(TextReader):
                     for index, paragraph in enumerate(paragraphs, 1):
                         yield from self._rows(f"article {number}, paragraph {index}", number, about, paragraph)
 
+    def metadata(self) -> dict[str, Any]:
+        return self.others
+
     def _rows(self, place: str, article: int, about: dict[str, Any], paragraph: Any) -> Iterator[Row | BadRow]:
         questions = paragraph.get("qas") if isinstance(paragraph, dict) else None
         if not (isinstance(questions, list) and all(isinstance(question, dict) for question in questions)):
@@ -67,7 +70,7 @@ class SquadSink(Sink):
                 start = ",\n" if place else f'{"," * bool(index)}\n{{{about}"paragraphs": [\n'
                 write_text(target, [start, jsontext.dump(_paragraph(row, keys))])
             target.write(b"]}")
-        write_text(target, ["\n]", *(f", {_member(*pair)}" for pair in self.reader.others.items()), "}\n"])
+        write_text(target, ["\n]", *(f", {_member(*pair)}" for pair in self.metadata.items()), "}\n"])
 
 
 def _member(key: str, value: Any) -> str:

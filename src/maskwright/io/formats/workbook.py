@@ -21,6 +21,7 @@ from maskwright.io.rows import BadRow, Header, InputPath, Reader, Row, Sink, is_
 openpyxl = require("openpyxl", "xlsx", "data")
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL = 1_048_576, 16_384, 32_767
+_MAX_TITLE, _NOT_IN_TITLE = 31, re.compile(r"[\\*?:/\[\]]")
 _FIXED_DATE = (1980, 1, 1, 0, 0, 0)
 # XML cannot hold control characters, so xlsx writes them as _x001B_, and escapes a literal _x as _x005F_x.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_", re.IGNORECASE)
@@ -53,7 +54,8 @@ class WorkbookReader(Reader):
         self.columns = self.header.columns
         self._merges: _Merges | None = None
         if len(first_rows) > 1:
-            self.notes.append(f"Only the sheet {quote(self.sheet)} is copied.")
+            shown = "with the text column" if settings.is_sensitive else quote(self.sheet)
+            self.notes.append(f"Only the sheet {shown} is copied.")
         if self._header_row > rows[0].number:
             self.notes.append(f"The header is in row {self._header_row}. The rows above it are not copied.")
 
@@ -81,6 +83,9 @@ class WorkbookReader(Reader):
                     formats = {name: cell.number_format for name, cell in pairs if cell.value is not None}
                     values += [None] * (len(self.columns) - len(values))
                     yield Row(f"row {number}", dict(zip(self.columns, values, strict=True)), formats)
+
+    def metadata(self) -> dict[str, Any]:
+        return {"sheet": self.sheet}
 
     def _choose_sheet(self, first_rows: dict[str, list[_SheetRow]]) -> str:
         titles = ", ".join(map(quote, first_rows))
@@ -186,7 +191,7 @@ class WorkbookSink(Sink):
     def write(self, rows: Iterable[Row], target: BinaryIO) -> None:
         source = self.reader if isinstance(self.reader, WorkbookReader) else None
         book = openpyxl.Workbook(write_only=True)
-        sheet = book.create_sheet(source.sheet if source else "Sheet1")
+        sheet = book.create_sheet(_NOT_IN_TITLE.sub("", self.metadata["sheet"])[:_MAX_TITLE] if source else "Sheet1")
         try:
             header = source.header.as_written(self.columns) if source else self.columns
             sheet.append([_make_cell(sheet, name) for name in header])

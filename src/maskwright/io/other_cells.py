@@ -1,0 +1,131 @@
+"""The strings and numbers of a row other than its texts, at any depth, each as a text to search and replace."""
+
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from maskwright.errors import InputError
+from maskwright.io.addresses import Address
+from maskwright.io.cells import parse_cell
+from maskwright.io.entries import LABEL_KEYS
+from maskwright.io.jsontext import from_arrow
+from maskwright.io.typed_values import text_of
+
+_CLASS_NAME = re.compile(r"(?:\w+ )?(?:labels?|class(?:es)?|intents?|category|target|choices|accept)")
+_ROLES = frozenset(["user", "human", "assistant", "gpt", "system", "developer", "tool", "function", "model", "text"])
+_PLAIN_KEY = re.compile(r"_*[a-z][A-Za-z_\-]*\d{0,3}")
+_NUMBER = re.compile(r"[+\-]?\d*\.?\d+(?:[eE][+\-]?\d+)?")
+_LONG_NUMBER = 10**6
+
+
+class Use(Enum):
+    """What a cell is for, which decides how it is searched."""
+
+    VALUE = auto()
+    NAME = auto()  # a key, a heading or a detail of an annotation: programs rely on it, so only clear identifiers count
+    PATH = auto()  # a file's name
+    TOKEN = auto()  # about one token, as a lemma is: it holds only what the text holds
+    FIXED = auto()  # a class, for example: a surrogate would destroy it, so an identifier in it refuses the run
+
+
+class Cell(NamedTuple):
+    path: str  # such as "assignee" or "messages[1].content"
+    column: str
+    name: str  # the words of the column's name or, inside a column, of the nearest key
+    text: str
+    use: Use = Use.VALUE
+
+
+Visit = Callable[[Cell, Any], Any]  # takes a cell and its stored value, and returns the value to store
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a value is, on the way from its column down to the cells."""
+
+    column: str
+    path: str
+    name: str
+    use: Use = Use.VALUE
+    address: Address = ()
+    mentions: Collection[Address] | None = None  # in a column of spans: the copies of the text, which follow the text
+
+    @classmethod
+    def of_column(cls, column: str, use: Use = Use.VALUE, mentions: Collection[Address] | None = None) -> "Place":
+        name = words_of(column)
+        return cls(column, column, name, Use.FIXED if _CLASS_NAME.fullmatch(name) else use, (), mentions)
+
+    def under(self, key: object) -> "Place":
+        name = "" if re.search("[@/]", str(key)) else words_of(str(key))
+        is_class = _CLASS_NAME.fullmatch(name) or (self.mentions is not None and key in (*LABEL_KEYS, "id"))
+        use = Use.FIXED if is_class else self.use
+        return Place(self.column, f"{self.path}.{key}", name, use, (*self.address, key), self.mentions)
+
+    def item(self, index: int) -> "Place":
+        return Place(self.column, f"{self.path}[{index}]", self.name, self.use, (*self.address, index), self.mentions)
+
+    def cell(self, text: str) -> Cell:
+        return Cell(self.path, self.column, self.name, text, self.use)
+
+
+@lru_cache(maxsize=4096)
+def words_of(name: str) -> str:
+    """The words of a name such as "createdBy" or "Created_By", in lower case, with spaces between them."""
+    return " ".join(re.findall(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+", name)).lower()
+
+
+def visit_cells(value: Any, place: Place, visit: Visit) -> Any:
+    """Calls `visit` with each cell of a value, always in the same order. Returns the value with what `visit` gave.
+
+    A string that holds JSON, as the arguments of a tool's call do, is visited as what it holds.
+    """
+    inner = from_arrow(value)
+    if isinstance(inner, str) and inner.lstrip().startswith(("[", "{")):
+        with suppress(InputError):
+            parsed, pack = parse_cell(inner)
+            if isinstance(parsed, dict | list):
+                new = visit_cells(parsed, place, visit)
+                return value if new is parsed else pack(new)
+    if isinstance(inner, dict):
+        pairs = [(_visit_key(k, place, visit), visit_cells(own, place.under(k), visit)) for k, own in inner.items()]
+        is_same = all(a is c and b is d for (a, b), (c, d) in zip(pairs, inner.items(), strict=True))
+        return value if is_same else dict(zip(distinct(key for key, _ in pairs), (v for _, v in pairs), strict=True))
+    if isinstance(inner, list | tuple | set):
+        if len(inner) > 4 and all(type(own) in (int, float) and abs(own) < _LONG_NUMBER for own in inner):
+            return value  # a vector
+        is_entry = isinstance(inner, tuple) and len(inner) == 2 and isinstance(inner[0], str)  # of Arrow's maps
+        items = [visit_cells(own, _place_of(inner, i, place, is_entry), visit) for i, own in enumerate(inner)]
+        return value if all(a is b for a, b in zip(items, inner, strict=True)) else type(inner)(items)
+    text = text_of(inner, place.name)
+    if not text.strip() or (text in _ROLES and place.name in ("role", "from", "type")):
+        return value
+    if place.mentions is not None and (place.address in place.mentions or _NUMBER.fullmatch(text)):
+        return value
+    return visit(place.cell(text), value)
+
+
+def distinct(names: Any) -> list[Any]:
+    """The names, with a number after each that an earlier one has already. Labels such as [PERSON_1] may repeat."""
+    taken: dict[Any, None] = {}
+    for name in names:
+        new, number = name, 1
+        while new in taken:
+            new = f"{name}-{(number := number + 1)}"
+        taken[new] = None
+    return list(taken)
+
+
+def _place_of(items: Any, index: int, place: Place, is_entry: bool) -> Place:
+    if is_entry:
+        return place.under(items[0]) if index else replace(place.item(0), name="", use=Use.NAME)
+    is_label = place.mentions is not None and any(type(own) is int for own in list(items)[:2])  # [0, 4, "PER"]
+    return replace(place.item(index), use=Use.FIXED) if is_label else place.item(index)
+
+
+def _visit_key(key: Any, place: Place, visit: Visit) -> Any:
+    use = Use.FIXED if place.use is Use.FIXED or _PLAIN_KEY.fullmatch(str(key)) else Use.NAME
+    return visit(Cell(f"{place.path}.{key} (key)", place.column, "", str(key), use), key)
