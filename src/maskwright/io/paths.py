@@ -7,15 +7,16 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
 from maskwright.errors import OptionError, OutputError, quote
 from maskwright.io.formats.plain import is_text_file
+from maskwright.io.permissions import PRIVATE, UNRESTRICTED, create, folder_mode, output_mode, restrict
 from maskwright.io.rows import InputPath, Source
 
 
@@ -52,6 +53,7 @@ class Output:
         self._beside = [Path(f"{self.path}.{suffix}") for suffix in suffixes]
         self.meta, self.resume, self.found, self.skipped, self._partial, self._lock, self._replaced = self._beside
         self.companion = self.path.with_suffix(companion_suffix) if companion_suffix else None
+        self.mode = UNRESTRICTED  # of every file that the run writes, before the umask
 
     def check(self, source: Path) -> None:
         """Refuse an output that could harm the input or cannot be written, even with --force."""
@@ -66,6 +68,35 @@ class Output:
         if self.path.exists() and not (self.path.is_file() or self.path.is_dir()):
             raise OutputError(f"The output {shown} is not a file. For standard output, pass -o -.")
 
+    def check_further(self, name: str, sources: Iterable[Path]) -> Path:
+        """Checks a second output of the run as `check` does, and against the run's own files. Returns its path."""
+        further = Output(name)
+        for source in sources:
+            further.check(source)
+        own = (self.path, *self._beside, self.companion)
+        if further.path in own or self.path in further.path.parents or further.path.is_dir():
+            raise OutputError(f"{quote(name, 200)} is a folder, or is part of the output {self.name}. Choose another.")
+        return further.path
+
+    def restrict_to(self, sources: Collection[Path]) -> None:
+        """Makes the run's files no more open than these inputs, or than the files that they replace."""
+        replaced = [self.path, self.meta, self.skipped, self.companion or self.path]
+        if self.meta.exists():  # any other folder that has files is refused, and may be huge
+            replaced += self.path.rglob("*")
+        self.mode = output_mode(self.path.parent, [*sources, *filter(Path.exists, replaced)])
+
+    @contextmanager
+    def reserved(self, path: Path, mode: int = UNRESTRICTED) -> Iterator[None]:
+        """Gives a journal its mode before anything is appended to it. The file is removed if nothing is."""
+        with suppress(FileExistsError):
+            create(path, self.mode & mode).close()
+        restrict(path, self.mode & mode)
+        try:
+            yield
+        finally:
+            if path.exists() and not path.stat().st_size:
+                path.unlink()
+
     def check_replaceable(self, folder: bool, force: bool) -> None:
         if self.companion and self.companion.exists() and not (force or self.resume.exists()):
             raise OutputError(f"{self.companion.name} exists. Pass --force to replace it, or choose another output.")
@@ -78,7 +109,7 @@ class Output:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        lock = FileLock(self._lock)
+        lock = FileLock(self._lock, mode=self.mode & 0o644)
         try:
             lock.acquire(timeout=0)
         except Timeout:
@@ -96,10 +127,12 @@ class Output:
         _remove(self._partial)
         try:
             if folder:
-                self._partial.mkdir()
+                self._partial.mkdir(folder_mode(self.mode))
                 yield self._partial
+                for path in self._partial.rglob("*"):  # so that a file stays private when it is moved out
+                    restrict(path, folder_mode(self.mode) if path.is_dir() else self.mode)
                 return
-            with self._partial.open("wb") as file:
+            with create(self._partial, self.mode) as file:
                 if self.name.lower().endswith(".gz"):
                     # xopen compresses with whichever zlib the platform has, so its bytes are not the same everywhere.
                     with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
@@ -116,18 +149,27 @@ class Output:
         if self._partial.is_dir() and self.path.exists():  # a rename cannot replace a folder
             _remove(self._replaced)
             self.path.rename(self._replaced)
-        self._partial.replace(self.path)
+        _replace(self.path, self._partial)
         _remove(self._replaced)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Write a small file completely or not at all."""
+@contextmanager
+def open_atomically(path: Path, mode: int = PRIVATE) -> Iterator[BinaryIO]:
+    """Yields a stream that replaces `path` when the block ends without an error. By default the file is private."""
     draft = Path(f"{path}.{os.getpid()}.partial")  # parts of a study may run in parallel
+    draft.unlink(missing_ok=True)
     try:
-        draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
-        draft.replace(path)
+        with create(draft, mode) as file:
+            yield file
+        _replace(path, draft)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes, mode: int = UNRESTRICTED) -> None:
+    """Write a small file completely or not at all."""
+    with open_atomically(path, mode) as file:
+        file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
 
 
 @contextmanager
@@ -142,6 +184,13 @@ def explain_os_errors(name: str) -> Iterator[None]:
         hint = "Free some space" if full else "Fix that"
         cause = f"{error.strerror or error}" + (f" ({error.filename})" if error.filename else "")
         raise OutputError(f"Cannot finish {name}: {cause}. {hint}, and run the same command to resume.") from error
+
+
+def _replace(path: Path, draft: Path) -> None:
+    """Moves a draft into place, with no permission that the file before it lacked."""
+    if path.is_file():
+        restrict(draft, path.stat().st_mode)
+    draft.replace(path)
 
 
 def _remove(path: Path) -> None:

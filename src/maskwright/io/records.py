@@ -13,6 +13,7 @@ from maskwright.errors import InputError, MaskwrightWarning
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.fields import TokenField
+from maskwright.io.formats.documents import DocumentReader
 from maskwright.io.paths import open_input
 from maskwright.io.rows import Reader, Source
 from maskwright.io.textfile import TextFile
@@ -35,6 +36,8 @@ class Records(NamedTuple):
     rows: list[Record]
     text_columns: list[str]
     has_spans: bool
+    files: Sequence[Path] = ()  # the input, and each file that was read
+    is_document: bool = False  # whether it is one Word file, PDF or e-mail
 
 
 def read_records(name: Source, settings: CorpusSettings) -> Records:
@@ -43,7 +46,9 @@ def read_records(name: Source, settings: CorpusSettings) -> Records:
         if not rows:
             raise no_rows_error(corpus.reader, [])
         has_spans = any(field.tags if isinstance(field, TokenField) else field.span_columns for field in corpus.fields)
-        return Records(corpus.reader.name, rows, corpus.rewritten_columns, has_spans)
+        reader = corpus.reader
+        files, is_document = [reader.path, *reader.files()], isinstance(reader, DocumentReader)
+        return Records(reader.name, rows, corpus.rewritten_columns, has_spans, files, is_document)
 
 
 def read_texts(name: Source, settings: CorpusSettings) -> list[str]:

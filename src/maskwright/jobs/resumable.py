@@ -19,6 +19,7 @@ from maskwright.errors import InputError, OptionError, OutputError
 from maskwright.io import formats
 from maskwright.io.corpus import Corpus, ParsedRow, no_rows_error
 from maskwright.io.paths import Output, explain_os_errors, open_input, write_atomically
+from maskwright.io.permissions import PRIVATE, UNRESTRICTED
 from maskwright.io.rows import BadRow, InputPath, Reader, Row, Sink
 from maskwright.jobs import manifest, stopped_runs
 from maskwright.jobs.journal import Journal
@@ -166,6 +167,8 @@ class ResumableJob(ABC, Generic[S]):
             target.check(location.path)
             for path in () if location.path.is_dir() else self.corpus.reader.files():
                 target.check(path)
+            unlabelled = [Path(self.files.unlabelled)] if self.files.unlabelled else []
+            target.restrict_to([location.path, *self.corpus.reader.files(), *unlabelled])
             with target.locked():
                 self._write_resumably(target, target_format in formats.FOLDERS, force)
             listed = [f"The skipped rows are listed in {target.skipped.name}."] if self.skipped else []
@@ -193,12 +196,14 @@ class ResumableJob(ABC, Generic[S]):
         header["model"] = self.start(journal.header["model"] if journal.header else None)
         check_resumable()
         unseeded = header | {"settings": {name: own for name, own in header["settings"].items() if name != "seed"}}
+        run = SameRun(unseeded, lambda before: not _differences(before, unseeded, groups))
         try:
-            self.prepare(target.found, SameRun(unseeded, lambda before: not _differences(before, unseeded, groups)))
+            with target.reserved(target.found):
+                self.prepare(target.found, run)
         except (InputError, OptionError):
             target.found.unlink(missing_ok=True)
             raise
-        with closing(journal):
+        with target.reserved(target.resume, PRIVATE if "key" in private else UNRESTRICTED), closing(journal):
             journal.open(header | private)
             if journal.header and stopped_runs.method_is_gone(journal.header, header):
                 journal.mark_change_of_method()
@@ -229,15 +234,22 @@ class ResumableJob(ABC, Generic[S]):
 
     def _write_side_files(self, target: Output, header: dict[str, Any], earlier_method_rows: int | None) -> None:
         if target.companion:
-            write_atomically(target.companion, self.corpus.sink.companion)
+            write_atomically(target.companion, self.corpus.sink.companion, target.mode)
         earlier = {"earlier_method_rows": earlier_method_rows} if earlier_method_rows else {}
-        write_atomically(target.meta, json.dumps(header | earlier | {"counts": self.counts()}, indent=2) + "\n")
+        counts = self.counts() | _file_order(self.corpus.sink.written_files)
+        write_atomically(target.meta, json.dumps(header | earlier | {"counts": counts}, indent=2) + "\n", target.mode)
         if self.skipped:
             name = self.corpus.reader.name
             entries = ({"file": name, "place": bad.place, "cause": bad.cause} for bad in self.skipped)
-            write_atomically(target.skipped, "".join(json.dumps(entry) + "\n" for entry in entries))
+            write_atomically(target.skipped, "".join(json.dumps(entry) + "\n" for entry in entries), target.mode)
         else:
             target.skipped.unlink(missing_ok=True)
+
+
+def _file_order(names: Sequence[str]) -> dict[str, str]:
+    """The meta file's entry for a folder whose names sort otherwise than its rows: each row's place among the names."""
+    places = {name: place for place, name in enumerate(sorted(names))}
+    return {} if list(places) == list(names) else {"file_order": " ".join(str(places[name]) for name in names)}
 
 
 def _differences(before: dict[str, Any], now: dict[str, Any], groups: Sequence[Settings]) -> list[str]:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.formats import extension
 from maskwright.io.provenance import Meta, source_column
 from maskwright.io.records import Record, Records, read_records
 from maskwright.io.rows import Source, match_column, path_of
+from maskwright.io.textfile import EncodingError
 from maskwright.rewrite.goals import GOALS
 from maskwright.text.classes import LabelScheme, check_learnable
 
@@ -40,10 +43,7 @@ class Pairs:
     @property
     def hides(self) -> bool:
         """Whether the run that made the synthetic rows set out to hide anything."""
-        goal = GOALS.get(self.recorded.get("goal", ""))
-        return any(map(self.recorded.get, ("detector", "redact", "redact_regex"))) or bool(
-            goal and goal.takes("detector")
-        )
+        return _hides(self.recorded)
 
     @property
     def tagging(self) -> bool:
@@ -57,6 +57,8 @@ def read_pairs(real_file: Source, synthetic_file: Source, test: Source | None, f
     checker = str(entry["name"]) if isinstance(entry, dict) and "name" in entry else None
     known = {name: meta[name] for name in (*_COLUMNS, *_LAYOUT, "limit", "skip_bad") if meta.get(name)}
     settings = CorpusSettings(**known | {name: value for name, value in flags.items() if value})
+    # A name that is misread cannot be found in the other file. Only a run that hid nothing may be read as it was then.
+    settings = replace(settings, is_sensitive=not meta or _hides(meta))
     if not test:
         settings = replace(settings, spans_column=(), label_column=None)
     if _had_teacher(meta):  # it left out the rows that an annotator had not accepted
@@ -70,7 +72,8 @@ def read_pairs(real_file: Source, synthetic_file: Source, test: Source | None, f
         real = read_records(real_file, settings)
     # The limit and the layout describe the original file only.
     other_settings = replace(settings, limit=None, **dict.fromkeys(_LAYOUT))  # type: ignore[arg-type]
-    synthetic = read_records(synthetic_file, other_settings)
+    synthetic = _read_synthetic(synthetic_file, other_settings, real, settings.encoding)
+    synthetic = _in_written_order(synthetic, stored.counts.get("file_order"))
     column = source_column(name for name in synthetic.rows[0].values if name not in real.rows[0].values)
     recorded = stored.sources(len(synthetic.rows)) if len(stored.written() or ()) == len(real.rows) else None
     if column and meta.get("unlabelled"):
@@ -93,9 +96,30 @@ def read_pairs(real_file: Source, synthetic_file: Source, test: Source | None, f
             sources = [sources[index] for index in later]
     if not any(real.rows[source].text.strip() for source in sources):
         raise InputError(f"{real.name} and {synthetic.name} have no pair of rows with text to compare.")
-    accepted = replace(other_settings, selection="accepted")
+    accepted = replace(other_settings, selection="accepted", is_sensitive=False)
     held_out = _test_rows(real, synthetic, read_records(test, accepted), settings) if test else []
     return Pairs(real, synthetic, sources, column or "order", details, held_out, checker, meta, extra)
+
+
+def _read_synthetic(file: Source, settings: CorpusSettings, real: Records, encoding: str | None) -> Records:
+    """Reads the synthetic file. `encoding` is the original's, which another program may have kept."""
+    is_one_text = real.is_document and extension(str(file)) in (".txt", ".text", ".log") and path_of(file).is_file()
+    settings = replace(settings, input_format="text") if is_one_text else settings
+    try:
+        found = read_records(file, settings)
+    except EncodingError:
+        if not encoding:
+            raise
+        found = read_records(file, replace(settings, encoding=encoding))
+    return found._replace(rows=[Record("\n".join(row.text for row in found.rows))]) if is_one_text else found
+
+
+def _in_written_order(synthetic: Records, file_order: Any) -> Records:
+    """Puts a folder's files back in the order of their originals, which their new names may not have."""
+    with suppress(AttributeError, ValueError):
+        if sorted(places := list(map(int, file_order.split()))) == list(range(len(synthetic.rows))):
+            return synthetic._replace(rows=[synthetic.rows[place] for place in places])
+    return synthetic
 
 
 def _by_number(real: Records, synthetic: Records, column: str) -> list[int]:
@@ -140,6 +164,11 @@ def _test_rows(real: Records, synthetic: Records, test: Records, settings: Corpu
 
 def _labels(part: Records) -> set[str]:
     return {name for row in part.rows for name in row.label or [span.label for span in row.spans]}
+
+
+def _hides(recorded: dict[str, Any]) -> bool:
+    goal = GOALS.get(recorded.get("goal", ""))
+    return any(map(recorded.get, ("detector", "redact", "redact_regex"))) or bool(goal and goal.takes("detector"))
 
 
 def _had_teacher(recorded: dict[str, Any]) -> bool:

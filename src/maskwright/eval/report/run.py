@@ -84,6 +84,8 @@ def run_report(
     measured = measure(pairs, model, settings, progress)
     if output:
         with explain_os_errors(output):
-            write_atomically(Output(output).path, page(measured, pairs, settings.quotes))
+            target = Output(output)
+            target.restrict_to([*pairs.original.files, *pairs.synthetic.files])
+            write_atomically(target.path, page(measured, pairs, settings.quotes), target.mode)
     figures: dict[str, Any] = as_json(measured.figures)
     return figures

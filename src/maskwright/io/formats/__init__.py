@@ -3,18 +3,21 @@
 import re
 from codecs import BOM_UTF8
 from importlib import import_module
-from pathlib import Path
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.errors import InputError, OptionError, quote
+from maskwright.io.documents import DOCUMENT_FORMATS, conversion_advice, document_format, is_lock_file, looks_like_mail
 from maskwright.io.formats.brat import is_brat
 from maskwright.io.formats.conll import looks_like_conll
 from maskwright.io.formats.fasttext import looks_like_fasttext
 from maskwright.io.formats.jsonfiles import looks_like_pairs
+from maskwright.io.formats.plain import extension
 from maskwright.io.formats.squad import looks_like_squad
 from maskwright.io.rows import InputPath, Reader, Sink, is_header
 from maskwright.io.textfile import TextFile
 from maskwright.io.tools import recognise
+
+__all__ = ["DOCUMENT_FORMATS", "FOLDERS", "extension", "input_format", "make_reader", "output_format", "sink_class"]
 
 # Each format's module, reader and writer. Modules are imported on demand, since some need an extra.
 _CLASSES = {
@@ -34,6 +37,10 @@ _CLASSES = {
     "squad": ("squad", "SquadReader", "SquadSink"),
     "spacy": ("docbin", "DocBinReader", "DocBinSink"),
     "dataset": ("saved_dataset", "SavedDatasetReader", "SavedDatasetSink"),
+    "docx": ("documents", "WordReader", ""),
+    "pdf": ("documents", "PdfReader", ""),
+    "eml": ("documents", "MailReader", ""),
+    "whole-text": ("documents", "", "WholeTextSink"),  # what "text" means for a document
     "npy": ("npy", "", "NpySink"),  # only `embed` writes it
 }
 FOLDERS = ("folder", "brat", "dataset")
@@ -41,6 +48,8 @@ FOLDERS = ("folder", "brat", "dataset")
 _KEPT = {("fasttext", "text"), ("squad", "json"), ("brat", "folder"), ("dataset", "folder")}
 _EXTENSIONS = {
     **{f".{name}": name for name in ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "spacy")},
+    **{f".{name}": name for name in DOCUMENT_FORMATS},
+    ".log": "text",
     **dict.fromkeys([".yml", ".yaml"], "rasa"),
     **dict.fromkeys([".conllu", ".iob", ".iob2", ".bio"], "conll"),
     **{".tab": "tsv", ".ndjson": "jsonl", ".jsonlines": "jsonl", ".pq": "parquet", ".xlsm": "xlsx", ".txt": "text"},
@@ -48,10 +57,6 @@ _EXTENSIONS = {
 _KNOWN = ".csv, .tsv, .jsonl, .json, .parquet, .xlsx, .conll or .txt"
 _ONLY_READ = (".xlsm", ".bz2", ".xz", ".zst", ".ann")  # extensions that are read but never written
 _NOT_TEXT = ("parquet", "xlsx", "spacy", "brat-file", *FOLDERS)
-
-
-def extension(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def input_format(location: InputPath, settings: CorpusSettings) -> str:
@@ -70,13 +75,31 @@ def input_format(location: InputPath, settings: CorpusSettings) -> str:
     if location.path.stat().st_size <= len(BOM_UTF8) and not location.path.read_bytes().removeprefix(BOM_UTF8):
         raise InputError(f"{location.name} is empty: it has no rows. Check that it is the right file.")
     named = settings.input_format or _EXTENSIONS.get(extension(location.name))
+    if is_lock_file(location.name):
+        raise InputError(
+            f"{location.name} is the lock file that Word keeps beside an open document. Name the document."
+        )
+    if not settings.input_format and (document := document_format(location.path)):
+        return document
     if settings.input_format or named not in (None, "text", "tsv", "json"):
         return str(named)
+    if advice := conversion_advice(location.name):
+        raise InputError(f"{location.name}: {advice}")
     with location.path.open("rb") as file:
         if named is None and (binary := {b"PAR1": "parquet", b"PK\3\4": "xlsx"}.get(file.read(4))):
             return binary
-    head = TextFile(location.path, location.name, settings.encoding).head()
-    lines = [line for line in re.split(r"[\r\n]", head) if line.strip()][:30]
+    return _text_format(location, named, settings)
+
+
+def _text_format(location: InputPath, named: str | None, settings: CorpusSettings) -> str:
+    """Returns the format that a text file's first lines show. `named` is that of its extension."""
+    head = TextFile.of_corpus(location.path, location.name, settings).head()
+    lines = [line for line in re.split(r"[\r\n]", head) if line.strip()]
+    if extension(re.sub(r"(?i)\.(?:bz2|xz|zst)$", "", location.name)) == ".log":
+        return _log_format(lines, settings)
+    lines = lines[:30]
+    if named is None and looks_like_mail(head):
+        return "eml"
     if looks_like_squad(head) and not any(name.startswith("data[") for name in settings.text_column):
         return "squad"
     if named == "json" or re.match(r'\s*\[\s*\{\s*"', head):
@@ -95,8 +118,17 @@ def input_format(location: InputPath, settings: CorpusSettings) -> str:
     if table := _table_format(lines, settings, named is None):
         return named if named == "tsv" else table
     if named is None and extension(location.name):
-        raise InputError(f"The format of {location.name} is not known. Name it {_KNOWN}, or pass --input-format.")
+        known = _KNOWN.replace(" or", ", .docx, .pdf, .eml, .log or")
+        raise InputError(f"The format of {location.name} is not known. Name it {known}, or pass --input-format.")
     return named or ("csv" if settings.delimiter or settings.header_row else "text")
+
+
+def _log_format(lines: list[str], settings: CorpusSettings) -> str:
+    """Returns a log's format. One that mixes JSON with other lines is plain text, unless a column is named."""
+    is_json = [line.lstrip().startswith('{"') for line in lines[:-1] or lines]  # the last line may be cut
+    if any(is_json) and (all(is_json) or settings.text_column):
+        return "jsonl"
+    return _table_format(lines[: 30 if settings.text_column else 1], settings, False) or "text"
 
 
 def _table_format(lines: list[str], settings: CorpusSettings, unknown_extension: bool) -> str | None:
@@ -115,19 +147,26 @@ def _table_format(lines: list[str], settings: CorpusSettings, unknown_extension:
 
 def output_format(output: str, input_name: str, source_format: str, settings: CorpusSettings) -> str:
     """Returns the format that the flag or else the extension names. `-` and the input's extension keep the input's."""
-    shown = quote(output, 200)
+    shown, is_document = quote(output, 200), source_format in DOCUMENT_FORMATS
     if settings.output_format:
         name = settings.output_format
     elif output == "-":
-        name = "jsonl" if source_format in FOLDERS else source_format
+        name = "jsonl" if source_format in FOLDERS else "text" if is_document else source_format
     elif not extension(output) and not output.lower().endswith(".gz"):
         if source_format not in FOLDERS and not output.endswith(("/", "\\")):
             raise OptionError(f"The output {shown} needs an extension ({_KNOWN}), or a closing / for a folder.")
         name = "folder"
-    elif extension(output) == extension(input_name) and extension(output) not in _ONLY_READ:
+    elif extension(output) == extension(input_name) and extension(output) not in _ONLY_READ and not is_document:
         name = source_format
     elif not (name := _EXTENSIONS.get(extension(output), "")) or extension(output) in _ONLY_READ:
         raise OptionError(f"The format of {shown} is not known. Name it {_KNOWN}, or pass --output-format.")
+    if name in DOCUMENT_FORMATS:
+        raise OptionError(
+            f"The output {shown} cannot be a .{name} file, since an edited copy could hold hidden content. "
+            "Name it .txt, .csv or .jsonl."
+        )
+    if is_document and name == "text":
+        name = "whole-text"
     if (source_format, name) in _KEPT and not settings.output_format:
         name = source_format
     is_one_text = source_format == "brat" and extension(input_name) in (".txt", ".ann")
