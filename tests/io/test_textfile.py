@@ -2,13 +2,18 @@
 
 import bz2
 import gzip
+import json
 import lzma
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from maskwright import InputError, OptionError
+from maskwright.cli import main
+from maskwright.eval.report.pairs import read_pairs
+from maskwright.io import textfile
 from maskwright.io.textfile import TextFile
 from tests.files import TEXTS
 
@@ -70,3 +75,72 @@ def test_a_command_without_the_flag_says_how_to_save_its_input(
         monkeypatch.setattr("sys.stdin", stream)
         code, _, message = command(name)
     assert (code, "it as UTF-8" in message, "--encoding" in message) == (status, True, False)
+
+
+NAME = "Łukasz Wałęsa"
+SAVED = {
+    "in.txt": {"in.txt": f"Plain.\nMr. {NAME} came.\n"},
+    "in.log": {"in.log": f"Plain.\nMr. {NAME} came.\n"},
+    "in.csv": {"in.csv": f"text\nPlain.\nMr. {NAME} came.\n"},
+    "in.jsonl": {"in.jsonl": f'{{"text": "Plain."}}\n{{"text": "Mr. {NAME} came."}}\n'},
+    "in.json": {"in.json": f'[{{"text": "Plain."}}, {{"text": "Mr. {NAME} came."}}]'},
+    "in.conll": {"in.conll": "Plain O\n\nMr. O\nŁukasz B-PER\nWałęsa I-PER\ncame O\n"},
+    "in.eml": {"in.eml": f"Subject: visit\n\nMr. {NAME} came.\n"},
+    "folder": {"folder/a.txt": "Plain.", "folder/b.txt": f"Mr. {NAME} came."},
+    "brat": {"brat/a.txt": f"Mr. {NAME} came.", "brat/a.ann": f"T1\tPER 4 17\t{NAME}\n"},
+}
+
+
+@pytest.fixture
+def hide(capfd, tmp_path):
+    """Runs a command that finds identifiers, and gives its status with its output or its error."""
+
+    def run(name, *flags, command="deidentify"):
+        status = main([command, str(tmp_path / name), "-o", "-", "--detector", "none", *flags])
+        return status, capfd.readouterr()[bool(status)]
+
+    return run
+
+
+def save(folder, files, encoding):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(text.encode(encoding))
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_no_encoding_is_guessed_when_hiding(hide, tmp_path, name):
+    save(tmp_path, SAVED[name], "cp1250")
+    for status, message in (hide(name), hide(name, "--skip-bad"), hide(name, command="detect")):
+        assert (status, "--encoding" in message, "ukasz" in message) == (2, True, False)
+    status, output = hide(name, "--encoding", "cp1250", "--surrogates", "label")
+    assert (status, "[PERSON_1]" in output, re.search("ukasz|Wa.{1,12}sa", output)) == (0, True, None)
+
+
+def test_legacy_bytes_far_into_a_file_are_skipped_only_if_it_is_named_utf8(hide, tmp_path, monkeypatch):
+    monkeypatch.setattr(textfile, "_BLOCK_BYTES", 8)
+    (tmp_path / "in.txt").write_bytes(f"a café\n{' ' * 5000}\n".encode() + NAME.encode("cp1250"))
+    assert hide("in.txt", "--skip-bad")[0] == 2
+    assert hide("in.txt", "--skip-bad", "--encoding", "utf-8") == (0, f"a café\n{' ' * 5000}\n")
+
+
+def test_the_flag_does_not_garble_the_utf8_files_of_a_folder(hide, tmp_path):
+    save(tmp_path, {"in/a.txt": NAME}, "cp1250")
+    save(tmp_path, {"in/b.txt": NAME}, "utf-8")
+    output = hide("in", "--encoding", "cp1250", command="detect")[1]
+    assert [json.loads(line)["text"] for line in output.splitlines()] == [NAME, NAME]
+
+
+@pytest.mark.parametrize(("encoding", "status"), [("utf-16", 0), ("utf-32", 0), ("utf-8-sig", 0), ("utf-16-be", 2)])
+def test_only_a_mark_names_a_wide_encoding_when_hiding(hide, tmp_path, encoding, status):
+    save(tmp_path, {"in.txt": "a plain line\n"}, encoding)
+    assert hide("in.txt")[0] == status
+
+
+def test_a_report_guesses_an_encoding_only_as_a_run_that_hid_nothing_did(synth, tmp_path):
+    save(tmp_path, {"in.txt": "The old café.\n", "copy.txt": "The old café.\n"}, "cp1252")
+    original, copy = str(tmp_path / "in.txt"), str(tmp_path / "copy.txt")
+    with pytest.raises(InputError, match="--encoding"):
+        read_pairs(original, copy, None, {})
+    assert read_pairs(original, copy, None, {"encoding": "cp1252"}).synthetic.rows[0].text == "The old café."
+    assert read_pairs(original, str(synth("in.txt", None)), None, {}).original.rows[0].text == "The old café."

@@ -111,7 +111,10 @@ def _read_synthetic(file: Source, settings: CorpusSettings, real: Records, encod
         if not encoding:
             raise
         found = read_records(file, replace(settings, encoding=encoding))
-    return found._replace(rows=[Record("\n".join(row.text for row in found.rows))]) if is_one_text else found
+    if not is_one_text:
+        return found
+    text = "\n".join(row.text for row in found.rows)
+    return found._replace(rows=[Record(text, values={"text": text})])
 
 
 def _in_written_order(synthetic: Records, file_order: Any) -> Records:

@@ -11,6 +11,7 @@ from maskwright.eval.report.run import EVAL_MODULES
 from maskwright.eval.study.corpora import StudyCorpus
 from maskwright.eval.study.plan import CORRUPTED, Plan, read_plan
 from maskwright.io.paths import explain_os_errors
+from maskwright.io.permissions import folder_mode, output_mode
 from maskwright.jobs.resumable import Progress
 
 
@@ -49,7 +50,9 @@ def run_study(
 
     grid = Grid(plan, folder, replace(machine, language=plan.settings(plan.modes[0]).language), debug, progress)
     with explain_os_errors(output):
-        (folder / "cells").mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        rewritten = [(data or file.parent) / Path(entry.train).expanduser() for entry in plan.corpora]
+        (folder / "cells").mkdir(folder_mode(output_mode(folder.resolve(), rewritten)), exist_ok=True)
         cells = grid.run(corpora, only, measure)
         measured = [cell for cell in cells if "tables" in cell.data]
         progress("Writing the results", 0, 0)

@@ -2,8 +2,9 @@
 
 import re
 
-from maskwright.errors import require
+from maskwright.errors import InputError, require
 
+MAX_DEPTH = 2_000  # a stray end tag is compared with every open element
 _UNSEEN = ("style", "script", "title", "xml")
 _BLOCKS = {"address", "article", "blockquote", "center", "dd", "div", "dt", "footer", "header", "hr", "li", "p", "pre"}
 _BLOCKS |= {"section", "table", "tr", *(f"h{level}" for level in range(1, 7))}
@@ -24,18 +25,23 @@ class _Lines:
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
-        self._unseen = self._preformatted = 0  # how many such elements are open
+        self._depth = self._unseen = self._preformatted = 0  # how many elements are open, of any and of these kinds
         self._is_new_line = True
 
     def start(self, tag: str, attributes: object) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise InputError(f"Its HTML nests past the limit of {MAX_DEPTH:,} levels. Save it as plain text.")
         self._unseen += tag in _UNSEEN
         self._preformatted += tag == "pre"
         if tag == "br" or (tag in _BLOCKS and not self._is_new_line):
             self._end_line()
         elif tag in ("td", "th") and not self._is_new_line:
+            self._pieces[-1] = self._pieces[-1].rstrip(" ")
             self._pieces.append("\t")
 
     def end(self, tag: str) -> None:
+        self._depth -= 1
         self._unseen -= tag in _UNSEEN
         self._preformatted -= tag == "pre"
         if tag in _BLOCKS and not self._is_new_line:

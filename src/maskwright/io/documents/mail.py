@@ -15,7 +15,8 @@ from maskwright.io.documents.extracted import ATTACHMENTS, Extracted, explain_da
 from maskwright.io.documents.html import html_text
 from maskwright.io.textfile import EncodingError
 
-MAX_CONTAINERS, MAX_HEADER_BYTES, MAX_LINES = 200, 256 << 10, 2_000_000
+# Python's parser takes quadratic time in the depth of the parts, and in the length of a header.
+MAX_CONTAINERS, MAX_HEADER_BYTES, MAX_TYPE_BYTES, MAX_LINES = 200, 256 << 10, 8 << 10, 2_000_000
 _DAMAGED = "It is a damaged e-mail, whose parts cannot be decoded. Save it again from the mail program."
 _HEADERS = ("From", "Sender", "Reply-To", "To", "Cc", "Bcc", "Date", "Subject")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -26,6 +27,7 @@ _SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "euc
 # What Central European or Cyrillic text looks like when it is labelled as Western.
 _NOT_WESTERN = re.compile(r"[A-Za-zÀ-ÿ][£¥¦¬¯±³¶¹¼¾¿][a-zà-ÿ]|[£¦¯][a-zà-ÿ]{3}|[À-ÿ]{5}")
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]*+\?[bq]\?[^?]*+\?=(?:\s++(?==\?))?)++", re.IGNORECASE)
+_TYPE_HEADER = re.compile(rb"(?i)[\r\n]content-(?:type|disposition):((?:[^\r\n]++|(?:\r\n?|\n)[ \t])*+)")
 _UUENCODED = re.compile(r"(?m)^begin [0-7]{3,4} .*\n(?:[ -`]*+\r?\n)*+end\b")
 
 
@@ -45,7 +47,10 @@ def extract(content: bytes, settings: CorpusSettings) -> Extracted:
 
 
 def _parse(content: bytes) -> Message:
-    containers = len(re.findall(rb"(?i)content-type:\s{0,9}(?:multipart|message)/", content))
+    types = _TYPE_HEADER.findall(b"\n" + content)
+    if any(len(value) > MAX_TYPE_BYTES for value in types):
+        raise InputError(f"The header of a part is past the limit of {MAX_TYPE_BYTES >> 10} KB. Shorten it.")
+    containers = sum(value.lstrip().lower().startswith((b"multipart/", b"message/")) for value in types)
     if containers > MAX_CONTAINERS or content.count(b"\n") > MAX_LINES:
         raise InputError(
             f"It is past the limit of {MAX_CONTAINERS} parts that hold other parts, or of {MAX_LINES:,} lines. "

@@ -28,6 +28,8 @@ _PICTURE_AREA = 100  # in square points
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # What a font gives if it does not say which letters its shapes are: control codes, or the numbers of the shapes.
 _UNMAPPED = re.compile(r"[\x01-\x08\x0e-\x1f\ufffd]|(?:/(?:[cgiG]|cid)\d+){3,}")
+# pypdf's warnings for a part that it could not parse. Its others are about faults that it repairs, which are common.
+_SKIPPED = re.compile(r"%\(exception\)|is skipped|(?:contents|resources) are not")
 _LOG_LOCK = Lock()
 
 
@@ -65,9 +67,11 @@ def _open(content: bytes) -> Any:
         reader = pypdf.PdfReader(BytesIO(content))
         if len(reader.pages) > MAX_PAGES:
             raise InputError(f"It is past the limit of {MAX_PAGES:,} pages. Split it.")
+        if len(reader.pages) < reader.root_object["/Pages"]["/Count"]:
+            raise InputError(_DAMAGED)
         size = 0
         for page in reader.pages:
-            size += 0 if (drawing := page.get_contents()) is None else len(drawing.get_data())
+            size += len(_drawing(page))
             if size > MAX_DRAWING_BYTES:
                 raise InputError(f"Its pages unpack past the limit of {MAX_DRAWING_BYTES >> 20} MB. Split it.")
     except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError):
@@ -77,6 +81,15 @@ def _open(content: bytes) -> Any:
     if reader.root_object.get("/NeedsRendering") == pypdf.generic.BooleanObject(True):
         raise InputError("It is an XFA form, whose pages only Adobe's programs can draw. Print it to a new PDF there.")
     return reader
+
+
+def _drawing(page: Any) -> bytes:
+    """Returns a page's instructions. pypdf takes a page that has lost them, or their fonts, for a blank one."""
+    if not (link := page.get("/Contents")) or isinstance(link, pypdf.generic.NullObject):
+        return b""
+    if (stream := page.get_contents()) is None or (b"Tf" in stream.get_data() and not page.get("/Resources")):
+        raise InputError(_DAMAGED)
+    return bytes(stream.get_data())
 
 
 class _TextLayer:
@@ -144,4 +157,4 @@ def _refusing_lost_content() -> Iterator[None]:
 
 
 def _tells_of_loss(record: logging.LogRecord) -> bool:
-    return record.name == "pypdf.filters" or "XFormObject" in str(record.msg) or "is skipped" in str(record.msg)
+    return record.name == "pypdf.filters" or bool(_SKIPPED.search(str(record.msg)))
