@@ -70,7 +70,7 @@ CASES = {
     "all bad": ("a.jsonl", '{"text": 1}', ["--skip-bad"], ["no rows", "line 1"]),
     "unnamed table": ("a", "id,body\n1,old\n", [], ["no column 'text'"]),
     "unnamed JSON under a comment": ("a", "// notes\n" + GOOD, [], ["line 1", "not valid JSON"]),
-    "unknown format": ("a.docx", "words", [], ["--input-format"]),
+    "unknown format": ("a.xyz", "words", [], ["--input-format"]),
     "long text": ("a.txt", "a" * 1_000_001, [], ["line 1", "1,000,000"]),
     "deep JSON": ("a.jsonl", '{"text": "", "a": ' + "[" * 100 + "]" * 100 + "}", [], ["100 levels"]),
     "very deep JSON": ("a.json", '[{"a": ' + "[" * 100_000, [], ["100 levels"]),

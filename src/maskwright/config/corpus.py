@@ -13,6 +13,7 @@ from maskwright.errors import OptionError, quote
 
 FORMATS: tuple[str, ...] = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conll", "text", "folder")
 FORMATS += ("fasttext", "brat", "rasa", "squad", "spacy", "dataset")
+_INPUT_FORMATS = (*FORMATS, "docx", "pdf", "eml")
 _INPUT = "Reading the input"
 _column = partial(option, panel=COLUMNS)
 _output = partial(option, panel=OUTPUT)
@@ -75,7 +76,7 @@ class CorpusSettings(Settings):
     limit: int | None = _input(None, "Read only the first N rows.", integer(1), metavar="N")
     skip_bad: bool = _input(False, "Leave out bad rows.")
     escape_formulas: bool = _output(False, "In CSV, put ' before cells that are formulas.")
-    input_format: str | None = _input(None, f"{', '.join(FORMATS)}.", choice(FORMATS))
+    input_format: str | None = _input(None, f"{', '.join(_INPUT_FORMATS)}.", choice(_INPUT_FORMATS))
     output_format: str | None = _output(None, f"{', '.join(FORMATS)}.", choice(FORMATS))
     encoding: str | None = _input(None, "Such as cp1251. UTF-8, UTF-16 and Windows-1252 are detected.", _check_encoding)
     delimiter: str | None = _input(None, "The character between cells, or 'tab'.", _check_delimiter)

@@ -34,7 +34,7 @@ class NestedSink(Sink):
 
     def write(self, rows: Iterable[Row], target: Any) -> None:
         self._sink.write(map(self._nested, rows), target)
-        self.companion = self._sink.companion
+        self.companion, self.written_files = self._sink.companion, self._sink.written_files
 
     def _nested(self, row: Row) -> Row:
         return replace(row, values=put_back(self.reader.lifts, row.values, row.origins)) if row.origins else row

@@ -125,6 +125,7 @@ class Sink(ABC):
     holds_formulas = False  # whether a spreadsheet would run a text that looks like a formula
     companion_suffix: str | None = None  # of a second file, which stands beside the output
     companion = b""  # its content, after `write`
+    written_files: Sequence[str] = ()  # of a folder, in the order of the rows, after `write`
 
     def __init__(self, reader: Reader, settings: CorpusSettings, rewritten: Sequence[str]) -> None:
         self.reader, self.settings, self.rewritten_columns = reader, settings, rewritten

@@ -14,6 +14,7 @@ from maskwright.deidentification.link.entities import Entities
 from maskwright.deidentification.record import record_of
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.io.corpus import ParsedRow
+from maskwright.io.documents import DOCUMENT_FORMATS
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.findings import Findings, detector_entry, identify_with
@@ -55,7 +56,7 @@ class DetectJob(ResumableJob[DetectSettings]):
 
     def output_format(self, output: str, input_name: str, source_format: str) -> str:
         """The format to write. Plain text has no room for the added column, so a pipe of it becomes JSON Lines."""
-        is_piped_text = output == "-" and source_format == "text" and not self.files.output_format
+        is_piped_text = output == "-" and source_format in ("text", *DOCUMENT_FORMATS) and not self.files.output_format
         return "jsonl" if is_piped_text else super().output_format(output, input_name, source_format)
 
     def check(self) -> None:

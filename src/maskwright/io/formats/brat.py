@@ -31,6 +31,7 @@ def is_brat(path: Path) -> bool:
 class BratReader(FolderReader):
     """Reads brat. `annotations` has the .ann file's lines with only each mention's id, and `entities` its parts."""
 
+    only_plain_text = True
     settings_files: Sequence[str] = ()
 
     def __init__(self, location: InputPath, settings: CorpusSettings) -> None:
@@ -66,7 +67,7 @@ class BratReader(FolderReader):
     def _annotated(self, row: Row) -> dict[str, Any]:
         path, content, text = (self.folder / row.style).with_suffix(".ann"), "", row.values["text"]
         if path.is_file():
-            file = TextFile(path, "Its .ann file", self.settings.encoding)
+            file = TextFile.of_corpus(path, "Its .ann file", self.settings)
             if cause := file.find_problem(content := file.head(MAX_ROW_BYTES + 1)):
                 raise InputError(f"Its .ann file: {cause}")
         lines = re.split(r"\r\n|\n|\r", content)

@@ -95,7 +95,7 @@ class PackedCorpus:
         tokenizer_id = hash_of(sorted(given.get_vocab().items())) if given else self._settings.vocabulary_size
         header = {"format_version": FORMAT_VERSION, "input": self.fingerprint, "tokenizer": tokenizer_id}
         self._record()  # raises if the folder holds anything else
-        self.path.mkdir(exist_ok=True)
+        self.path.mkdir(0o700, exist_ok=True)  # the tokens spell out the corpus
         self._used = True
         with FileLock(self.path / _LOCK):
             record = self._record()
