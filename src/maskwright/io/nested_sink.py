@@ -40,7 +40,7 @@ class NestedSink(Sink):
 
     def write(self, rows: Iterable[Row], target: Any) -> None:
         self._sink.write(map(self._renamed, map(self._nested, rows)), target)
-        self.companion = self._sink.companion
+        self.companion, self.written_files = self._sink.companion, self._sink.written_files
 
     def _renamed(self, row: Row) -> Row:
         names = self._new_names
