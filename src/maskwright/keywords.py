@@ -46,6 +46,7 @@ class RewriteOptions(DecodeOptions, total=False):
     redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
     surrogates: str
     key_file: str | os.PathLike[str] | None
+    date_order: str | None
     rate: float
     keep: str | Iterable[str]
     protect: str | Iterable[str]
@@ -67,6 +68,7 @@ class RewriteOptions(DecodeOptions, total=False):
     allow: str | Iterable[str]
     allow_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     detector: str | os.PathLike[str]
+    profile: str | None
     teacher: str | os.PathLike[str]
     relabel: bool
 
@@ -77,6 +79,7 @@ class DetectOptions(TypedDict, total=False):
     allow: str | Iterable[str]
     allow_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     detector: str | os.PathLike[str]
+    profile: str | None
     device: str
     precision: str
     trust_remote_code: bool
@@ -87,3 +90,4 @@ class DeidentifyOptions(DetectOptions, total=False):
     redact_regex: str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
     surrogates: str
     key_file: str | os.PathLike[str] | None
+    date_order: str | None

@@ -10,9 +10,11 @@ import regex
 from maskwright.config.checks import choice, model_name, names, path, paths, strings
 from maskwright.config.model import DEFAULT_DETECTORS, LanguageSettings
 from maskwright.config.option import HIDING, hashed, option, pattern_option
-from maskwright.deidentification.labels import IDENTIFIER_KINDS, LOCATION, STREET_ADDRESS, kind_named
+from maskwright.deidentification.labels import IDENTIFIER_KINDS, LOCATION, STREET_ADDRESS, kind_named, kind_of_tag
 from maskwright.errors import MaskwrightError, OptionError, quote, require
 from maskwright.io.records import read_phrases
+
+SAFE_HARBOR = "safe-harbor"
 
 _hiding = partial(option, panel=HIDING)
 
@@ -43,10 +45,22 @@ class DetectSettings(LanguageSettings):
         model_name,
         keyword_type="str | os.PathLike[str]",
     )
+    profile: str | None = _hiding(
+        None,
+        "safe-harbor follows the list in 45 CFR 164.514(b)(2), and certifies nothing. Years, states and ages up to 89 "
+        "stay. It writes labels, whatever --surrogates says, since a shifted date still has a day and a month.",
+        choice([SAFE_HARBOR]),
+        metavar=SAFE_HARBOR,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require("faker", "Finding identifiers", "share")
+        for module in ("faker", "holidays"):
+            require(module, "Finding identifiers", "share")
+        if self.profile and self.hide:
+            raise OptionError(
+                f"The profile {self.profile} hides every kind on its list, and hide would spare some. Leave one out."
+            )
         if self.detector == "auto" and self.language not in DEFAULT_DETECTORS:
             raise OptionError(
                 f"There is no default detector for language {self.language!r}. "
@@ -64,7 +78,10 @@ class DetectSettings(LanguageSettings):
             raise OptionError(f"hide names {quote(unknown[0])}, which is not a kind. The kinds are {', '.join(known)}.")
 
     def hides_label(self, label: str) -> bool:
-        return not self.hide or label in self.hide or (label == STREET_ADDRESS and LOCATION in self.hide)
+        """Whether findings with this label are hidden. A detector's label of no known kind may be anything, and is."""
+        if not self.hide or label in self.hide or (kind := kind_of_tag(label)) is None:
+            return True
+        return kind in self.hide or (kind == STREET_ADDRESS and LOCATION in self.hide)
 
 
 @dataclass(frozen=True)
@@ -87,11 +104,21 @@ class RedactSettings(LanguageSettings):
         keyword_type="str | os.PathLike[str] | None",
         record=None,
     )
+    date_order: str | None = _hiding(
+        None,
+        "Whether the day or the month comes first in a date such as 03/04/2019.",
+        choice(["dmy", "mdy"]),
+        metavar="dmy|mdy",
+        shown_default="what the corpus shows",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.hides and (self.key_file or self.surrogates != RedactSettings.surrogates):
-            raise nothing_hidden("key_file" if self.key_file else "surrogates")
+        for name in () if self.hides else ("key_file", "surrogates", "date_order"):
+            if getattr(self, name) != getattr(RedactSettings, name):
+                raise nothing_hidden(name)
+        if self.detection and self.detection.profile:
+            self._set("surrogates", "label")
         if self.hides and self.surrogates == "realistic":
             self._require_realistic_surrogates()
 
@@ -107,7 +134,7 @@ class RedactSettings(LanguageSettings):
 
     def _require_realistic_surrogates(self) -> None:
         try:
-            for module in ("faker", "phonenumbers", "stdnum"):
+            for module in ("faker", "holidays", "phonenumbers", "stdnum"):
                 require(module, "Writing realistic surrogates", "share")
         except MaskwrightError as error:
             raise MaskwrightError(f"{error}. Or write labels such as [PERSON_1], with --surrogates label.") from None

@@ -6,23 +6,26 @@ from typing import Any, TypeVar, Unpack, overload
 
 from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
 from maskwright.deidentification.find.loading import load_detector
+from maskwright.deidentification.labels import names_label
 from maskwright.deidentification.link.entities import Entities
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.replace.key import make_key
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.deidentification.settings import DeidentifySettings, DetectSettings, RedactSettings
 from maskwright.deidentification.verify.leaks import verified_edits
-from maskwright.errors import MaskwrightWarning, quoting_nothing
+from maskwright.errors import MaskwrightWarning, OptionError, quote, quoting_nothing
 from maskwright.keywords import DeidentifyOptions, DetectOptions
 from maskwright.result import Edit, Finding, Result, Span
 from maskwright.tasks.arguments import (
     Spans,
     chunks,
+    describe_labels,
     for_each_text,
+    is_null,
+    labels_of,
     per_text,
     spans_of,
     texts_of,
-    warn_of_missing_labels,
 )
 from maskwright.text.classes import read_label
 from maskwright.text.splice import apply_edits, check_spans, move_spans
@@ -32,7 +35,7 @@ S = TypeVar("S", bound=DetectSettings)
 
 @overload
 def deidentify(  # type: ignore[overload-overlap]
-    texts: str,
+    texts: str | None,
     *,
     spans: Spans | None = None,
     identifiers: Spans | None = None,
@@ -41,7 +44,7 @@ def deidentify(  # type: ignore[overload-overlap]
 ) -> Result: ...
 @overload
 def deidentify(
-    texts: Iterable[str],
+    texts: Iterable[str | None],
     *,
     spans: Iterable[Spans | None] | None = None,
     identifiers: Iterable[Spans | None] | None = None,
@@ -54,7 +57,7 @@ def deidentify(
     """Replace the identifiers of a text, or of each of many, and change nothing else. It will miss some.
 
     A name that is found in one text is hidden in all, so give a whole corpus at once. A text that cannot be made safe
-    comes back empty, with a warning.
+    comes back empty, with a warning. None is read as an empty text.
 
     Args:
         spans: Your own labelled spans. They come back at their new offsets.
@@ -63,10 +66,12 @@ def deidentify(
         options: The flags of `maskwright deidentify` for hiding and for the model, with underscores. Surrogates come
             from a secret key, which is new in each call unless `key_file` names one.
     """
+    texts = "" if is_null(texts) else texts
     one, (settings, machine) = isinstance(texts, str), _settings(DeidentifySettings, options)
     key = make_key(settings.key_file)
     with quoting_nothing():
-        records = records_of(texts_of(texts), one, spans, identifiers, subjects)
+        records = records_of(texts_of(texts, null_is_empty=True), one, spans, identifiers, subjects)
+    check_redacted_labels(records, settings)
     records = find_identifiers(records, settings, machine)
     replacer, results = prepare_replacer(records, settings, key), []
     for number, row in enumerate(map(replacer.entities.link, records)):
@@ -79,18 +84,19 @@ def deidentify(
 
 
 @overload
-def detect(texts: str, **options: Unpack[DetectOptions]) -> tuple[Finding, ...]: ...  # type: ignore[overload-overlap]
+def detect(texts: str | None, **options: Unpack[DetectOptions]) -> tuple[Finding, ...]: ...  # type: ignore[overload-overlap]
 @overload
-def detect(texts: Iterable[str], **options: Unpack[DetectOptions]) -> list[tuple[Finding, ...]]: ...
+def detect(texts: Iterable[str | None], **options: Unpack[DetectOptions]) -> list[tuple[Finding, ...]]: ...
 def detect(texts: Any, **options: Any) -> tuple[Finding, ...] | list[tuple[Finding, ...]]:
     """The identifiers that `deidentify` would hide in a text, or in each of many, in order.
 
     Each is a `Span` that also has a `score` and the name of its `recognizer`. A name that is found in one text is
     looked for in the others, so give a whole corpus at once.
     """
+    texts = "" if is_null(texts) else texts
     settings, machine = _settings(DetectSettings, options)
     with quoting_nothing():
-        records = [Record([(text, ())]) for text in texts_of(texts)]
+        records = [Record([(text, ())]) for text in texts_of(texts, null_is_empty=True)]
     records = find_identifiers(records, settings, machine)
     entities = Entities(settings, records)
     found = [tuple(entities.link(record).findings[0]) for record in records]
@@ -107,10 +113,18 @@ def records_of(texts: Sequence[str], one: bool, spans: Any, identifiers: Any, su
     reviewed, people = listed("identifiers", identifiers), listed("subjects", subjects)
 
     def record(i: int) -> Record:
-        marked = () if reviewed[i] is None else [check_spans(reviewed[i], texts[i])]
+        marked = () if is_null(reviewed[i]) else [check_spans(reviewed[i], texts[i])]
         return Record([(texts[i], spans[i])], marked, " ".join(read_label(people[i])))
 
     return for_each_text(one, range(len(texts)), record)
+
+
+def check_redacted_labels(records: Sequence[Record], settings: RedactSettings) -> None:
+    """Refuses a name in `redact` that matches no label, since what it was meant for would stay."""
+    labels = labels_of(spans for record in records for spans in (record.passages[0][1], *record.identifiers))
+    for name in settings.redact if records else ():
+        if not any(names_label(name, label) for label in labels):
+            raise OptionError(f"redact names {quote(name)}, but this call has no such label. {describe_labels(labels)}")
 
 
 def find_identifiers(records: Sequence[Record], settings: DetectSettings, machine: ModelSettings) -> list[Record]:
@@ -124,7 +138,6 @@ def find_identifiers(records: Sequence[Record], settings: DetectSettings, machin
 
 def prepare_replacer(records: Sequence[Record], settings: RedactSettings, key: bytes) -> Replacer:
     """The replacer for these records. It needs to see beforehand only those that have a subject."""
-    warn_of_missing_labels("redact", settings.redact, [record.passages[0][1] for record in records])
     entities = Entities(settings, records)
     return Replacer(entities, key, (entities.link(record) for record in records if record.subject))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from maskwright.deidentification.replace.key import make_key
-from maskwright.deidentification.texts import find_identifiers, prepare_replacer, withheld
+from maskwright.deidentification.texts import check_redacted_labels, find_identifiers, prepare_replacer, withheld
 from maskwright.model.resources import Resources
 from maskwright.result import Result
 from maskwright.rewrite.corpus_index import CorpusIndex
@@ -29,6 +29,7 @@ def rewrite_texts(
     replacer = None
     if hiding := goal.hiding:
         key, records = make_key(hiding.key_file), [source.record for source in sources]
+        check_redacted_labels(records, hiding)
         if hiding.detection:
             records = find_identifiers(records, hiding.detection, resources.settings)
         sources = [source._replace(record=record) for source, record in zip(sources, records, strict=True)]

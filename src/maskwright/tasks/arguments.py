@@ -1,8 +1,9 @@
 """Checks the arguments of the writer's methods: one text or many, with values for each."""
 
+import math
 import numbers
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from maskwright.config.checks import check_integer
@@ -23,9 +24,16 @@ def as_list(given: object) -> list[Any]:
     return list(given)
 
 
-def texts_of(given: object) -> list[str]:
+def texts_of(given: object, null_is_empty: bool = False) -> list[str]:
     texts = [given] if isinstance(given, str) else as_list(given)
+    if null_is_empty:
+        texts = ["" if is_null(text) else text for text in texts]
     return for_each_text(isinstance(given, str), range(len(texts)), lambda i: check_text(texts[i]))
+
+
+def is_null(value: object) -> bool:
+    """Whether a value is None, or what pandas has in its place."""
+    return value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType"
 
 
 def for_each_text(one: bool, indices: Iterable[int], work: Callable[[int], T]) -> list[T]:
@@ -53,12 +61,18 @@ def spans_of(name: str, given: object, texts: Sequence[str], one: bool) -> list[
 def warn_of_missing_labels(option: str, wanted: Iterable[str], spans: Sequence[Iterable[Span]]) -> None:
     """Warns of each wanted label that no text has. It is no error, since one batch of a corpus may lack a label."""
     for label in wanted if spans else ():
-        given = (span.label for own in spans for span in own if span.label is not None)
-        labels = {str(one) for each in given for one in (each if isinstance(each, list | tuple) else [each])}
-        if label.casefold() not in map(str.casefold, labels):
-            there = f"Its labels are: {', '.join(map(quote, sorted(labels)[:30]))}." if labels else "It has no spans."
+        if label.casefold() not in map(str.casefold, labels := labels_of(spans)):
             message = f"{option} names {quote(label)}, but this call has no such label, so that changes nothing."
-            warnings.warn(f"{message} {there}", MaskwrightWarning, stacklevel=2)
+            warnings.warn(f"{message} {describe_labels(labels)}", MaskwrightWarning, stacklevel=2)
+
+
+def labels_of(spans: Iterable[Iterable[Span]]) -> set[str]:
+    given = (span.label for own in spans for span in own if span.label is not None)
+    return {str(one) for each in given for one in (each if isinstance(each, list | tuple) else [each])}
+
+
+def describe_labels(labels: Collection[str]) -> str:
+    return f"Its labels are: {', '.join(map(quote, sorted(labels)[:30]))}." if labels else "It has no spans."
 
 
 def variants_of(variant: object, count: int) -> list[int]:

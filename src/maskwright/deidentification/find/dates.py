@@ -6,52 +6,118 @@ from dataclasses import replace
 import regex
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.find.patterns import SPELLED, Recognizer, has_unit
-from maskwright.deidentification.words.dates import TIME_WITH_SECONDS, WrittenDate, find_dates
+from maskwright.deidentification.find.ages import AGES, find_ages_in_context
+from maskwright.deidentification.find.patterns import Recognizer, has_unit
+from maskwright.deidentification.words.dates import (
+    HOLIDAY_PREPOSITION,
+    TIME_WITH_SECONDS,
+    WEEKDAY_BEFORE,
+    WrittenDate,
+    find_dates,
+)
 from maskwright.result import Finding
+from maskwright.text.inflection import readings
 from maskwright.text.languages import Language
 
-_AGE = rf"(?:\d{{1,3}}(?:\.\d|-1/2)?|{SPELLED})"
-_DASH = r"\s?[\-‐‑–]?\s?"
 _TIME_BEFORE = regex.compile(
     r"(?ir)\b(?:in|since|until|till|from|to|of|by|during|before|after|last|next|this|early|late|mid|between|and|born"
     r"|around|circa|year|spring|summer|autumn|fall|winter|en|im|seit|depuis|desde)[ \-]"
 )
-_DATE_JOINT = regex.compile(r"(?i),? (?:and|to|until|or)(?: on)? |, (?:on )?| ?[\-–] ?")
+DATE_JOINT = regex.compile(r"(?i),? (?:and|to|until|or)(?: on)? |, (?:on )?| ?[\-–] ?")
 _RANGE_OPENING = regex.compile(r"(?ir)\b(?:between|(?:beginning|end|spring|summer|autumn|winter)(?: of)?) ")
 
-AGES_AND_TIMES = [
-    Recognizer(
-        "age_with_unit",
-        kinds.AGE,
-        rf"(?i)(?<![\w.,]){_AGE}{_DASH}(?:(?:years?|yrs?|months?|weeks?){_DASH}(?:old|of age)|y/?o|y\.o)\b",
-    ),
-    Recognizer(
-        "age_cue",
-        kinds.AGE,
-        rf"(?i)\b(?:age[ds]?(?: of| is|:)?|turn(?:ed|ing|s)?|(?:I ?['’]? ?m|I am|s?he is|s?he['’]s|when \w++ was)) "
-        rf"\K{_AGE}\b(?![:/%']|[.,]\d| of\b)",
-    ),
-    Recognizer(
-        "age_short_form",
-        kinds.AGE,
-        r"(?i)\b\d{1,3}(?= (?:años|ans|Jahre alt)\b|-jährig|岁|(?:st|nd|rd|th) birthday)"
-        r"|(?-i:\b[1-9]\d(?=[MF] (?:with|w/|presents?)))",
-    ),
-    Recognizer("time_with_seconds", kinds.DATE_TIME, TIME_WITH_SECONDS.pattern),
-]
+_HOLIDAY_CUE = regex.compile(
+    r"(?ir)\b(?:(?P<weak>on|at|for|of|in|by|to|from|over|this|and|an|zu|à|en)|since|until|till|during|before|after|last"
+    r"|next|around|between|through|seit|vor|nach|depuis|desde|hasta)(?: the)? "
+)
+_PART_OF_HOLIDAY = regex.compile(
+    r"(?i) (?:morning|afternoon|evening|night|weekend|week|break|holidays?|vacation|time|dinner|lunch|party)\b"
+)
+_NAMED_AFTER_HOLIDAY = regex.compile(
+    r" (?:(?i:islands?|trees?|disease|factor|eggs?|cards?|lights|resolutions?|road|street|hospital|surgery|cent(?:er|re))\b"
+    r"|(?!(?:I|The|Mrs?|Ms|Dr)\b)\p{Lu}\p{Ll})"
+)
+_GREETING = regex.compile(r"(?ir)\b(?:happy|merry|an?) ")
+_NEXT_WORD = regex.compile(r" (\p{L}++)")
+# What follows a score or a fraction, as in "1/2 tablet" and "5/5 strength".
+COUNTED_AFTER = regex.compile(
+    r"(?i)[ \-](?:tab(?:let)?s?|pills?|cap(?:sule)?s?|doses?|packs?|ppd|strength|power|murmur|systolic|diastolic|scale"
+    r"|views|occasions|bottles|stars|normal saline|NS|care|oxygen|support|supervision|basis|of (?!(?:this|last|next|that) year|\d))\b"
+)
+_DATE_TO_TIME = regex.compile(r"[T_:]|,? {1,2}(?:at |[@\-|] )?|[,;\t]")
+_TIME_TO_DATE = regex.compile(
+    r"(?r)(?<![\d:])\d?\d:\d\d:\d\d(?:\.\d{1,9})?(?: ?[AaPp][Mm])?(?: [A-Z]{3,4})?,? (?:on )?"
+)
+_FRACTION_AND_ZONE = regex.compile(
+    r"(?:\.\d{1,9}+|[,:]\d{3}(?= ))?(?:Z\b|(?:[+\-]\d\d:?| [+\-](?:0\d|1[0-4]))(?:00|30|45)\b)?"
+)
+
+AGES_AND_TIMES = [*AGES, Recognizer("time_with_seconds", kinds.DATE_TIME, TIME_WITH_SECONDS.pattern)]
 
 
 def find_dates_and_years(text: str, language: Language, is_medical: bool) -> tuple[list[Finding], list[Finding]]:
-    """The dates that have a month, and the years that stand alone, which may yet be part of another number."""
-    found = [date for date in find_dates(text) if _is_date(text, date, language)]
-    dates = [Finding(d.start, d.end, kinds.DATE_TIME, 1.0, "date") for d in found if d.month or d.unordered]
-    return dates, [Finding(date.start, date.end, kinds.DATE_TIME, 1.0, "year") for date in found]
+    """The dates that have a month, and the years and ages that stand alone, which may yet be part of another number."""
+    found, dates = [date for date in find_dates(text) if _is_date(text, date, language)], list[Finding]()
+    for date in found:
+        if date.month or date.has_day:
+            start, end = _extent(text, date, dates[-1].end if dates else 0)
+            dates.append(Finding(start, end, kinds.DATE_TIME, 1.0, "holiday" if date.holiday else "date"))
+    years = [Finding(date.start, date.end, kinds.DATE_TIME, 1.0, "year") for date in found]
+    return dates, [*years, *find_ages_in_context(text, language)]
+
+
+def _extent(text: str, date: WrittenDate, earliest: int) -> tuple[int, int]:
+    """The range of a date with what may have to change with it: its time and weekday, or the "at" of "at Easter"."""
+    if date.holiday:
+        preposition = HOLIDAY_PREPOSITION.match(text, earliest, date.start)
+        return (preposition.start() if preposition else date.start), date.end
+    start, end = date.start, date.end
+    joint = _DATE_TO_TIME.match(text, end)
+    if date.has_day and joint and (time := TIME_WITH_SECONDS.match(text, joint.end())):
+        rest = _FRACTION_AND_ZONE.match(text, time.end())
+        end = rest.end() if rest else time.end()
+    weekday = WEEKDAY_BEFORE.match(text, earliest, start)
+    opening = weekday.start() if weekday else start
+    if TIME_WITH_SECONDS.search(text, start, end):
+        return opening, end
+    before = _TIME_TO_DATE.match(text, earliest, opening) if date.has_day else None
+    return (before.start() if before else start), end
+
+
+def _is_holiday(text: str, date: WrittenDate, language: Language) -> bool:
+    """Whether the name of a holiday stands for its day, as it does not in "Christmas tree" or "a good Friday"."""
+    assert date.holiday
+    (start, end), holiday = date.holiday
+    name, cue = text[start:end], _HOLIDAY_CUE.match(text, 0, start)
+    if holiday.language not in ("en", language.code):
+        return False
+    if date.year or _PART_OF_HOLIDAY.match(text, end):
+        return bool(cue) or not name.islower() or " " not in name
+    if _NAMED_AFTER_HOLIDAY.match(text, end) and language.code != "de" and not name.lower().endswith((" eve", " day")):
+        return False
+    if name.lower() == "new year" and (name.islower() or text[start - 4 : start].lower() == "the "):
+        return False
+    if " " in name and not name.lower().endswith(("year", "year's", "year’s")):
+        is_capitalised = name[0].isupper() and name.split()[-1][0].isupper()
+        return bool(cue) or name.lower().endswith(" eve") or (is_capitalised and not _GREETING.match(text, 0, start))
+    following = _NEXT_WORD.match(text, end)
+    return bool(cue) and not (cue and cue["weak"] and following and is_noun(following[1], language))
+
+
+def is_noun(word: str, language: Language) -> bool:
+    """Whether an English word is most likely a noun, so that a number or a name before it only describes it."""
+    parts = {reading.part for reading in readings(word.lower())}
+    is_past = word.lower().endswith("ed")
+    return language.code == "en" and "NOUN" in parts and not is_past and word.lower() not in language.stopwords
 
 
 def _is_date(text: str, date: WrittenDate, language: Language) -> bool:
     """Whether something in the form of a date is one, as "may", "march 5 miles" and "2000 mg" are not."""
     written, follows_preposition = text[date.start : date.end], bool(_TIME_BEFORE.match(text, 0, date.start))
+    if date.holiday:
+        return _is_holiday(text, date, language)
+    if date.unordered and not date.year and COUNTED_AFTER.match(text, date.end):
+        return False
     if date.year and (date.month or date.unordered):
         return len(written) > 5 or not has_unit(text, date.end, language)  # "10/80 mg"
     if written[-1].isdigit() and has_unit(text, date.end, language) and not (date.month and follows_preposition):
@@ -76,7 +142,7 @@ def join_dates(text: str, spans: list[Finding]) -> Iterator[Finding]:
     last: Finding | None = None
     for span in spans:
         is_date = span.label == kinds.DATE_TIME
-        if last and is_date and last.label == span.label and _DATE_JOINT.fullmatch(text, last.end, span.start):
+        if last and is_date and last.label == span.label and DATE_JOINT.fullmatch(text, last.end, span.start):
             last = replace(last, end=span.end)
             continue
         if last:

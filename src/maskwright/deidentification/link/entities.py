@@ -1,20 +1,29 @@
 """The entities that are hidden in a corpus, and every mention of them in each of its rows."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
 from maskwright.deidentification import labels as kinds
 from maskwright.deidentification.find.recognizers import find_by_form
+from maskwright.deidentification.link import safe_harbor
+from maskwright.deidentification.link.amounts import find_amounts
+from maskwright.deidentification.link.date_order import DateOrder
+from maskwright.deidentification.link.dates import Place, RowDates
 from maskwright.deidentification.link.forms import TOKEN, Secrets
 from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.settings import DetectSettings, RedactSettings
+from maskwright.deidentification.words.days import DateContext
 from maskwright.deidentification.words.eponyms import find_listed_eponyms
 from maskwright.deidentification.words.gazetteer import is_name, known_places
 from maskwright.deidentification.words.lexicon import plain
+from maskwright.deidentification.words.numbers import find_figures
 from maskwright.result import Edit, Finding, Span
 from maskwright.text.languages import get_language
 from maskwright.text.patterns import find_patterns
@@ -31,6 +40,7 @@ class Mention(NamedTuple):
     label: str
     kind: str
     first_names: str = ""  # those that go with the title before it
+    context: DateContext = DateContext()  # of a date
 
 
 class _Secret(NamedTuple):
@@ -54,12 +64,18 @@ class Entities:
         self.language = get_language(settings.language)
         self.detection = settings if isinstance(settings, DetectSettings) else None
         self.redaction = settings if isinstance(settings, RedactSettings) else RedactSettings()
-        self._redacted = {label.casefold() for label in self.redaction.redact}
+        self.is_safe_harbor = bool(self.detection and self.detection.profile)
+        self.date_order = DateOrder(self.redaction.date_order, self.language.code)
+        self._amounts: dict[str, set[Decimal]] = defaultdict(set)  # by subject
         self._allowed = Phrases(self.detection.allow if self.detection else ())
         self.secrets = Secrets(self.language, of_one_row=False)
         for record in records:
-            for secret in self._mark(record)[2]:
+            readings, marked, secrets = self._mark(record)
+            for secret in secrets:
                 self.secrets.add(*secret)
+            self.date_order.add(self.dates_of(readings, marked), record.subject)
+            if record.subject:
+                self._amounts[record.subject].update(self._amounts_in(readings, marked))
         for mention, label in unwritten:
             if hidden_as := self._hidden_label(label):
                 self.secrets.add(PlainText(mention).text, hidden_as)
@@ -70,6 +86,11 @@ class Entities:
         own = Secrets(self.language, of_one_row=True)
         for secret in secrets:
             own.add(*secret)
+        of_row, of_subject = set(self._amounts_in(readings, marked)), self._amounts.get(record.subject, set())
+        if of_row or of_subject:
+            for reading, found in zip(readings, marked, strict=True):
+                amounts = list(find_amounts(reading.text, found, of_row, of_subject, self.language))
+                found[:0] = self._unspared(reading.text, amounts)  # of two with one range, the first gives the label
         return LinkedRow(self, record, readings, marked, own)
 
     def holds_secret(self, text: str) -> bool:
@@ -90,6 +111,27 @@ class Entities:
         is_code = regex.search(r"\p{N}", mention) and not regex.search(r"\p{L}{3} ", mention)
         return kinds.ID if is_code else kinds.PERSON
 
+    def is_redacted(self, label: object) -> bool:
+        return any(kinds.names_label(name, label) for name in self.redaction.redact)
+
+    def dates_of(self, readings: Sequence[PlainText], found: Sequence[Sequence[Finding]]) -> RowDates:
+        texts = [reading.text for reading in readings]
+        dates = [self._of_kind(kinds.DATE_TIME, text, own) for text, own in zip(texts, found, strict=True)]
+        return RowDates(texts, dates)
+
+    def _unspared(self, text: str, found: list[Finding]) -> list[Finding]:
+        return without_ranges(text, found, self.spared(text)) if found else []
+
+    def _of_kind(self, kind: str, text: str, found: Iterable[Finding]) -> list[Finding]:
+        return [span for span in merge_spans(found) if self.kind_of(text[span.start : span.end], span.label) == kind]
+
+    def _amounts_in(self, readings: Sequence[PlainText], found: Sequence[Sequence[Finding]]) -> Iterator[Decimal]:
+        for reading, own in zip(readings, found, strict=True):
+            for span in self._of_kind(kinds.MONEY, reading.text, own):
+                yield from (
+                    figure.value for figure in find_figures(reading.text[span.start : span.end]) if figure.value
+                )
+
     def _mark(self, record: Record) -> tuple[list[PlainText], list[list[Finding]], list[_Secret]]:
         """Each text's plain reading, what is marked in it, and the secrets that follow. Marks may overlap."""
         readings, marked, secrets = [PlainText(text) for text, _ in record.passages], [], []
@@ -97,9 +139,16 @@ class Entities:
             secrets.append(_Secret(PlainText(record.subject).text, self.kind_of(record.subject, None)))
         identifiers = record.identifiers or [()] * len(readings)
         for reading, (_, spans), found in zip(readings, record.passages, identifiers, strict=True):
-            given = [*self._marked_by_user(reading.original, spans), *map(_as_finding, found)]
-            marked.append(list(_whole_words(reading.text, map(reading.plain_span, given))))
+            own = map(reading.plain_span, self._marked_by_user(reading.original, spans))
+            detected = [reading.plain_span(_as_finding(span)) for span in found]
+            if self.is_safe_harbor:
+                detected = list(safe_harbor.to_remove(reading.text, merge_spans(detected)))
+            marked.append(list(_whole_words(reading.text, [*own, *detected])))
             secrets += self._secrets_in(reading.text, marked[-1], list(map(reading.plain_span, spans)))
+        # After a review, a "3/7" that is not listed was judged to be no date.
+        if self.detection and any(span.recognizer in ("date", "holiday") for own in marked for span in own):
+            for field, pairs in self.dates_of(readings, marked).find_pairs(marked, self.language).items():
+                marked[field] += self._unspared(readings[field].text, pairs)
         return readings, marked, secrets
 
     def _marked_by_user(self, text: str, spans: Iterable[Span]) -> Iterator[Finding]:
@@ -126,7 +175,7 @@ class Entities:
         for label in map(str, given if isinstance(given, list | tuple) else [] if given is None else [given]):
             kind = kinds.kind_named(label) or ""
             is_trusted = self.detection and kind in _TRUSTED_KINDS and self.detection.hides_label(kind)
-            if is_trusted or label.casefold() in self._redacted:
+            if is_trusted or self.is_redacted(label):
                 return label
         return None
 
@@ -159,7 +208,9 @@ class LinkedRow:
         text = self.readings[field].text
         written, title = text[finding.start : finding.end], TITLE_BEFORE.match(text, 0, finding.start)
         first_names = TITLES[plain(title[1])].first_names if title else ""
-        return Mention(written, finding.label, self.entities.kind_of(written, finding.label), first_names)
+        kind = self.entities.kind_of(written, finding.label)
+        context = self._date_contexts[Place(field, finding.start)] if kind == kinds.DATE_TIME else DateContext()
+        return Mention(written, finding.label, kind, first_names, context)
 
     def mentions(self) -> list[Mention]:
         return [self.mention(field, finding) for field, found in enumerate(self.plain_findings) for finding in found]
@@ -168,9 +219,17 @@ class LinkedRow:
         """One of the texts, without what is hidden."""
         return apply_edits(self.readings[field].original, [Edit(f.start, f.end, "", "") for f in self.findings[field]])
 
+    @cached_property
+    def _date_contexts(self) -> dict[Place, DateContext]:
+        dates = self.entities.dates_of(self.readings, self.plain_findings)
+        return dates.contexts(*self.entities.date_order.of_row(dates, self.record.subject))
+
     def _forms_in(self, reading: PlainText) -> list[Span]:
         text = reading.text
         found = [*self.secrets.find(text), *self.entities.secrets.find(text)]
+        if found and self.entities.is_safe_harbor:
+            redacted = [span for span in found if self.entities.is_redacted(span.label)]
+            found = [*redacted, *safe_harbor.without_regions(text, found)]
         return without_ranges(text, found, [*self.entities.spared(text), *reading.structure]) if found else []
 
     def _with_forms(self, reading: PlainText, marked: Sequence[Finding]) -> list[Finding]:
@@ -184,8 +243,11 @@ class LinkedRow:
 
 
 def _as_finding(span: Span) -> Finding:
-    label = kinds.MISC if span.label in (None, True) else span.label
-    return span if isinstance(span, Finding) else Finding(span.start, span.end, label, 1.0, "review")
+    if isinstance(span, Finding):  # a tagger may have its own name for a kind
+        return (
+            span if kinds.kind_named(span.label) else replace(span, label=kinds.kind_of_tag(span.label) or span.label)
+        )
+    return Finding(span.start, span.end, kinds.MISC if span.label in (None, True) else span.label, 1.0, "review")
 
 
 def _is_listed(word: str) -> bool:

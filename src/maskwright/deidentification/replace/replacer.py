@@ -9,16 +9,32 @@ from maskwright.deidentification import labels as kinds
 from maskwright.deidentification.link.entities import Entities, LinkedRow, Mention
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.replace.key import Draws, derive
-from maskwright.deidentification.replace.shifts import Shifts
-from maskwright.deidentification.replace.surrogates import LabelSurrogates, RealisticSurrogates
+from maskwright.deidentification.replace.safe_harbor import SafeHarborSurrogates
+from maskwright.deidentification.replace.shifts import Shifts, grouped_age
+from maskwright.deidentification.replace.surrogates import LabelSurrogates, RealisticSurrogates, Split
 from maskwright.deidentification.replace.table import SurrogateTable
 from maskwright.result import Edit
 from maskwright.text.articles import with_articles
 from maskwright.text.splice import RangeSet
 
-Surrogates = LabelSurrogates | RealisticSurrogates
-
 _CACHED_SUBJECTS = 256
+
+
+class _ShiftedSurrogates:
+    """Realistic surrogates, with each date read in its own context, and one group for the ages over 89."""
+
+    def __init__(self, mentions: list[Mention], table: SurrogateTable, shifts: Shifts, split: Split) -> None:
+        self._table, self._shifts, self._split = table, shifts, split
+        self._surrogates = RealisticSurrogates(mentions, table, shifts, split)
+
+    def edits(self, mention: Mention) -> list[Edit]:
+        if mention.kind == kinds.DATE_TIME:
+            shifts = self._shifts.within(mention.context)
+            return RealisticSurrogates([], self._table, shifts, self._split).edits(mention)
+        return (grouped_age(mention.text) if mention.kind == kinds.AGE else []) or self._surrogates.edits(mention)
+
+
+Surrogates = LabelSurrogates | SafeHarborSurrogates | _ShiftedSurrogates
 
 
 class Replacer:
@@ -27,13 +43,23 @@ class Replacer:
     A stored key must go on giving a subject the same surrogates, so what is derived from the key must not change.
     """
 
-    def __init__(self, entities: Entities, key: bytes, rows: Iterable[LinkedRow], same_length: bool = False) -> None:
+    def __init__(
+        self,
+        entities: Entities,
+        key: bytes,
+        rows: Iterable[LinkedRow],
+        same_length: bool = False,
+        is_sample: bool = False,
+    ) -> None:
         """Reads all the rows, since a subject's surrogates are chosen together so that no two are the same.
 
-        With `same_length`, the texts are joined tokens whose number must not change.
+        With `same_length`, the texts are joined tokens whose number must not change. With `is_sample`, the rows
+        are only the first of a corpus, whose others may yet show the order of day and month.
         """
         self.entities, self._key, self._same_length = entities, key, same_length
         self.writes_labels = entities.redaction.surrogates == "label"
+        if not (self.writes_labels or is_sample):
+            entities.date_order.check()
         self._mentions: dict[str, dict[Mention, None]] = defaultdict(dict)  # by subject, in order
         self._surrogates: dict[str, Surrogates] = {}  # likewise
         for row in rows:
@@ -91,11 +117,12 @@ class Replacer:
         def split(word: str) -> list[tuple[int, int, str]]:
             return max(own.split(word), everywhere.split(word), key=lambda parts: sum(b - a for a, b, _ in parts))
 
+        if self.entities.is_safe_harbor:
+            return SafeHarborSurrogates(mentions, split)
         if self.writes_labels:
             return LabelSurrogates(mentions, split)
         texts = [text for text, _ in row.record.texts]
         key = derive(self._key, "subject", subject) if subject else derive(self._key, "row", texts)
-        dates = [mention.text for mention in mentions if mention.kind == kinds.DATE_TIME]
-        shifts = Shifts.draw(Draws(key, "shifts"), dates, language.code, avoid_real=not subject)
+        shifts = Shifts.draw(Draws(key, "shifts"), mentions, avoid_real=not subject)
         table = SurrogateTable(derive(key, "names", variant), language, [own, everywhere])
-        return RealisticSurrogates(mentions, table, shifts, split)
+        return _ShiftedSurrogates(mentions, table, shifts, split)

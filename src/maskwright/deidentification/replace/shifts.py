@@ -1,27 +1,25 @@
 """Surrogates that keep a relation to the real value: shifted dates, near ages and scaled amounts."""
 
-import calendar
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Self
 
-import regex
-
+from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.link.entities import Mention
+from maskwright.deidentification.replace.dates import like, ordinal_ending, shifted_dates
 from maskwright.deidentification.replace.key import Draws
-from maskwright.deidentification.words import dates
-from maskwright.deidentification.words.dates import WrittenDate, find_dates
-from maskwright.deidentification.words.lexicon import plain
+from maskwright.deidentification.words.days import USUAL_DAY, DateContext, read_dates
+from maskwright.deidentification.words.numbers import NUMBER_NAMES, OLDEST_AGE, find_figures, great_ages, whole_numbers
 from maskwright.result import Edit
 from maskwright.text.splice import apply_edits
 
+__all__ = ["Shifts", "grouped_age", "like"]
+
 _MIN_WEEKS, _MAX_WEEKS = 57, 308  # from one to six years
 _SHIFTS_TRIED, _ADULT = 8, 18
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: E501, SIM905 # fmt: skip
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_SPELLED = [*_SMALL, *(f"{tens}-{unit}" if unit else tens for tens in _TENS for unit in ["", *_SMALL[1:10]])]
-_SPELLED_NUMBER = regex.compile(rf"(?i)\b(?:{'|'.join(reversed(_SPELLED)).replace('-', '[ -]')})\b")
-_FIGURE = regex.compile(r"(?P<whole>\d++(?:[.,'’ \xa0\u202f]\d{3}(?!\d))*+)(?:[.,](?P<cents>\d{1,2}))?")
+_LEAP_YEAR = 2020
 
 
 @dataclass(frozen=True)
@@ -32,134 +30,95 @@ class Shifts:
     seconds: int
     years_of_age: int
     factor: float
-    day_first: bool | None  # in a date such as 03/12/1961; None if the mark between the numbers must decide
-    usual_year: int  # for a date that has none
+    last_places: Mapping[Decimal, int]  # for each amount, the `last_place` of its least exact form
+    usual_day: datetime.date  # gives the year to a date whose row has none
+    context: DateContext = DateContext()  # noqa: RUF009
 
     @classmethod
-    def draw(cls, draws: Draws, written: Sequence[str], language: str, avoid_real: bool) -> Self:
-        """Draws the shifts for the dates in `written`. With `avoid_real`, few of those land on another of them."""
-        orders = [day_first for text in written for day_first in dates.days_come_first(text)]
-        day_first = sum(orders) * 2 >= len(orders) if orders else None if language == "en" else True
-        years = [
-            int(t[slice(*d.year)]) for t in written for d in find_dates(t) if d.year and d.year[1] - d.year[0] == 4
-        ]
+    def draw(cls, draws: Draws, mentions: Sequence[Mention], avoid_real: bool) -> Self:
+        """Draws the shifts for some mentions. With `avoid_real`, few of their dates land on another of them."""
+        dates = {mention.text: mention.context for mention in mentions if mention.kind == kinds.DATE_TIME}
+        figures = [figure for m in mentions if m.kind == kinds.MONEY for figure in find_figures(m.text)]
+        places = {figure.value: figure.last_place for figure in sorted(figures, key=lambda each: each.last_place)}
         percent, sign = draws.between(8, 25), draws.one_of([-1, 1])
         age = draws.one_of([-2, -1, 1, 2])
-        shifts = cls(0, draws.between(61, 3540), age, 1 + sign * percent / 100, day_first, max(years, default=2021))
+        shifts = cls(0, draws.between(61, 3540), age, 1 + sign * percent / 100, places, _usual_day(dates))
         # A shift of nearly whole years would leave the month of a birthday as it was.
         weeks = [count for count in range(_MIN_WEEKS, _MAX_WEEKS) if 35 < 7 * count % 365.25 < 330]
         tried = [replace(shifts, days=-7 * draws.one_of(weeks)) for _ in range(_SHIFTS_TRIED if avoid_real else 1)]
-        real = set(written)
-        return min(tried, key=lambda each: sum(apply_edits(text, each.date(text)) in real for text in real))
+
+        def landings(each: Self) -> int:
+            return sum(apply_edits(text, each.within(context).date(text)) in dates for text, context in dates.items())
+
+        return min(tried, key=landings) if avoid_real else tried[0]
+
+    def within(self, context: DateContext) -> Self:
+        """The same shifts, for the dates of one mention."""
+        return replace(self, context=context)
 
     def date(self, text: str) -> list[Edit]:
         """Edits that shift each date in a text, and keep its format."""
-        found, edits, year = find_dates(text), list[Edit](), self.usual_year
-        for date in reversed(found):  # in "3 May and 8 June 2019", the last one has the year
-            year = _year_of(text[slice(*date.year)]) if date.year else year
-            edits += self._shifted(text, date, year)
-        for match in dates.TIME_WITH_SECONDS.finditer(text):
-            hours, minutes, seconds = map(int, match.groups())
-            total = (3600 * hours + 60 * minutes + seconds + self.seconds) % 86400
-            new = f"{total // 3600:0{len(match[1])}}:{total // 60 % 60:02}:{total % 60:02}"
-            edits.append(Edit(*match.span(), "", new))
-        return sorted(edits, key=lambda edit: edit.start)
+        context = self.context._replace(near=self.context.near or (self.usual_day,))
+        return shifted_dates(text, context, self.days, self.seconds)
 
     def age(self, text: str) -> list[Edit]:
-        """The edit that moves an age. A child stays a child, and an adult an adult."""
-        edits = []
-        for start, end, old in _whole_numbers(text):
+        """The edit that moves an age. A child stays a child, an adult an adult, and nobody passes 89."""
+        for start, end, old in whole_numbers(text):
             change = self.years_of_age if old > 12 else max(-1, min(1, self.years_of_age))
-            is_crossing = (old < _ADULT) != (old + change < _ADULT) or old + change < 1
+            is_crossing = (old < _ADULT) != (old + change < _ADULT) or old <= OLDEST_AGE < old + change
+            is_crossing |= old + change < 1
             new = old - change if is_crossing and old - change > 0 else old + change if old + change > 0 else old + 1
-            edits.append(Edit(start, end, "", _written_like(text[start:end], new)))
-        return edits[:1]
+            if text[end : end + 2].lower() == ordinal_ending(old):
+                return [Edit(start, end + 2, "", f"{new}{like(text[end : end + 2], ordinal_ending(new))}")]
+            return [Edit(start, end, "", _written_like(text[start:end], new))]
+        return []
 
     def amount(self, text: str) -> list[Edit]:
-        """The edits that scale an amount. A round amount stays round."""
+        """The edits that scale an amount. A round amount stays round, and all forms of one amount agree."""
         edits = []
-        for match in _FIGURE.finditer(text):
-            old = regex.sub(r"\D", "", match["whole"])[:30] + (match["cents"] or "")
-            step = 10 ** max(0, min(len(old) - len(old.rstrip("0")), len(old.lstrip("0")) - 2))
-            new = round(int(old) * self.factor / step) * step
-            digits = str(new if new != int(old) else new + step).zfill(len(match["cents"] or "") + 1)
-            whole, cents = (
-                (digits[: -len(match["cents"])], digits[-len(match["cents"]) :]) if match["cents"] else (digits, "")
-            )
-            mark = regex.search(r"\D", match["whole"])
-            whole = f"{int(whole):,}".replace(",", mark[0] if mark else "")
-            edits.append(Edit(*match.span(), "", whole + match[0][len(match["whole"]) :][:1] + cents))
+        for figure in find_figures(text):
+            digits = str(self._scaled(figure.value, figure.last_place)).zfill(figure.decimals + 1)
+            whole, cents = digits[: len(digits) - figure.decimals], digits[len(digits) - figure.decimals :]
+            whole = f"{int(whole):,}".replace(",", figure.thousands_mark)
+            edits.append(Edit(figure.start, figure.end, "", whole + figure.decimal_mark + cents))
+        spelled = [] if edits else list(whole_numbers(text))
+        if len(spelled) == 1 and self.last_places.get(Decimal(spelled[0][2]), -1) == 0:
+            start, end, old = spelled[0]
+            return [Edit(start, end, "", _written_like(text[start:end], self._scaled(Decimal(old), 0)))]
         return edits or self.age(text)
 
-    def _shifted(self, text: str, date: WrittenDate, year: int) -> Iterator[Edit]:
-        days, month_at = date.days, date.month
-        if date.unordered:
-            first, second = (int(text[start:end]) for start, end in date.unordered)
-            day_first = date.mark != "/" if self.day_first is None else self.day_first
-            day_at, month_at = date.unordered if first > 12 or (day_first and second <= 12) else date.unordered[::-1]
-            days = [day_at]
-        written = text[slice(*month_at)] if month_at else "7"  # a year alone counts from its middle
-        month = min(12, int(written)) if written.isdigit() else dates.MONTH_NUMBERS[plain(written)]
-        numbers = [_day_of(text[start:end]) for start, end in days] or [15]
-        last = calendar.monthrange(year, month)[1]
-        moved = [datetime.date(year, month, min(day, last)) + datetime.timedelta(self.days) for day in numbers]
-        # "12/11/2019" does not show whether it is padded, and a date with a month's name seldom is.
-        in_figures = [text[start:end] for start, end in [*days, *filter(None, [month_at])]]
-        is_padded = all(len(part) == 2 for part in in_figures) or any(part[0] == "0" for part in in_figures)
-        anchor = moved[-1] if month_at and days and month_at[0] > days[0][0] else moved[0]
-        for (start, end), new in zip(days, moved, strict=False):
-            day = _day_like(text[start:end], new.day, is_padded)
-            if new.month != anchor.month:  # "30 and 31 May" may now lie in two months
-                other = _month_like(written, new.month, is_padded)
-                day = f"{day} {other}" if anchor is moved[-1] else f"{other} {day}"
-            yield Edit(start, end, "", day)
-        if month_at:
-            # "May" does not show whether it is short, but the rest of "03-May-2019" does.
-            is_short = plain(written) == "may" and text[month_at[0] - 1 : month_at[0]].strip() not in ("", "(")
-            yield Edit(
-                *month_at, "", _month_like(like(written, "jun") if is_short else written, anchor.month, is_padded)
-            )
-        if date.year:
-            yield Edit(*date.year, "", str(anchor.year)[date.year[0] - date.year[1] :])
+    def _scaled(self, value: Decimal, last_place: int) -> int:
+        """The new digits of an amount whose last digit counts this power of ten."""
+        coarsest = max(last_place, self.last_places.get(value, last_place))
+        old = str(int(value.scaleb(-coarsest)))
+        step: int = 10 ** max(0, min(len(old) - len(old.rstrip("0")), len(old) - 2))
+        new = round(int(old) * self.factor / step) * step
+        return int((new if new != int(old) else new + step) * 10 ** (coarsest - last_place))
 
 
-def _year_of(written: str) -> int:
-    return int(written) if len(written) == 4 else int(written) + (2000 if int(written) < 40 else 1900)
+def grouped_age(text: str) -> list[Edit]:
+    """The edits that write "90+" for each age over 89 in a mention. There are none for a younger age."""
+    edits = []
+    for match in great_ages(text):
+        new = f"{OLDEST_AGE + 1}+"
+        if match["decade"] and match[0] != match["decade"]:
+            new = f"{like(match[0].split()[0], 'aged')} {new}"
+        is_joined = text[match.end() : match.end() + 1] == "-"  # "90+ year-old" reads better than "90+-year-old"
+        edits.append(Edit(match.start(), match.end() + is_joined, "", new + " " * is_joined))
+    return edits
 
 
-def _day_of(written: str) -> int:
-    return int(regex.sub(r"\D", "", written)) if written[0].isdigit() else dates.ORDINALS.index(plain(written)) + 1
-
-
-def _day_like(old: str, day: int, is_padded: bool) -> str:
-    if not old[0].isdigit():
-        return like(old, dates.ORDINALS[day - 1])
-    ending = old.lstrip("0123456789")
-    if ending and ending.lower() != "er":
-        new = "th" if 11 <= day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
-        return f"{day}{like(ending, new)}"
-    return f"{day:0{2 if is_padded else 1}}"
-
-
-def _month_like(old: str, month: int, is_padded: bool) -> str:
-    if old.isdigit():
-        return f"{month:0{2 if is_padded else 1}}"
-    lists = (names.split() for names in dates.MONTHS.values() if plain(old) in plain(names).split())
-    return like(old, next(lists, dates.MONTHS["en, short"].split())[month - 1])
-
-
-def _whole_numbers(text: str) -> Iterator[tuple[int, int, int]]:
-    yield from ((*match.span(), int(match[0])) for match in regex.finditer(r"\d{1,3}", text))
-    for match in _SPELLED_NUMBER.finditer(text):
-        yield *match.span(), _SPELLED.index(plain(match[0]).replace(" ", "-"))
+def _usual_day(dates: Mapping[str, DateContext]) -> datetime.date:
+    """The latest of the dates. If none has a year, a day in a year that suits them."""
+    leap = (USUAL_DAY.replace(year=_LEAP_YEAR),)
+    read = [date for text, context in dates.items() for date in read_dates(text, context._replace(near=leap))]
+    if dated := [(days[0].year, written.has_day, days[0]) for written, days in read if written.year]:
+        return max(dated)[2]
+    days = {(days[0].month, days[0].day) for _, days in read}
+    months, year = {month for month, _ in days}, _LEAP_YEAR if (2, 29) in days else USUAL_DAY.year
+    spans_new_year = {12, 1} <= months and not months & {6, 7}
+    return datetime.date(year, 1, 1) if spans_new_year else USUAL_DAY.replace(year=year)
 
 
 def _written_like(old: str, number: int) -> str:
-    return str(number) if old[0].isdigit() or number >= len(_SPELLED) else like(old, _SPELLED[number])
-
-
-def like(old: str, new: str) -> str:
-    """Returns `new` in the letter case of `old`."""
-    if old.isupper() and len(old) > 1:
-        return new.upper()
-    return new.lower() if old.islower() else new[:1].upper() + new[1:]
+    return str(number) if old[0].isdigit() or number >= len(NUMBER_NAMES) else like(old, NUMBER_NAMES[number])
