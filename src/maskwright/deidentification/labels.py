@@ -43,8 +43,8 @@ _KINDS = {name: kind for kind, names in _OTHER_NAMES.items() for name in [_plain
 
 # What the labels of taggers call the kinds, besides the names above. A column with such a name may hold anything.
 _NAMES_IN_TAGS = {
-    PERSON: "givenname1 givenname2 lastname1 lastname2 lastname3 familyname maidenname nickname student client employee "
-    "physician nurse provider relative author",
+    PERSON: "givenname1 givenname2 lastname1 lastname2 lastname3 familyname maidenname nickname student client "
+    "employee physician nurse provider relative author",
     LOCATION: "province district village locationother otherloc coordinate coordinates geocoord gpscoordinates "
     "nearbygpscoordinate latitude longitude",
     STREET_ADDRESS: "streetname secondaryaddress secaddress building postal",

@@ -49,20 +49,21 @@ _IN_CONTEXT = [
     Recognizer(
         "age_field",
         kinds.AGE,
-        rf"(?i)(?:\b|_)age[ds]?(?:[ _](?:at[ _]\w++|of|is|was)| ?\(\w++\)|/(?:sex|gender))?[\"']?[\s:=\-]{{0,12}}+[\"']?"
-        rf"(?<!max-age=)\K{_AGE}(?:{_ALONE}|(?=['’]|(?:/?[MF]|y|yrs?)\b))",
+        rf"(?i)(?:\b|_)age[ds]?(?:[ _](?:at[ _]\w++|of|is|was)| ?\(\w++\)|/(?:sex|gender))?"
+        rf"[\"']?[\s:=\-]{{0,12}}+[\"']?(?<!max-age=)\K{_AGE}(?:{_ALONE}|(?=['’]|(?:/?[MF]|y|yrs?)\b))",
     ),
     Recognizer(
         "age_at_event",
         kinds.AGE,
-        r"(?i)\b(?:(?:died|dying|deceased|passed(?: away| on)?|death|widowed|retired|married|diagnosed|alive(?: and well)?"
-        r"|living)(?: (?:of|from|with|in)(?: [\w'’\-]++){1,4}?| \w++ly)?,? at|live[ds]? to(?: be)?"
+        r"(?i)\b(?:(?:died|dying|deceased|passed(?: away| on)?|death|widowed|retired|married|diagnosed"
+        r"|alive(?: and well)?|living)(?: (?:of|from|with|in)(?: [\w'’\-]++){1,4}?| \w++ly)?,? at|live[ds]? to(?: be)?"
         rf"|(?:s?he|who|(?:{_RELATIVE})){_IS}|I (?:was|will be)|I['’]ll be) \K{_YEARS}{_ALONE}{_ENDS_PHRASE}",
     ),
     Recognizer(
         "age_at_birthday",
         kinds.AGE,
-        rf"(?i)\b(?:be|is|was) \K{_YEARS}(?= (?:(?:next|this|last) (?:birthday|week|month|year)|on h(?:is|er) birthday)\b)"
+        rf"(?i)\b(?:be|is|was) \K{_YEARS}"
+        r"(?= (?:(?:next|this|last) (?:birthday|week|month|year)|on h(?:is|er) birthday)\b)"
         rf"(?<=(?:(?-i:\b\p{{Lu}}\p{{Ll}}++) (?:will be|is|was)|(?:^|[.,;] |and )will be) [\w \-]{{1,24}})"
         r"(?<!\b(?:it|that|this|there|rate|price|score|total|count|weight|pulse) [\w \-]{1,32})",
     ),
@@ -77,7 +78,8 @@ _IN_CONTEXT = [
     Recognizer(
         "age_before_sex",
         kinds.AGE,
-        rf"(?i)(?<![\w.,/]){_AGE}(?={_DASH}(?:y/?o ?[MF]|y\.o\.?[MF]|y ?(?-i:[MF])|(?:y|yrs?|year)[ \-](?:(?:fe)?male|(?:wo)?man))\b)",
+        rf"(?i)(?<![\w.,/]){_AGE}(?={_DASH}(?:y/?o ?[MF]|y\.o\.?[MF]|y ?(?-i:[MF])"
+        r"|(?:y|yrs?|year)[ \-](?:(?:fe)?male|(?:wo)?man))\b)",
     ),
     Recognizer(
         "age_in_nineties",
@@ -91,7 +93,8 @@ _WITH_SEX = regex.compile(
     r"(?<![\w.,/$€£#+\-])(?P<age>1[01]\d|[1-9]\d)(?:[MF]|(?P<loose>[ /][MF]|[mf]))(?![\w/\-]|\.\d)"
 )
 _INTRODUCES = regex.compile(
-    rf"(?ir)(?:(?:^|[.:;!?\n\"*\-])\s{{0,4}}|\b(?:an?|this|I['’]?m|I am|s?he|pleasant|elderly|{_RELATIVE})(?: is)? |(?-i:\p{{L}})(?:, | ?[(\[]))"
+    rf"(?ir)(?:(?:^|[.:;!?\n\"*\-])\s{{0,4}}"
+    rf"|\b(?:an?|this|I['’]?m|I am|s?he|pleasant|elderly|{_RELATIVE})(?: is)? |\p{{L}}(?:, | ?[(\[]))"
 )
 _IN_BRACKETS_AFTER_PERSON = regex.compile(rf"(?ir)\b(?:I|me|my|\w*friend|partner|{_RELATIVE}) ?[(\[]")
 _PRESENTS = regex.compile(
@@ -105,9 +108,9 @@ _MEASURE_BEFORE = regex.compile(
     r"|floor|bed|depth|length|height|distance)\b[^.\n]{0,12}"
 )
 _MEASURE_AFTER = regex.compile(
-    r"(?i) (?:[\w\-]++ ){0,2}?(?:fever|temp\w*|orally|oral|rectal(?:ly)?|outside|degrees|foley|coude|cath\w*|tube|sheath"
-    r"|drain|stent|introducer|bougie|dilator|pigtail|cannula|trocar|\w*scope|users|views|people|shares|downloads|rows"
-    r"|records|tokens|param\w*|round|deal|budget|funding|revenue|dollars|euros|pounds)\b"
+    r"(?i) (?:[\w\-]++ ){0,2}?(?:fever|temp\w*|orally|oral|rectal(?:ly)?|outside|degrees|foley|coude|cath\w*"
+    r"|tube|sheath|drain|stent|introducer|bougie|dilator|pigtail|cannula|trocar|\w*scope|users|views|people"
+    r"|shares|downloads|rows|records|tokens|param\w*|round|deal|budget|funding|revenue|dollars|euros|pounds)\b"
 )
 
 

@@ -34,15 +34,17 @@ _PART_OF_HOLIDAY = regex.compile(
     r"(?i) (?:morning|afternoon|evening|night|weekend|week|break|holidays?|vacation|time|dinner|lunch|party)\b"
 )
 _NAMED_AFTER_HOLIDAY = regex.compile(
-    r" (?:(?i:islands?|trees?|disease|factor|eggs?|cards?|lights|resolutions?|road|street|hospital|surgery|cent(?:er|re))\b"
+    r" (?:(?i:islands?|trees?|disease|factor|eggs?|cards?|lights|resolutions?|road|street|hospital)\b"
     r"|(?!(?:I|The|Mrs?|Ms|Dr)\b)\p{Lu}\p{Ll})"
 )
 _GREETING = regex.compile(r"(?ir)\b(?:happy|merry|an?) ")
 _NEXT_WORD = regex.compile(r" (\p{L}++)")
-# What follows a score or a fraction, as in "1/2 tablet" and "5/5 strength".
-COUNTED_AFTER = regex.compile(
-    r"(?i)[ \-](?:tab(?:let)?s?|pills?|cap(?:sule)?s?|doses?|packs?|ppd|strength|power|murmur|systolic|diastolic|scale"
-    r"|views|occasions|bottles|stars|normal saline|NS|care|oxygen|support|supervision|basis|of (?!(?:this|last|next|that) year|\d))\b"
+SCORE = regex.compile(r"[1-5]/[2-6]|(?:\d|10)/10|[1357]/8|24/7")  # the usual scores and fractions
+_COUNTED_AFTER = regex.compile(
+    r"(?i)(?:[ \-](?:tab(?:let)?s?|pills?|cap(?:sule)?s?|doses?|packs?|ppd|strength|power|(?:\w++ ){0,2}murmur|scale"
+    r"|views|occasions|bottles|stars|normal saline|NS|(?:lymph )?nodes|cores|patients|cases|tests"
+    r"|of (?!(?:the )?(?:this|last|next|that|same) |\d))|(?<=24/7) (?:care|oxygen|support|supervision|basis))\b"
+    r"(?! (?:was|were|is|are|\w+ed)\b)"
 )
 _DATE_TO_TIME = regex.compile(r"[T_:]|,? {1,2}(?:at |[@\-|] )?|[,;\t]")
 _TIME_TO_DATE = regex.compile(
@@ -89,9 +91,11 @@ def _is_holiday(text: str, date: WrittenDate, language: Language) -> bool:
     assert date.holiday
     (start, end), holiday = date.holiday
     name, cue = text[start:end], _HOLIDAY_CUE.match(text, 0, start)
+    if date.year:
+        return True
     if holiday.language not in ("en", language.code):
         return False
-    if date.year or _PART_OF_HOLIDAY.match(text, end):
+    if _PART_OF_HOLIDAY.match(text, end):
         return bool(cue) or not name.islower() or " " not in name
     if _NAMED_AFTER_HOLIDAY.match(text, end) and language.code != "de" and not name.lower().endswith((" eve", " day")):
         return False
@@ -102,6 +106,11 @@ def _is_holiday(text: str, date: WrittenDate, language: Language) -> bool:
         return bool(cue) or name.lower().endswith(" eve") or (is_capitalised and not _GREETING.match(text, 0, start))
     following = _NEXT_WORD.match(text, end)
     return bool(cue) and not (cue and cue["weak"] and following and is_noun(following[1], language))
+
+
+def counts_something(text: str, end: int) -> bool:
+    """Whether the word after two numbers shows a score or a fraction, as in "1/2 tablet" and "5/5 strength"."""
+    return bool(_COUNTED_AFTER.match(text, end))
 
 
 def is_noun(word: str, language: Language) -> bool:
@@ -116,7 +125,7 @@ def _is_date(text: str, date: WrittenDate, language: Language) -> bool:
     written, follows_preposition = text[date.start : date.end], bool(_TIME_BEFORE.match(text, 0, date.start))
     if date.holiday:
         return _is_holiday(text, date, language)
-    if date.unordered and not date.year and COUNTED_AFTER.match(text, date.end):
+    if date.unordered and not date.year and SCORE.fullmatch(written) and counts_something(text, date.end):
         return False
     if date.year and (date.month or date.unordered):
         return len(written) > 5 or not has_unit(text, date.end, language)  # "10/80 mg"

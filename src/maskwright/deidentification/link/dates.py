@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.find.dates import COUNTED_AFTER, is_noun
+from maskwright.deidentification.find.dates import SCORE, counts_something, is_noun
 from maskwright.deidentification.find.patterns import has_unit
 from maskwright.deidentification.words.dates import PAIR, PAIR_CUE, WEEKDAY_AFTER, WEEKDAY_BEFORE, weekday_number
 from maskwright.deidentification.words.days import DateContext, dates_in, numbers_of, read_dates
@@ -21,10 +21,9 @@ _BIRTH = regex.compile(r"(?ir)(?:\b|_)(?:born|d\.?o\.?b|birth ?(?:date|day)?|b\.
 _MONTH_AND_YEAR = regex.compile(r"0\d/\d\d|\d\d?/0\d")  # as "03/07" may be
 _NO_DATE_BEFORE = regex.compile(
     r"(?ir)(?:\b(?:bp|pressure|ratio|page|step|part|size|epoch|attempt|retry|gcs|apgars?|mmse|moca|vision|score[ds]?"
-    r"|for|x|an?|about)[ :]{1,2}|[\p{L}=#]|\d[ \-](?=[1-3]/[2-4]\b))"
+    r"|for|x|an?|about)[ :]{1,2}|[\p{L}#]|= ?|\d[ \-](?=[1-3]/[2-4]\b))"
 )
 _NO_DATE_AFTER = regex.compile(r"(?i)\p{L}|[ \-](?:history|hx|ago)\b")
-_SCORE = regex.compile(r"(?:[1-5]/[2-6]|(?:\d|10)/10|24/7|7/8|[135]/8)")
 _SCALE_WORDS = regex.compile(
     r"(?i)\b(?:pain\w*|ache|headache|rate[sd]?|rating|sever\w+|intensity|scale|score[sd]?|grade[sd]?|murmur|strength|power"
     r"|motor|reflex\w*|pulses|bilateral\w*|recall\w*|positive|stars?|open|available|[RL][UL]E|tak(?:e|es|ing)|took|gave)\b"
@@ -66,7 +65,7 @@ class RowDates:
                 self.mentions[index] = self.mentions[index]._replace(context=DateContext())
 
     def find_pairs(self, marked: Sequence[Sequence[Finding]], language: Language) -> dict[int, list[Finding]]:
-        """By the index of its text, each unmarked "3/7" that is near one of the row's dates, and no score or fraction."""
+        """By the index of its text, each unmarked "3/7" near one of the row's dates that is no score or fraction."""
         pairs = {field: list(PAIR.finditer(text)) for field, text in enumerate(self._texts) if "/" in text}
         calendar, found = self._calendar() if any(pairs.values()) else {}, {}
         for field, matches in pairs.items():
@@ -131,11 +130,11 @@ def _is_near(pair: str, calendar: dict[bool, RangeSet]) -> bool:
 
 def _is_measure(text: str, pair: "regex.Match[str]", language: Language) -> bool:
     start, end = pair.span()
-    if _NO_DATE_BEFORE.match(text, 0, start) or _NO_DATE_AFTER.match(text, end) or COUNTED_AFTER.match(text, end):
+    if _NO_DATE_BEFORE.match(text, 0, start) or _NO_DATE_AFTER.match(text, end) or counts_something(text, end):
         return True
     if has_unit(text, end, language):
         return True
-    if not _SCORE.fullmatch(pair[0]):
+    if not SCORE.fullmatch(pair[0]):
         return False
     before, after = _CLAUSE_BEFORE.match(text, 0, start), _CLAUSE_AFTER.match(text, end)
     following = _NEXT_WORD.match(text, end)

@@ -146,7 +146,8 @@ class Entities:
             marked.append(list(_whole_words(reading.text, [*own, *detected])))
             secrets += self._secrets_in(reading.text, marked[-1], list(map(reading.plain_span, spans)))
         # After a review, a "3/7" that is not listed was judged to be no date.
-        if self.detection and any(span.recognizer in ("date", "holiday") for own in marked for span in own):
+        has_dates = any(span.recognizer in ("date", "holiday") for own in marked for span in own)
+        if self.detection and has_dates and any("/" in reading.text for reading in readings):
             for field, pairs in self.dates_of(readings, marked).find_pairs(marked, self.language).items():
                 marked[field] += self._unspared(readings[field].text, pairs)
         return readings, marked, secrets

@@ -114,4 +114,4 @@ def _names() -> "regex.Pattern[str]":
 def _state_after() -> "regex.Pattern[str]":
     """A state after a name shows it to be a town's, as in "Lebanon, Ohio", unless a list goes on."""
     states = [*gazetteer.regions("states"), *gazetteer.regions("states_abbr")]
-    return regex.compile(r", \L<states>\b(?! City|,? (?:and|or) \p{Lu}|, \L<states>\b)", states=states)
+    return regex.compile(r", \L<states>\b(?! City|(?:,|,? and|,? or) \L<states>\b)", states=states)

@@ -16,9 +16,11 @@ NUMBER_NAMES = [*_SMALL, *(f"{tens}-{unit}" if unit else tens for tens in _TENS 
 _SPELLED = rf"(?:{'|'.join(reversed(NUMBER_NAMES)).replace('-', '[ -]')})"
 _SPELLED_NUMBER = regex.compile(rf"(?i)\b{_SPELLED}\b")
 _GREAT_AGE = regex.compile(
-    rf"(?i)(?:\bin (?:h(?:is|er)|their|[my](?:y|our)) (?:\w++[ \-]){{0,3}})?(?P<decade>\b(?:(?:9|10)0['’]?s|nineties)\b)"
-    rf"|(?:(?<![\d.])(?:9\d|[1-9]\d\d)(?!\d)(?:\.\d|-1/2|st|nd|rd|th)?\+?|\bninety(?:[ \-](?:{'|'.join(_SMALL[1:10])}))?\b"
-    rf"|\b(?:(?:one|a)[ \-])?hundred(?:[ \-](?:and[ \-])?{_SPELLED})?\b)(?![ \-]*+(?:months?|mos?|weeks?|wks?|days?)\b)"
+    r"(?i)(?:\bin (?:his|her|their|my|your) (?:\w++[ \-]){0,3})?(?P<decade>\b(?:90['’]?s|nineties)\b)"
+    r"|(?:(?<![\d.])(?:9\d|[1-9]\d\d)(?!\d)(?:\.\d|-1/2|st|nd|rd|th)?+\+?+"
+    rf"|\bninety(?:[ \-](?:{'|'.join(_SMALL[1:10])})\b)?+\b"
+    rf"|\b(?:(?:one|a)[ \-])?hundred(?:[ \-](?:and[ \-])?{_SPELLED}\b)?+\b)"
+    r"(?![ \-]*+(?:months?|mos?|weeks?|wks?|days?)\b)"
 )
 _POWERS = {"hundred": 2, "k": 3, "thousand": 3, "m": 6, "mln": 6, "million": 6, "bn": 9, "billion": 9}
 _FIGURE = regex.compile(
