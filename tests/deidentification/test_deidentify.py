@@ -72,6 +72,19 @@ def test_a_text_without_reviewed_identifiers_is_read_by_the_detector():
     assert [result.text for result in results] == ["the [JOB_1] met Mr. Zwolak", "Mr. [PERSON_1] came", texts[2]]
 
 
+def test_share_detects_in_a_text_without_reviewed_identifiers(writer):
+    texts, reviewed = ["Ida Brandt called.", "Tomas Okafor (415-555-2671) was seen."], [[[0, 10, "PERSON"]], None]
+    results = writer.rewrite(texts, goal="share", rate=0, identifiers=reviewed, surrogates="label")
+    assert [result.text for result in results] == ["[PERSON_1] called.", "[PERSON_1] ([PHONE_NUMBER_1]) was seen."]
+
+
+def test_a_null_text_passes_as_an_empty_one():
+    texts = [None, float("nan"), ""]
+    assert [result.text for result in maskwright.deidentify(texts)] == ["", "", ""]
+    assert maskwright.detect(texts) == [(), (), ()]
+    assert (maskwright.deidentify(None).text, maskwright.detect(None)) == ("", ())
+
+
 def test_a_finding_is_a_span_that_names_its_recognizer():
     first, second, none = maskwright.detect(TEXTS)
     assert [finding.recognizer for finding in (*first, *second)] == ["linked_form", "name_cue", "date", "email"]

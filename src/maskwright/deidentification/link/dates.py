@@ -21,9 +21,10 @@ _BIRTH = regex.compile(r"(?ir)(?:\b|_)(?:born|d\.?o\.?b|birth ?(?:date|day)?|b\.
 _MONTH_AND_YEAR = regex.compile(r"0\d/\d\d|\d\d?/0\d")  # as "03/07" may be
 _NO_DATE_BEFORE = regex.compile(
     r"(?ir)(?:\b(?:bp|pressure|ratio|page|step|part|size|epoch|attempt|retry|gcs|apgars?|mmse|moca|vision|score[ds]?"
-    r"|for|x|an?|about)[ :]{1,2}|[\p{L}#]|= ?|\d[ \-](?=[1-3]/[2-4]\b))"
+    r"|for|x|an?|about)[ :]{1,2}|[\p{L}#]|= ?)"
 )
 _NO_DATE_AFTER = regex.compile(r"(?i)\p{L}|[ \-](?:history|hx|ago)\b")
+_WHOLE_NUMBER_BEFORE = regex.compile(r"(?r)(?<![\w/:\-])\d{1,2}[ \-]")  # "2 3/4"
 _SCALE_WORDS = regex.compile(
     r"(?i)\b(?:pain\w*|ache|headache|rate[sd]?|rating|sever\w+|intensity|scale|score[sd]?|grade[sd]?|murmur|strength|power"
     r"|motor|reflex\w*|pulses|bilateral\w*|recall\w*|positive|stars?|open|available|[RL][UL]E|tak(?:e|es|ing)|took|gave)\b"
@@ -136,6 +137,8 @@ def _is_measure(text: str, pair: "regex.Match[str]", language: Language) -> bool
         return True
     if not SCORE.fullmatch(pair[0]):
         return False
+    if _WHOLE_NUMBER_BEFORE.match(text, 0, start):
+        return True
     before, after = _CLAUSE_BEFORE.match(text, 0, start), _CLAUSE_AFTER.match(text, end)
     following = _NEXT_WORD.match(text, end)
     is_on_scale = any(clause and _SCALE_WORDS.search(clause[0]) for clause in (before, after))

@@ -8,6 +8,7 @@ from functools import cache
 import regex
 
 from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.find.annotation import TAGGER
 from maskwright.deidentification.find.dates import DATE_JOINT
 from maskwright.deidentification.words import gazetteer
 from maskwright.deidentification.words.days import dates_in
@@ -80,6 +81,7 @@ def without_regions(text: str, forms: Sequence[Span]) -> list[Span]:
 def _regions(text: str, found: Sequence[Finding]) -> Iterator[tuple[int, int]]:
     """The ranges that name a state or a country, and no town or person of the same name."""
     labels = {finding.start: kinds.kind_named(finding.label) for finding in found}
+    tagged = {each.start for each in found if (each.label, each.recognizer) == (kinds.LOCATION, TAGGER)}
     after_place = {
         finding.end + 2
         for finding in found
@@ -90,7 +92,8 @@ def _regions(text: str, found: Sequence[Finding]) -> Iterator[tuple[int, int]]:
         if _may_be_city(text, match) or _TOWN_BEFORE.match(text, 0, start) or _TOWN_AFTER.match(text, end):
             continue
         state = _STATE_AFTER.match(text, end)
-        is_name = " " not in match[0] and (labels.get(start) == kinds.PERSON or gazetteer.is_name(plain(match[0])))
+        is_first_name = plain(match[0]) in gazetteer.known_names("first_names") and start not in tagged
+        is_name = " " not in match[0] and (labels.get(start) == kinds.PERSON or is_first_name)
         is_placed = start in after_place or state or _PLACE_CUE.match(text, 0, start)
         if (is_placed or not is_name) and not _state_after().match(text, end):
             yield start, state.end() if state else end

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, pairwise
 
 from maskwright.deidentification import labels as kinds
@@ -10,7 +11,7 @@ from maskwright.deidentification.link.entities import Entities, LinkedRow, Menti
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.replace.key import Draws, derive
 from maskwright.deidentification.replace.safe_harbor import SafeHarborSurrogates
-from maskwright.deidentification.replace.shifts import Shifts, grouped_age
+from maskwright.deidentification.replace.shifts import GREAT_AGE, Shifts, grouped_age
 from maskwright.deidentification.replace.surrogates import LabelSurrogates, RealisticSurrogates, Split
 from maskwright.deidentification.replace.table import SurrogateTable
 from maskwright.result import Edit
@@ -80,6 +81,8 @@ class Replacer:
         for finding in row.plain_findings[field]:
             for edit in surrogates.edits(row.mention(field, finding)):
                 in_text = Edit(finding.start + edit.start, finding.start + edit.end, "", edit.new)
+                if edit.new == GREAT_AGE and _is_number_of_json(row.readings[field].text, in_text):
+                    in_text = replace(in_text, new=GREAT_AGE.rstrip("+"))
                 for in_original in row.readings[field].original_edits(in_text):
                     edits += self._fitted(in_original, text, edges)
         fixed = ((span.start, span.end) for span in [*spans, *row.findings[field]])
@@ -126,3 +129,9 @@ class Replacer:
         shifts = Shifts.draw(Draws(key, "shifts"), mentions, avoid_real=not subject)
         table = SurrogateTable(derive(key, "names", variant), language, [own, everywhere])
         return _ShiftedSurrogates(mentions, table, shifts, split)
+
+
+def _is_number_of_json(text: str, edit: Edit) -> bool:
+    """Whether the edit replaces a number after a key, where a plus sign would break the JSON."""
+    before, after = text[max(0, edit.start - 8) : edit.start], text[edit.end : edit.end + 80]
+    return bool(re.search(r'"\s*:\s*$', before) and re.match(r"\s*[,}]", after))

@@ -41,7 +41,7 @@ def _coarsened(mention: Mention) -> list[Edit]:
 def _years(mention: Mention) -> list[int]:
     """The year of each date in a mention. There are none if the last has no year, or if one must not be shown."""
     read, this_year = read_dates(mention.text, mention.context), datetime.date.today().year
-    if not read or not read[-1].written.year:
+    if not (read and read[-1].written.year and mention.context.with_pairs):  # the 07 of "12/07" may be a day
         return []
     for date, days in read:
         # Two digits do not show the century, and so not whether a birth was over 89 years ago.

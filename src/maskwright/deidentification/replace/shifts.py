@@ -15,8 +15,9 @@ from maskwright.deidentification.words.numbers import NUMBER_NAMES, OLDEST_AGE, 
 from maskwright.result import Edit
 from maskwright.text.splice import apply_edits
 
-__all__ = ["Shifts", "grouped_age", "like"]
+__all__ = ["GREAT_AGE", "Shifts", "grouped_age", "like"]
 
+GREAT_AGE = f"{OLDEST_AGE + 1}+"
 _MIN_WEEKS, _MAX_WEEKS = 57, 308  # from one to six years
 _SHIFTS_TRIED, _ADULT = 8, 18
 _LEAP_YEAR = 2020
@@ -100,7 +101,7 @@ def grouped_age(text: str) -> list[Edit]:
     """The edits that write "90+" for each age over 89 in a mention. There are none for a younger age."""
     edits = []
     for match in great_ages(text):
-        new = f"{OLDEST_AGE + 1}+"
+        new = GREAT_AGE
         if match["decade"] and match[0] != match["decade"]:
             new = f"{like(match[0].split()[0], 'aged')} {new}"
         is_joined = text[match.end() : match.end() + 1] == "-"  # "90+ year-old" reads better than "90+-year-old"
