@@ -72,6 +72,10 @@ def test_an_amount_agrees_with_its_bare_number():
     assert re.fullmatch(r'Refund \$(?!120)(\d+)\. \{"amount": \1\} for 120 mg in room 120', new)
 
 
+def test_a_label_for_a_number_keeps_json_valid():
+    assert deidentify('$120 {"amount": 120}', surrogates="label").text == '[MONEY_1] {"amount": "[MONEY_1]"}'
+
+
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.integers(1, 99999), st.sampled_from([0, 50, 99]), st.sampled_from([None, ["a", "a"]]))
 def test_all_forms_of_an_amount_agree_in_a_row_or_a_subject(whole, cents, subjects):

@@ -12,6 +12,7 @@ from maskwright.deidentification.words.dates import (
     HOLIDAY_PREPOSITION,
     TIME_WITH_SECONDS,
     WEEKDAY_BEFORE,
+    ZONE_NAME,
     WrittenDate,
     find_dates,
 )
@@ -51,7 +52,8 @@ _TIME_TO_DATE = regex.compile(
     r"(?r)(?<![\d:])\d?\d:\d\d:\d\d(?:\.\d{1,9})?(?: ?[AaPp][Mm])?(?: [A-Z]{3,4})?,? (?:on )?"
 )
 _FRACTION_AND_ZONE = regex.compile(
-    r"(?:\.\d{1,9}+|[,:]\d{3}(?= ))?(?:Z\b|(?:[+\-]\d\d:?| [+\-](?:0\d|1[0-4]))(?:00|30|45)\b)?"
+    r"(?:\.\d{1,9}+|[,:]\d{3}(?= ))?"
+    rf"(?:Z\b| {ZONE_NAME}|(?:[+\-]\d\d:?| [+\-](?:0\d|1[0-4]))(?:00|30|45)\b)?"
 )
 
 AGES_AND_TIMES = [*AGES, Recognizer("time_with_seconds", kinds.DATE_TIME, TIME_WITH_SECONDS.pattern)]

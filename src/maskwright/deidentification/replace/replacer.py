@@ -81,9 +81,7 @@ class Replacer:
         for finding in row.plain_findings[field]:
             for edit in surrogates.edits(row.mention(field, finding)):
                 in_text = Edit(finding.start + edit.start, finding.start + edit.end, "", edit.new)
-                if edit.new == GREAT_AGE and _is_number_of_json(row.readings[field].text, in_text):
-                    in_text = replace(in_text, new=GREAT_AGE.rstrip("+"))
-                for in_original in row.readings[field].original_edits(in_text):
+                for in_original in row.readings[field].original_edits(_as_json(row.readings[field].text, in_text)):
                     edits += self._fitted(in_original, text, edges)
         fixed = ((span.start, span.end) for span in [*spans, *row.findings[field]])
         return list(chain.from_iterable(with_articles(text, edits, self.entities.language.code, fixed)))
@@ -131,7 +129,13 @@ class Replacer:
         return _ShiftedSurrogates(mentions, table, shifts, split)
 
 
-def _is_number_of_json(text: str, edit: Edit) -> bool:
-    """Whether the edit replaces a number after a key, where a plus sign would break the JSON."""
+def _as_json(text: str, edit: Edit) -> Edit:
+    """The edit, in a form that keeps JSON valid if it writes a label or "90+" for a number after a key."""
+    if not (edit.new == GREAT_AGE or edit.new.startswith("[")) or not re.fullmatch(
+        r"[\d.]+", text[edit.start : edit.end]
+    ):
+        return edit
     before, after = text[max(0, edit.start - 8) : edit.start], text[edit.end : edit.end + 80]
-    return bool(re.search(r'"\s*:\s*$', before) and re.match(r"\s*[,}]", after))
+    if not (re.search(r'"\s*:\s*$', before) and re.match(r"\s*[,}]", after)):
+        return edit
+    return replace(edit, new=GREAT_AGE.rstrip("+") if edit.new == GREAT_AGE else f'"{edit.new}"')

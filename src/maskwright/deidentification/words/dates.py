@@ -69,6 +69,7 @@ _HALF_OF_DAY = r"(?: ?(?P<half>[AaPp])(?:[Mm]\b|\.[Mm]\.))"
 TIME_WITH_SECONDS = regex.compile(
     rf"(?:(?<!\d:?)|(?<=\b\d{{4}}:)){_CLOCK}(?!\d|:\d(?!\d\d\b))(?:(?:\.\d{{1,9}})?{_HALF_OF_DAY})?"
 )
+ZONE_NAME = r"(?:UTC|GMT|BST|IST|JST|CES?T|AE[SD]T|[ECMP][SD]T)\b"
 WEEKDAY_NAMES = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _WEEKDAY = rf"\b(?P<weekday>{'|'.join(WEEKDAY_NAMES)}|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)\b"
 WEEKDAY_BEFORE = regex.compile(rf"(?ir){_WEEKDAY}\.?,? (?:the )?")
