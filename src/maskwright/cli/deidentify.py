@@ -19,7 +19,7 @@ _COLUMNS = flags(
 )
 _WRITING = flags(
     CorpusSettings,
-    *("subject_column", "identifiers_column", "copy_column", "escape_formulas"),
+    *("subject_column", "identifiers_column", "audit", "copy_column", "escape_formulas"),
     edits="Add the edits, which show where the surrogates are.",
     details="Add source_row and changed, as synth does. Its variant is always 0, and its score empty.",
     label_column="The class of each row, which may look like a name unless the texts hide that name.",

@@ -91,6 +91,13 @@ class CorpusSettings(Settings):
     )
     identifiers_column: str | None = _hiding(None, "What `detect` wrote, after your review. An empty cell is detected.")
     subject_column: str | None = _hiding(None, "Rows with one value here share their surrogates and date shift.")
+    audit: str | None = _hiding(
+        None,
+        "Write a private table of each identifier and its replacement: .csv, .tsv or .jsonl.",
+        path,
+        metavar="FILE",
+        record=None,
+    )
     per_class: int | None = _output(
         None, "Write the real rows, and new ones until each class has N.", integer(1), metavar="N"
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from maskwright.deidentification.link.entities import LinkedRow
+from maskwright.errors import OptionError, quote
 from maskwright.io.formats.delimited import is_formula
 from maskwright.io.paths import open_atomically
 from maskwright.result import Edit
@@ -46,5 +47,7 @@ class Audit:
 @contextmanager
 def open_audit(path: Path) -> Iterator[Audit]:
     """Yields the audit. Only its owner can read the file, which appears when the block ends without an error."""
+    if (suffix := path.suffix.lower()) not in (".csv", ".tsv", ".jsonl"):
+        raise OptionError(f"The audit {quote(path.name, 200)} needs the extension .csv, .tsv or .jsonl.")
     with open_atomically(path) as file, io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="") as stream:
-        yield Audit(stream, path.suffix.lower())
+        yield Audit(stream, suffix)

@@ -10,7 +10,14 @@ import regex
 from maskwright.config.checks import choice, model_name, names, path, paths, strings
 from maskwright.config.model import DEFAULT_DETECTORS, LanguageSettings
 from maskwright.config.option import HIDING, hashed, option, pattern_option
-from maskwright.deidentification.labels import IDENTIFIER_KINDS, LOCATION, STREET_ADDRESS, kind_named, kind_of_tag
+from maskwright.deidentification.labels import (
+    IDENTIFIER_KINDS,
+    LOCATION,
+    STREET_ADDRESS,
+    kind_named,
+    kind_of_tag,
+    names_label,
+)
 from maskwright.errors import MaskwrightError, OptionError, quote, require
 from maskwright.io.records import read_phrases
 
@@ -131,6 +138,9 @@ class RedactSettings(LanguageSettings):
     def hides(self) -> bool:
         """Whether any text must be kept out of every output."""
         return bool(self.detection or self.redact or self.redact_regex)
+
+    def redacts(self, label: object) -> bool:
+        return any(names_label(name, label) for name in self.redact)
 
     def _require_realistic_surrogates(self) -> None:
         try:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from pathlib import PurePosixPath
 from typing import Any
 
 from maskwright.errors import InputError, OptionError, located, quote, quoting_only
 from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
 from maskwright.io.fields import TextField
-from maskwright.io.formats.plain import FolderReader, LinesReader
+from maskwright.io.formats.plain import FolderReader, LinesReader, is_log
 from maskwright.io.jsontext import from_arrow
 from maskwright.io.offsets import SpanList
 from maskwright.io.other_cells import Cell, Use
@@ -37,14 +36,14 @@ class SensitiveCorpus(Corpus):
         self,
         reader: Reader,
         sink: type[Sink],
-        labels: Collection[str],
         may_identify: Callable[[Cell], bool],
+        is_redacted: Callable[[object], bool] | None = None,
         unread: Collection[str] = (),
     ) -> None:
-        """Chooses the columns. `labels` are those that are redacted, and `unread` the columns that the run added."""
+        """Chooses the columns. `is_redacted` takes a label, and `unread` has the columns that the run itself added."""
         self.subject_column = self.identifiers_column = None
         reader.nulls_are_empty, self._may_identify = True, may_identify
-        self._labels = {label.casefold() for label in labels}
+        self._is_redacted = is_redacted
         self._named = {name for value in vars(reader.settings).values() for name in _strings_in(value)}
         if isinstance(reader, FolderReader):
             reader.withhold_names()
@@ -58,8 +57,9 @@ class SensitiveCorpus(Corpus):
         for column in filter(None, (self.subject_column, self.identifiers_column)):
             if any(column in field.columns for field in self.fields):
                 raise OptionError(f"Column {quote(column)} is named twice. Name it once.")
+        is_one_subject = isinstance(reader, LinesReader) or (is_log(reader.name) and not self.subject_column)
+        self._subject_of_file = _WHOLE_FILE if is_one_subject else ""
         self._cells = RowCells(self, {*self.copied_columns, *unread, self.subject_column})
-        self._files: dict[str, int] = {}  # the number of the row that each name in an output folder belongs to
 
     def paths(self, item: ParsedRow) -> list[str]:
         """The names of a row's texts, and then of its other cells."""
@@ -84,7 +84,7 @@ class SensitiveCorpus(Corpus):
 
     def unwritten_mentions(self) -> Iterator[tuple[str, Any]]:
         """The labelled mentions that can be read from the bad rows, and from those past `limit`."""
-        if not (self._labels and (self.settings.skip_bad or self.settings.limit)):
+        if not (self._is_redacted and (self.settings.skip_bad or self.settings.limit)):
             return
         with suppress(InputError):  # the file may be broken past the limit
             for index, row in enumerate(self.reader.rows()):
@@ -108,8 +108,6 @@ class SensitiveCorpus(Corpus):
         self._cells.follow_tokens(item, values)
         if item.subject and self.subject_column in values.keys() - self.copied_columns:
             values[self.subject_column] = self.pseudonym(values[self.subject_column])
-        if isinstance(self.reader, FolderReader) and "file" in values and not variant.withheld:
-            values["file"] = self._own_file(values["file"], item)
         return replace(row, values=values)
 
     def _with_surrogates(self, item: ParsedRow, variant: Variant) -> Row:
@@ -131,13 +129,6 @@ class SensitiveCorpus(Corpus):
 
         return self._cells.visit(item, replaced)
 
-    def _own_file(self, name: str, item: ParsedRow) -> str:
-        """The name, with a number if it is another row's. Two names may get the same surrogate."""
-        path, copies = PurePosixPath(name), count(2)
-        while self._files.setdefault(name.casefold(), item.number) != item.number and name != item.row.values["file"]:
-            name = str(path.with_stem(f"{path.stem}-{next(copies)}"))
-        return name
-
     def _parse_row(self, index: int, row: Row) -> ParsedRow | BadRow:
         item = super()._parse_row(index, row)
         if isinstance(item, BadRow):
@@ -152,7 +143,7 @@ class SensitiveCorpus(Corpus):
                 found[place] += self._further(row, place)
         except InputError as error:
             return BadRow(row.place, str(error))
-        subject = subject or _WHOLE_FILE * isinstance(self.reader, LinesReader)
+        subject = subject or self._subject_of_file
         return item._replace(identifiers=found, subject=subject, is_reviewed=bool(reviewed))
 
     def _with_cells(self, item: ParsedRow) -> ParsedRow:
@@ -185,9 +176,9 @@ class SensitiveCorpus(Corpus):
     def _further(self, row: Row, place: int) -> list[Span]:
         """The spans that are redacted for a label other than their first."""
         field = self.fields[place]
-        if not (self._labels and isinstance(field, TextField)):
+        if not (self._is_redacted and isinstance(field, TextField)):
             return []
-        return [span for span in field.further_labels(row.values) if str(span.label).casefold() in self._labels]
+        return [span for span in field.further_labels(row.values) if self._is_redacted(span.label)]
 
     def _mentions_in(self, values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         for field in self.fields:

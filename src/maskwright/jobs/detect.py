@@ -53,7 +53,7 @@ class DetectJob(ResumableJob[DetectSettings]):
         self.identifiers, self._findings = Counter[str](), Findings(settings)
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> _AnnotatedCorpus:
-        return _AnnotatedCorpus(reader, sink, (), may_identify)
+        return _AnnotatedCorpus(reader, sink, may_identify)
 
     def output_format(self, output: str, input_name: str, source_format: str) -> str:
         """The format to write. Plain text has no room for the added column, so a pipe of it becomes JSON Lines."""

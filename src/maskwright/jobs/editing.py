@@ -5,14 +5,17 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from maskwright.deidentification.audit import Audit, open_audit
+from maskwright.errors import OutputError
 from maskwright.io.corpus import ParsedRow, Variant, count_changed_words
+from maskwright.io.paths import Output, explain_os_errors
 from maskwright.io.provenance import pack_written
-from maskwright.io.rows import Row
+from maskwright.io.rows import InputPath, Row, path_of
 from maskwright.io.sensitive import SensitiveCorpus
 from maskwright.jobs.hiding import Hiding
 from maskwright.jobs.journal import Journal, pack_variants, unpack_variants
 from maskwright.jobs.resumable import ResumableJob, S
-from maskwright.jobs.summary import Summary
+from maskwright.jobs.summary import Summary, Withheld
 from maskwright.jobs.survey import Survey, is_empty
 
 _COUNTS = ["rows_in", "rows_out", "empty", "unchanged", "skipped", "changed", "short", "withheld", "identifiers"]
@@ -23,12 +26,23 @@ class EditingJob(ResumableJob[S]):
     hiding: Hiding | None
     summary: Summary
     counts_rows = False  # whether input rows may get different numbers of rows, which the meta file then lists
+    _audit: Audit | None = None
 
     @abstractmethod
     def edit(
         self, items: Iterator[ParsedRow], journal: Journal | None
     ) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         """The rows in chunks, each with the variants of its rows. A row's chunk must depend only on its position."""
+
+    def execute(self, input: str | InputPath, output: str, force: bool) -> list[str]:
+        if not (name := self.files.audit):
+            return super().execute(input, output, force)
+        path = Output(output).check_further(name, [path_of(input), *self.hiding.own_files()] if self.hiding else [])
+        if path.exists() and not force:
+            raise OutputError(f"{name} exists. Pass --force to replace it, or choose another audit.")
+        with explain_os_errors(name), open_audit(path) as self._audit:
+            notes = super().execute(input, output, force)
+        return [*notes, f"The audit {name} holds the real identifiers, so keep it as you keep the input."]
 
     def items_to_write(self) -> Iterator[ParsedRow]:
         return self.hiding.findings.attach(self.items()) if self.hiding else self.items()
@@ -67,6 +81,7 @@ class EditingJob(ResumableJob[S]):
 
     def counts(self) -> dict[str, Any]:
         counts = {name: getattr(self.summary, name) for name in _COUNTS} | {"withheld_rows": self._withheld_rows}
+        counts["withheld_labels"] = [own.label for own in self.summary.withheld_places]
         return counts | ({"rows_written": pack_written(self._written)} if self.counts_rows else {})
 
     def _output_rows(self, item: ParsedRow, variants: list[Variant]) -> list[Row]:
@@ -82,8 +97,11 @@ class EditingJob(ResumableJob[S]):
             self._written.append(len(rows))
         for variant in (variant for variant in variants if not variant.refused):
             summary.relabelled += bool(variant.label)
+            if self._audit and self.hiding:
+                self.hiding.add_to(self._audit, item, variant)
             if variant.withheld:
                 summary.withheld += 1
+                summary.withheld_places.append(Withheld(self.corpus.reader.name, item.row.place, variant.leak))
                 self._withheld_rows.append(item.number)
                 continue
             changed, words = count_changed_words(item, variant)

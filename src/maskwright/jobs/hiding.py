@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from maskwright.config.corpus import CorpusSettings
+from maskwright.deidentification.audit import Audit
 from maskwright.deidentification.find.cells import is_free_text, may_identify
 from maskwright.deidentification.link.entities import Entities, LinkedRow
 from maskwright.deidentification.record import record_of
@@ -51,7 +52,8 @@ class Hiding:
         return detection if is_needed or not detection else replace(detection, detector="none")
 
     def open(self, reader: Reader, sink: type[Sink]) -> SensitiveCorpus:
-        self._corpus = SensitiveCorpus(reader, sink, self._settings.redact, may_identify, [ROW_PLACE])
+        is_redacted = self._settings.redacts if self._settings.redact else None
+        self._corpus = SensitiveCorpus(reader, sink, may_identify, is_redacted, [ROW_PLACE])
         self._corpus.pseudonym = Pseudonyms(self._key)
         self._columns = ColumnCheck(self._corpus, self._settings)
         return self._corpus
@@ -90,7 +92,7 @@ class Hiding:
     def try_out(self, items: Sequence[ParsedRow], identify: Identify) -> tuple[list[ParsedRow], Replacer]:
         """For a preview, some rows with their identifiers, and a replacer that knows only those rows."""
         items = list(map(with_identifiers, *next(self._in_unreviewed(identify, iter([list(items)])))))
-        return items, self._replacer(self._entities(items), items)
+        return items, self._replacer(self._entities(items), items, is_sample=True)
 
     def with_cells(self, item: ParsedRow, variant: Variant) -> Variant:
         """A stopped run's variant, with surrogates in the row's other cells. Version 1 stored none."""
@@ -98,6 +100,20 @@ class Hiding:
             return variant
         edits = self.replacer.edits(self.replacer.entities.link(record_of(item)))
         return replace(variant, cell_edits=Variant.of(item, edits).cell_edits)
+
+    def own_files(self) -> list[Path]:
+        """The files that the run reads beside its input."""
+        return [Path(self._settings.key_file)] if self._settings.key_file else []
+
+    def add_to(self, audit: Audit, item: ParsedRow, variant: Variant) -> None:
+        """Writes a row's entries of the audit. Those of the header and the metadata go before the first."""
+        while self._of_file:
+            row = self._of_file.pop()
+            audit.add(None, self._corpus.paths(self._file.item), row, self.replacer.edits(row))
+        in_cells = variant.edits_of_cells()
+        edits = [*variant.edits, *(in_cells.get(index, []) for index in range(len(item.cells)))]
+        row = self.replacer.entities.link(record_of(item))
+        audit.add(item.number, self._corpus.paths(item), row, None if variant.withheld else edits)
 
     def _in_unreviewed(
         self, identify: Identify, chunks: Iterator[list[ParsedRow]]
@@ -115,15 +131,15 @@ class Hiding:
     def _entities(self, items: Iterable[ParsedRow]) -> Entities:
         return Entities(self._settings, map(record_of, items), self._corpus.unwritten_mentions())
 
-    def _replacer(self, entities: Entities, items: Iterable[ParsedRow]) -> Replacer:
+    def _replacer(self, entities: Entities, items: Iterable[ParsedRow], is_sample: bool = False) -> Replacer:
         """Links each row and counts its mentions. Whatever cannot be replaced is refused here, before any writing."""
-        of_file = []
+        self._of_file: list[LinkedRow] = []  # the row of the header and the metadata, which a sample lacks
 
         def linked(item: ParsedRow) -> LinkedRow:
             row = entities.link(record_of(item))
             self.counts.update(finding.label for found in row.findings for finding in found)
             if item.number == file_texts.NUMBER:
-                of_file.append(row)
+                self._of_file.append(row)
                 return row
             self._columns.check_links(item, row)
             for cell, found in zip(item.cells, row.findings[len(item.passages) :], strict=True):
@@ -131,8 +147,8 @@ class Hiding:
                     self.changed_columns.setdefault(cell.column, item)
             return row
 
-        self.replacer = Replacer(entities, self._key, map(linked, items), self._corpus.keeps_token_count)
-        for row in of_file:
+        self.replacer = Replacer(entities, self._key, map(linked, items), self._corpus.keeps_token_count, is_sample)
+        for row in self._of_file:
             self._file.refuse_row_as_header(row.findings)
             self.new_names = self._file.write(self.replacer.edits(row))
         for item in self.changed_columns.values() if self._corpus.sink.has_types else ():

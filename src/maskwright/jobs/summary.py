@@ -2,11 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from maskwright.errors import quote
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.text.amounts import duration, rows
+
+_LISTED = 10  # of the withheld rows; the meta file has them all
+
+
+class Withheld(NamedTuple):
+    """A row that was left out."""
+
+    file: str
+    place: str  # such as "line 7"
+    label: str  # of the identifier that was still there
 
 
 @dataclass
@@ -33,6 +43,7 @@ class Summary:
     # By "classes" or "spans": the `metric`, its cross-validated `value`, a `baseline` and the number of `rows`.
     teacher_scores: dict[str, dict[str, Any]] = field(default_factory=dict)
     changed_columns: list[str] = field(default_factory=list)  # other than the texts', that had identifiers replaced
+    withheld_places: list[Withheld] = field(default_factory=list)
     _unchanged_empty: int = field(default=0, init=False, repr=False, compare=False)  # of `unchanged`
 
 
@@ -79,6 +90,8 @@ def _notes(summary: Summary) -> list[str]:
         "Skipped as bad: {}.": summary.skipped,
     }
     notes = [form.format(rows(count)) for form, count in counts.items() if count]
+    for file, place, label in list(dict.fromkeys(summary.withheld_places))[:_LISTED]:
+        notes.append(f"Withheld: {file}, {place}{f', for {label}' * bool(label)}.")
     if summary.long_runs:
         notes.append(f"Runs of original words that are longer than --max-run: {summary.long_runs:,}.")
     if names := ", ".join(map(quote, summary.changed_columns)):

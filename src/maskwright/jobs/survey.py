@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from maskwright.deidentification.labels import names_label
 from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.cells import parse_cell
 from maskwright.io.corpus import Corpus, ParsedRow, Variant, no_rows_error
@@ -129,7 +130,8 @@ def _refuse_stale_offsets(corpus: Corpus, item: ParsedRow, copied: list[str]) ->
 
 def _refuse_missing_labels(corpus: Corpus, flag: str, wanted: Iterable[str], labels: set[str]) -> None:
     for label in wanted:
-        if label.casefold() not in map(str.casefold, labels):
+        is_kind = flag == "--redact" and any(names_label(label, own) for own in labels)
+        if not (is_kind or label.casefold() in map(str.casefold, labels)):
             there = ", ".join(quote(name, 30) for name in sorted(labels)[:30])
             hint = f"Its labels are: {there}." if there else "Name the column of its spans with --spans-column."
             raise OptionError(f"{flag} names {quote(label)}, but {corpus.reader.name} has no such label. {hint}")

@@ -138,8 +138,9 @@ class SynthJob(EditingJob[Goal]):
         model = self._resources.settings if self._resources else ModelSettings(**loading)
         self.files = files = _checked(CorpusSettings(**reading))
         goal = self.settings_with({}, model)
-        if not goal.hiding and (files.identifiers_column or files.subject_column):
-            raise nothing_hidden("identifiers_column" if files.identifiers_column else "subject_column")
+        for name in ("identifiers_column", "subject_column", "audit"):
+            if getattr(files, name) and not goal.hiding:
+                raise nothing_hidden(name)
         files = replace(files, is_sensitive=bool(goal.hiding))
         if files.per_class and not goal.hiding:
             files = replace(files, include_original=True)

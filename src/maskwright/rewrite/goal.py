@@ -43,8 +43,7 @@ class Goal(RewriteSettings, ABC):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        redacted = {label.casefold() for label in self.hiding.redact} if self.hiding else set()
-        if both := [label for label in self.replace if label.casefold() in redacted]:
+        if self.hiding and (both := list(filter(self.hiding.redacts, self.replace))):
             raise OptionError(f"The label {quote(both[0])} is in both replace and redact. Give it to one.")
 
     @property

@@ -27,6 +27,7 @@ from maskwright.text.patterns import is_missing_value
 _CONTACTS = frozenset([kinds.EMAIL_ADDRESS, kinds.URL, kinds.IP_ADDRESS, kinds.IBAN_CODE, kinds.SECRET])
 _NUMBERS = frozenset([kinds.ID, kinds.PHONE_NUMBER, kinds.CREDIT_CARD, kinds.US_SSN, kinds.AGE, kinds.MONEY])
 _NUMBER = regex.compile(r"[+\-]?(?P<whole>\d*+)(?:\.0|(?P<fraction>[.,]\d++(?:[eE][+\-]?\d++)?))?")
+_TIMESTAMP = regex.compile(r"[12]\d{3}-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d++)?(?:Z|[+\-]\d\d:\d\d)?)?")
 _EXTENSION = regex.compile(r"(?i)(?:\.[a-z]{2,4})?(?:\.gz)?$")
 _LONG_NUMBER = regex.compile(r"(?<!\d)0*+\d{4,}+(?:-\d++)*+|\d++(?:-\d++){2,}+")
 _WORDS_OF_PROSE, _WORDS_OF_A_LONG_NAME, _DIGITS_OF_A_CODE, _DIGITS_OF_A_NUMBER = 4, 6, 5, 7
@@ -73,6 +74,10 @@ class CellDetector:
             return []
         if use is Use.PATH:
             return list(self._in_path(text))
+        if use is Use.VALUE and not regex.search("[@/]", text) and (named := self._by_name(name, text, [])):
+            return named
+        if _TIMESTAMP.fullmatch(text) and self._settings.hides_label(kinds.DATE_TIME):
+            return [Finding(0, len(text), kinds.DATE_TIME, 1.0, "date")] * (not self._detector.allows(text))
         if number and (number["fraction"] or len(number["whole"]) < _DIGITS_OF_A_CODE):
             found = []
         else:
@@ -169,4 +174,4 @@ class CellDetector:
 
     def _is_row_key(self, name: str) -> bool:
         """Whether a column only tells rows apart, so that it stays. Safe Harbor spares no record's number."""
-        return is_key(name) and not getattr(self._settings, "profile", None)
+        return is_key(name) and not self._settings.profile

@@ -111,9 +111,6 @@ class Entities:
         is_code = regex.search(r"\p{N}", mention) and not regex.search(r"\p{L}{3} ", mention)
         return kinds.ID if is_code else kinds.PERSON
 
-    def is_redacted(self, label: object) -> bool:
-        return any(kinds.names_label(name, label) for name in self.redaction.redact)
-
     def dates_of(self, readings: Sequence[PlainText], found: Sequence[Sequence[Finding]]) -> RowDates:
         texts = [reading.text for reading in readings]
         dates = [self._of_kind(kinds.DATE_TIME, text, own) for text, own in zip(texts, found, strict=True)]
@@ -163,6 +160,8 @@ class Entities:
         labelled = {(span.start, span.end) for span in own_spans}
         for span in marked:
             mention = text[span.start : span.end]
+            if span.recognizer == "column_name" and not regex.search(r"\p{L}|\d{4}", mention):
+                continue  # a user's number 7 is not the 7 of "7 days"
             if not self.detection or (span.start, span.end) in labelled:
                 yield _Secret(mention, span.label)
             # The detector judges each date and age in its own place, since "45" is also a dose.
@@ -176,7 +175,7 @@ class Entities:
         for label in map(str, given if isinstance(given, list | tuple) else [] if given is None else [given]):
             kind = kinds.kind_named(label) or ""
             is_trusted = self.detection and kind in _TRUSTED_KINDS and self.detection.hides_label(kind)
-            if is_trusted or self.is_redacted(label):
+            if is_trusted or self.redaction.redacts(label):
                 return label
         return None
 
@@ -229,7 +228,7 @@ class LinkedRow:
         text = reading.text
         found = [*self.secrets.find(text), *self.entities.secrets.find(text)]
         if found and self.entities.is_safe_harbor:
-            redacted = [span for span in found if self.entities.is_redacted(span.label)]
+            redacted = [span for span in found if self.entities.redaction.redacts(span.label)]
             found = [*redacted, *safe_harbor.without_regions(text, found)]
         return without_ranges(text, found, [*self.entities.spared(text), *reading.structure]) if found else []
 

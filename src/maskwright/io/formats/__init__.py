@@ -11,7 +11,7 @@ from maskwright.io.formats.brat import is_brat
 from maskwright.io.formats.conll import looks_like_conll
 from maskwright.io.formats.fasttext import looks_like_fasttext
 from maskwright.io.formats.jsonfiles import looks_like_pairs
-from maskwright.io.formats.plain import extension
+from maskwright.io.formats.plain import extension, is_log
 from maskwright.io.formats.squad import looks_like_squad
 from maskwright.io.rows import InputPath, Reader, Sink, is_header
 from maskwright.io.textfile import TextFile
@@ -95,7 +95,7 @@ def _text_format(location: InputPath, named: str | None, settings: CorpusSetting
     """Returns the format that a text file's first lines show. `named` is that of its extension."""
     head = TextFile.of_corpus(location.path, location.name, settings).head()
     lines = [line for line in re.split(r"[\r\n]", head) if line.strip()]
-    if extension(re.sub(r"(?i)\.(?:bz2|xz|zst)$", "", location.name)) == ".log":
+    if is_log(location.name):
         return _log_format(lines, settings)
     lines = lines[:30]
     if named is None and looks_like_mail(head):
@@ -126,7 +126,8 @@ def _text_format(location: InputPath, named: str | None, settings: CorpusSetting
 def _log_format(lines: list[str], settings: CorpusSettings) -> str:
     """Returns a log's format. One that mixes JSON with other lines is plain text, unless a column is named."""
     is_json = [line.lstrip().startswith('{"') for line in lines[:-1] or lines]  # the last line may be cut
-    if any(is_json) and (all(is_json) or settings.text_column):
+    has_no_text = settings.is_sensitive and not re.search(r'"text"\s*:', "".join(lines[:1]))  # so each line is one
+    if any(is_json) and (settings.text_column or (all(is_json) and not has_no_text)):
         return "jsonl"
     return _table_format(lines[: 30 if settings.text_column else 1], settings, False) or "text"
 

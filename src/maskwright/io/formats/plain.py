@@ -29,6 +29,10 @@ def is_text_file(name: str) -> bool:
     return extension(name) in (*_SUFFIXES, ".log")
 
 
+def is_log(name: str) -> bool:
+    return extension(re.sub(r"(?i)\.(?:bz2|xz|zst)$", "", name)) == ".log"
+
+
 def _is_document(name: str) -> bool:
     return extension(name)[1:] in DOCUMENT_FORMATS
 
