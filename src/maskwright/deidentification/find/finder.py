@@ -11,12 +11,14 @@ from maskwright.deidentification.find.annotation import TAGGER, AnnotatedWord, i
 from maskwright.deidentification.find.casing import recase_capitals, with_case_restored, without_plain_sentences
 from maskwright.deidentification.find.cues import SURE
 from maskwright.deidentification.find.names import MIN_PROBABILITY, find_names
+from maskwright.deidentification.find.readings import from_second_reading, outside_structure
 from maskwright.deidentification.find.recognizers import find_by_form
-from maskwright.deidentification.labels import MISC, NAMED, kind_named
+from maskwright.deidentification.labels import MISC, NAMED, USERNAME, kind_named
 from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.deidentification.words import gazetteer
 from maskwright.deidentification.words.eponyms import find_likely_eponyms, find_listed_eponyms
+from maskwright.deidentification.words.lexicon import is_known
 from maskwright.result import Finding, Span
 from maskwright.text.languages import Language, detect_language, get_language
 from maskwright.text.splice import RangeSet, merge_spans, without_ranges
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from maskwright.model.entities import EntityFinder, TaggedToken
 
 _PLACEHOLDER = regex.compile(r"\[/?[A-Z][A-Z0-9_]{1,40}\]|</?[a-z_]{1,20}>|(?<!\S)-[LR][RSC]B-|\bX{2,}\b")
+# In the log of a chat, "<nvelde> hello" has the form of a placeholder.
+_NICKNAME = regex.compile(r"(?m)^(?:\[?[\d:./\- ]{4,24}\]? )?<[@+ ]?\K\p{Ll}[\w\-]{3,30}+(?=> \S)")
 
 
 class Detector:
@@ -44,14 +48,20 @@ class Detector:
         readings = list(map(PlainText, texts))
         found = self._find_in([reading.text for reading in readings], self._tagger)
         return [
-            merge_spans([*map(reading.original_span, own), *self._forms_as_written(reading)])
+            list(map(reading.original_span, self._with_other_readings(reading, own)))
             for reading, own in zip(readings, found, strict=True)
         ]
 
-    def _forms_as_written(self, reading: PlainText) -> list[Finding]:
-        """The numbers, dates and contacts of the original, whose unusual characters may show where one of them ends."""
-        found = self._find_in([reading.original], None)[0] if reading.original != reading.text else []
-        return [finding for finding in found if finding.label not in NAMED]
+    def _with_other_readings(self, reading: PlainText, found: list[Finding]) -> list[Finding]:
+        """The findings of a plain reading, with those that only another reading of the same text shows."""
+        if decoded := reading.only_decoded:
+            found += (f for f in reading.from_reading(decoded, self._find_by_rules(decoded)) if f.label not in NAMED)
+        if reading.second_reading:
+            found += from_second_reading(reading, self._find_by_rules, found, self._language(reading.text))
+        return merge_spans(outside_structure(reading, found))
+
+    def _find_by_rules(self, reading: PlainText) -> list[Finding]:
+        return outside_structure(reading, self._find_in([reading.text], None)[0])
 
     def _find_in(self, texts: Sequence[str], tagger: "EntityFinder | None") -> list[list[Finding]]:
         languages = [self._language(text) for text in texts]
@@ -73,7 +83,10 @@ class Detector:
     ) -> list[Finding]:
         _add_tags(words, tokens)
         found = find_by_form(text, language, medical)
-        allowed = [*self._allowed.find(text), *(match.span() for match in _PLACEHOLDER.finditer(text))]
+        nicknames = {match.start(): match for match in _NICKNAME.finditer(text) if not is_known(match[0], language)}
+        found += (Finding(*match.span(), USERNAME, 1.0, "nickname") for match in nicknames.values())
+        placeholders = (match.span() for match in _PLACEHOLDER.finditer(text) if match.start() + 1 not in nicknames)
+        allowed = [*self._allowed.find(text), *placeholders]
         eponyms = [
             *find_listed_eponyms(text),
             *find_likely_eponyms(text, gazetteer.known_names("first_names"), medical),

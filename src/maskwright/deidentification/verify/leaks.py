@@ -1,11 +1,9 @@
 """Searches a finished text for what is hidden."""
 
-import regex
-
 from maskwright.deidentification import labels as kinds
 from maskwright.deidentification.find.recognizers import find_by_form
 from maskwright.deidentification.link.entities import LinkedRow
-from maskwright.deidentification.normalise import PlainText
+from maskwright.deidentification.normalise import LABEL, PlainText
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.deidentification.words.dates import MONTH_NUMBERS
 from maskwright.deidentification.words.lexicon import plain
@@ -14,7 +12,6 @@ from maskwright.text.splice import apply_edits, without_ranges
 
 TRIES_AFTER_A_LEAK = 3  # after that, the row is withheld
 _SHORT_NUMBER = 6
-_LABEL = regex.compile(r"\[\w+_\d+\]")
 
 
 def verified_edits(replacer: Replacer, row: LinkedRow, longest_text: int | None = None) -> list[list[Edit]] | None:
@@ -32,15 +29,16 @@ def verified_edits(replacer: Replacer, row: LinkedRow, longest_text: int | None 
 
 def leaks(row: LinkedRow, finished: str) -> bool:
     """Whether a finished text has a form of a secret. A shifted date or a short number may equal one by chance."""
-    text, entities = PlainText(finished).text, row.entities
+    reading, entities = PlainText(finished), row.entities
+    text = reading.text
 
     def may_recur(found: str, label: str) -> bool:
         is_short = len(found) < _SHORT_NUMBER and not found.isalpha()
         return is_short or len(found) == 1 or entities.kind_of(found, label) in kinds.SHIFTED
 
-    found = row.find(text)
+    found = list(map(reading.plain_span, row.find(finished)))
     if entities.redaction.surrogates == "label":
-        found = without_ranges(text, found, (match.span() for match in _LABEL.finditer(text)))
+        found = without_ranges(text, found, (match.span() for match in LABEL.finditer(text)))
     if any(plain(text[span.start : span.end]) in MONTH_NUMBERS for span in found):  # a date moved into "May"
         dates = (span for span in find_by_form(text, entities.language, False) if span.label == kinds.DATE_TIME)
         found = without_ranges(text, found, ((span.start, span.end) for span in dates))
