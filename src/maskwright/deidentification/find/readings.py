@@ -1,4 +1,4 @@
-"""Which findings count in a plain reading: none in its structure, and from a second reading only what adds something."""
+"""Which findings count: none in a reading's structure, and from a second reading only those that hide more."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace

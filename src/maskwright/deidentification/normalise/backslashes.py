@@ -1,4 +1,4 @@
-r"""The backslash escapes of JSON, Python and C, and the paths and logins such as CORP\nvelde that only look like them."""
+r"""The backslash escapes of JSON, Python and C, which paths and logins such as CORP\nvelde only resemble."""
 
 import json
 from collections.abc import Iterator

@@ -47,8 +47,8 @@ def _read_invisible(source: Source) -> Iterator[Piece]:
     for run in _INVISIBLE.finditer(text) if not text.isascii() or _HAS_CONTROL.search(text) else ():
         is_control = bool(_HAS_CONTROL.search(run[0]))
         is_space = bool(_PARTING.match(text, run.start()) or _SEPARATORS.search(run[0]))
-        if text[run.start() - 1 : run.start()].isalnum() and text[run.end() : run.end() + 1].isalnum():
-            is_space = source.guess(is_space) if is_space or is_control else False
+        if is_control and text[run.start() - 1 : run.start()].isalnum() and text[run.end() : run.end() + 1].isalnum():
+            is_space = source.guess(is_space)
         yield Piece(*run.span(), " " if is_space else "", is_markup=is_control)
 
 

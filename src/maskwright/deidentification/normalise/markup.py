@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import regex
 
+from maskwright.deidentification.labels import kind_named
+from maskwright.deidentification.normalise.json_syntax import has_only_words
 from maskwright.deidentification.normalise.layers import OldText, Piece, Source, Spelling
 
 
@@ -58,6 +60,8 @@ _STYLE_SHEET = regex.compile(r"(?i)(?=[^<{]{0,2000}+(?:<!--[^<{]{0,2000}+)?\{)(?
 _TEXT_IN_CSS = regex.compile(r"""url\(\s*+["']?(?!data:)([^()"'\s]++)|/\*((?:[^*/]++|\*(?!/)|/(?!\*))++)""")
 _FIELD_NAME = regex.compile(r"(?:[A-Za-z_:.\-\[\]]|\d(?!\d\d)){1,60}")
 _NO_NAME = regex.compile(r"\w@\w|\d{5}|\d{3}-\d")  # an address or a number where an attribute's name belongs
+# An element may be named after a person, as in "<Tobias>Hello</Tobias>". Abbreviations such as "<Dbtr>" lack vowels.
+_SPEAKER = regex.compile(r"(?=(?:.*?[AEIOUaeiouy]){2})[A-Z][a-z]++")
 _SCHEME = regex.compile(r"(?i)(mailto|tel|sms|javascript):")
 _NEXT_CELL = regex.compile(r"(?i)(?<=\p{L}|:)(?:</\w++>)*?</(?:t[dh]|dt)>\s*+<[td]d\b")
 _BARE_MARK = regex.compile(r"""[<>"']|&(?!#?\w+;)""")
@@ -118,6 +122,8 @@ def _is_tag(tag: "regex.Match[str]", name: str, closed: set[str]) -> bool:
     if "=" in tag["attributes"]:
         words = (each["key"] for each in _ATTRIBUTES.finditer(tag["attributes"]) if each["value"] is None)
         return name in _ELEMENTS or not any(map(str.istitle, words))
+    if _SPEAKER.fullmatch(tag["name"]) and not (name in _ELEMENTS or kind_named(name) or has_only_words(name)):
+        return False
     if not _FLAGS.issuperset(tag["attributes"].lower().split()):
         return False
     return bool(tag["closes"] or tag["empty"]) or name in closed or name in _UNCLOSED

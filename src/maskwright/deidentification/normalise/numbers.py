@@ -1,6 +1,7 @@
 """Numbers that are wrapped at a hyphen, and numbers that are read out in English words."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -21,7 +22,8 @@ _UNIT = "|".join(_SMALL[1:10])
 _DIGIT = rf"{_UNIT}|zero|oh|nought|o(?![.'’])"
 # A group is what one says in one go. A last word that begins an age or a compound, as in "three-day", is none.
 _GROUP = (
-    rf"(?:(?:{'|'.join(_REPEATS)})[ \-](?:{_DIGIT})|(?:{_UNIT})[ \-]hundred|(?:{'|'.join(_TENS)})(?:[ \-](?:{_UNIT})\b)?+"
+    rf"(?:(?:{'|'.join(_REPEATS)})[ \-](?:{_DIGIT})|(?:{_UNIT})[ \-]hundred"
+    rf"|(?:{'|'.join(_TENS)})(?:[ \-](?:{_UNIT})\b)?+"
     rf"|{'|'.join(_SMALL[10:])}|{_DIGIT})\b(?![ \-](?:thousand|million|(?:year|month|week|day|hour|minute)s?)\b)"
 )
 _GAP = rf"(?:,? (?:{'|'.join(_MARKS)}) |(?:\.\.\.|…|[ ,\-]{{1,3}})?(?:\r?\n)? ?)"
@@ -42,7 +44,7 @@ def _read_words(source: Source) -> Iterator[Piece]:
     text = source.text
     for run in _RUN.finditer(text) if _ANY_WORD.search(text.lower()) else ():
         groups = [Piece(start, end, _digits(text[start:end])) for start, end in run.spans("group")]
-        gaps = [text[first.end : second.start] for first, second in zip(groups, groups[1:], strict=False)]
+        gaps = [text[first.end : second.start] for first, second in pairwise(groups)]
         if not _is_one_number(text, groups, gaps):
             continue
         if run["plus"]:
@@ -70,7 +72,7 @@ def _is_one_number(text: str, groups: list[Piece], gaps: list[str]) -> bool:
         is_dated = before and (before[1].lower() in MONTH_NUMBERS or _BEFORE_A_YEAR.fullmatch(before[1]))
         return gaps == [" "] and len(digits) == 4 and (groups[0].plain in ("19", "20") and bool(is_dated))
     values = [int(group.plain) for group in groups]
-    steps = {second - first for first, second in zip(values, values[1:], strict=False)}
+    steps = {second - first for first, second in pairwise(values)}
     is_list = all("," in gap or "\n" in gap for gap in gaps)
     is_decimal = sum(gap.strip().lower() == "point" for gap in gaps) == 1 and len(digits) < _WHOLE_NUMBER
     if is_decimal or not any(values):

@@ -32,25 +32,36 @@ def _pieces(source: Source, run: "regex.Match[str]") -> Iterator[Piece]:
     text, is_alone = source.text, run[0].count("%") == 1
     has_spaces = "+" in run[0] and bool(_FORM_ENCODED.search(run[0]))
     for escape in _ESCAPE.finditer(text, *run.span()):
+        start = escape.start()
         if escape["code"]:
             yield Piece(*escape.span(), chr(int(escape["code"], 16)))
         elif escape["bytes"]:
-            for piece, is_utf8 in decode_bytes(bytes.fromhex(escape[0].replace("%", "")), escape.start(), 3):
-                before, after = text[piece.start - 1 : piece.start], text[piece.end : piece.end + 1]
-                if not is_utf8:  # "M%FCller", but not "50%de" or LIKE '%david%'
-                    is_capital = text[piece.start : piece.end].isupper() and after.islower()
-                    if piece.plain.isalpha() and (before.isalpha() or is_capital) and source.guess(True):
-                        yield piece
-                elif len(escape[0]) > 3 or not (piece.plain.isalnum() or (is_alone and before.isdigit())):
+            for piece, is_utf8 in decode_bytes(bytes.fromhex(escape[0].replace("%", "")), start, 3):
+                is_in_a_row = is_utf8 and len(escape[0]) > 3
+                if is_in_a_row or (_is_byte(source, piece, is_alone) if is_utf8 else _is_latin_1(source, piece)):
                     yield piece
-                elif source.guess(not (piece.plain.isalnum() and after.isdigit())):  # "5%415-555-2671"
-                    yield piece
-        elif has_spaces and escape.start() > run.start() and _is_space(source, escape.start(), run.end()):
+        elif has_spaces and start > run.start() and _is_space(text, start, run.end()):
             yield Piece(*escape.span(), " ")
 
 
-def _is_space(source: Source, offset: int, end: int) -> bool:
+def _is_latin_1(source: Source, piece: Piece) -> bool:
+    """Whether a byte that is no UTF-8 is a letter, as in "M%FCller" and not in "50%de" or LIKE '%david%'."""
     text = source.text
+    is_capital = text[piece.start : piece.end].isupper() and text[piece.end : piece.end + 1].islower()
+    return (
+        piece.plain.isalpha() and (text[piece.start - 1 : piece.start].isalpha() or is_capital) and source.guess(True)
+    )
+
+
+def _is_byte(source: Source, piece: Piece, is_alone: bool) -> bool:
+    """Whether a percent sign and two digits are an escape, as those of "5%415-555-2671" are not."""
+    before, after = source.text[piece.start - 1 : piece.start], source.text[piece.end : piece.end + 1]
+    if piece.plain.isalnum():  # few programs escape a letter
+        return source.guess(not after.isdigit())
+    return not (is_alone and before.isdigit()) or source.guess(True)
+
+
+def _is_space(text: str, offset: int, end: int) -> bool:
     return bool(_SPACE.match(text, offset, end)) and not _ADDRESS_AHEAD.match(text, offset, end)
 
 
@@ -60,7 +71,7 @@ def _write(new: str, old: OldText) -> str:
     def encode(character: str) -> str:
         if escapes_all:
             return "".join(f"%{byte:02X}" for byte in character.encode())
-        if not old.near or character in old.plain and character.isascii() and character not in "%+":
+        if not old.near or (character in old.plain and character.isascii() and character not in "%+"):
             return character
         return space if character == " " else quote(character, safe="")
 

@@ -29,7 +29,7 @@ MAX_NESTING = 16  # layers of one spelling
 # end an attribute.
 _ENCODINGS = (COLOUR_CODES, BACKSLASHES, MARKUP, ENTITIES, PERCENT)
 _SPELLINGS = (*_ENCODINGS, INVISIBLE, FORMS, LOOK_ALIKES, WRAPPED_NUMBERS, NUMBERS_IN_WORDS, ADDRESSES_IN_WORDS)
-_WITHOUT_MARKUP = tuple(spelling for spelling in _SPELLINGS if spelling not in (MARKUP, COLOUR_CODES))
+_WITHOUT_MARKUP = tuple(spelling for spelling in _SPELLINGS if spelling is not MARKUP)
 _LEADING_ZEROS = regex.compile(r"^0+(?=\d)")
 
 
@@ -47,7 +47,7 @@ class PlainText:
 
     @classmethod
     def showing(cls, original: str, spans: Iterable[Span]) -> Self:
-        """The reading of a text in which these spans are to be hidden. If one lies inside a tag, tags are read as text."""
+        """The reading in which these spans can be hidden. If one lies inside a tag, tags are read as text."""
         reading = cls(original)
         is_lost = (
             original[s.start : s.end].strip() and not reading.original_parts(reading.plain_span(s)) for s in spans
@@ -104,7 +104,7 @@ class PlainText:
     def from_reading(self, other: "PlainText", spans: Iterable[S]) -> list[S]:
         """Spans of another reading of the same text, at their offsets in this one, without spaces at their ends."""
         moved = []
-        for span in (self.plain_span(part) for span in spans for part in other.original_parts(span)):
+        for span in (self.plain_span(part) for own in spans for part in other.original_parts(own)):
             if (written := self.text[span.start : span.end]).strip():
                 moved.append(
                     replace(span, start=span.end - len(written.lstrip()), end=span.start + len(written.rstrip()))
@@ -115,8 +115,10 @@ class PlainText:
         """Where in the original a user's patterns match, as it is written or as it reads, and how each match reads."""
         for start, end in find_patterns(self.original, patterns):
             plain = self.plain_span(span := Span(start, end))
-            if plain.end - plain.start != 1 or self.original_span(plain) == span:  # and not a part of one escape
-                yield span, self._old(plain) or self.original[start:end]
+            if not self.original_parts(plain):  # it lies inside a tag
+                yield span, self.original[start:end]
+            elif plain.end - plain.start > 1 or self.original_span(plain) == span:  # it is no part of one escape
+                yield span, self._old(plain)
         for start, end in find_patterns(self.text, patterns) if self._layers else ():
             if self.original_parts(plain := Span(start, end)):
                 yield self.original_span(plain), self._old(plain)
