@@ -133,6 +133,7 @@ def test_an_identifier_is_found_in_its_spelling(text, hidden):
         "one or two of them took two three-day trips",
         "count one, two, three, four, five, or ten twenty thirty forty",
         "the dot com bubble",
+        "see &#４",
         r"caf\u00e9 isn\u2019t open, see\nyou\nsoon",
         "it isn&#8217;t page%20100",
         "<b>Imp</b>ortant: 10⁹ cells",
@@ -146,7 +147,7 @@ def test_harmless_text_stays(text):
 
 
 @pytest.mark.parametrize(
-    "text", [r"C:\new\tom", r"\\nas\tom", r"CORP\nvelde", r"\textbf{a}", "50%de", "AT&T;", "C++ a+b"]
+    "text", [r"C:\new\tom", r"\\nas\tom", r"CORP\nvelde", r"\textbf{a}", "50%de", "AT&T;", "&#;", "C++ a+b"]
 )
 def test_what_only_looks_like_an_escape_reads_as_it_is_written(text):
     assert PlainText(text).text == text

@@ -10,7 +10,7 @@ from maskwright.deidentification.normalise.layers import OldText, Piece, Source,
 
 # Browsers read more names without their semicolon, but "&copy" and "&reg" are also keys of query strings.
 _ENTITY = regex.compile(
-    r"&(?:#0{0,8}\d{1,7}+(?!\d);?|#[xX]0{0,8}[0-9a-fA-F]{1,6}+;?|(?P<name>[A-Za-z][A-Za-z0-9]{1,31}+;"
+    r"&(?:#0{0,8}[0-9]{1,7}+(?![0-9]);?|#[xX]0{0,8}[0-9a-fA-F]{1,6}+;?|(?P<name>[A-Za-z][A-Za-z0-9]{1,31}+;"
     r"|nbsp|[A-Za-z](?:acute|grave|uml|circ|tilde|cedil)))"
 )
 
