@@ -212,7 +212,8 @@ class Writer:
             return self._rewrite_tokens(tokens, tags, outside_tag, variant, given)
         if text is _ABSENT or tokens is not None or tags is not None:
             raise OptionError("Give rewrite either a text, with its spans, or tokens, with their tags.")
-        texts, one, has_tokens = texts_of(text), isinstance(text, str), isinstance(text, _JoinedTokens)
+        texts = texts_of(text, null_is_empty=options.get("goal") == "share")
+        one, has_tokens = isinstance(text, str), isinstance(text, _JoinedTokens)
         indices = range(len(texts))
         exemplars: list[str | None] = [None] * len(texts)
         if not isinstance(options.get("exemplar"), str | None):
@@ -231,8 +232,8 @@ class Writer:
         if labels is not None:
             index.labelled.check("labels")
         index.check("this call")
-        documents = rewrite_texts(self._resources, goal, index, sources)
-        results = [result_of(goal, i, sources[i], document) for i, document in enumerate(documents)]
+        outcomes = rewrite_texts(self._resources, goal, index, sources)
+        results = [result_of(goal, i, sources[i], outcome) for i, outcome in enumerate(outcomes)]
         if goal.has_teacher:
             values = dict(zip(classes, listed, strict=True))
             pairs = zip(results, classes, listed, strict=True)

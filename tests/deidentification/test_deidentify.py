@@ -145,15 +145,10 @@ def test_the_input_is_read_twice(run, name, monkeypatch, folder_of):
     assert len(reads) == 2
 
 
-def test_a_name_from_the_last_row_in_another_column_of_the_first_is_refused_before_any_output(run, tmp_path):
-    rows = [
-        {"text": "Nothing.", "tag": "zwolak"},
-        *[{"text": "Nothing.", "tag": "a"}] * 300,
-        {"text": TEXTS[1], "tag": "a"},
-    ]
-    status, message = run("deidentify in.jsonl -o out.jsonl", rows)
-    assert (status, "Column 'tag' at line 1" in message) == (2, True)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "key"]
+def test_a_name_from_the_last_row_is_replaced_in_another_column_of_the_first(run, tmp_path):
+    rows = [{"text": "Nothing.", "tag": "zwolak"}, *[{"text": "Nothing.", "tag": "a"}] * 300, {"text": TEXTS[1]}]
+    assert run("deidentify in.jsonl -o out.jsonl --surrogates label", rows)[0] == 0
+    assert read_jsonl(tmp_path / "out.jsonl")[0]["tag"] == "[PERSON_1]"
 
 
 def test_a_row_that_keeps_an_identifier_is_withheld(run, monkeypatch, tmp_path):

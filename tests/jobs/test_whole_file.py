@@ -320,3 +320,19 @@ def test_every_string_at_any_depth_is_visited_and_an_unchanged_value_is_the_same
     assert visit_cells(nested, place, lambda _, stored: stored) is nested
     changed = visit_cells(nested, place, lambda cell, stored: stored.replace("Word", "New"))
     assert json.dumps(changed) == json.dumps(nested).replace("Word", "New")
+
+
+def test_a_log_of_json_lines_still_parses_and_is_one_subject(run):
+    log = jsonl([{"at": f"2025-03-14T10:00:0{second}Z", "msg": "Sent to\nnora@mailhost.org"} for second in (1, 6)])
+    for flags in ("", "--text-column msg"):
+        run(f"deidentify app.log -o out.log {flags}", {"app.log": log})
+        first, second = read_jsonl(Path("out.log"))
+        start, end = (datetime.datetime.fromisoformat(row["at"]) for row in (first, second))
+        assert ((end - start).total_seconds(), first["msg"]) == (5, second["msg"])
+        assert not re.search("2025|nora", str(first))
+
+
+def test_a_text_that_is_nested_too_deep_is_a_bad_row(run):
+    files = {"in.jsonl": jsonl([{"text": "Fine."}, {"text": "Fine.", "note": "a%" + "25" * 20 + "40b.org"}])}
+    assert re.search("line 2: .* nested more than 16 deep", run("deidentify in.jsonl -o out.jsonl", files, 2))
+    assert "Skipped as bad: 1 row" in run("deidentify in.jsonl -o out.jsonl --skip-bad")

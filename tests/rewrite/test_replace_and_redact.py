@@ -158,12 +158,12 @@ def test_a_bad_row_s_cause_does_not_quote_what_is_redacted(synth, tmp_path):
     [
         ({}, "--replace PERSON", "'PERSON', but in.jsonl has no such label. Its labels are: 'LOC', 'PER'"),
         ({}, "--redact PER,DATE", "'DATE'"),
-        ({}, "--redact PER --replace PER", "both"),
+        ({}, "--redact PERSON --replace PER", "both"),
         ({}, "--redact PER --include-original", "would write what is redacted"),
         ({}, "--redact-regex (", "'('"),
         ({}, "--replace PER --mentions LOC=in.jsonl", "not in replace"),
-        ({"title": "On Maria Silva"}, "--redact PER", "Column 'title'"),
-        ({"more": {"phone": ["555-0199"]}}, f"--redact-regex {SECRET}", "Column 'more'"),
+        ({"label": "Maria Silva"}, "--redact PER", "Column 'label'"),
+        ({"more": {"class": ["555-0199"]}}, f"--redact-regex {SECRET}", "Column 'more'"),
     ],
 )
 def test_refusals(refusal, tmp_path, extra, flags, cause):

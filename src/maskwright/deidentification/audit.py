@@ -25,9 +25,7 @@ class Audit:
         if self._table:
             self._table.writerow(_COLUMNS)
 
-    def add(
-        self, number: int | None, columns: Sequence[str], row: LinkedRow, edits: Sequence[Sequence[Edit]] | None
-    ) -> None:
+    def add(self, number: int | None, columns: Sequence[str], row: LinkedRow, edits: Sequence[Sequence[Edit]]) -> None:
         """Writes an entry for each finding of a row. A withheld row has no `edits`, and so no replacements."""
         for index, (column, (text, _)) in enumerate(zip(columns, row.record.passages, strict=True)):
             findings, own = row.findings[index], edits[index] if edits else ()

@@ -1,19 +1,25 @@
 """`maskwright.deidentify` and `maskwright.detect`: the five stages, on texts that are all in memory."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, TypeVar, Unpack, overload
 
 from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
+from maskwright.deidentification.audit import open_audit
 from maskwright.deidentification.find.loading import load_detector
 from maskwright.deidentification.labels import names_label
 from maskwright.deidentification.link.entities import Entities
+from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.replace.key import make_key
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.deidentification.settings import DeidentifySettings, DetectSettings, RedactSettings
-from maskwright.deidentification.verify.leaks import verified_edits
-from maskwright.errors import MaskwrightWarning, OptionError, quote, quoting_nothing
+from maskwright.deidentification.verify.leaks import verify
+from maskwright.errors import MaskwrightWarning, OptionError, OutputError, quote, quoting_nothing
+from maskwright.io.paths import explain_os_errors
 from maskwright.keywords import DeidentifyOptions, DetectOptions
 from maskwright.result import Edit, Finding, Result, Span
 from maskwright.tasks.arguments import (
@@ -40,6 +46,7 @@ def deidentify(  # type: ignore[overload-overlap]
     spans: Spans | None = None,
     identifiers: Spans | None = None,
     subjects: str | int | None = None,
+    audit: str | os.PathLike[str] | None = None,
     **options: Unpack[DeidentifyOptions],
 ) -> Result: ...
 @overload
@@ -49,10 +56,11 @@ def deidentify(
     spans: Iterable[Spans | None] | None = None,
     identifiers: Iterable[Spans | None] | None = None,
     subjects: Iterable[Any] | None = None,
+    audit: str | os.PathLike[str] | None = None,
     **options: Unpack[DeidentifyOptions],
 ) -> list[Result]: ...
 def deidentify(
-    texts: Any, *, spans: Any = None, identifiers: Any = None, subjects: Any = None, **options: Any
+    texts: Any, *, spans: Any = None, identifiers: Any = None, subjects: Any = None, audit: Any = None, **options: Any
 ) -> Result | list[Result]:
     """Replace the identifiers of a text, or of each of many, and change nothing else. It will miss some.
 
@@ -63,23 +71,29 @@ def deidentify(
         spans: Your own labelled spans. They come back at their new offsets.
         identifiers: What `detect` gave, after your review. The detector reads only the texts that have None here.
         subjects: Whom each text is about. Texts with equal values get the same surrogates and date shift.
+        audit: A new .csv, .tsv or .jsonl file, for a private table of each identifier and its replacement.
         options: The flags of `maskwright deidentify` for hiding and for the model, with underscores. Surrogates come
             from a secret key, which is new in each call unless `key_file` names one.
     """
     texts = "" if is_null(texts) else texts
     one, (settings, machine) = isinstance(texts, str), _settings(DeidentifySettings, options)
     key = make_key(settings.key_file)
+    if audit and os.path.exists(audit):
+        raise OutputError(f"The audit {quote(os.fspath(audit), 200)} exists. Remove it, or choose another name.")
     with quoting_nothing():
         records = records_of(texts_of(texts, null_is_empty=True), one, spans, identifiers, subjects)
     check_redacted_labels(records, settings)
     records = find_identifiers(records, settings, machine)
     replacer, results = prepare_replacer(records, settings, key), []
-    for number, row in enumerate(map(replacer.entities.link, records)):
-        ((text, own_spans),) = row.record.passages
-        if edits := verified_edits(replacer, row):
-            results.append(Result(apply_edits(text, edits[0]), tuple(edits[0]), move_spans(own_spans, edits[0])))
-        else:
-            results.append(withheld(number, row.record))
+    with explain_os_errors("the audit"), open_audit(Path(audit)) if audit else nullcontext() as table:
+        for number, row in enumerate(map(replacer.entities.link, records)):
+            ((text, own_spans),), (edits, fault) = row.record.passages, verify(replacer, row)
+            if fault:
+                results.append(withheld(number, row.record, fault))
+            else:
+                results.append(Result(apply_edits(text, edits[0]), tuple(edits[0]), move_spans(own_spans, edits[0])))
+            if table:
+                table.add(number, ["text"], row, edits)
     return results[0] if one else results
 
 
@@ -131,6 +145,7 @@ def find_identifiers(records: Sequence[Record], settings: DetectSettings, machin
     """The records, with the detector's findings in each that had no `identifiers`."""
     if not (texts := [record.passages[0][0] for record in records if not record.identifiers]):
         return list(records)
+    for_each_text(len(records) == 1, range(len(records)), lambda i: PlainText(records[i].passages[0][0]))  # its limits
     detector = load_detector(settings, machine)
     found = (own for chunk in chunks(texts) for own in detector.find([texts[i] for i in chunk]))
     return [record if record.identifiers else record._replace(identifiers=[next(found)]) for record in records]
@@ -142,9 +157,9 @@ def prepare_replacer(records: Sequence[Record], settings: RedactSettings, key: b
     return Replacer(entities, key, (entities.link(record) for record in records if record.subject))
 
 
-def withheld(number: int, record: Record) -> Result:
+def withheld(number: int, record: Record, fault: str) -> Result:
     """Warns that a text is withheld, and returns the empty result that stands for it."""
-    message = f"Text {number} is withheld, and comes back empty: every attempt at it still held something hidden."
+    message = f"Text {number} is withheld, and comes back empty: every attempt at it still held a hidden {fault}."
     warnings.warn(message, MaskwrightWarning, stacklevel=3)
     ((text, spans),) = record.passages
     return Result("", (Edit(0, len(text), "", ""),), tuple(Span(0, 0, span.label) for span in spans))

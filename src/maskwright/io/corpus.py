@@ -57,7 +57,7 @@ class Variant:
     repeats: bool = False  # it has surrogates, but is no new variant
     long_runs: int = 0
     cell_edits: Sequence[Sequence[Any]] = ()  # the index of one of the row's other cells, a start, an end, a new text
-    leak: str = ""  # why it is withheld: the label of what was left
+    fault: str = ""  # why it is withheld, such as the label of what was left
     # These are for a goal with a teacher.
     refused: bool = False  # it is not written, since the teacher accepted no attempt
     confidence: float | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from maskwright.errors import InputError, OptionError, located, quote, quoting_only
 from maskwright.io.cells import parse_cell
@@ -27,23 +27,24 @@ from maskwright.text.tokens import TaggedSentence
 _WHOLE_FILE = "-"  # the subject of the lines of a log or a plain text
 
 
+class Search(NamedTuple):
+    """What reading a row needs to know of the search for identifiers."""
+
+    may_identify: Callable[[Cell], bool]
+    check_text: Callable[[str], object]  # raises `InputError` for a text that cannot be searched
+    is_redacted: Callable[[object], bool] | None = None  # takes a label
+
+
 class SensitiveCorpus(Corpus):
     subject_column: str | None
     identifiers_column: str | None
     pseudonym: Callable[[Any], Any]  # for a value of the subject column; set before a row is written
 
-    def __init__(
-        self,
-        reader: Reader,
-        sink: type[Sink],
-        may_identify: Callable[[Cell], bool],
-        is_redacted: Callable[[object], bool] | None = None,
-        unread: Collection[str] = (),
-    ) -> None:
-        """Chooses the columns. `is_redacted` takes a label, and `unread` has the columns that the run itself added."""
+    def __init__(self, reader: Reader, sink: type[Sink], search: Search, unread: Collection[str] = ()) -> None:
+        """Chooses the columns. `unread` has those that the run itself has added to the input."""
         self.subject_column = self.identifiers_column = None
-        reader.nulls_are_empty, self._may_identify = True, may_identify
-        self._is_redacted = is_redacted
+        reader.nulls_are_empty = True
+        self._may_identify, self._check_text, self._is_redacted = search
         self._named = {name for value in vars(reader.settings).values() for name in _strings_in(value)}
         if isinstance(reader, FolderReader):
             reader.withhold_names()
@@ -135,6 +136,8 @@ class SensitiveCorpus(Corpus):
             return item
         try:
             item = self._with_cells(item)
+            for each in (*item.passages, *item.cells):
+                self._check_text(each.text)
             with located(f"column {quote(self.subject_column)}"):
                 subject = " ".join(read_label(row.values.get(self.subject_column))) if self.subject_column else ""
             reviewed = self._reviewed(item)

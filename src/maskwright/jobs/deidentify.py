@@ -10,7 +10,7 @@ from maskwright.config.model import MachineSettings, ModelSettings
 from maskwright.deidentification.find.loading import load_detector
 from maskwright.deidentification.record import record_of
 from maskwright.deidentification.settings import DeidentifySettings
-from maskwright.deidentification.verify.leaks import verified_edits
+from maskwright.deidentification.verify.leaks import verify
 from maskwright.io.corpus import Corpus, ParsedRow, Variant
 from maskwright.io.rows import Reader, Sink
 from maskwright.io.sensitive import SensitiveCorpus
@@ -62,5 +62,5 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
 
     def _variant(self, item: ParsedRow) -> Variant:
         replacer = self.hiding.replacer
-        edits = verified_edits(replacer, replacer.entities.link(record_of(item)), self.corpus.sink.longest_text)
-        return Variant.of(item, edits) if edits else Variant([[] for _ in item.passages], withheld=True)
+        edits, fault = verify(replacer, replacer.entities.link(record_of(item)), self.corpus.sink.longest_text)
+        return Variant([[] for _ in item.passages], withheld=True, fault=fault) if fault else Variant.of(item, edits)

@@ -12,12 +12,13 @@ from maskwright.config.model import MachineSettings, ModelSettings
 from maskwright.deidentification.find.cells import may_identify
 from maskwright.deidentification.find.loading import load_detector
 from maskwright.deidentification.link.entities import Entities
+from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.record import record_of
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.io.corpus import ParsedRow
 from maskwright.io.documents import DOCUMENT_FORMATS
 from maskwright.io.rows import Reader, Row, Sink
-from maskwright.io.sensitive import SensitiveCorpus
+from maskwright.io.sensitive import Search, SensitiveCorpus
 from maskwright.jobs.findings import Findings, detector_entry, identify_with
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, ResumableJob, SameRun
@@ -53,7 +54,7 @@ class DetectJob(ResumableJob[DetectSettings]):
         self.identifiers, self._findings = Counter[str](), Findings(settings)
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> _AnnotatedCorpus:
-        return _AnnotatedCorpus(reader, sink, may_identify)
+        return _AnnotatedCorpus(reader, sink, Search(may_identify, PlainText))
 
     def output_format(self, output: str, input_name: str, source_format: str) -> str:
         """The format to write. Plain text has no room for the added column, so a pipe of it becomes JSON Lines."""

@@ -101,7 +101,7 @@ class EditingJob(ResumableJob[S]):
                 self.hiding.add_to(self._audit, item, variant)
             if variant.withheld:
                 summary.withheld += 1
-                summary.withheld_places.append(Withheld(self.corpus.reader.name, item.row.place, variant.leak))
+                summary.withheld_places.append(Withheld(self.corpus.reader.name, item.row.place, variant.fault))
                 self._withheld_rows.append(item.number)
                 continue
             changed, words = count_changed_words(item, variant)

@@ -12,6 +12,7 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.deidentification.audit import Audit
 from maskwright.deidentification.find.cells import is_free_text, may_identify
 from maskwright.deidentification.link.entities import Entities, LinkedRow
+from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.record import record_of
 from maskwright.deidentification.replace.key import Pseudonyms, derive, make_key
 from maskwright.deidentification.replace.replacer import Replacer
@@ -21,7 +22,7 @@ from maskwright.errors import OptionError
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.fields import Passage
 from maskwright.io.rows import Reader, Sink
-from maskwright.io.sensitive import SensitiveCorpus
+from maskwright.io.sensitive import Search, SensitiveCorpus
 from maskwright.jobs import file_texts
 from maskwright.jobs.findings import Findings, Found, Identify, with_identifiers
 from maskwright.jobs.frames import ROW_PLACE
@@ -53,7 +54,7 @@ class Hiding:
 
     def open(self, reader: Reader, sink: type[Sink]) -> SensitiveCorpus:
         is_redacted = self._settings.redacts if self._settings.redact else None
-        self._corpus = SensitiveCorpus(reader, sink, may_identify, is_redacted, [ROW_PLACE])
+        self._corpus = SensitiveCorpus(reader, sink, Search(may_identify, PlainText, is_redacted), [ROW_PLACE])
         self._corpus.pseudonym = Pseudonyms(self._key)
         self._columns = ColumnCheck(self._corpus, self._settings)
         return self._corpus
@@ -113,7 +114,7 @@ class Hiding:
         in_cells = variant.edits_of_cells()
         edits = [*variant.edits, *(in_cells.get(index, []) for index in range(len(item.cells)))]
         row = self.replacer.entities.link(record_of(item))
-        audit.add(item.number, self._corpus.paths(item), row, None if variant.withheld else edits)
+        audit.add(item.number, self._corpus.paths(item), row, () if variant.withheld else edits)
 
     def _in_unreviewed(
         self, identify: Identify, chunks: Iterator[list[ParsedRow]]

@@ -19,7 +19,7 @@ from maskwright.result import Edit
 
 FORMAT_VERSION = 2
 _SAVE_SECONDS = 5
-_FURTHER = ("withheld", "repeats", "long_runs", "refused", "confidence", "label", "spans", "cell_edits", "leak")
+_FURTHER = ("withheld", "repeats", "long_runs", "refused", "confidence", "label", "spans", "cell_edits", "fault")
 
 
 class Journal:

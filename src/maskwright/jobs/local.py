@@ -60,7 +60,8 @@ class LocalExecutor:
         goal, fields = self._request.goal, outcome.documents
         if not fields:
             is_left_out = goal.has_teacher and item.variants is None
-            return Variant([[] for _ in item.passages], withheld=bool(goal.hiding), refused=is_left_out)
+            unchanged, fault = [()] * len(item.passages), outcome.fault if goal.hiding else ""
+            return Variant(unchanged, withheld=bool(goal.hiding), refused=is_left_out, fault=fault)
         edits, scores = [field.edits for field in fields], [field.score for field in fields if field.passes]
         score, long_runs = fmean(scores) if scores and any(edits) else None, sum(field.long_runs for field in fields)
         variant = Variant.of(item, [*edits, *outcome.cell_edits])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from maskwright.config.limits import MAX_VARIANTS
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.replace.replacer import Replacer
-from maskwright.deidentification.verify.leaks import TRIES_AFTER_A_LEAK, leaks
+from maskwright.deidentification.verify.leaks import TOO_LONG, TRIES_AFTER_A_LEAK, leak_in
 from maskwright.model.resources import Resources
 from maskwright.result import Edit
 from maskwright.rewrite.corpus_index import CorpusIndex
@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     documents: Sequence[Document] = ()
     is_new: bool = False  # where text is hidden, a variant that only repeats another is still better than none
     cell_edits: Sequence[Sequence[Edit]] = ()  # the surrogates in each of the row's other cells
+    fault: str = ""  # why there are no documents, such as the label of what leaked
 
 
 class Driver:
@@ -78,9 +79,13 @@ class Driver:
     def _settle(self, row: "_Row", place: int, documents: Sequence[Document]) -> bool:
         """Keeps an attempt if it is the best so far. Returns whether there is no use in another."""
         texts = [document.text for document in documents]
-        if row.linked and any(leaks(row.linked, text) for text in (*texts, *row.cells(place))):
+        leak = leak_in(row.linked, [*texts, *row.cells(place)]) if row.linked else ""
+        fault = leak or TOO_LONG * bool(self._longest and max(map(len, texts)) > self._longest)
+        if fault and not row.outcomes[place].documents:
+            row.outcomes[place] = Outcome(fault=fault)
+        if leak:
             return documents[0].attempt >= TRIES_AFTER_A_LEAK
-        if not (self._longest and any(len(text) > self._longest for text in texts)):
+        if not fault:
             is_changed = any(document.text != document.original.text for document in documents)
             is_accepted = (is_changed or not self.stages.must_change) and not documents[0].is_refused
             is_new = is_accepted and row.remember(documents, self.stages.min_difference)

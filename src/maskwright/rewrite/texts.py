@@ -8,8 +8,7 @@ from maskwright.deidentification.texts import check_redacted_labels, find_identi
 from maskwright.model.resources import Resources
 from maskwright.result import Result
 from maskwright.rewrite.corpus_index import CorpusIndex
-from maskwright.rewrite.document import Document
-from maskwright.rewrite.driver import Driver, Source
+from maskwright.rewrite.driver import Driver, Outcome, Source
 from maskwright.rewrite.goal import Goal
 from maskwright.tasks.arguments import chunks, for_each_text, warn_of_missing_labels
 
@@ -22,10 +21,8 @@ def index_of(goal: Goal, sources: Sequence[Source], one: bool = False, has_token
     return index
 
 
-def rewrite_texts(
-    resources: Resources, goal: Goal, index: CorpusIndex, sources: Sequence[Source]
-) -> Iterator[Document | None]:
-    """For each source, which has one text and one variant, the finished document. None if every attempt failed."""
+def rewrite_texts(resources: Resources, goal: Goal, index: CorpusIndex, sources: Sequence[Source]) -> Iterator[Outcome]:
+    """For each source, which has one text and one variant, the outcome."""
     replacer = None
     if hiding := goal.hiding:
         key, records = make_key(hiding.key_file), [source.record for source in sources]
@@ -36,15 +33,15 @@ def rewrite_texts(
         replacer = prepare_replacer(records, hiding, key)
     driver = Driver(resources, goal, index, replacer)
     for chunk in chunks([source.record.passages[0][0] for source in sources]):
-        for (outcome,) in driver.rewrite([sources[i] for i in chunk]):
-            yield outcome.documents[0] if outcome.documents else None
+        yield from (outcome for (outcome,) in driver.rewrite([sources[i] for i in chunk]))
 
 
-def result_of(goal: Goal, number: int, source: Source, document: Document | None) -> Result:
+def result_of(goal: Goal, number: int, source: Source, outcome: Outcome) -> Result:
     """The result for a caller. Its `label` is a `Label`, which the writer turns back into the caller's own value."""
-    if document is None:
+    if not outcome.documents:
         ((text, spans),) = source.record.passages
-        return withheld(number, source.record) if goal.hiding else Result(text, spans=spans)
+        return withheld(number, source.record, outcome.fault) if goal.hiding else Result(text, spans=spans)
+    (document,) = outcome.documents
     if verdict := document.verdict:
         return replace(document.result(), label=verdict.label, confidence=verdict.confidence)
     return document.result()

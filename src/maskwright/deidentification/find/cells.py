@@ -52,7 +52,7 @@ def is_free_text(cell: Cell) -> bool:
 
 class CellDetector:
     def __init__(self, detector: Detector) -> None:
-        settings = detector._settings
+        settings = detector.settings
         self._settings, self._detector, self._rules = settings, detector, Detector(settings, None)
         self._language = get_language(settings.language)
         self._in_short = lru_cache(_REMEMBERED)(self._find_in_short)  # most columns repeat their values

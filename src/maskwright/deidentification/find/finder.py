@@ -34,7 +34,7 @@ _NICKNAME = regex.compile(r"(?m)^(?:\[?[\d:./\- ]{4,24}\]? )?<[@+ ]?\K\p{Ll}[\w\
 
 class Detector:
     def __init__(self, settings: DetectSettings, tagger: "EntityFinder | None") -> None:
-        self._settings, self._tagger, self._allowed = settings, tagger, Phrases(settings.allow)
+        self.settings, self._tagger, self._allowed = settings, tagger, Phrases(settings.allow)
 
     def describe(self) -> dict[str, Any] | str:
         """The tagger's entry in a meta file."""
@@ -76,7 +76,7 @@ class Detector:
 
     def _for_tagger(self, text: str, words: list[AnnotatedWord], medical: bool) -> str:
         cased = with_case_restored(text, words, medical)
-        return without_plain_sentences(cased, words) if medical and self._settings.detector == "auto" else cased
+        return without_plain_sentences(cased, words) if medical and self.settings.detector == "auto" else cased
 
     def _find(
         self, text: str, words: list[AnnotatedWord], tokens: list["TaggedToken"], language: Language, medical: bool
@@ -96,7 +96,7 @@ class Detector:
         found += find_names(text, [word for word in free if not _is_caseless(word.text)], language, medical)
         found += self._unlisted_names(text, free, tokens)
         found = merge_spans([*find_addresses(text, found, language, medical), *found])
-        return without_ranges(text, [span for span in found if self._settings.hides_label(span.label)], allowed)
+        return without_ranges(text, [span for span in found if self.settings.hides_label(span.label)], allowed)
 
     def _unlisted_names(self, text: str, words: list[AnnotatedWord], tokens: list["TaggedToken"]) -> list[Finding]:
         """The names that the word lists cannot judge, such as those in scripts without capitals.
@@ -104,7 +104,7 @@ class Detector:
         There, a tagger that the user chose decides, as it does wherever it is sure. The default one cannot read those
         scripts, so all their words are hidden.
         """
-        if self._settings.detector in ("auto", "none"):
+        if self.settings.detector in ("auto", "none"):
             return [Finding(w.start, w.end, MISC, 1.0, "unread_script") for w in words if _is_caseless(w.text)]
         sure = (
             w for w in words if w.probability >= SURE and not (w.is_medical or _is_caseless(w.text) or w.tag == MISC)
@@ -116,8 +116,8 @@ class Detector:
         ]
 
     def _language(self, text: str) -> Language:
-        found = detect_language(text, self._settings.language)
-        return get_language(self._settings.language if found in ("other", "zh") else found)
+        found = detect_language(text, self.settings.language)
+        return get_language(self.settings.language if found in ("other", "zh") else found)
 
 
 def _is_caseless(piece: str) -> bool:

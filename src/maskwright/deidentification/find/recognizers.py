@@ -40,11 +40,6 @@ _BEFORE_DATES = [
     Recognizer("url", kinds.URL, rf"(?i)(?<![a-z0-9])(?:[a-z][a-z0-9+]{{1,20}}://|www\.)[^\s<>\"{UNSPACED}]*[\w/=#]"),
     Recognizer("email", kinds.EMAIL_ADDRESS, r"(?<![\w.%+'\-])\w[\w.%+'\-]*+@[\w\-]++(?:\.[\w\-]++)++"),
     Recognizer(
-        "spelled_email",
-        kinds.EMAIL_ADDRESS,
-        r"(?i)(?<![\w.\-])[\w.\-]++ ?(?:@ |[\[(]at[\])] ?)[\w\-]++(?: ?[\[(]dot[\])] ?\w++|\.\w++)++",
-    ),
-    Recognizer(
         "domain",
         kinds.URL,
         rf"(?<![\w.\-])(?:[\w\-]++\.){{1,6}}(?:{_DOMAINS})(?:\.[a-z]{{2}})?(?![\w\-])(?:/[^\s<>\"]*[\w/])?",

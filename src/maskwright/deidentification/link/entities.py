@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.find.readings import from_second_reading
 from maskwright.deidentification.find.recognizers import find_by_form
 from maskwright.deidentification.link import safe_harbor
 from maskwright.deidentification.link.amounts import find_amounts
@@ -26,7 +27,6 @@ from maskwright.deidentification.words.lexicon import plain
 from maskwright.deidentification.words.numbers import find_figures
 from maskwright.result import Edit, Finding, Span
 from maskwright.text.languages import get_language
-from maskwright.text.patterns import find_patterns
 from maskwright.text.splice import RangeSet, apply_edits, merge_spans, without_ranges
 from maskwright.text.titles import TITLE_BEFORE, TITLES
 from maskwright.text.words import Phrases
@@ -95,7 +95,8 @@ class Entities:
 
     def holds_secret(self, text: str) -> bool:
         """Whether a short text, such as a mention, has something that is hidden anywhere in the corpus."""
-        return self.secrets.holds(PlainText(text).text) or any(find_patterns(text, self.redaction.redact_regex))
+        reading = PlainText(text)
+        return self.secrets.holds(reading.text) or any(reading.matches(self.redaction.redact_regex))
 
     def spared(self, text: str) -> list[tuple[int, int]]:
         """The ranges that stay although they hold a secret: the user's allowed terms, and eponyms."""
@@ -131,13 +132,14 @@ class Entities:
 
     def _mark(self, record: Record) -> tuple[list[PlainText], list[list[Finding]], list[_Secret]]:
         """Each text's plain reading, what is marked in it, and the secrets that follow. Marks may overlap."""
-        readings, marked, secrets = [PlainText(text) for text, _ in record.passages], [], []
+        readings, marked, secrets = [], [], []
         if len(record.subject) > 3:
             secrets.append(_Secret(PlainText(record.subject).text, self.kind_of(record.subject, None)))
-        identifiers = record.identifiers or [()] * len(readings)
-        for reading, (_, spans), found in zip(readings, record.passages, identifiers, strict=True):
-            own = map(reading.plain_span, self._marked_by_user(reading.original, spans))
-            detected = [reading.plain_span(_as_finding(span)) for span in found]
+        identifiers = record.identifiers or [()] * len(record.passages)
+        for (text, spans), found in zip(record.passages, identifiers, strict=True):
+            own, detected = list(self._marked_by_user(text, spans)), list(map(_as_finding, found))
+            readings.append(reading := PlainText.showing(text, [*own, *detected]))
+            own, detected = list(map(reading.plain_span, own)), list(map(reading.plain_span, detected))
             if self.is_safe_harbor:
                 detected = list(safe_harbor.to_remove(reading.text, merge_spans(detected)))
             marked.append(list(_whole_words(reading.text, [*own, *detected])))
@@ -153,8 +155,8 @@ class Entities:
         for span in spans:
             if label := self._hidden_label(span.label):
                 yield Finding(span.start, span.end, label, 1.0, "own_span")
-        for start, end in find_patterns(text, self.redaction.redact_regex):
-            yield Finding(start, end, self.kind_of(text[start:end], None), 1.0, "own_pattern")
+        for span, mention in PlainText(text).matches(self.redaction.redact_regex):
+            yield Finding(span.start, span.end, self.kind_of(mention, None), 1.0, "own_pattern")
 
     def _secrets_in(self, text: str, marked: Iterable[Finding], own_spans: Iterable[Span]) -> Iterator[_Secret]:
         labelled = {(span.start, span.end) for span in own_spans}
@@ -201,7 +203,7 @@ class LinkedRow:
     def find(self, text: str) -> list[Span]:
         """Where any text has a form of one of this row's secrets, or of the corpus's."""
         reading = PlainText(text)
-        return list(map(reading.original_span, self._forms_in(reading)))
+        return list(map(reading.original_span, self._forms_in_both(reading)))
 
     def mention(self, field: int, finding: Finding) -> Mention:
         """What the replace stage needs to know of one of the `plain_findings` of a text."""
@@ -224,6 +226,10 @@ class LinkedRow:
         dates = self.entities.dates_of(self.readings, self.plain_findings)
         return dates.contexts(*self.entities.date_order.of_row(dates, self.record.subject))
 
+    def _forms_in_both(self, reading: PlainText) -> list[Span]:
+        found = self._forms_in(reading)
+        return found + from_second_reading(reading, self._forms_in, found, self.entities.language)
+
     def _forms_in(self, reading: PlainText) -> list[Span]:
         text = reading.text
         found = [*self.secrets.find(text), *self.entities.secrets.find(text)]
@@ -236,7 +242,7 @@ class LinkedRow:
         taken = RangeSet(len(reading.text), ((span.start, span.end) for span in marked))
         forms = [
             Finding(span.start, span.end, span.label, 1.0, "linked_form")
-            for span in self._forms_in(reading)
+            for span in self._forms_in_both(reading)
             if not (taken.touches(span.start, span.start + 1) and taken.touches(span.end - 1, span.end))
         ]
         return merge_spans([*marked, *forms])

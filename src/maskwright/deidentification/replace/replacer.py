@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, pairwise
 
 from maskwright.deidentification import labels as kinds
@@ -11,7 +10,7 @@ from maskwright.deidentification.link.entities import Entities, LinkedRow, Menti
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.replace.key import Draws, derive
 from maskwright.deidentification.replace.safe_harbor import SafeHarborSurrogates
-from maskwright.deidentification.replace.shifts import GREAT_AGE, Shifts, grouped_age
+from maskwright.deidentification.replace.shifts import Shifts, grouped_age
 from maskwright.deidentification.replace.surrogates import LabelSurrogates, RealisticSurrogates, Split
 from maskwright.deidentification.replace.table import SurrogateTable
 from maskwright.result import Edit
@@ -81,7 +80,7 @@ class Replacer:
         for finding in row.plain_findings[field]:
             for edit in surrogates.edits(row.mention(field, finding)):
                 in_text = Edit(finding.start + edit.start, finding.start + edit.end, "", edit.new)
-                for in_original in row.readings[field].original_edits(_as_json(row.readings[field].text, in_text)):
+                for in_original in row.readings[field].original_edits(in_text):
                     edits += self._fitted(in_original, text, edges)
         fixed = ((span.start, span.end) for span in [*spans, *row.findings[field]])
         return list(chain.from_iterable(with_articles(text, edits, self.entities.language.code, fixed)))
@@ -127,15 +126,3 @@ class Replacer:
         shifts = Shifts.draw(Draws(key, "shifts"), mentions, avoid_real=not subject)
         table = SurrogateTable(derive(key, "names", variant), language, [own, everywhere])
         return _ShiftedSurrogates(mentions, table, shifts, split)
-
-
-def _as_json(text: str, edit: Edit) -> Edit:
-    """The edit, in a form that keeps JSON valid if it writes a label or "90+" for a number after a key."""
-    if not (edit.new == GREAT_AGE or edit.new.startswith("[")) or not re.fullmatch(
-        r"[\d.]+", text[edit.start : edit.end]
-    ):
-        return edit
-    before, after = text[max(0, edit.start - 8) : edit.start], text[edit.end : edit.end + 80]
-    if not (re.search(r'"\s*:\s*$', before) and re.match(r"\s*[,}]", after)):
-        return edit
-    return replace(edit, new=GREAT_AGE.rstrip("+") if edit.new == GREAT_AGE else f'"{edit.new}"')

@@ -1,5 +1,8 @@
 """Searches a finished text for what is hidden."""
 
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
 from maskwright.deidentification import labels as kinds
 from maskwright.deidentification.find.recognizers import find_by_form
 from maskwright.deidentification.link.entities import LinkedRow
@@ -11,24 +14,34 @@ from maskwright.result import Edit
 from maskwright.text.splice import apply_edits, without_ranges
 
 TRIES_AFTER_A_LEAK = 3  # after that, the row is withheld
+TOO_LONG = "its length"
 _SHORT_NUMBER = 6
 
 
-def verified_edits(replacer: Replacer, row: LinkedRow, longest_text: int | None = None) -> list[list[Edit]] | None:
-    """For each text of a row, edits that leave nothing hidden in it. None means that the row must be withheld.
+class Verified(NamedTuple):
+    """For each text of a row, edits that leave nothing hidden in it; or the `fault` for which the row is withheld."""
 
-    `longest_text` is the most characters that the output can hold in one text.
-    """
+    edits: Sequence[Sequence[Edit]] = ()
+    fault: str = ""
+
+
+def verify(replacer: Replacer, row: LinkedRow, longest_text: int | None = None) -> Verified:
+    """Draws surrogates until none of a row's texts leaks. `longest_text` is the most characters that one may have."""
     for variant in range(1 + TRIES_AFTER_A_LEAK):
         edits = replacer.edits(row, variant)
         texts = [apply_edits(reading.original, own) for reading, own in zip(row.readings, edits, strict=True)]
-        if not any(leaks(row, text) or (longest_text and len(text) > longest_text) for text in texts):
-            return edits
-    return None
+        if not (fault := leak_in(row, texts) or TOO_LONG * bool(longest_text and max(map(len, texts)) > longest_text)):
+            return Verified(edits)
+    return Verified(fault=fault)
 
 
-def leaks(row: LinkedRow, finished: str) -> bool:
-    """Whether a finished text has a form of a secret. A shifted date or a short number may equal one by chance."""
+def leak_in(row: LinkedRow, finished: Iterable[str]) -> str:
+    """The label of the first secret that a row's finished texts have a form of. It is empty if they have none."""
+    return next((label for text in finished for label in _leaks(row, text)), "")
+
+
+def _leaks(row: LinkedRow, finished: str) -> list[str]:
+    """The labels of the secrets in a text. A shifted date or a short number may equal one by chance."""
     reading, entities = PlainText(finished), row.entities
     text = reading.text
 
@@ -42,4 +55,4 @@ def leaks(row: LinkedRow, finished: str) -> bool:
     if any(plain(text[span.start : span.end]) in MONTH_NUMBERS for span in found):  # a date moved into "May"
         dates = (span for span in find_by_form(text, entities.language, False) if span.label == kinds.DATE_TIME)
         found = without_ranges(text, found, ((span.start, span.end) for span in dates))
-    return not all(may_recur(text[span.start : span.end], span.label) for span in found)
+    return [str(span.label) for span in found if not may_recur(text[span.start : span.end], span.label)]

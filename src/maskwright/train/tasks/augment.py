@@ -31,8 +31,9 @@ def variants(rows: Sequence[TaskRow], task: TaskSettings, model: ModelSettings, 
         for row in rows[::step]
     ]
     goal, added = Train(seed=task.seed, language=model.language), []
-    for document in rewrite_texts(Resources(model), goal, index_of(goal, sources), sources):
-        if document and document.verdict:
+    outcomes = rewrite_texts(Resources(model), goal, index_of(goal, sources), sources)
+    for document in (document for outcome in outcomes for document in outcome.documents):
+        if document.verdict:
             spans = tuple((span.start, span.end, span.label) for span in document.spans)
             added.append(
                 TaskRow((document.text,), spans if tagging else _soft_label(document.verdict.shares or {}, rows[0]))
