@@ -28,7 +28,7 @@ deidentify = partial(maskwright.deidentify, detector="none")
         ("he is ninety-four", "he is 90+"),
         ("one hundred and two years old", "90+ years old"),
         ("his 91st birthday", "his 90+ birthday"),
-        ('{"age": 93}', '{"age": 90}'),
+        ('{"age": 93}', '{"age": "90+"}'),
         ('{"age": "93"}', '{"age": "90+"}'),
         ("93yoF", "90+yoF"),
     ],

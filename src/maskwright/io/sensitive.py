@@ -62,6 +62,9 @@ class SensitiveCorpus(Corpus):
         self._subject_of_file = _WHOLE_FILE if is_one_subject else ""
         self._cells = RowCells(self, {*self.copied_columns, *unread, self.subject_column})
 
+    def texts(self, item: ParsedRow) -> list[str]:
+        return [*(text for text, _ in item.passages), *(cell.text for cell in item.cells)]
+
     def paths(self, item: ParsedRow) -> list[str]:
         """The names of a row's texts, and then of its other cells."""
         return [*self.rewritten_columns[: len(item.passages)], *(cell.path for cell in item.cells)]
@@ -136,8 +139,8 @@ class SensitiveCorpus(Corpus):
             return item
         try:
             item = self._with_cells(item)
-            for each in (*item.passages, *item.cells):
-                self._check_text(each.text)
+            for text in self.texts(item):
+                self._check_text(text)
             with located(f"column {quote(self.subject_column)}"):
                 subject = " ".join(read_label(row.values.get(self.subject_column))) if self.subject_column else ""
             reviewed = self._reviewed(item)
@@ -167,14 +170,13 @@ class SensitiveCorpus(Corpus):
         values = item.row.values
         if not (self.identifiers_column and is_reviewed(value := values.get(self.identifiers_column))):
             return None
-        texts = [*(text for text, _ in item.passages), *(cell.text for cell in item.cells)]
         unread = [
             name
             for name in values
             if name in (*self.copied_columns, self.subject_column) or not self.writes_column(name)
         ]
         with located(f"column {quote(self.identifiers_column)}"):
-            return read_review(value, list(zip(self.paths(item), texts, strict=True)), [*unread, "file", "comment"])
+            return read_review(value, list(zip(self.paths(item), self.texts(item), strict=True)), [*unread, "file", "comment"])
 
     def _further(self, row: Row, place: int) -> list[Span]:
         """The spans that are redacted for a label other than their first."""

@@ -41,7 +41,7 @@ def value_like(old: Any, name: str, text: str, is_strict: bool) -> Any:
     """The value for `text`, which is the `text_of` the `old` value with surrogates in it.
 
     If the old type cannot hold it, as a number cannot hold a label, the result is the text. In a column whose type
-    `is_strict`, that raises `ValueError`, and a year alone stands for its first day.
+    `is_strict`, that raises `ValueError`, a year alone stands for its first day, and 90 for "90+".
     """
     with suppress(ValueError, ArithmeticError):
         return _converted(old, name, text, is_strict)
@@ -55,6 +55,8 @@ def _converted(old: Any, name: str, text: str, is_strict: bool) -> Any:
         text = f"{(_moment(text, is_strict) - _EPOCH) // datetime.timedelta(seconds=1)}{count[2]}"
     elif (day := _MIDNIGHT.fullmatch(as_text(old))) and re.fullmatch(_DAY, text):
         text += day[2]
+    if is_strict and isinstance(old, int | float | Decimal):
+        text = text.removesuffix("+")  # of the age "90+"
     match old:
         case bytes():
             return text.encode()
@@ -65,12 +67,12 @@ def _converted(old: Any, name: str, text: str, is_strict: bool) -> Any:
         case datetime.time():
             return datetime.time.fromisoformat(text)
         case int():
-            number = int(text.removesuffix("+"))  # the age "90+"
+            number = int(text)
             return (
                 number % next(limit for limit in _INTEGER_LIMITS if limit > old) if is_strict and number > 0 else number
             )
         case float() | Decimal():
-            spelling = str(Decimal(text.replace("+", "")))
+            spelling = str(Decimal(text))
             return Number(spelling) if isinstance(old, Number) else type(old)(spelling)
     return text
 

@@ -34,7 +34,7 @@ class _AnnotatedCorpus(SensitiveCorpus):
 
     def annotated(self, item: ParsedRow, found: Sequence[Sequence[Finding]]) -> Row:
         entries = []
-        for index, (path, (text, _)) in enumerate(zip(self.paths(item), record_of(item).passages, strict=True)):
+        for index, (path, text) in enumerate(zip(self.paths(item), self.texts(item), strict=True)):
             where = {"column": path} if len(self.fields) > 1 or index else {}
             for each in found[index]:
                 span = {"start": each.start, "end": each.end, "label": each.label, "text": text[each.start : each.end]}
