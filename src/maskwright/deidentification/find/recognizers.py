@@ -1,16 +1,23 @@
-"""Identifiers that have a form of their own: contacts, codes, dates, ages and amounts of money."""
+"""Identifiers that have a form of their own: secrets, contacts, codes, dates, ages and amounts of money."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import regex
 
 from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.find.codes import find_named_codes, find_short_codes
 from maskwright.deidentification.find.dates import AGES_AND_TIMES, find_dates_and_years, join_dates
-from maskwright.deidentification.find.patterns import SPELLED, Recognizer, has_unit
+from maskwright.deidentification.find.patterns import SPELLED, TOKEN_WITH_MARKS, Recognizer, has_unit
+from maskwright.deidentification.find.phones import find_cued_numbers, find_grouped_digits, find_phone_numbers
+from maskwright.deidentification.find.secret_formats import find_secrets_by_format
+from maskwright.deidentification.find.secrets import find_secrets_by_cue
+from maskwright.deidentification.find.usernames import find_usernames
 from maskwright.deidentification.words.lexicon import word_list
 from maskwright.result import Finding
 from maskwright.text.characters import UNSPACED
 from maskwright.text.languages import Language
+from maskwright.text.splice import merge_spans
 
 
 def _any_of(name: str) -> str:
@@ -22,22 +29,16 @@ _SCALE = r"(?i:\s?(?:k|m|bn|mln|hundred|thousand|million|billion)\b)?"
 _CODE = rf"(?:\p{{Sc}}|\b(?=[A-Z]{{3}})(?i:{_any_of('currency_codes')})(?!\p{{L}}))"
 _CURRENCY = rf"(?:(?:\p{{Lu}}\p{{L}}++ ){{0,2}}(?i:{_any_of('currencies')}|pounds sterling)\b|{_CODE})"
 _DOMAINS = "com|org|net|edu|gov|info|biz|io|co|uk|de|fr|es|nl|ru|ch|eu|ca|au|se|dk|pl|br|jp|cn|ly|tv|app|dev|health"
-_NUMBER_CUES = (
-    "account|acct|application|badge|booking|card|case|chart|claim|code|confirmation|customer|employee|file|id|invoice"
-    "|licen[cs]e|medicaid|medicare|member|mrn|nhs|npi|order|passport|pin|plate|plot|policy|postcode|record|ref"
-    "|reference|registration|serial|ssn|student|ticket|tracking|zip|cvv|cvc|otp|ending(?: in| with)?"
-)
-_NUMBER_WORD = r"(?:nos?\b\.?|nr\b\.?|num(?:ber)?\b|id\b|code\b|#)"
-_TOKEN = r"[\p{L}\d]++(?:[\-/._:][\p{L}\d]++){0,8}+"
+# A call such as "df.info()", or a logger's method.
+_METHOD = r"(?:[\w\-]++\.){0,5}(?:\w++\.(?:info|app|dev|health)\(|(?i:_?log(?:ger|ging)?|console)\.info\b(?![./]\w))"
 _STREET_IN_LOWER_CASE = (
     r"(?:(?<=\b(?:on|at|off|to) )(?:\d{1,5} )?|\b\d{1,5} )(?!(?:the|an?|my|our|your|his|her|their|th[ia][st]|\w+ing) )"
     r"\p{Ll}{3,}+ (?:street|st|ave|avenue|road|rd|lane|blvd)\b(?![ ,]{1,2}(?:apt|\d))"
 )
-_PHONE = r"\(?\+?\d[\d ()./\-]{4,22}\d(?: ?(?:x|ext\.?) ?\d{1,6})?"
 
-# Of two that overlap, the earlier counts. Every pattern is anchored or bounded, so that time is linear.
-_BEFORE_DATES = [
-    Recognizer("url", kinds.URL, rf"(?i)(?<![a-z0-9])(?:[a-z][a-z0-9+]{{1,20}}://|www\.)[^\s<>\"{UNSPACED}]*[\w/=#]"),
+# Every pattern is anchored or bounded, so that time is linear.
+_URL = Recognizer("url", kinds.URL, rf"(?i)(?<![a-z0-9])(?:[a-z][a-z0-9+]{{1,20}}://|www\.)[^\s<>\"{UNSPACED}]*[\w/=#]")
+_ADDRESSES = [
     Recognizer("email", kinds.EMAIL_ADDRESS, r"(?<![\w.%+'\-])\w[\w.%+'\-]*+@[\w\-]++(?:\.[\w\-]++)++"),
     Recognizer(
         "spelled_email",
@@ -47,19 +48,17 @@ _BEFORE_DATES = [
     Recognizer(
         "domain",
         kinds.URL,
-        rf"(?<![\w.\-])(?:[\w\-]++\.){{1,6}}(?:{_DOMAINS})(?:\.[a-z]{{2}})?(?![\w\-])(?:/[^\s<>\"]*[\w/])?",
+        rf"(?<![\w.\-])(?=[\w\-]++\.\w)(?!{_METHOD})"
+        rf"(?:[\w\-]++\.){{1,6}}(?:{_DOMAINS})(?:\.[a-z]{{2}})?(?![\w\-])(?:/[^\s<>\"]*[\w/])?",
     ),
-    Recognizer("handle", kinds.USERNAME, r"(?<![\w@])@(?!\d++\b)\w{2,}+(?:\.\w++)*+"),
+    Recognizer("handle", kinds.USERNAME, r"(?<![\w@\0])@(?!\d++\b)\w{2,}+(?:\.\w++)*+"),
     Recognizer(
         "home_folder",
         kinds.USERNAME,
         r"(?i)(?<=[/\\](?:home|users|u|user)[/\\])(?!(?:public|shared|default)\b)[\w.\-]*\w",
     ),
-    Recognizer(
-        "username_cue",
-        kinds.USERNAME,
-        r"(?i)\b(?:user ?name|login|user|handle|password) ?[:=] ?\K(?=\S{0,40}[\d_])[^\s,;]*\w",
-    ),
+]
+_BEFORE_DATES = [
     Recognizer(
         "ipv4",
         kinds.IP_ADDRESS,
@@ -95,40 +94,9 @@ _BEFORE_DATES = [
         rf"(?<![\w.,])(?:{_FIGURE}|(?i:{SPELLED})\b){_SCALE} ?{_CURRENCY}"
         rf"(?: ?[(\[]{_CODE}[)\]]| \((?={_CODE}\b)[A-Z]{{3}}(?=[;,]))?",
     ),
-    Recognizer("international_phone", kinds.PHONE_NUMBER, rf"(?<![\w+])(?=\(?\+\d(?:[ ()./\-]{{0,2}}\d){{7}}){_PHONE}"),
-    Recognizer(
-        "us_phone",
-        kinds.PHONE_NUMBER,
-        r"(?<![\w.\-])(?:0{0,2}1[ .\-])?(?:\(\d{3}\) ?|\d{3}[ .\-])\d{3}[ .\-]\d{4}(?: ?x\d++)?(?!\d)",
-    ),
 ]
-_AFTER_DATES = [
-    Recognizer(
-        "phone_cue",
-        kinds.PHONE_NUMBER,
-        rf"(?i)\b(?:call|cell|fax|mobile|pager|tel|(?:tele)?phone)\b[^\d\n]{{0,20}}?\K"
-        rf"(?=(?:\D{{0,2}}\d){{7}}){_PHONE}",
-    ),
-    Recognizer(
-        "national_phone",
-        kinds.PHONE_NUMBER,
-        r"(?<![\w/\-]|\d[.,])(?:\(\d{2,5}\) ?\d{3,5}+(?:[ \-]?\d{2,5}+){1,3}"
-        r"|0\d{1,4}+(?:[ .\-]\d{2,8}+){2,4})",
-    ),
-    Recognizer(
-        "grouped_digits",
-        kinds.PHONE_NUMBER,
-        r"(?<![\w.,/\-])(?=(?:[ \-]?\d){7})(?!(?:19|20)\d\d[ \-](?:19|20)\d\d)"
-        r"\d{2,5}+(?:[ \-]\d{2,8}+){1,4}+(?![\w/%]|[.,]\d)",
-    ),
-    *AGES_AND_TIMES,
-    Recognizer(
-        "code_cue",
-        kinds.ID,
-        rf"(?i)\b(?:{_NUMBER_CUES})\b(?: ?{_NUMBER_WORD}){{0,2}}(?: is| was)?[ :#=]{{1,3}}"
-        rf"\K(?=(?:[\p{{L}}\-]{{0,8}}\d){{3}}){_TOKEN}",
-    ),
-    Recognizer("number_sign", kinds.ID, rf"(?i)\b(?:nos?|nr)\. ?(?=\d{{3}}|\d++/){_TOKEN}|(?<!\w)#\d{{4,}}+"),
+_AFTER_CUED_CODES = [
+    Recognizer("number_sign", kinds.ID, rf"(?i)\b(?:nos?|nr)\. ?(?=\d{{3}}|\d++/){TOKEN_WITH_MARKS}|(?<!\w)#\d{{4,}}+"),
     Recognizer(
         "postcode", kinds.STREET_ADDRESS, r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
     ),
@@ -141,32 +109,76 @@ _AFTER_DATES = [
     ),
 ]
 
-_WITH_DIGIT = regex.compile(rf"(?<![\p{{L}}\d]|\d[.,]){_TOKEN}")
+_WITH_DIGIT = regex.compile(rf"(?<![\p{{L}}\d]|\d[.,]){TOKEN_WITH_MARKS}")
 _MEASURE = regex.compile(r"\d++(?:[.,]\d++)?(?:[\-/x:]\d{1,3}+(?:[.,]\d++)?)*+")
+
+
+# What is left of a URL beside a secret, without the scheme or the key that stands before that secret.
+_REST_OF_URL = regex.compile(r"\w[^\0]*+")
+_BEFORE_SECRET = regex.compile(r"(?:[?&;#][\w.\-]*+=|^[\w+]++://:?|[^\w/])$")
+
+
+class _Findings:
+    """The findings of one text. Of two that overlap, the one that was added first counts."""
+
+    def __init__(self, text: str) -> None:
+        self.found: list[Finding] = []
+        self._taken, self._rest = bytearray(len(text)), list(text)
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if self._taken.find(1, finding.start, finding.end) < 0:
+                self._taken[finding.start : finding.end] = b"\1" * (finding.end - finding.start)
+                self._rest[finding.start : finding.end] = "\0" * (finding.end - finding.start)
+                self.found.append(finding)
+
+    def rest(self) -> str:
+        """The text with its findings blanked out, so that a number beside a date is read by itself."""
+        return "".join(self._rest)
 
 
 def find_by_form(text: str, language: Language, is_medical: bool) -> list[Finding]:
     """The findings of all these recognizers, in order and without overlaps."""
-    taken, found = bytearray(len(text)), []
-    for finding in _in_order_of_priority(text, language, is_medical):
-        if taken.find(1, finding.start, finding.end) < 0:
-            taken[finding.start : finding.end] = b"\1" * (finding.end - finding.start)
-            found.append(finding)
-    return list(join_dates(text, sorted(found, key=lambda finding: finding.start)))
 
+    def find(recognizers: Iterable[Recognizer], where: str = text) -> Iterator[Finding]:
+        return (finding for recognizer in recognizers for finding in recognizer.find(where))
 
-def _in_order_of_priority(text: str, language: Language, is_medical: bool) -> Iterator[Finding]:
-    for recognizer in _BEFORE_DATES:
-        yield from recognizer.find(text)
+    def without_measures(found: Iterable[Finding]) -> Iterator[Finding]:
+        return (f for f in found if not (text[f.end - 1].isdigit() and has_unit(text, f.end, language)))
+
+    findings, usernames = _Findings(text), list(find_usernames(text, language))
+    findings.add(merge_spans([*find_secrets_by_format(text), *find_secrets_by_cue(text, language)]))
+    findings.add(name for name in usernames if text.endswith("://", 0, name.start))
+    findings.add(_urls(text, findings.rest()))
+    findings.add(find(_ADDRESSES, findings.rest()))
+    findings.add(usernames)
+    findings.add(find(_BEFORE_DATES))
+    findings.add(find_phone_numbers(findings.rest(), language, international=True))
     dates, years = find_dates_and_years(text, language, is_medical)
-    yield from dates
-    for finding in (finding for recognizer in _AFTER_DATES for finding in recognizer.find(text)):
-        if not (text[finding.end - 1].isdigit() and has_unit(text, finding.end, language)):
-            yield finding
+    findings.add(dates)
+    findings.add(find_named_codes(findings.rest(), language))
+    findings.add(find_phone_numbers(findings.rest(), language, international=False))
+    findings.add(find_cued_numbers(findings.rest(), language))
+    findings.add(find_grouped_digits(findings.rest(), language))
+    findings.add(without_measures([*find(AGES_AND_TIMES), *find_short_codes(text, is_medical)]))
+    findings.add(without_measures(find(_AFTER_CUED_CODES)))
     for match in _WITH_DIGIT.finditer(text):
         if _is_code(match[0], language, is_medical) and not has_unit(text, match.end(), language):
-            yield Finding(*match.span(), kinds.ID, 1.0, "code")
-    yield from years
+            findings.add([Finding(*match.span(), kinds.ID, 1.0, "code")])
+    findings.add(years)
+    return list(join_dates(text, sorted(findings.found, key=lambda finding: finding.start)))
+
+
+def _urls(text: str, rest: str) -> Iterator[Finding]:
+    """The URLs of a text. One with credentials, which are blanked out in `rest`, comes as the parts around them."""
+    for url in _URL.find(text):
+        if "\0" not in rest[url.start : url.end]:
+            yield url
+            continue
+        for part in _REST_OF_URL.finditer(rest, url.start, url.end):
+            kept = _BEFORE_SECRET.sub("", part[0]) if part.end() < url.end else part[0]
+            if kept not in ("", "localhost"):
+                yield replace(url, start=part.start(), end=part.start() + len(kept))
 
 
 def _is_code(token: str, language: Language, is_medical: bool) -> bool:

@@ -7,16 +7,21 @@ from typing import NamedTuple
 import regex
 
 from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.find.patterns import has_unit
+from maskwright.deidentification.link.endings import endings
+from maskwright.deidentification.link.passwords import SURROGATE, Passwords
 from maskwright.deidentification.words.ambiguous import Place
 from maskwright.deidentification.words.lexicon import is_common, is_known, is_medical, is_proper, plain, word_list
 from maskwright.result import Span
 from maskwright.text.characters import UNSPACED, is_unspaced
 from maskwright.text.languages import Language, is_stopword
+from maskwright.text.splice import without_ranges
 
 _LETTER = rf"[\p{{L}}--{UNSPACED}]"
 TOKEN = regex.compile(rf"{_LETTER}(?:[\p{{M}}\p{{Cf}}]*+{_LETTER})*+\p{{M}}*+|\p{{N}}++|{UNSPACED}\p{{M}}*+", regex.V1)
 POSSESSIVE = regex.compile(r"(?i)(?<=\w ?['’])s\b")
 _HUMP = regex.compile(r"(?<=\p{L}{2}\p{Ll})(?<!Mac|Van|Del|Fitz)(?=\p{Lu}\p{Ll}{2})")  # in "JohnSmith"
+_IN_LONGER_NUMBER = regex.compile(r"(?<=\d[.,:])|\d++[.,:]\d")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 _DISTINCTIVE_LENGTH = 6  # a shorter number or code, such as an age, means something else in another row
 _MAX_PHRASE = 200  # letters and digits; a longer mention is searched for only by its words
@@ -40,10 +45,15 @@ class Secrets:
         self._phrases: dict[str, _Form] = {}  # by their letters and digits alone
         self._symbols: dict[str, str] = {}
         self._sorted: list[str] = []
+        self._passwords = Passwords(language, of_one_row)
+        self._last_four: dict[str, str] = {}  # the labels of the numbers that end in these digits
 
     def add(self, mention: str, label: str, is_guess: bool = False) -> None:
         """Adds a secret. A guess is not looked for in lower case in other rows, since "Meatus" may be only a word."""
         words, kind = TOKEN.findall(POSSESSIVE.sub("", mention)), kinds.kind_named(label)
+        if kind == kinds.SECRET:
+            self._passwords.add(mention, label)
+            return
         if kind == kinds.PERSON:
             words = [part for word in words for part in _HUMP.split(word)]
         if not words and mention.strip() and self._of_one_row:
@@ -60,8 +70,16 @@ class Secrets:
 
     def find(self, text: str) -> Iterator[Span]:
         """Every occurrence of a form, with the label of its secret. They may overlap."""
+        found, stay = self._find(text), [match.span() for match in SURROGATE.finditer(text)]
+        return iter(without_ranges(text, found, stay)) if stay else found
+
+    def _find(self, text: str) -> Iterator[Span]:
         tokens = list(TOKEN.finditer(text)) if self._words or self._phrases else []
+        yield from self._passwords.find(text)
         yield from self._find_phrases(text, tokens)
+        for token in tokens if self._last_four else ():
+            if (label := self._last_four.get(token[0])) and not self._is_measure(text, *token.span()):
+                yield Span(*token.span(), label)
         for token in tokens if self._words else ():
             for start, end, form in self._parts(token[0]):
                 start, end = token.start() + start, token.start() + end
@@ -132,6 +150,9 @@ class Secrets:
         is_ambiguous = is_prose and not is_unspaced(key) and kind != kinds.PERSON
         is_ambiguous = is_ambiguous and kind is not None and all(is_known(word, self._language) for word in words)
         form = _Form(key, label, is_ambiguous, "".join(words).islower())
+        for ending in endings(key, kind)[:1] if self._of_one_row else ():
+            if not regex.fullmatch(r"\d\d00|(?:19|20)\d\d", ending):  # more likely an amount or a year
+                self._last_four.setdefault(ending, label)
         is_phone = kind == kinds.PHONE_NUMBER and key.isdigit()
         for spelling in {key, key[-7:], key[-10:]} if is_phone else {key}:  # without its country or area code
             self._phrases[spelling] = _combined(self._phrases[spelling], form) if spelling in self._phrases else form
@@ -151,7 +172,13 @@ class Secrets:
                     break
                 start, end = tokens[first].start(), tokens[last].end()
                 if (form := self._phrases.get(key)) and self._is_phrase(form, text[start:end], first == last):
-                    yield Span(start, end, form.label)
+                    is_short_code = form.label == kinds.ID and key.isdigit() and len(key) <= 4
+                    if not (is_short_code and self._is_measure(text, start, end)):
+                        yield Span(start, end, form.label)
+
+    def _is_measure(self, text: str, start: int, end: int) -> bool:
+        """Whether digits that equal a short code are a dose, or part of a decimal or a time."""
+        return has_unit(text, end, self._language) or bool(_IN_LONGER_NUMBER.match(text, start))
 
     def _is_phrase(self, form: _Form, found: str, is_one_word: bool) -> bool:
         if is_one_word and found.isalpha() and not is_unspaced(found):  # "A. S." is not "as"

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import regex
 
 from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.link.endings import NUMBERS, wholes_by_ending, without_extension
 from maskwright.deidentification.link.entities import Mention
 from maskwright.deidentification.link.forms import POSSESSIVE, TOKEN, is_generic
+from maskwright.deidentification.link.people import People
 from maskwright.deidentification.replace.shifts import Shifts, like
 from maskwright.deidentification.replace.table import SurrogateTable
 from maskwright.deidentification.words import gazetteer
@@ -31,7 +33,7 @@ class LabelSurrogates:
 
     def __init__(self, mentions: Sequence[Mention], split: Split) -> None:
         self._split, self._counts = split, Counter[str]()
-        self._names = list(dict.fromkeys(self._words(mention) for mention in mentions if mention.kind == kinds.PERSON))
+        self._people = People(self._words(mention) for mention in mentions if mention.kind == kinds.PERSON)
         self._labels: dict[tuple[str, ...], str] = {}
         for mention in mentions:
             self.edits(mention)
@@ -39,18 +41,18 @@ class LabelSurrogates:
     def edits(self, mention: Mention) -> list[Edit]:
         entity = words = self._words(mention)
         if mention.kind == kinds.PERSON:
-            fuller = [name for name in self._names if set(words) <= set(name) or _has_initials_of(words, name)]
-            longest = [name for name in fuller if not any(_is_shorter_form(name, other) for other in fuller)]
-            entity = tuple(sorted(longest[0] if len({frozenset(name) for name in longest}) == 1 else words))
+            entity = tuple(sorted(self._people.fullest(words)))
         if entity not in self._labels:
             label = regex.sub(r"\W+", "_", mention.label).strip("_").upper()
             label = kinds.kind_named(label) or label or mention.kind
             self._counts[label] += 1
             self._labels[entity] = f"[{label}_{self._counts[label]}]"
-        owner = regex.search(r" ?['’]s?$", mention.text) if words else None
+        owner = regex.search(r" ?['’]s?$", mention.text) if mention.kind != kinds.SECRET else None
         return [Edit(0, owner.start() if owner else len(mention.text), "", self._labels[entity])]
 
     def _words(self, mention: Mention) -> tuple[str, ...]:
+        if mention.kind in (kinds.SECRET, kinds.IP_ADDRESS):  # their marks count: 1.11.1.1 is not 11.1.1.1
+            return (mention.kind, mention.text if mention.kind == kinds.SECRET else plain(mention.text))
         words = TOKEN.findall(POSSESSIVE.sub("", mention.text))
         if mention.kind not in kinds.NAMED:
             return ("".join(map(plain, words)) or mention.text,)
@@ -58,20 +60,16 @@ class LabelSurrogates:
         return tuple(part for part in parts if part not in word_list("sure_titles")) or (mention.text,)
 
 
-def _has_initials_of(words: Sequence[str], name: Sequence[str]) -> bool:
-    is_short = len(words) == len(name) > 1 and words[-1] == name[-1]
-    return is_short and all(a in (b, b[0]) for a, b in zip(words, name, strict=True))
-
-
-def _is_shorter_form(name: Sequence[str], other: Sequence[str]) -> bool:
-    return set(name) < set(other) or (name != other and _has_initials_of(name, other))
-
-
 class RealisticSurrogates:
     """Words are replaced one by one, so that all forms of a name agree and spans inside it keep their places."""
 
     def __init__(self, mentions: Sequence[Mention], table: SurrogateTable, shifts: Shifts, split: Split) -> None:
         self._table, self._shifts, self._split = table, shifts, split
+        numbers = (mention for mention in mentions if mention.kind in NUMBERS)
+        self._wholes = wholes_by_ending((_code_of(_tokens_of_code(m.text, m.kind)), m.kind) for m in numbers)
+        for mention in mentions:
+            if mention.kind == kinds.SECRET:  # these are numbered in the order of the text
+                table.password(mention.text)
         # Full names go first, since they show which word is the surname.
         for mention in sorted(mentions, key=lambda m: (m.kind != kinds.PERSON, " " not in m.text, not m.first_names)):
             self.edits(mention)
@@ -79,6 +77,8 @@ class RealisticSurrogates:
     def edits(self, mention: Mention) -> list[Edit]:
         """The edits that turn a mention into its surrogate, in order, with offsets into the mention."""
         text, kind = mention.text, mention.kind
+        if kind == kinds.SECRET:
+            return [Edit(0, len(text), "", self._table.password(text))]
         if not TOKEN.search(text):
             return [Edit(0, len(text), "", "#" if "*" in text else "*")]
         if kind in kinds.SHIFTED:
@@ -160,14 +160,24 @@ class RealisticSurrogates:
 
     def _code(self, text: str, kind: str) -> list[Edit]:
         """Replaces the letters and digits of a code. Its marks stay, and so does a prefix as in "INV-2041"."""
-        prefix = _NUMBER_WORD.match(text) if kind == kinds.ID else None
-        tokens = list(TOKEN.finditer(text, prefix.end() if prefix else 0))
-        new, edits = self._table.code("".join(plain(token[0]) for token in tokens), kind), []
+        tokens = _tokens_of_code(text, kind)
+        new, edits = self._new_code(_code_of(tokens), kind), []
         for token in tokens:
             size = len(plain(token[0]))
             edits.append(Edit(*token.span(), "", new[:size].upper() if token[0].isupper() else new[:size]))
             new = new[size:]
         return edits
+
+    def _new_code(self, code: str, kind: str) -> str:
+        """The surrogate for a code's letters and digits. The end of a longer number gets the end of that one's."""
+        # A national telephone number starts with a zero where an international one has its country code.
+        zero = "0" if kind == kinds.PHONE_NUMBER and code not in self._wholes and code.startswith("0") else ""
+        ending = code.removeprefix(zero)
+        if ending not in self._wholes:
+            return self._table.code(code, kind)
+        whole, kind_of_whole = self._wholes[ending]
+        end = len(without_extension(whole) if kind_of_whole == kinds.PHONE_NUMBER else whole)
+        return self._table.ending(code, zero + self._table.code(whole, kind_of_whole)[end - len(ending) : end], kind)
 
     def _address_on_the_internet(self, mention: Mention) -> list[Edit]:
         """Replaces an e-mail address or a URL. Its host becomes one that is reserved for examples."""
@@ -182,6 +192,15 @@ class RealisticSurrogates:
         else:
             edits += self._words(mention._replace(kind=kinds.PERSON), rest)
         return sorted(edits, key=lambda edit: edit.start)
+
+
+def _tokens_of_code(text: str, kind: str) -> list["regex.Match[str]"]:
+    prefix = _NUMBER_WORD.match(text) if kind == kinds.ID else None
+    return list(TOKEN.finditer(text, prefix.end() if prefix else 0))
+
+
+def _code_of(tokens: Iterable["regex.Match[str]"]) -> str:
+    return "".join(plain(token[0]) for token in tokens)
 
 
 def _stays(text: str, token: "regex.Match[str]", is_person: bool, with_qualifiers: bool) -> bool:

@@ -3,9 +3,11 @@
 import string
 from collections.abc import Callable, Sequence
 from functools import cache
+from ipaddress import IPv4Network
 from itertools import count
 
 from maskwright.deidentification.link.forms import Secrets
+from maskwright.deidentification.link.passwords import SURROGATE_PREFIX
 from maskwright.deidentification.replace.codes import new_code, scrambled
 from maskwright.deidentification.replace.key import Draws
 from maskwright.deidentification.words import gazetteer
@@ -16,6 +18,7 @@ from maskwright.text.languages import Language, is_stopword
 
 _TRIES = 30  # after that many, the list has run out and new words are made up
 _RESERVED_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")
+_LARGER_NETWORKS = (IPv4Network("198.18.0.0/15"), IPv4Network("240.0.0.0/5"))  # for benchmarks, and for future use
 _TOWN_ENDINGS = ("ton", "ville", "field", "bury", "ford", "wood", "port", "ham", "dale", "mouth", "stead", "worth")
 
 
@@ -26,6 +29,7 @@ class SurrogateTable:
         self._key, self.language, self._secrets = key, language, secrets
         self._new: dict[str, str] = {}
         self._taken: set[str] = set()
+        self._passwords: dict[str, int] = {}
 
     def name(self, word: str, role: str) -> str:
         """The surrogate for a word in plain form. `role` is first, female, male, last, place or group."""
@@ -58,6 +62,18 @@ class SurrogateTable:
 
         return self._choose(code, make, may_run_out=True)
 
+    def ending(self, code: str, wanted: str, kind: str) -> str:
+        """The surrogate for the end of a longer number: `wanted`, unless that is taken or would show a secret."""
+        is_free = wanted != code and wanted not in self._taken and not self.is_secret(wanted)
+        if code not in self._new and is_free:
+            self._new[code] = wanted
+            self._taken.add(wanted)
+        return self.code(code, kind)
+
+    def password(self, secret: str) -> str:
+        """A numbered stand-in that cannot work, and shows nothing of the secret's length or pattern."""
+        return f"{SURROGATE_PREFIX}{self._passwords.setdefault(secret, len(self._passwords) + 1)}"
+
     def host(self, host: str) -> str:
         """One of the domains that are reserved for examples. When those are taken, a host under one of them."""
 
@@ -68,12 +84,15 @@ class SurrogateTable:
         return self._choose(host, make, may_run_out=True)
 
     def ip_address(self, address: str) -> str:
-        """An address in the ranges that are reserved for documentation."""
+        """An address in the ranges that are reserved for documentation. When those are taken, in larger ones."""
 
-        def make(draws: Draws, _: int) -> str:
+        def make(draws: Draws, attempt: int) -> str:
             if ":" in address:
                 return "2001:db8" + "".join(f":{draws.between(1, 0xFFFF):x}" for _ in range(6))
-            return f"{draws.one_of(_RESERVED_NETWORKS)}.{draws.between(1, 254)}"
+            if attempt < _TRIES:
+                return f"{draws.one_of(_RESERVED_NETWORKS)}.{draws.between(1, 254)}"
+            network = _LARGER_NETWORKS[attempt >= 2 * _TRIES]
+            return str(network[draws.between(1, network.num_addresses - 2)])
 
         return self._choose(address, make, may_run_out=True)
 

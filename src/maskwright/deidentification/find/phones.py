@@ -1,0 +1,89 @@
+"""Finds telephone numbers with libphonenumber's matcher, and the runs of digits that it rejects."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+
+from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.find.patterns import Recognizer, has_unit
+from maskwright.result import Finding
+from maskwright.text.languages import Language
+
+# Whose national formats a text in each language may use. A number with a country code is found in any language.
+_REGIONS = {"en": ("US", "GB"), "de": ("DE", "US"), "es": ("ES", "US"), "fr": ("FR", "US"), "zh": ("CN", "US")}
+_SHORTEST, _SHORTEST_NATIONAL, _LONGEST = 7, 9, 15  # digits
+_EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6}+)?"
+_DIGITS = rf"(?=(?:[ ()./\-+]{{0,3}}+\d){{{_SHORTEST}}})\(?\+?\d(?:[ ()./\-]{{0,3}}+\d)"
+# The matcher is slow, so it reads only the stretches that have enough digits.
+_STRETCH = regex.compile(rf"(?=[(+\d])(?<![\w+]|\d[.,]){_DIGITS}{{1,100}}+{_EXTENSION}")
+_MEASURES = regex.compile(r"^(?![(+]|0\d)(?:\d++\.\d++$|.*?(?:(?<!\d)(?!^1\.\d{3}\.)\d\d?[./]|[./]\d\d?(?!\d)))")
+_SECOND_LINE = regex.compile(r"[/\-]\d{1,6}+(?![./\-]?\d| \d{3})")  # as in "555-2671/2672"
+_AFTER_CUE = Recognizer(
+    "phone_cue",
+    kinds.PHONE_NUMBER,
+    r"(?i)(?:\b(?:call|cell|fax|mobile|pager|tel|(?:tele)?phone)\b[^\d\n]{0,20}?|(?<![\w+])(?=\(?\+(?:\D{0,2}\d){8}))"
+    rf"\K{_DIGITS}{{1,22}}+{_EXTENSION}",
+)
+_GROUPED = regex.compile(
+    r"(?=[(\d])(?<![\w/\-]|\d[.,])(?!(?:19|20)\d\d[ \-](?:19|20)\d\d)"
+    r"(?:\(\d{2,5}\) ?\d{3,}+(?:[ .\-]\d{2,8}+)*|0\d{1,4}+(?:[ .\-]\d{2,8}+){2,}|\d{3}(?:[ .\-]\d{3,4}+){2,}(?<=\d{4})"
+    r"|(?P<plain>\d{2,5}+(?:[ \-]\d{2,8}+)+)(?![\w/%]|[.,]\d))"
+)
+
+
+def find_phone_numbers(text: str, language: Language, international: bool) -> Iterator[Finding]:
+    """The numbers that start with a country code, or else those that are written without one."""
+    for stretch in _STRETCH.finditer(text) if "+" in text or not international else ():
+        if stretch[0].lstrip("(").startswith("+") != international or stretch[0].isdigit():
+            continue
+        for low, high in _matches(stretch[0], _REGIONS.get(language.code, _REGIONS["en"])):
+            start, end = stretch.start() + low, stretch.start() + high
+            is_dose = not international and not text[end - 4 : end].isdigit() and has_unit(text, end, language)
+            if not (is_dose or (international and low > 1)):
+                second = _SECOND_LINE.match(text, end)
+                yield Finding(start, second.end() if second else end, kinds.PHONE_NUMBER, 1.0, "phone_number")
+
+
+def find_cued_numbers(text: str, language: Language) -> Iterator[Finding]:
+    """The numbers after a word such as "fax" or after a plus sign, even if no country has them."""
+    for found in _AFTER_CUE.find(text):
+        if "+" in text[found.start : found.end] or not has_unit(text, found.end, language):
+            yield found
+
+
+def find_grouped_digits(text: str, language: Language) -> Iterator[Finding]:
+    """Runs of digits in groups: mistyped or foreign telephone numbers, and codes."""
+    for match in _GROUPED.finditer(text):
+        number = match[0]
+        if has_unit(text, match.end(), language) and not regex.search(r"\d{3}\D\d{3}\D\d{4}$", number):
+            number = regex.sub(r" [\d\-]++$", "", number) if regex.search(r"\d{4} [\d\-]++$", number) else ""
+        digits = sum(map(str.isdigit, number))
+        if digits >= _SHORTEST or (number and not match["plain"] and not regex.fullmatch(r"\(\d+\) ?\d{3,4}", number)):
+            label = kinds.PHONE_NUMBER if digits <= _LONGEST else kinds.ID
+            yield Finding(match.start(), match.start() + len(number), label, 1.0, "grouped_digits")
+
+
+@lru_cache(maxsize=1 << 12)
+def _matches(stretch: str, regions: tuple[str, ...]) -> list[tuple[int, int]]:
+    """Where a stretch has numbers of a possible length. Invalid ones count, since people mistype and invent numbers."""
+    try:
+        from phonenumbers import Leniency, PhoneNumberMatcher, is_valid_number
+    except ImportError:  # labels are written without the `share` extra too, and then the rules above find the numbers
+        return []
+    found = []
+    for region in regions:
+        for match in PhoneNumberMatcher(stretch, region, Leniency.POSSIBLE, min_candidate_length=_SHORTEST):
+            groups = regex.findall(r"\d+", regex.sub(r"(?:x|ext).*", "", match.raw_string))
+            if "+" in match.raw_string:
+                is_number = sum(map(len, groups)) > _SHORTEST
+            else:
+                # Lists of small numbers have a possible length too. Only a number that is read out has single digits.
+                is_read_out = max(map(len, groups)) == 1 and is_valid_number(match.number)
+                is_grouped = len(groups) > 1 and min(map(len, groups[1:])) > 1 or groups[0].startswith("00")
+                is_number = sum(map(len, groups)) >= _SHORTEST_NATIONAL and (is_grouped or is_read_out)
+            if is_number and not _MEASURES.match(match.raw_string):
+                found.append((match.start, match.end))
+        if (0, len(stretch)) in found:
+            break
+    return sorted(found, key=lambda span: span[0] - span[1])  # of two that overlap, the longer counts
