@@ -22,6 +22,8 @@ WORD = re.compile(r"\w+")
 TITLES = {"mr", "mrs", "ms", "miss", "dr", "prof", "sir"}
 DIRECT = "PERSON STREET_ADDRESS EMAIL_ADDRESS PHONE_NUMBER CREDIT_CARD IBAN_CODE US_SSN US_DRIVER_LICENSE IP_ADDRESS"
 DIRECT += " DOMAIN_NAME ZIP_CODE"
+KIJI_DIRECT = "FIRSTNAME SURNAME BUILDINGNUM STREET ZIP EMAIL PHONENUMBER URL SSN IBAN CREDITCARDNUMBER PASSPORTID"
+KIJI_DIRECT += " IDCARDNUM NATIONALID TAXNUM DRIVERLICENSENUM LICENSEPLATENUM"
 
 
 def words_hidden(row, spans):
@@ -66,6 +68,14 @@ MEASURES = {
         "places and organisations found": partial(found, "label", "GPE ORGANIZATION"),
         "words hidden": hidden,
     },
+    "kiji": {
+        "names, street addresses, contacts and codes found": partial(found, "label", KIJI_DIRECT),
+        "passwords and tokens found": partial(found, "label", "PASSWORD SECURITYTOKEN"),
+        "user names found": partial(found, "label", "USERNAME"),
+        "places and organisations found": partial(found, "label", "CITY STATE COUNTRY COMPANYNAME"),
+        "ages and dates of birth found": partial(found, "label", "AGE DATEOFBIRTH"),
+        "words hidden": hidden,
+    },
     "wnut17": {
         "people found": partial(found, "label", "person"),
         "places and companies found": partial(found, "label", "location corporation"),
@@ -81,6 +91,8 @@ def read_set(data, name, split, count):
     """A chat has no labels, so its mentions are the speakers' names, wherever they stand."""
     if split == "validation" and name in ("presidio", "mtsamples"):
         split = "train"
+    elif split == "train" and name == "kiji":
+        split = "validation"
     rows = read_split(data, f"{name}/{split}")[: count if name == "mtsamples" else None]
     if name != "samsum":
         return rows

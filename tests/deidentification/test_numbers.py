@@ -54,6 +54,8 @@ def test_codes(text):
         "«+1-484-657-8317x4564» or «001-880-271-5451x68087» or «415-555-2671 ext. 12»",
         "«415-555-2671» «415-555-2680», open 24/7",
         "«415-555-2671/2672», or «4 1 5 5 5 5 2 6 7 1»",
+        "12,«415-555-2671»,3,«+48 513 732 338»",
+        "«0141 496 0687» 10:30, «01 80 21 17 87» 10 mg",
         "«415 555 2671» 10 mg, fax «4155552671»",
     ],
 )
@@ -108,7 +110,9 @@ def test_addresses_with_the_same_digits_get_different_labels():
     assert hide(["10.4.2.17 and 10.42.1.7"], surrogates="label") == ["[IP_ADDRESS_1] and [IP_ADDRESS_2]"]
 
 
-@given(st.lists(st.lists(st.sampled_from(["i", "o", "ida", "ivo", "omar", "brandt"]), min_size=1, max_size=3).map(tuple)))
+@given(
+    st.lists(st.lists(st.sampled_from(["i", "o", "ida", "ivo", "omar", "brandt"]), min_size=1, max_size=3).map(tuple))
+)
 def test_the_index_of_people_agrees_with_a_plain_search(names):
     people = People(names)
     for words in names:

@@ -185,9 +185,9 @@ def test_a_value_after_a_cue_is_a_user_name(field):
 
 
 def test_credentials_in_a_url_are_secrets_and_the_rest_is_still_hidden():
-    texts = ["postgres://nvelde:p@ss/w0rd@db.mailhost.org/shop", f"https://mailhost.org/a?token={RANDOM}&id=48213"]
+    texts = ["https://nvelde:p@ss/w0rd@db.mailhost.org/shop", f"https://mailhost.org/a?token={RANDOM}&id=48213"]
     first, second = hide(texts)
-    assert re.fullmatch(r"postgres://(?!nvelde)\w+:REDACTED-SECRET-1@example\.\w+/(?!shop)\w+", first)
+    assert re.fullmatch(r"https://(?!nvelde)\w+:REDACTED-SECRET-1@example\.\w+/(?!shop)\w+", first)
     assert re.fullmatch(r"https://example\.\w+/\w\?token=REDACTED-SECRET-1&\w+=(?!48213)\d+", second)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from maskwright.deidentification.find.patterns import TOKEN_WITH_MARKS, Recognizer, has_unit
+from maskwright.deidentification.find.phones import find_grouped_digits
 from maskwright.deidentification.find.values import KEY_PART
 from maskwright.deidentification.labels import ID
 from maskwright.deidentification.words.lexicon import is_common
@@ -14,7 +15,7 @@ from maskwright.text.languages import Language
 # These name a code by themselves.
 _CODES = (
     r"badge|cv[cv]|dea|ein|imei|lic\b\.?|licen[cs]e|medicaid|medicare|mrn|nhs|nino|npi|otp|passport|serial|s/n|ssn|vin"
-    r"|national insurance|sort[ _\-]?code|kennzeichen"
+    r"|national insurance|sort[ _\-]?code|id card|kennzeichen"
 )
 # These are often followed by other numbers too.
 _THINGS = (
@@ -28,8 +29,9 @@ _OWNERS = (
 )
 _NUMBER_WORD = r"(?:nos?\b\.?|nr\b\.?|num(?:ber)?\b|id\b|code\b|#)"
 _NUMBER_WORDS = rf"(?:[ _\-]?{_NUMBER_WORD}){{0,2}}"
-_LINK = r"""(?:["']? ?[:=#]{1,2}[ \t]{0,9}+#?|(?: is| was| reads)?:? #? ?|>|(?<=[#.]))["'(]?"""
+_LINK = r"""(?:["']? ?[:=#]{1,2}[ \t]{0,9}+#?|(?: is| was| reads)?:? #? ?|>|(?<=[#.]))(?:["']|\((?!\d++\) ?\d))?"""
 _GROUP = regex.compile(rf" ?({TOKEN_WITH_MARKS})")
+_CAPITAL_LETTER = regex.compile(r" \p{Lu}\b")
 
 _NAMED = regex.compile(
     rf"(?i){KEY_PART}(?:(?P<plate>(?P<sure>(?:licen[cs]e|number|vanity)[ _\-]?)?plates?|reg(?:istration|o)?\b\.?)"
@@ -39,17 +41,19 @@ _NAMED = regex.compile(
 _ONE_WORD = Recognizer(
     "code_cue",
     ID,
-    rf"(?i)\b(?:{_THINGS}|code|id|pin|plate|postcode|zip)\b(?: ?{_NUMBER_WORD}){{0,2}}(?: is| was)?[ :#=]{{1,3}}"
+    rf"(?i)\b(?:{_THINGS}|code|id|pin|plate|postcode|zip|ending(?: in| with)?)\b"
+    rf"(?: ?{_NUMBER_WORD}){{0,2}}(?: is| was)?[ :#=]{{1,3}}"
     rf"\K(?=(?:[\p{{L}}\-]{{0,8}}\d){{3}}){TOKEN_WITH_MARKS}",
 )
 _ALONE = r"(?![\w/%]|[.,:\-]\d)"
 _LAST_DIGITS = Recognizer(
     "last_digits",
     ID,
-    r"(?i)(?:(?<![a-z])(?:last|final)[ _\-]?(?:four|4|five|5|six|6)(?:[ _\-]?(?:digits|numbers))?"
+    r"(?i)(?=[lfex*•●])(?:(?<![a-z])(?:last|final)[ _\-]?(?:four|4|five|5|six|6)(?:[ _\-]?(?:digits|numbers))?"
     r"(?: (?:of|on)(?: [\p{L}'’#]{1,20}+){1,5}?)?(?: are| is| were| was)?[\"']?[ :=#\-(\"']{1,4}"
-    r"|\bending(?: in| with)?(?: is| was)?[ :#=]{1,3}|\bends (?:in|with) (?!(?:19|20)\d\d\b)"
-    rf"|(?<![\w*•●])(?:[*x•●]{{2,16}}+[ \-]?){{1,4}}+(?<=[*x•●][ \-]?[*x•●]{{2}}[ \-]?)(?=\d{{4}}))\K\d{{3,6}}+{_ALONE}",
+    r"|\bends (?:in|with) (?!(?:19|20)\d\d\b)"
+    rf"|(?<![\w*•●])(?:[*x•●]{{2,16}}+[ \-]?){{1,4}}+(?<=[*x•●][ \-]?[*x•●]{{2}}[ \-]?)(?=\d{{4}}))"
+    rf"\K\d{{3,6}}+{_ALONE}",
 )
 _EXTENSION = Recognizer(
     "extension",
@@ -63,18 +67,14 @@ _MOST_GROUPS, _LONGEST_GROUP, _LONGEST_PLATE = 6, 4, 10
 def find_named_codes(text: str, language: Language) -> Iterator[Finding]:
     """The codes after a cue such as "plate" or "patient_id". They may have spaces, as "HJK 4821" does."""
     for cue in _NAMED.finditer(text):
-        groups = _groups(text, cue.end(), language, is_plate=bool(cue["plate"]))
-        code = "".join(group[1] for group in groups)
-        digits = sum(map(str.isdigit, code))
+        groups = _groups(cue, language)
+        code = text[cue.end() : groups[-1].end()] if groups else ""
         if cue["plate"]:
-            has_capitals = code.isupper() and not text.isupper()
-            is_mixed = digits > 0 and not regex.fullmatch(r"[\d.\-/x]++\p{Ll}*+", code)  # "3.5", "6-hole"
-            is_code = digits >= 3 and "." not in code or len(code) >= 5 and (is_mixed or bool(cue["sure"] and has_capitals))
+            is_code = _is_plate(code.replace(" ", ""), may_be_word=bool(cue["sure"]) and not cue[0].isupper())
         else:
-            is_field = bool(regex.search(r"[:=#>]", cue[0]))
-            is_code = digits >= 3 or (digits > 0 and len(code) >= (2 if is_field else 5) and code == code.upper())
-        if is_code:
-            yield Finding(cue.end(), groups[-1].end(), ID, 1.0, "code_cue")
+            is_code = _is_code(code.replace(" ", ""), is_field=bool(regex.search(r"[:=#>]", cue[0])))
+        if is_code and (cue[0].lower().startswith("nhs") or not _is_grouped_number(code, language)):
+            yield Finding(cue.end(), cue.end() + len(code), ID, 1.0, "code_cue")
 
 
 def find_short_codes(text: str, is_medical: bool) -> Iterator[Finding]:
@@ -88,13 +88,34 @@ def find_short_codes(text: str, is_medical: bool) -> Iterator[Finding]:
     yield from _ONE_WORD.find(text)
 
 
-def _groups(text: str, start: int, language: Language, is_plate: bool) -> list["regex.Match[str]"]:
-    """The words of the code at `start`. Only a short group is followed by another, and a dose is no part of it."""
+def _is_plate(code: str, may_be_word: bool) -> bool:
+    """Whether letters and digits are a number plate, and not the size of a surgeon's plate: "3.5" or "6-hole"."""
+    digits = sum(map(str.isdigit, code))
+    if regex.fullmatch(r"[\d.\-/x]++\p{Ll}*+", code):
+        return digits >= 3 and "." not in code
+    return digits >= 3 or (len(code) >= 5 and (digits > 0 or (may_be_word and code.isupper())))
+
+
+def _is_code(code: str, is_field: bool) -> bool:
+    """Whether a value has enough digits for a code. A version, as in "GPL-3.0", has not."""
+    digits = sum(map(str.isdigit, code))
+    is_short_code = digits > 0 and len(code) >= (2 if is_field else 5) and code == code.upper() and "." not in code
+    return digits >= 3 or is_short_code
+
+
+def _is_grouped_number(code: str, language: Language) -> bool:
+    """Whether a code is left to `find_grouped_digits`, since stored keys rely on that rule's surrogates."""
+    return any(found.end - found.start == len(code) for found in find_grouped_digits(code, language))
+
+
+def _groups(cue: "regex.Match[str]", language: Language) -> list["regex.Match[str]"]:
+    """The words of the code after a cue. Only a short group is followed by another, and a dose is no part of it."""
+    text, start, is_plate, in_capitals = cue.string, cue.end(), bool(cue["plate"]), cue[0].isupper()
     groups: list[regex.Match[str]] = []
     while len(groups) < _MOST_GROUPS and (group := _GROUP.match(text, groups[-1].end() if groups else start)):
         word = group[1]
-        if word.isalpha():
-            is_capitals = word.isupper() and not (word.lower() in language.stopwords and text.isupper() or word == "I")
+        if word.isalpha() or (is_plate and word.replace("-", "").isalpha()):
+            is_capitals = word.isupper() and word != "I" and not (in_capitals and word.lower() in language.stopwords)
             is_letters = is_capitals or (is_plate and len(word) <= 3 and not is_common(word, language))
             is_key = text[group.end() : group.end() + 1] in (":", "=")
             if is_key or not is_letters or (len(word) > 3 and (groups or not is_plate)):
@@ -112,6 +133,8 @@ def _groups(text: str, start: int, language: Language, is_plate: bool) -> list["
 
 
 def _is_measure(text: str, group: "regex.Match[str]", language: Language) -> bool:
-    """Whether a group is a number with its unit. After a longer one, a letter such as "F" is no unit."""
+    """Whether a group is a number with its unit. A capital letter, as in "QQ 12 34 56 C", is no unit."""
     number = regex.match(r"\d{1,4}+(?:\.\d++)?(?=[ \-]?\p{Ll}|[%°]|$)", group[1])
-    return bool(number) and has_unit(text, group.start(1) + len(number[0] if number else ""), language) and not regex.compile(r" \p{Lu}\b").match(text, group.end())
+    if not number or _CAPITAL_LETTER.match(text, group.end()):
+        return False
+    return has_unit(text, group.start(1) + len(number[0]), language)

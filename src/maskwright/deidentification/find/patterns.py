@@ -11,6 +11,8 @@ _UNITS = "one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
 SPELLED = rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ \-](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
 TOKEN_WITH_MARKS = r"[\p{L}\d]++(?:[\-/._:][\p{L}\d]++){0,8}+"  # such as "INV-2041/7"
+SECRET_PREFIX = "REDACTED-SECRET-"  # with a number, it stands for a password or a key
+SECRET_SURROGATE = regex.compile(rf"{SECRET_PREFIX}\d++")
 _UNIT_AFTER = regex.compile(r"[ \-]?(%|°|\p{L}++)")
 
 

@@ -95,7 +95,7 @@ _BEFORE_DATES = [
         rf"(?: ?[(\[]{_CODE}[)\]]| \((?={_CODE}\b)[A-Z]{{3}}(?=[;,]))?",
     ),
 ]
-_AFTER_CUED_CODES = [
+_AFTER_DATES = [
     Recognizer("number_sign", kinds.ID, rf"(?i)\b(?:nos?|nr)\. ?(?=\d{{3}}|\d++/){TOKEN_WITH_MARKS}|(?<!\w)#\d{{4,}}+"),
     Recognizer(
         "postcode", kinds.STREET_ADDRESS, r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
@@ -160,8 +160,7 @@ def find_by_form(text: str, language: Language, is_medical: bool) -> list[Findin
     findings.add(find_phone_numbers(findings.rest(), language, international=False))
     findings.add(find_cued_numbers(findings.rest(), language))
     findings.add(find_grouped_digits(findings.rest(), language))
-    findings.add(without_measures([*find(AGES_AND_TIMES), *find_short_codes(text, is_medical)]))
-    findings.add(without_measures(find(_AFTER_CUED_CODES)))
+    findings.add(without_measures([*find(AGES_AND_TIMES), *find_short_codes(text, is_medical), *find(_AFTER_DATES)]))
     for match in _WITH_DIGIT.finditer(text):
         if _is_code(match[0], language, is_medical) and not has_unit(text, match.end(), language):
             findings.add([Finding(*match.span(), kinds.ID, 1.0, "code")])

@@ -26,14 +26,16 @@ _FORMATS = {
     "private_key": rf"{_BEGIN}(?:(?:[^\-]|-(?!---))*+{_END}|(?:(?:{_KEY_LINE})++(?:{_LAST_KEY_LINE})?)?)"
     rf"|(?<!{_BASE64})(?:{_BASE64}{{20,80}}+\s{{1,9}}+){{0,100}}+(?:(?<=\s){_BASE64}{{1,19}}+\n){{0,2}}{_END}",
     # Each line of a file may be a row of its own, and then a key's lines come without its first one.
-    "line_of_key": r"(?m)^[ \t]{0,20}+\K(?=\S{0,75}[a-z])(?=\S{0,75}[A-Z])(?=\S{0,75}(?:[\d+]|==))(?!(?:/?\w{1,25}/){4})"
+    "line_of_key": r"(?m)^[ \t]{0,20}+\K(?=\S{0,75}[a-z])(?=\S{0,75}[A-Z])(?=\S{0,75}(?:[\d+]|==))"
+    r"(?!(?:/?\w{1,25}/){4})"
     rf"(?:{_BASE64}{{60,76}}+|(?:[A-Za-z\d+/]{{4}}){{1,18}}{_BASE64}{{3}}=)(?=\r?$)",
     "json_web_token": rf"{_STARTS}eyJ[\w\-]{{8,}}+={{0,2}}(?:\.[\w\-]*[\w\-=]){{1,4}}",
     "prefixed_key": rf"{_STARTS}(?:sk-|[sr]k_(?:live|test)_|whsec_|hf_|gsk_|xai-|r8_|npm_|gh[pousr]_|github_pat_|glpat-"
     r"|xox[a-z]-|xapp-|AIza|GOCSPX-|ya29\.|shp(?:at|ss|ca)_|do[por]_v1_|dckr_pat_|hv[sb]\.|ATATT|AGE-SECRET-KEY-)"
     r"(?=[\w\-]{0,60}(?:\d|\p{Lu})|[\w\-]{0,20}?[a-z]{20})[\w\-]{16,}+(?:\.[\w\-]{8,}+)*+",
     "password_hash": r"\$(?:2[abxy]|[156y]|apr1|argon2i?d?|scrypt)\$[\w$./+=,]{20,}+(?<![.,])",
-    "authorization": r"""(?i)authorization["']?\]? ?[:=,] ?["']?(?:(?:bearer|basic|token|bot|api-?key|ntlm|negotiate) """
+    "authorization": r"""(?i)authorization["']?\]? ?[:=,] ?["']?"""
+    r"""(?:(?:bearer|basic|token|bot|api-?key|ntlm|negotiate) """
     r"|(?=[\w\-.~+/]{16})(?=\S{0,40}\d))\K[\w\-.~+/:|]*[\w\-~+/]=*+",
     "bearer_token": r"\b[Bb]earer \K(?=[\w\-.]{0,60}?(?:\d|\p{Ll}\p{Lu}))[\w\-.~+/]{7,}[\w\-~+/]=*+",
     "url_password": r"""://[^\s/:"<>]{0,100}+:(?!\d{1,5}+[/?#,])\K[^\s"<>]{1,300}?"""
@@ -45,7 +47,8 @@ _FORMATS = {
     rf"|\b(?:mysql\w{{0,6}}|mariadb){_OPTIONS}-p{_ARGUMENT}"
     rf"|\b(?:sshpass(?= -p)|(?:docker|podman|az|oc) login|mongo(?:sh|dump)?){_OPTIONS}-p ?{_ARGUMENT}"
     rf"|\bredis-cli{_OPTIONS}-a {_ARGUMENT}",
-    "sql_password": r"""(?i)\bidentified (?:with \w{1,30}+ )?by (?=["'])(?<=(?:user|grant)\b[^\n]{1,200})""" + _ARGUMENT,
+    "sql_password": r"""(?i)\bidentified (?:with \w{1,30}+ )?by (?=["'])(?<=(?:user|grant)\b[^\n]{1,200})"""
+    + _ARGUMENT,
     "login_pair": r"(?i)\b(?:cred(?:ential)?s|log-?in|user(?:name)?/pass(?:word)?)(?: are| is|:| =){1,2} "
     rf"{_LOGIN}(?: / |[/:](?!/))\K(?<!\d[/:])(?=\S{{0,40}}[\d!@#$%*\-])\S{{3,}}[^\s.,;\"')]",
 }
@@ -57,7 +60,9 @@ _COOKIES = regex.compile(
 _SHORTEST_COOKIE = 6  # a shorter value is a setting, as in "theme=dark"
 
 # detect-secrets' other plugins need a cue, match ordinary words, or take quadratic time.
-_PLUGINS = "aws discord github_token gitlab_token mailchimp pypi_token sendgrid slack square_oauth stripe telegram_token"
+_PLUGINS = (
+    "aws discord github_token gitlab_token mailchimp pypi_token sendgrid slack square_oauth stripe telegram_token"
+)
 _LONG_WORD = regex.compile(rf"{_STARTS}(?:\d{{8,10}}:)?[\w\-]{{2,}}+(?:\.[\w\-]{{6,}}+){{0,2}}+(?<=\S{{20}})")
 
 
@@ -83,4 +88,9 @@ def _vendors_patterns() -> list[re.Pattern[str]]:
     except ImportError:
         return []
     plugins = (item for module in modules for item in vars(module).values() if isinstance(item, type))
-    return [pattern for plugin in plugins if plugin.__module__ != "detect_secrets.plugins.base" for pattern in getattr(plugin, "denylist", ())]
+    return [
+        pattern
+        for plugin in plugins
+        if plugin.__module__ != "detect_secrets.plugins.base"
+        for pattern in getattr(plugin, "denylist", ())
+    ]

@@ -17,11 +17,15 @@ _KEYS = (
     "api|access|secret|private|auth|app|account|client|consumer|encryption|signing|master|licen[cs]e|product"
     "|subscription|recovery|shared|storage|service|webhook|wi-?fi"
 )
+_OTHER_KEYS = "primary|foreign|sort|partition|cache|public|pad|eos|bos|unk|mask"  # of tables and tokenizers
 _TOKENS = "api|access|auth|refresh|bearer|session|security|id|bot|csrf|xsrf|oauth|private|client|app|jwt|webhook"
 _CUE = Cue(
-    r"(?:(?P<password>pass(?:word|wd|wort|[ _\-]?phrase|[ _\-]?code)|kennwort|contraseña|mot de passe)"
-    rf"|(?P<key>{KEY_PART}(?:(?:{_KEYS})[ _.\-]?key|(?:{_TOKENS})[ _.\-]?(?:token|secret)|pwd|psk)"
-    r"|(?<=[^\W_]_)(?:(?-i:KEY|TOKEN|PASS|PW)|secret)|(?<=\b(?:db|smtp|user|admin|root)_?)(?:pass|pwd?))"
+    r"(?=pass|pw|pin|psk|ke|secret|token|contrase|mot de|cred|auth|sess|security|requirepass)"  # a quick first test
+    r"(?:(?P<password>pass(?:word|wd|wort|[ _\-]?phrase|[ _\-]?code)|kennwort|contraseña|mot de passe"
+    r"|security[ _]?answer|\b(?-i:[Pp]w))"
+    rf"|(?P<key>key(?<={KEY_PART}(?:{_KEYS})[ _.\-]?key)|(?<={KEY_PART}(?:{_TOKENS})[ _.\-]?)(?:token|secret)"
+    rf"|{KEY_PART}(?:pwd|psk)|(?<=[^\W_]_)(?:(?<!(?:{_OTHER_KEYS})_)(?-i:KEY|TOKEN|PASS|PW)|secret)"
+    r"|(?<=\b(?:db|smtp|user|admin|root)_?)(?:pass|pwd?))"
     rf"|(?P<pin>{KEY_PART}pin(?:[ _\-]?(?:code|number))?)"
     rf"|{KEY_PART}(?:token|secret|pass|pw|credentials?|auth)|sess(?:ion)?id(?==)|requirepass)"
     r"(?:\d|[_\-]?(?:confirm(?:ation)?|hash|base|value|plain|prod|dev|old|new))?"
@@ -29,9 +33,10 @@ _CUE = Cue(
 # What is said about a password. Participles, adverbs and words that are only adjectives need no entry.
 _STATES = regex.compile(
     r"wrong|right|correct|fine|good|bad|ok(?:ay)?|safe|secure|secret|private|public|blank|valid|invalid|incorrect|short"
-    r"|long|simple|complex|weak|strong|old|new|different|same|case|null|optional|mandatory|sensitive|compliant|reset|set"
-    r"|error|failure|success|default|part|something|nothing|else|please|due|present|unique|standard|random|temporary|plain"
-    r"|text|plaintext|cleartext|required|falsch|abgelaufen|incorrecta|password|key|token|bool(?:ean)?|int|bytes|varchar"
+    r"|long|simple|complex|weak|strong|old|new|different|same|case|null|optional|mandatory|sensitive|compliant|reset"
+    r"|set|error|failure|success|default|part|something|nothing|everything|else|please|due|present|unique|standard"
+    r"|random|temporary|plain|text|plaintext|cleartext|missing|pending|falsch|abgelaufen|incorrecta"
+    r"|password|key|token|bool(?:ean)?|int|bytes|varchar"
 )
 _WORDS = regex.compile(r"\p{L}++(?:[\-/'’]\p{L}++)*+[!…]*+")
 _PHRASE = regex.compile(r"[^\s.,;:=]{1,40}+(?: [^\s.,;:=]{1,40}+(?![:=])){0,7}")
@@ -57,13 +62,17 @@ def _is_secret(value: Value, language: Language) -> bool:
     is_field = value.syntax is Syntax.FIELD or (value.is_quoted and value.syntax is Syntax.COLON)
     if cue["pin"]:
         return bool(regex.fullmatch(r"\d{4,8}", text)) and not has_unit(cue.string, value.end, language)
-    if _NO_SECRET.fullmatch(text) and not (is_field and cue["password"] and text[0].isalnum()):
+    if cue["password"] and value.syntax is Syntax.COLON and text.isdigit() and (value.ends_clause or text[2:]):
+        return True
+    if _NO_SECRET.fullmatch(text) and not (is_field and cue["password"] and text[0].isalnum() and len(text) > 1):
         return False
-    if value.is_quoted and " " in text and cue["cue"].lower() in text.lower():  # a message: "Password is required"
+    if (
+        value.is_quoted and " " in text and cue["cue"].lower() in text.lower().split()
+    ):  # a message: "Password is required"
         return False
     if not (cue["password"] or cue["key"]):
         if is_field or value.syntax is Syntax.COLON:
-            is_setting = is_field and len(text) >= _SHORTEST_TOKEN and " " not in text
+            is_setting = (is_field or value.ends_clause) and len(text) >= _SHORTEST_TOKEN and " " not in text
             return _is_random(text, _SHORTEST_PASSWORD + 2) or (is_setting and not is_known(text, language))
         return _is_random(text, _SHORTEST_TOKEN) and not text.isdigit()
     if is_field:
@@ -81,7 +90,8 @@ def _are_words_secret(value: Value, language: Language) -> bool:
     if len(word) < 3 or not word[0].isalnum():
         return False
     if value.syntax is Syntax.COLON and value.ends_clause and not cue["next_line"]:
-        return word in ("secret", "password") or not (_STATES.fullmatch(word.lower()) or _is_verb_or_link(word, language))
+        is_state = _STATES.fullmatch(word.lower()) or (_is_verb_or_link(word, language) and not word.endswith("ing"))
+        return word in ("secret", "password") or not is_state
     if _end_of_phrase(value, language):
         return True
     if _describes(word, language):
@@ -128,6 +138,6 @@ def _is_verb_or_link(word: str, language: Language) -> bool:
     lower = regex.sub(r"['’].*", "", word.lower())
     if lower in language.stopwords or lower in language.negations or language.numbers.fullmatch(lower):
         return True
-    return lower.endswith(("ed", "ing", "ly", "en")) and any(
+    return lower.endswith(("ed", "ing", "ly", "en", "one", "ost", "wn")) and any(
         reading.tag in ("VBN", "VBD", "VBG") or reading.part == "ADV" for reading in readings(lower)
     )

@@ -24,6 +24,7 @@ _CERTAIN = Recognizer(
     rf"\b(?:(?:Failed|Accepted) (?:password|publickey|none|keyboard-interactive\S{{0,4}}) for (?:invalid user )?"
     rf"|[Ii]nvalid user |authenticating user )\K{_NAME}(?= from | \d)"
     rf"|\bsession (?:opened|closed) for user \K{_NAME}|\bsudo(?:\[\d++\])?: {{1,9}}\K{_NAME}(?= : )"
+    rf"|\blogin \K{_NAME}(?=\s{{1,9}}password\s)(?<=\bmachine\s\S{{1,99}}\s{{1,9}}login \S{{1,64}})"  # a .netrc file
     rf"|://\K{_NAME}(?=:(?!\d{{1,5}}+[/?#,])[^\s\"<>]{{1,300}}?@)"
     rf"|\b(?:curl|mysql\w{{0,6}}|psql|docker login)\b[^\n|;&]{{0,300}}?\s-[uU] ?[\"']?\K{_NAME}"
     rf"|(?m:^)\S{{7,45}}+ - \K{_NAME}(?= \[\d\d/)",  # a web server's access log
@@ -39,7 +40,12 @@ _SHARED = regex.compile(
     r"(?i)root|admin(?:istrator)?|guest|anonymous|nobody|system|daemon|www-data|user(?:name)?|assistant|test|default|me"
 )
 _WORD = regex.compile(r"\p{L}++(?:[\-/'’]\p{L}++)*+")
-_LOGIN = regex.compile(r"(?!\d++[\-/:.]\d)[\w$][\w.+\-\\$#']*+")
+_SMALL_NUMBER = regex.compile(r"\d\d?(?:[.\-/]\d\d?)?(?:st|nd|rd|th|am|pm)?")
+_ACTS = regex.compile(r" (?:\w++(?<=ed)|has|was|is|does|cannot|not|from)\b")
+_PREPOSITION, _DETERMINER = regex.compile(r"(?ir)\b(?:to|for|by|as) "), regex.compile(r"(?ir)\b(?:the|an?|our|my) ")
+_LOGIN = regex.compile(
+    r"(?!\d{1,4}+([\-/.])\d++\1\d|\d\d?:\d\d)[\w$][\w.+\-\\/$#']*+"
+)  # not a date, a time or an IP address
 
 
 def find_usernames(text: str, language: Language) -> Iterator[Finding]:
@@ -55,7 +61,7 @@ def find_usernames(text: str, language: Language) -> Iterator[Finding]:
 
 def _login_in(value: Value) -> str:
     match = _LOGIN.match(value.text)
-    return match[0].rstrip(".'-") if match else ""
+    return match[0].rstrip(".'-/") if match else ""
 
 
 def _is_username(value: Value, language: Language) -> bool:
@@ -64,12 +70,14 @@ def _is_username(value: Value, language: Language) -> bool:
     is_plain_cue = regex.fullmatch(r"(?i)user ?name|login|user|handle", cue["cue"])
     if not name or value.text[len(name) :].startswith(("@", "://")) or (value.is_quoted and " " in value.text):
         return False
+    if cue["cue"].lower() == "user" and value.syntax is Syntax.COLON and _SMALL_NUMBER.fullmatch(name):
+        return False  # "User: 2 tickets, please"
     if name.isdigit():
         return bool(is_plain_cue) and value.syntax in (Syntax.FIELD, Syntax.COLON)
     if value.syntax is Syntax.SPACE or (value.syntax is Syntax.VERB and not cue["sure"]):
-        is_about_user = cue["sure"] or cue["cue"].lower() == "user"
+        is_user = cue["cue"].lower() == "user" and (value.is_quoted or _stands_as_name(value))
         is_lower_case = len(name) > 3 and name[0].islower()  # a name in capitals is left to the rules for people
-        return bool(is_about_user) and (_is_unusual(name, language) and (is_lower_case or value.is_quoted))
+        return bool(cue["sure"] or is_user) and _is_unusual(name, language) and (is_lower_case or value.is_quoted)
     if regex.search(r"[\d_]", name):
         return bool(is_plain_cue or cue["sure"]) or name.islower()
     is_assigned = cue[0].endswith("=") and cue["cue"].lower().endswith("user")
@@ -79,6 +87,15 @@ def _is_username(value: Value, language: Language) -> bool:
         return _is_unusual(name, language) and (name[0].islower() or value.ends_clause)
     is_name = _is_unusual(name, language) or (is_proper(name) and value.syntax is Syntax.FIELD)
     return is_name and name[0].islower() and (value.ends_clause or value.syntax is Syntax.FIELD)
+
+
+def _stands_as_name(value: Value) -> bool:
+    """Whether the word after "user" names one, as in "issued to user hbarrett", and unlike "the user config"."""
+    text, start = value.cue.string, value.cue.start()
+    if regex.search(r"[\d_.]", value.text) or text.endswith("-", 0, start):
+        return True
+    is_placed = _ACTS.match(text, value.end) or (value.ends_clause and _PREPOSITION.match(text, 0, start))
+    return bool(is_placed) and not _DETERMINER.match(text, 0, start)
 
 
 def _is_unusual(name: str, language: Language) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from maskwright.deidentification.link.passwords import SURROGATE
+from maskwright.deidentification.find.patterns import SECRET_SURROGATE
 
 # The start of a word, or of one part of a key such as "db_password" or "dbPassword".
 KEY_PART = r"(?:(?<!\p{L})|(?-i:(?<=\p{Ll})(?=\p{Lu})))"
@@ -39,7 +39,8 @@ class Value(NamedTuple):
 CLAUSE_END = regex.compile(rf"(?m)[ \t\r]{{0,40}}+(?:$|[.,;!?|/#<)\]}}{QUOTES}]|- |[\w\-]{{1,30}}+ ?[:=])|\t|  ")
 
 _GAP = r"[ \t]{0,40}+"
-_OWNER = r"(?:[ ](?:for|of|on|to|at|für|de|del|du)(?:[ ][^\s:=,]{1,60}+){1,4}?)?"  # "the password for my account is"
+# As in "the password for my account is".
+_OWNER = r"(?:[ ](?:for|of|on|to|at|that|I|we|you|für|de|del|du)(?:[ ][^\s:=,]{1,60}+){1,4}?)?"
 _ADVERBS = r"(?:[ ](?:now|still|just|actually|currently|always|simply|probably|literally)){0,2}"
 _LINK = rf"""
     (?P<element>(?<=<[\w.:\-]{{1,60}})(?:[ ][^<>\n]{{0,100}}+)?(?<!/)>\s{{0,40}}+(?:<!\[CDATA\[)?)
@@ -66,7 +67,7 @@ _LINK = rf"""
 """
 _JUDGED = 300  # characters. Reading no more of a value until it is accepted keeps time linear.
 _QUOTED = regex.compile(
-    r"""(?:[bru]|\$)?(?|(["'`])(?:\1\1)?(?![,;:)\]}]*+(?:\s|$|["']))((?:\\.|(?!\1(?!\w)).){1,300}+)\1"""
+    r"""(?:[bru]|\$)?(?|(["'`])(?:\1\1)?(?![,;:)\]}]*+(?:\s|$|["']))((?:\\.|''(?=\w)|(?!\1(?!\w)).){1,300}+)\1"""
     r"""|([“‘])([^”’\n]{1,300}+)[”’])"""
 )
 _ELEMENT = regex.compile(r"(?:[^<\n](?!\]>)|\](?!\]>)){1,300}+(?=\s*+</|\]\]>)|[^\n]{1,300}?(?=\]\]>)")
@@ -74,16 +75,31 @@ _ELEMENT = regex.compile(r"(?:[^<\n](?!\]>)|\](?!\]>)){1,300}+(?=\s*+</|\]\]>)|[
 _BARE = regex.compile(rf"""[{QUOTES}]?+\K(?:(?![{QUOTES}](?!\w)|</|<br|[&;,|][\w.\-]{{1,40}}+[=:]|,["'])\S)++""")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _PLACEHOLDER = regex.compile(
-    rf"""(?xi) [*•●x\#._\-?…]++ | null|none|nil|true|false|yes|no|undefined|unknown|empty|n/a|str|string|\[\]|\{{\}}|[|>]-?
-    | [*\[<(]*+(?:redacted|hidden|masked|filtered|removed)[*\]>)]*+ | {SURROGATE.pattern}
+    rf"""(?xi) [*•●x\#._\-?…]++ | null|none|nil|true|false|yes|no|undefined|unknown|empty|n/a|str|string
+    | \[\]|\{{\}}|[|>]-?
+    | [*\[<(]*+(?:redacted|hidden|masked|filtered|removed)[*\]>)]*+ | {SECRET_SURROGATE.pattern}
     | <[\w /|\-]*+>? | \[[a-z_ ]++(?:_\d++)?\] | \$?\{{\{{.* | \$\{{[\w.]++(?:\}}|:.*) | \{{[a-z_.]*+\}} | \$\(.* | <%.*
     | %[sd] | %\(\w++\)s | %\w++% | (?-i:\$[A-Z_]{{2}}[A-Z_]*+|\$\d) | your[_\- ][a-z_\- ]++ """
 )
 _CODE = regex.compile(
-    r"""(?x) \$?[A-Za-z_][A-Za-z_]*+(?:\d\d[a-z]*+)?(?:(?:\??\.|::|->)\w++)*+[(\[](?:["')]|[a-z_.]++(?:[,)\](=]|\ )|\d++[)\]]|$)
+    r"""(?x) \$?[A-Za-z_][A-Za-z_]*+(?:\d\d[a-z]*+)?(?:(?:\??\.|::|->)\w++)*+
+      [(\[](?:["')]|[a-z_.]++(?:[,)\](=]|\ )|\d++[)\]]|$)
     | (?:self|this|cls|os|process|args|env|var|req|request|config|settings|options|params|props|secrets)\.[A-Za-z_]
     | (?:await|new|lambda|function)\ | [\[{](?:["'\s]|$|\w++:)"""
 )
+
+# Cues that no dictionary has, where they stand as cues, and the scheme of a URL with credentials.
+_TECHNICAL_CUE = regex.compile(
+    r"""(?i)\b(?:(?:[a-z]{0,3}|mysql|admin|user)pass(?:w(?:or)?d|wort|code|phrase)|(?:api|secret|access)(?:key|token)"""
+    r"""|pwd|(?-i:pw)|psk|uid|usr|user(?:name|id))(?=["']? ?[:=>]|["'] value)"""
+    r"|\b(?:lic|extn?|pgr|acct|reg|mrn|vin(?-i:(?<=VIN))|dea(?-i:(?<=DEA)))(?=[.:# ]{1,3}(?:no\.? )?[a-z\-]{0,4}\d)"
+    r"|\b(?:jdbc:)?[a-z][a-z\d+]{1,20}+(?=://)"
+)
+
+
+def find_cue_words(text: str) -> list[tuple[int, int]]:
+    """The ranges of cues such as "Lic." and "PGPASSWORD", which must not be taken for names."""
+    return [match.span() for match in _TECHNICAL_CUE.finditer(text)]
 
 
 class Cue:
@@ -93,7 +109,7 @@ class Cue:
         self._pattern = regex.compile(rf"(?i)(?P<cue>{pattern})(?x:{_LINK})")
 
     def values(self, text: str, accepts: Callable[[Value], bool]) -> Iterator[Value]:
-        """The values that `accepts` takes, in order. Placeholders and code that fetches a value are never among them."""
+        """The values that `accepts` takes, in order. Placeholders and code are never among them."""
         position = 0
         while cue := self._pattern.search(text, position):
             position = cue.end("cue")
@@ -123,13 +139,15 @@ def _read(cue: "regex.Match[str]", limit: int) -> Value | None:
         return None
     written = _without_punctuation(bare[0], ".,;" if syntax is Syntax.FIELD else ".,;:?")
     value = Value(bare.start(), bare.start() + len(written), written, cue, syntax, False)
-    is_next_key = bare[0].endswith(":") or regex.match(r"[A-Za-z_]++=[^=]", written) and cue[0][-1].isspace()
+    is_next_key = bare[0].endswith(":") or (regex.match(r"[A-Za-z_]++=[^=]", written) and cue[0][-1].isspace())
     return value if written and not is_next_key and (value.ends_clause or not cue["next_line"]) else None
 
 
 def _without_punctuation(value: str, marks: str) -> str:
     """The value without the marks at its end that belong to the sentence, such as a bracket that it did not open."""
-    return value.rstrip(marks + "".join(closing for closing, opening in _BRACKETS.items() if opening not in value))
+    bare = value.rstrip(marks)
+    extra = [closing for closing, opening in _BRACKETS.items() if bare.count(closing) > bare.count(opening)]
+    return bare.rstrip(marks + "".join(extra))
 
 
 def _is_code(value: Value) -> bool:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import regex
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.find.patterns import has_unit
+from maskwright.deidentification.find.patterns import SECRET_SURROGATE, has_unit
 from maskwright.deidentification.link.endings import endings
-from maskwright.deidentification.link.passwords import SURROGATE, Passwords
+from maskwright.deidentification.link.passwords import Passwords
 from maskwright.deidentification.words.ambiguous import Place
 from maskwright.deidentification.words.lexicon import is_common, is_known, is_medical, is_proper, plain, word_list
 from maskwright.result import Span
@@ -70,7 +70,7 @@ class Secrets:
 
     def find(self, text: str) -> Iterator[Span]:
         """Every occurrence of a form, with the label of its secret. They may overlap."""
-        found, stay = self._find(text), [match.span() for match in SURROGATE.finditer(text)]
+        found, stay = self._find(text), [match.span() for match in SECRET_SURROGATE.finditer(text)]
         return iter(without_ranges(text, found, stay)) if stay else found
 
     def _find(self, text: str) -> Iterator[Span]:

@@ -9,9 +9,6 @@ from maskwright.deidentification.words.lexicon import is_known
 from maskwright.result import Span
 from maskwright.text.languages import Language, is_stopword
 
-SURROGATE_PREFIX = "REDACTED-SECRET-"
-SURROGATE = regex.compile(rf"{SURROGATE_PREFIX}\d++")
-
 _SHORTEST, _DISTINCTIVE, _DISTINCTIVE_PHRASE, _LONGEST = 4, 6, 16, 4096  # characters
 _START = regex.compile(r"(?<![^\W_])\S|[^\w\s]")
 # The cues and the surrogates are written with these words, so they must stay even where one is a password.

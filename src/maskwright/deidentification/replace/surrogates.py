@@ -187,7 +187,8 @@ class RealisticSurrogates:
             edits.append(Edit(*host.span(), "", self._table.host(plain(host[0]))))
             kept.add([host.span()])
         rest = [token for token in TOKEN.finditer(text) if not kept.touches(*token.span())]
-        if mention.kind == kinds.URL and host:
+        is_query = "=" in text and "://" not in text  # what follows a token in a URL
+        if mention.kind == kinds.URL and (host or is_query):
             edits += [Edit(*t.span(), "", like(t[0], self._table.code(plain(t[0]), kinds.ID))) for t in rest]
         else:
             edits += self._words(mention._replace(kind=kinds.PERSON), rest)

@@ -6,8 +6,8 @@ from functools import cache
 from ipaddress import IPv4Network
 from itertools import count
 
+from maskwright.deidentification.find.patterns import SECRET_PREFIX
 from maskwright.deidentification.link.forms import Secrets
-from maskwright.deidentification.link.passwords import SURROGATE_PREFIX
 from maskwright.deidentification.replace.codes import new_code, scrambled
 from maskwright.deidentification.replace.key import Draws
 from maskwright.deidentification.words import gazetteer
@@ -72,7 +72,7 @@ class SurrogateTable:
 
     def password(self, secret: str) -> str:
         """A numbered stand-in that cannot work, and shows nothing of the secret's length or pattern."""
-        return f"{SURROGATE_PREFIX}{self._passwords.setdefault(secret, len(self._passwords) + 1)}"
+        return f"{SECRET_PREFIX}{self._passwords.setdefault(secret, len(self._passwords) + 1)}"
 
     def host(self, host: str) -> str:
         """One of the domains that are reserved for examples. When those are taken, a host under one of them."""
