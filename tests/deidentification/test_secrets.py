@@ -87,6 +87,7 @@ def test_any_quoted_password_is_replaced_whole_and_the_json_still_parses(rest):
     ("field", "secret"),
     [
         ("my password is @@", "summer"),
+        ("my password is @@", "fluffy"),
         ("my password is @@ and it fails", "sunshine"),
         ("my passphrase is @@.", "correct horse battery staple"),
         ('dbPassword: "@@"', "a b c"),
@@ -115,6 +116,7 @@ def test_secrets_of_other_forms(field, secret):
 
 TALK = """my password is wrong
 the password is not working
+my password is unavailable
 My password is expired, and the new password is too short.
 The password is case-sensitive and the password is stored in a vault.
 the password is 8 characters long

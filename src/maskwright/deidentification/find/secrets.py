@@ -30,14 +30,16 @@ _CUE = Cue(
     rf"|{KEY_PART}(?:token|secret|pass|pw|credentials?|auth)|sess(?:ion)?id(?==)|requirepass)"
     r"(?:\d|[_\-]?(?:confirm(?:ation)?|hash|base|value|plain|prod|dev|old|new))?"
 )
-# What is said about a password. Participles, adverbs and words that are only adjectives need no entry.
+# What is said about a password. Participles, adverbs and the adjectives of `_QUALITY` need no entry.
 _STATES = regex.compile(
     r"wrong|right|correct|fine|good|bad|ok(?:ay)?|safe|secure|secret|private|public|blank|valid|invalid|incorrect|short"
     r"|long|simple|complex|weak|strong|old|new|different|same|case|null|optional|mandatory|sensitive|compliant|reset"
     r"|set|error|failure|success|default|part|something|nothing|everything|else|please|due|present|unique|standard"
     r"|random|temporary|plain|text|plaintext|cleartext|missing|pending|falsch|abgelaufen|incorrecta"
+    r"|easy|hard|false|true|bogus|stale|dead|lousy|ready|clear|unclear|insecure|unsafe|unusable|awful|silly|stupid"
     r"|password|key|token|bool(?:ean)?|int|bytes|varchar"
 )
+_QUALITY = regex.compile(r"(?:un|non).*|.*(?:[ai]ble|ive|[ae]nt|al|ous|less|ic|[ae]te|ary|er|est)")  # unlike "fluffy"
 _WORDS = regex.compile(r"\p{L}++(?:[\-/'’]\p{L}++)*+[!…]*+")
 _PHRASE = regex.compile(r"[^\s.,;:=]{1,40}+(?: [^\s.,;:=]{1,40}+(?![:=])){0,7}")
 _USED_BEFORE = regex.compile(r"(?ir)\b(?:with|using|use|try|and|my)(?: the)? ")
@@ -130,7 +132,8 @@ def _describes(text: str, language: Language) -> bool:
     if len(parts) > 2 and " " not in text:
         return all(len(part) < 5 for part in parts) and parts[1] in language.stopwords  # "out-of-date"
     is_adjective = {reading.part for reading in readings(parts[-1])} == {"ADJ"}
-    return is_adjective or bool(_STATES.fullmatch(parts[-1])) or _is_verb_or_link(parts[-1], language)
+    is_quality = is_adjective and _QUALITY.fullmatch(parts[-1])
+    return bool(is_quality or _STATES.fullmatch(parts[-1])) or _is_verb_or_link(parts[-1], language)
 
 
 def _is_verb_or_link(word: str, language: Language) -> bool:
