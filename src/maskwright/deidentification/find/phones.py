@@ -21,7 +21,7 @@ _STRETCH = regex.compile(rf"(?=[(+\d])(?<![\w+]|\d\.(?=\d)){_DIGITS}{{1,100}}+{_
 _MEASURES = regex.compile(r"^(?![(+]|0\d)(?:\d++\.\d++$|.*?(?:(?<!\d)(?!^1\.\d{3}\.)\d\d?[./]|[./]\d\d?(?!\d)))")
 _FULL_END = regex.compile(r"(?r)\d{4}(?: ?(?:x|ext\.? ?)\d+)?")  # a list of doses seldom ends so
 _LAST_GROUP = regex.compile(
-    r"(?:(?:^[(+0]|\d{3} \d{3} ).*|\d{3}\D\d{4})(?<=(?:\d\D{0,2}){9})(?P<last> \d{1,3}(?P<fraction>[./]\d\d?)?)$"
+    r"(?:(?:^[(+0]|\d{3} \d{3} ).*|\d{3}\D\d{4})(?<=(?:\d\D{0,2}){7})(?P<last> \d{1,3}(?P<fraction>[./]\d\d?)?)$"
 )
 _MINUTES = regex.compile(r":\d\d")
 _SECOND_LINE = regex.compile(r"[/\-]\d{1,6}+(?![./\-]?\d| \d{3})")  # as in "555-2671/2672"
