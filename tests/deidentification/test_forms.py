@@ -111,10 +111,9 @@ def test_in_another_row_a_common_word_is_hidden_only_where_it_is_a_name(writer):
     assert re.fullmatch(r"Mark the page for the baker, and tell (?!Baker)\w+\.", second)
 
 
-@pytest.mark.parametrize("option", ["redact", "replace"])
-def test_a_label_that_the_call_lacks_is_a_warning(writer, option):
-    with pytest.warns(maskwright.MaskwrightWarning, match=f"{option} names 'PERSON'.* labels are: 'PER'"):
-        writer.rewrite("Maria Silva came.", spans=[(0, 11, "PER")], rate=0, **{option: "PERSON"})
+def test_a_label_to_replace_that_the_call_lacks_is_a_warning(writer):
+    with pytest.warns(maskwright.MaskwrightWarning, match="replace names 'PERSON'.* labels are: 'PER'"):
+        writer.rewrite("Maria Silva came.", spans=[(0, 11, "PER")], rate=0, replace="PERSON")
 
 
 def test_any_label_of_a_span_hides_it(synth, writer):
@@ -135,19 +134,11 @@ def test_the_mentions_of_a_row_that_is_not_written_are_hidden(synth, options):
 
 
 @pytest.mark.parametrize(
-    ("extra", "place"),
-    [
-        ({"visits": {"Maria Silva": 1}}, "Column 'visits'"),
-        ({"visits": '{"silva": 1}'}, "Column 'visits'"),
-        ({"path": "/mail/mariasilva.eml"}, "Column 'path'"),
-        ({"Maria Silva": 1}, "A column's name"),
-    ],
+    "extra", [{"visits": {"Maria Silva": 1}}, {"path": "/mail/mariasilva.eml"}, {"Maria Silva": 1}]
 )
-def test_a_form_in_a_key_or_another_column_is_refused_and_not_quoted(refusal, tmp_path, extra, place):
-    (tmp_path / "in.jsonl").write_text(jsonl([{"text": "Maria Silva came.", "s": [[0, 11, "PER"]]} | extra]))
-    message = refusal("synth", "in.jsonl", "-o", "out.jsonl", "--spans-column", "s", "--redact", "PER")
-    assert place in message
-    assert "silva" not in message.lower()
+def test_a_form_in_a_key_or_another_column_is_replaced(synth, extra):
+    content = jsonl([{"text": "Maria Silva came.", "s": [[0, 11, "PER"]]} | extra])
+    assert not re.search("(?i)maria|silva", synth("in.jsonl", content, spans_column="s", redact="PERSON").read_text())
 
 
 def test_two_names_joined_are_found_although_they_end_like_a_medical_term():

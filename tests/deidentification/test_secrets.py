@@ -193,6 +193,25 @@ def test_credentials_in_a_url_are_secrets_and_the_rest_is_still_hidden():
     assert re.fullmatch(r"https://example\.\w+/\w\?token=REDACTED-SECRET-1&\w+=(?!48213)\d+", second)
 
 
+@pytest.mark.parametrize(
+    "field", ["PGPASSWORD=@@", '<add key="ApiKey" value="@@"/>', "mysql -p@@ shop", "redis://:@@@localhost", "Pwd=@@;"]
+)
+def test_the_cue_of_a_secret_stays(field):
+    assert hide([field.replace("@@", "purple-otter", 1)]) == [field.replace("@@", "REDACTED-SECRET-1", 1)]
+
+
+def test_the_cue_of_a_code_stays():
+    (new,) = hide(["Signed: Ingrid Solheim, Lic. 35.087214, Ext. 4412"])
+    assert re.fullmatch(r"Signed: \w+ (?!Solheim)\w+, Lic\. \d\d\.(?!087214)\d{6}, Ext\. (?!4412)\d{4}", new)
+
+
+def test_a_secret_of_several_tokens_leaves_each_its_tag(writer):
+    tokens = ["password", "is", "correct", "horse", "battery", "."]
+    result = writer.rewrite(tokens=tokens, tags=["O", "O", "B-X", "O", "O", "O"], goal="share", rate=0)
+    assert result.tags == ["O", "O", "B-X", *["O"] * (len(result.tokens) - 3)]
+    assert set(result.tokens[2:-1]) == {"REDACTED-SECRET-1"}
+
+
 def test_a_number_in_json_stays_a_number():
     assert json.loads(hide(['{"pin": 4821}'])[0])["pin"] in set(range(1000, 10000)) - {4821}
 
@@ -227,3 +246,9 @@ def test_forms_are_found_without_the_share_extra():
     text = f"(415) 555-2671, +44 20 7946 0321, user=nvelde pwd={RANDOM}"
     labels = subprocess.check_output([sys.executable, "-c", program, text], text=True)
     assert labels.split() == ["PHONE_NUMBER", "PHONE_NUMBER", "USERNAME", "SECRET"]
+
+
+def test_hiding_urls_alone_hides_their_credentials():
+    url = "see https://nvelde:" + "purple-otter@files.mailhost.org/a?token=" + "k3J9xQ2mZ7pL"
+    new = maskwright.deidentify(f"{url} and ask Dr. Zwolak", detector="none", hide="URL").text
+    assert (re.search("nvelde|otter|mailhost|k3J9", new), new.endswith("Zwolak")) == (None, True)

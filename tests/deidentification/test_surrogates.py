@@ -36,7 +36,8 @@ def surrogates(*mentions, label=None, **options):
 def test_dates_keep_their_format_weekday_and_interval(first, second, form, other):
     if {form, other} == {"%m/%d/%Y", "%d.%m.%Y"}:
         other = form  # a row writes days and months in one order
-    new = surrogates(first.strftime(form), second.strftime(other))
+    order = "mdy" if "%m/%d/%Y" in (form, other) else "dmy"
+    new = surrogates(first.strftime(form), second.strftime(other), date_order=order)
     moved = [datetime.datetime.strptime(text, f).date() for text, f in zip(new, (form, other), strict=True)]
     assert moved[1] - moved[0] == second - first
     assert moved[0].weekday() == first.weekday()
@@ -167,7 +168,7 @@ def test_a_subject_keeps_its_surrogates_and_its_shift_across_rows():
 def test_redacted_patterns_get_surrogates_of_the_kind_that_they_look_like(writer):
     text = "Dr. Hollis saw her on 14 March 2019. DOB: 03/12/1961. Write to h.lang@example.org."
     patterns = ["Hollis", r"\d+ March \d+", r"\d+/\d+/\d+", r"\S+@\S+org"]
-    new = writer.rewrite(text, redact_regex=patterns, rate=0).text
+    new = writer.rewrite(text, redact_regex=patterns, rate=0, date_order="mdy").text
     match = re.fullmatch(r"Dr\. (\w+) saw her on (.+)\. DOB: (.+)\. Write to \w\.\w+@example\.(?:com|net)\.", new)
     seen, born = datetime.datetime.strptime(match[2], "%d %B %Y"), datetime.datetime.strptime(match[3], "%m/%d/%Y")
     assert seen - born == datetime.date(2019, 3, 14) - datetime.date(1961, 3, 12)

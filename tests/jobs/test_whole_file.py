@@ -336,3 +336,10 @@ def test_a_text_that_is_nested_too_deep_is_a_bad_row(run):
     files = {"in.jsonl": jsonl([{"text": "Fine."}, {"text": "Fine.", "note": "a%" + "25" * 20 + "40b.org"}])}
     assert re.search("line 2: .* nested more than 16 deep", run("deidentify in.jsonl -o out.jsonl", files, 2))
     assert "Skipped as bad: 1 row" in run("deidentify in.jsonl -o out.jsonl --skip-bad")
+
+
+def test_coordinates_stay_on_the_globe(run):
+    rows = [{"text": f"Row {number}", "lat": 53.800755, "lon": -122.549077} for number in range(60)]
+    run("deidentify in.jsonl -o out.jsonl", {"in.jsonl": jsonl(rows)})
+    for row in read_jsonl(Path("out.jsonl")):
+        assert (0 < row["lat"] < 90, -180 < row["lon"] < 0, row["lat"] != 53.800755) == (True, True, True)

@@ -11,9 +11,13 @@ from maskwright.config.checks import choice, model_name, names, path, paths, str
 from maskwright.config.model import DEFAULT_DETECTORS, LanguageSettings
 from maskwright.config.option import HIDING, hashed, option, pattern_option
 from maskwright.deidentification.labels import (
+    ID,
     IDENTIFIER_KINDS,
     LOCATION,
+    SECRET,
     STREET_ADDRESS,
+    URL,
+    USERNAME,
     kind_named,
     kind_of_tag,
     names_label,
@@ -22,6 +26,7 @@ from maskwright.errors import MaskwrightError, OptionError, quote, require
 from maskwright.io.records import read_phrases
 
 SAFE_HARBOR = "safe-harbor"
+_INCLUDED_IN = {STREET_ADDRESS: [LOCATION], SECRET: [ID, URL, USERNAME]}  # so that hiding URLs hides their tokens
 
 _hiding = partial(option, panel=HIDING)
 
@@ -88,7 +93,7 @@ class DetectSettings(LanguageSettings):
         """Whether findings with this label are hidden. A detector's label of no known kind may be anything, and is."""
         if not self.hide or label in self.hide or (kind := kind_of_tag(label)) is None:
             return True
-        return kind in self.hide or (kind == STREET_ADDRESS and LOCATION in self.hide)
+        return not {kind, *_INCLUDED_IN.get(kind, ())}.isdisjoint(self.hide)
 
 
 @dataclass(frozen=True)

@@ -176,7 +176,9 @@ class SensitiveCorpus(Corpus):
             if name in (*self.copied_columns, self.subject_column) or not self.writes_column(name)
         ]
         with located(f"column {quote(self.identifiers_column)}"):
-            return read_review(value, list(zip(self.paths(item), self.texts(item), strict=True)), [*unread, "file", "comment"])
+            return read_review(
+                value, list(zip(self.paths(item), self.texts(item), strict=True)), [*unread, "file", "comment"]
+            )
 
     def _further(self, row: Row, place: int) -> list[Span]:
         """The spans that are redacted for a label other than their first."""

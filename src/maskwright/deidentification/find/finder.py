@@ -13,7 +13,8 @@ from maskwright.deidentification.find.cues import SURE
 from maskwright.deidentification.find.names import MIN_PROBABILITY, find_names
 from maskwright.deidentification.find.readings import from_second_reading, outside_structure
 from maskwright.deidentification.find.recognizers import find_by_form
-from maskwright.deidentification.labels import MISC, NAMED, USERNAME, kind_named
+from maskwright.deidentification.find.values import find_cue_words
+from maskwright.deidentification.labels import MISC, NAMED, URL, USERNAME, kind_named
 from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.deidentification.words import gazetteer
@@ -91,12 +92,18 @@ class Detector:
             *find_listed_eponyms(text),
             *find_likely_eponyms(text, gazetteer.known_names("first_names"), medical),
         ]
-        taken = RangeSet(len(text), [*allowed, *eponyms, *((span.start, span.end) for span in found)])
+        taken = RangeSet(
+            len(text), [*allowed, *eponyms, *find_cue_words(text), *((span.start, span.end) for span in found)]
+        )
         free = [word for word in words if not taken.touches(word.start, word.end)]
         found += find_names(text, [word for word in free if not _is_caseless(word.text)], language, medical)
         found += self._unlisted_names(text, free, tokens)
         found = merge_spans([*find_addresses(text, found, language, medical), *found])
-        return without_ranges(text, [span for span in found if self.settings.hides_label(span.label)], allowed)
+        return without_ranges(text, [span for span in found if self._is_hidden(text, span)], allowed)
+
+    def _is_hidden(self, text: str, finding: Finding) -> bool:
+        is_in_url = text.endswith("://", 0, finding.start)  # a user's name
+        return self.settings.hides_label(finding.label) or (is_in_url and self.settings.hides_label(URL))
 
     def _unlisted_names(self, text: str, words: list[AnnotatedWord], tokens: list["TaggedToken"]) -> list[Finding]:
         """The names that the word lists cannot judge, such as those in scripts without capitals.

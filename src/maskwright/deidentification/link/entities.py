@@ -268,7 +268,9 @@ def _whole_words(text: str, spans: Iterable[Finding]) -> Iterator[Finding]:
     for span in spans:
         written = text[span.start : span.end]
         start, end = span.end - len(written.lstrip()), span.start + len(written.rstrip())
-        if end > start:
+        if end > start and kinds.kind_named(span.label) == kinds.SECRET:  # it may touch its cue, as in "mysql -pX"
+            yield replace(span, start=start, end=end, label=str(span.label))
+        elif end > start:
             word_end = inside.get(end, (end,))[-1]
             end = end if text[end:word_end].lower() in ("s", "es") else word_end
             yield replace(span, start=inside.get(start, (start,))[0], end=end, label=str(span.label))

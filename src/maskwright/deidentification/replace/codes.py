@@ -53,7 +53,8 @@ def _phone_number(code: str, draws: Draws) -> str:
         area = f"{american[1]}{draws.one_of(_area_codes())}" if american[2] else ""
         return f"{area}55501{draws.digits(2)}{extension}"
     if british := regex.fullmatch(r"(0|(?:00)?440?)([127])\d{9}", number):
-        return f"{british[1]}{'7700900' if british[2] == '7' else '2079460'}{draws.digits(3)}{extension}"
+        landline = "1134960" if "2079460" in number else "2079460"  # a number in London's range gets one in Leeds's
+        return f"{british[1]}{'7700900' if british[2] == '7' else landline}{draws.digits(3)}{extension}"
     must_be_valid = _is_valid_phone(number)
     kept = min(len(number) // 3, (5 if number.startswith("00") else 3) if must_be_valid else 2)
     for _ in range(_TRIES):

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from maskwright.deidentification import labels as kinds
+from maskwright.deidentification.find.patterns import SECRET_PREFIX
 from maskwright.deidentification.link.entities import Entities, LinkedRow, Mention
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.replace.key import Draws, derive
 from maskwright.deidentification.replace.safe_harbor import SafeHarborSurrogates
-from maskwright.deidentification.replace.shifts import Shifts, grouped_age
-from maskwright.deidentification.replace.surrogates import LabelSurrogates, RealisticSurrogates, Split
+from maskwright.deidentification.replace.shifts import Shifts
+from maskwright.deidentification.replace.surrogates import LabelSurrogates, RealisticSurrogates
 from maskwright.deidentification.replace.table import SurrogateTable
 from maskwright.result import Edit
 from maskwright.text.articles import with_articles
@@ -19,22 +20,7 @@ from maskwright.text.splice import RangeSet
 
 _CACHED_SUBJECTS = 256
 
-
-class _ShiftedSurrogates:
-    """Realistic surrogates, with each date read in its own context, and one group for the ages over 89."""
-
-    def __init__(self, mentions: list[Mention], table: SurrogateTable, shifts: Shifts, split: Split) -> None:
-        self._table, self._shifts, self._split = table, shifts, split
-        self._surrogates = RealisticSurrogates(mentions, table, shifts, split)
-
-    def edits(self, mention: Mention) -> list[Edit]:
-        if mention.kind == kinds.DATE_TIME:
-            shifts = self._shifts.within(mention.context)
-            return RealisticSurrogates([], self._table, shifts, self._split).edits(mention)
-        return (grouped_age(mention.text) if mention.kind == kinds.AGE else []) or self._surrogates.edits(mention)
-
-
-Surrogates = LabelSurrogates | SafeHarborSurrogates | _ShiftedSurrogates
+Surrogates = LabelSurrogates | SafeHarborSurrogates | RealisticSurrogates
 
 
 class Replacer:
@@ -87,7 +73,8 @@ class Replacer:
 
     def _fitted(self, edit: Edit, text: str, edges: RangeSet) -> Iterator[Edit]:
         """The edit, cut or shortened so that the user's spans and tokens keep their places."""
-        if not (self.writes_labels and (self._same_length or edges.touches(edit.start, edit.end))):
+        is_label = self.writes_labels or edit.new.startswith(SECRET_PREFIX)
+        if not (is_label and (self._same_length or edges.touches(edit.start, edit.end))):
             is_one_token = self._same_length and " " not in text[edit.start : edit.end]
             yield Edit(edit.start, edit.end, "", re.sub(r" \S+$", "", edit.new)) if is_one_token else edit
             return
@@ -125,4 +112,4 @@ class Replacer:
         key = derive(self._key, "subject", subject) if subject else derive(self._key, "row", texts)
         shifts = Shifts.draw(Draws(key, "shifts"), mentions, avoid_real=not subject)
         table = SurrogateTable(derive(key, "names", variant), language, [own, everywhere])
-        return _ShiftedSurrogates(mentions, table, shifts, split)
+        return RealisticSurrogates(mentions, table, shifts, split)

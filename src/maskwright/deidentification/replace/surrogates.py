@@ -10,7 +10,7 @@ from maskwright.deidentification.link.endings import NUMBERS, wholes_by_ending, 
 from maskwright.deidentification.link.entities import Mention
 from maskwright.deidentification.link.forms import POSSESSIVE, TOKEN, is_generic
 from maskwright.deidentification.link.people import People
-from maskwright.deidentification.replace.shifts import Shifts, like
+from maskwright.deidentification.replace.shifts import Shifts, grouped_age, like
 from maskwright.deidentification.replace.table import SurrogateTable
 from maskwright.deidentification.words import gazetteer
 from maskwright.deidentification.words.lexicon import WEEKDAYS, is_known, plain, word_list
@@ -19,11 +19,8 @@ from maskwright.text.splice import RangeSet, apply_edits
 
 Split = Callable[[str], list[tuple[int, int, str]]]  # `Secrets.split`
 
-_HOST = regex.compile(
-    r"(?i)(?:^[a-z][a-z0-9+]*://(?:[^/@\s]*@)?|^|@ ?|[\[(]at[\])] ?)(?:www\.)?"
-    r"\K[\w\-]++(?:(?:\.| ?[\[(]dot[\])] ?)[\w\-]++)++(?![^/]*(?:@|[\[(]at[\])]))"
-)
-_URL_WORDS = regex.compile(r"(?i)^(?:[a-z][a-z0-9+]*://)?(?:www\.)?|[\[(]at[\])]|\.(?:html?|php|pdf|aspx?)\b")
+_HOST = regex.compile(r"(?i)(?:^[a-z][a-z0-9+]*://(?:[^/@\s]*@)?|^|@ ?)(?:www\.)?\K[\w\-]++(?:\.[\w\-]++)++(?![^/]*@)")
+_URL_WORDS = regex.compile(r"(?i)^(?:[a-z][a-z0-9+]*://)?(?:www\.)?|\.(?:html?|php|pdf|aspx?)\b")
 _NUMBER_WORD = regex.compile(r"(?i)^(?:nos?|nr)\. ?|^[A-Z]{2,4}(?=-\d{3})")
 _LINKS = frozenset(["and", "at", "for", "in", "of", "on", "the", "to", "upon"])
 
@@ -88,7 +85,7 @@ class RealisticSurrogates:
         elif kind == kinds.IP_ADDRESS:
             edits = [Edit(0, len(text), "", self._table.ip_address(plain(text)))]
         elif kind in kinds.NAMED or kind == kinds.USERNAME:
-            edits = self._region(text) if kind == kinds.LOCATION else []
+            edits = self._region(text) or self._degrees(text) if kind == kinds.LOCATION else []
             edits = edits or self._name(mention)
         else:
             edits = self._code(text, kind) if regex.search(r"\p{N}", text) else []
@@ -97,7 +94,10 @@ class RealisticSurrogates:
         return edits
 
     def _shifted(self, mention: Mention) -> list[Edit]:
-        shift = {kinds.DATE_TIME: self._shifts.date, kinds.AGE: self._shifts.age, kinds.MONEY: self._shifts.amount}
+        if mention.kind == kinds.AGE and (grouped := grouped_age(mention.text)):
+            return grouped
+        shifts = self._shifts.within(mention.context) if mention.kind == kinds.DATE_TIME else self._shifts
+        shift = {kinds.DATE_TIME: shifts.date, kinds.AGE: shifts.age, kinds.MONEY: shifts.amount}
         edits = shift[mention.kind](mention.text)
         if mention.kind == kinds.DATE_TIME and not edits:  # a weekday, a time of day, or a form that is not known
             for token in TOKEN.finditer(mention.text):
@@ -157,6 +157,15 @@ class RealisticSurrogates:
                 pairs = zip(regex.finditer(r"\S+", text), new.split(), strict=False)
                 return [Edit(*old.span(), "", word if text.istitle() else like(old[0], word)) for old, word in pairs]
         return []
+
+    def _degrees(self, text: str) -> list[Edit]:
+        """Replaces a latitude or a longitude that stands alone with one that lies on the globe too."""
+        if not (old := regex.fullmatch(r"[+\-]?([0-9]{1,3})\.([0-9]+)", text)):
+            return []
+        whole, fraction = (self._table.code(part, kinds.ID) for part in old.groups())
+        lowest, limit = (100, 180) if int(old[1]) >= 100 else (10, 90)
+        whole = whole if int(whole) < limit else str(lowest + int(whole) % 80)
+        return [Edit(*old.span(1), "", whole), Edit(*old.span(2), "", fraction)]
 
     def _code(self, text: str, kind: str) -> list[Edit]:
         """Replaces the letters and digits of a code. Its marks stay, and so does a prefix as in "INV-2041"."""
