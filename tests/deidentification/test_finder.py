@@ -126,3 +126,9 @@ def test_the_default_detector_finds_names_that_no_list_has():
     assert found(text) == {"Hope Sparrow": "PERSON", "Bath": "LOCATION", "Shell": "ORGANIZATION"}
     assert found(text, detector="none") == {}
     assert found("Hope Sparrow takes Lasix for Addison's disease.") == {"Hope Sparrow": "PERSON"}
+
+
+def test_the_name_of_the_next_field_is_no_surname():
+    text = "Name: Priyanka Raghunathan  Age: 62  Sex: F"
+    new = maskwright.deidentify(text, detector="none", surrogates="label").text
+    assert new == "Name: [PERSON_1]  Age: [AGE_1]  Sex: F"

@@ -28,6 +28,7 @@ _DRUG_CUE = regex.compile(
     r"(?ir)\b(?:tak(?:es?|ing)|prescribed|(?:started|placed|is|was|been|continue[sd]?) on|allergic to"
     r"|switched to|treated with|(?:doses?|mg|cc|ml|units|course|trial|samples) of) "
 )
+_NEXT_FIELD = regex.compile(r"(?<=:[^:\n]{1,60}\S  )\p{L}++:")  # the "Age" of "Name: Ida Brandt  Age: 62"
 _DOSE = regex.compile(r"(?i) \d[\d.,/]* ?(?:mg|mcg|units?|meq|iu)\b")
 
 
@@ -39,6 +40,7 @@ def find_names(text: str, words: Sequence[AnnotatedWord], language: Language, me
     turns = Counter(word.plain for word in speakers if is_chat and word.text.istitle())
     # In a medical text, a word that is also written in lower case is a term.
     terms = {word.plain for word in words if medical and word.text.islower() and not word.is_name}
+    words = [word for word in words if not (word.is_common and _NEXT_FIELD.match(text, word.start))]
     for index, word in enumerate(words):
         before = words[index - 1] if index and word.start - words[index - 1].end <= 3 else None
         is_speaker = word.start in starts and (may_speak(word) or turns[word.plain] > 1) and not is_never_name(word)

@@ -47,6 +47,7 @@ def find_phone_numbers(text: str, language: Language, international: bool) -> It
             continue
         for low, high in _matches(digits, _REGIONS.get(language.code, _REGIONS["en"])):
             start, end = stretch.start() + low, stretch.start() + high
+            start += _opens_aside(text[start:end])
             is_dose = not (international or _FULL_END.match(text, start, end)) and has_unit(text, end, language)
             if not (is_dose or (international and low > 1)):
                 second = _SECOND_LINE.match(text, end)
@@ -58,7 +59,7 @@ def find_cued_numbers(text: str, language: Language) -> Iterator[Finding]:
     for found in _AFTER_CUE.find(text):
         end = _end_before_measure(text, found.start, found.end, language)
         if "+" in text[found.start : end] or not has_unit(text, end, language):
-            yield replace(found, end=end)
+            yield replace(found, start=found.start + _opens_aside(text[found.start : end]), end=end)
 
 
 def find_grouped_digits(text: str, language: Language) -> Iterator[Finding]:
@@ -71,6 +72,11 @@ def find_grouped_digits(text: str, language: Language) -> Iterator[Finding]:
         if digits >= _SHORTEST or (not match["plain"] and not regex.fullmatch(r"\(\d+\) ?\d{3,4}", number)):
             label = kinds.PHONE_NUMBER if digits <= _LONGEST else kinds.ID
             yield Finding(match.start(), match.start() + len(number), label, 1.0, "grouped_digits")
+
+
+def _opens_aside(number: str) -> bool:
+    """Whether a number starts with a bracket that is around all of it, and not around its area code."""
+    return number.startswith("(") and ")" not in number
 
 
 def _end_before_measure(text: str, start: int, end: int, language: Language) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from maskwright.deidentification.labels import kind_named
-from maskwright.deidentification.words.lexicon import is_known
+from maskwright.deidentification.words.lexicon import is_known, word_list
 from maskwright.text.languages import get_language, is_stopword
 
 NUMBER = regex.compile(r"-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][+\-]?\d++)?")
@@ -71,7 +71,7 @@ def has_only_words(key: str) -> bool:
 
 
 def _is_ordinary(word: str) -> bool:
-    is_short = len(word) <= 3 and not word.istitle()
+    is_short = len(word) <= 3 and (not word.istitle() or word.lower() in word_list("common_names"))
     return is_short or bool(_COMPOUND.search(word)) or (word.isalpha() and is_known(word, get_language("en")))
 
 

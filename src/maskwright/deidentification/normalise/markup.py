@@ -130,11 +130,13 @@ def _is_tag(tag: "regex.Match[str]", name: str, closed: set[str]) -> bool:
 
 
 def _values(tag: "regex.Match[str]", element: str) -> Iterator[_Value]:
-    attributes, field = list(_ATTRIBUTES.finditer(tag.string, *tag.span("attributes"))), None
+    attributes = list(_ATTRIBUTES.finditer(tag.string, *tag.span("attributes")))
     layout = _LAYOUT if element in _ELEMENTS else _LAYOUT_OF_XML
-    if element in _FORM_FIELDS:
-        field = next((a for a in attributes if a["key"].lower() == "name" and a["value"]), None)
-        field = field if field and _FIELD_NAME.fullmatch(field["value"]) else None
+    named = (a for a in attributes if a["key"].lower() in ("name", "key") and _FIELD_NAME.fullmatch(a["value"] or ""))
+    field = next(named, None)
+    # Outside a form, the name is a setting's only if a value follows, as in <add key="ApiKey" value="...">.
+    is_setting = field and any(a["key"].lower() == "value" for a in attributes) and has_only_words(field["value"])
+    name_of_field = field if element in _FORM_FIELDS or is_setting else None
     for attribute in attributes:
         parts = attribute["key"].lower().split(":")
         key = parts[0] if parts[0] == "xmlns" else parts[-1]
@@ -143,7 +145,7 @@ def _values(tag: "regex.Match[str]", element: str) -> Iterator[_Value]:
                 yield _Value(*attribute.span())
         elif key == "style":
             yield from _text_in_css(tag.string, *attribute.span("value"))
-        elif attribute["value"] and attribute is not field and key not in layout:
+        elif attribute["value"] and attribute is not name_of_field and key not in layout:
             cue = field["value"] if field and key in ("value", "content") else "" if key in _NO_CUES else key
             start, end = attribute.span("value")
             if scheme := _SCHEME.match(attribute["value"]):
