@@ -12,146 +12,97 @@ from maskwright.eval.report.run import run_report
 from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.jobs import summary
 from maskwright.jobs.synth import SynthJob, preview
-from maskwright.playground.guessing import guess_columns
+from maskwright.playground.hiding import finds_identifiers, hiding_controls, hiding_options
+from maskwright.playground.results import NO_DOWNLOAD, Results, Run, Updates
 from maskwright.playground.rewrite import goal_controls
-from maskwright.playground.session import MAX_UPLOAD_MB, Session, command_box, finds_identifiers, result_box
+from maskwright.playground.session import MAX_UPLOAD_MB, Session, command_box, in_page_terms, result_box
+from maskwright.playground.uploads import Upload, output_suffix
 from maskwright.result import Result
 from maskwright.rewrite.goals import DEFAULT_GOAL
 from maskwright.text.splice import apply_edits, move_spans
 
 _PREVIEWED = 3
-
-
-_CONTROLS = {
+_COLUMNS = {
     "text_column": "Columns to rewrite",
     "spans_column": "Offsets to keep right",
     "label_column": "Class to keep",
     "columns": "Columns to write, if not all",
     "subject_column": "For share: whom a row is about",
 }
-_SKIP_BAD = "Leave out bad rows"
 
 
 def tab(session: Session) -> None:
-    session.controls |= _CONTROLS | {"skip_bad": _SKIP_BAD, "goal": "Goal"}
     formats = "CSV, JSON, Parquet, xlsx, CoNLL, text or a labelling tool's export"
     gr.HTML(f"<p>{formats}, up to {MAX_UPLOAD_MB} MB. The command takes any size.</p>")
-    upload = gr.File(label="Your corpus", height=160, elem_classes="uploaded")
+    upload = Upload(session, "Your corpus", _COLUMNS, is_sensitive=False)
     with gr.Row():
-        columns = {
-            name: gr.Dropdown(
-                [],
-                multiselect=True,
-                max_choices=1 if name in ("label_column", "subject_column") else None,
-                allow_custom_value=name == "text_column",
-                label=label,
-            )
-            for name, label in _CONTROLS.items()
-        }
+        controls = upload.controls | goal_controls(has_labels=True)
+        controls["n"] = gr.Number(1, label="New rows for each row", precision=0)
+        controls["per_class"] = gr.Number(0, label="Or balance: rows in each class", precision=0, minimum=0)
     with gr.Row():
-        goal, rate, phrases, surrogates = goal_controls(has_labels=True)
-        count = gr.Number(1, label="New rows for each row", precision=0)
-        per_class = gr.Number(0, label="Or balance: rows in each class", precision=0, minimum=0)
-        skip_bad = gr.Checkbox(label=_SKIP_BAD)
+        controls |= hiding_controls(for_share=True)
     with gr.Row():
         preview_button, run_button = gr.Button("Preview"), gr.Button("Run", variant="primary")
         stop_button = gr.Button("Stop")
     shown, download = result_box(), gr.File(label="The synthetic corpus", visible=False, interactive=False)
     command, report_button = command_box(), gr.Button("Make a report", visible=False)
     saved_report, report = gr.File(label="The report", visible=False, interactive=False), result_box()
-    finished, hidden = gr.State(None), gr.update(visible=False)
-    no_report = {report: "", saved_report: hidden}
-    cleared = {shown: "", download: hidden, report_button: hidden, command: "", finished: None, **no_report}
+    finished, no_report = gr.State(None), {report: "", saved_report: NO_DOWNLOAD}
+    cleared = {shown: "", download: NO_DOWNLOAD, report_button: gr.update(visible=False), command: "", finished: None}
+    cleared |= no_report
 
-    def show_columns(path: str | None) -> dict[Any, Any]:
-        if not path:
-            return {}
-        found = guess_columns(path)
-        guesses = [(found.texts, found.text), (found.offsets, found.offsets), *[(found.columns, [])] * 3]
-        updates = [gr.update(choices=among, value=guess) for among, guess in guesses]
-        return {shown: session.notice(found.notes), **dict(zip(columns.values(), updates, strict=True))}
-
-    def follow_text(path: str | None, text: list[str], *others: list[str]) -> dict[Any, Any]:
-        """Offers the columns again, since another text column may mean another header line."""
-        if not (path and text):
-            return {}
-        found = guess_columns(path, text)
-        choices = zip(list(columns.values())[1:], [found.offsets, *[found.columns] * 3], others, strict=True)
-        return {box: gr.update(choices=among, value=[n for n in own if n in among]) for box, among, own in choices}
-
-    def read_controls(
-        path: str | None,
-        texts: list[str],
-        spans: list[str],
-        label: list[str],
-        written: list[str],
-        subject: list[str],
-        rate: float,
-        n: int,
-        per_class: int | None,
-        goal: str,
-        phrases: bool,
-        surrogates: str,
-        skip_bad: bool,
-    ) -> Any:
-        if not path:
+    def read_controls(values: dict[str, Any]) -> tuple[dict[str, Any], str, str]:
+        """Returns the options, the output's name and the shell command."""
+        if not (path := values["file"]):
             raise InputError("Upload a file first.")
-        chosen: dict[str, Any] = {
-            "text_column": texts,
-            "spans_column": spans,
-            "label_column": label[0] if label else None,
-            "columns": written,
-            "subject_column": subject[0] if subject and finds_identifiers(goal) else None,
-        }
-        chosen |= {"goal": goal != DEFAULT_GOAL and goal, "phrases": phrases, "skip_bad": skip_bad}
-        chosen |= session.sharing_options(goal, surrogates)
-        name = f"synthetic-{Path(path).name}"
-        options = {option: value for option, value in chosen.items() if value} | {"rate": rate}
-        options |= {"per_class": per_class} if per_class else {"n": n}
+        options, goal, stem = upload.options(values), values["goal"], "synthetic"
+        options |= {} if goal == DEFAULT_GOAL else {"goal": goal}
+        options |= {"phrases": True} if values["phrases"] else {}
+        if finds_identifiers(goal):
+            options |= hiding_options(session, values)
+        else:  # a file's name may be a person's, so it is repeated only where nothing is hidden
+            options.pop("subject_column", None)
+            stem += "-" + Path(Path(path).name.removesuffix(".gz")).stem
+        options |= {"rate": values["rate"]}
+        options |= {"per_class": values["per_class"]} if values["per_class"] else {"n": values["n"]}
+        name = stem + output_suffix(path, options)
         return options, name, session.command(["synth", f"./{Path(path).name}", "-o", name], options)
 
-    def show_preview(bar: Any = gr.Progress(), *values: Any) -> dict[Any, Any]:  # noqa: B008
-        options, _, line = read_controls(*values)
-        rows, seconds, found = preview(values[0], _PREVIEWED, session.progress(bar), session.writer, **options)
+    def show_preview(run: Run, values: dict[str, Any]) -> Updates:
+        options, _, line = read_controls(values)
+        rows, seconds, found = preview(values["file"], _PREVIEWED, run, session.writer, **options)
         written = [(item, each) for item, variants in rows for each in variants if not each.refused]
         cells = [(markup.escaped(summary.describe_place(item, each)), _show(item, each)) for item, each in written]
-        notice = session.notice([*summary.describe_preview(found, seconds), f"To run it in a shell: {line}"])
-        return {shown: markup.table(["Row", "Text"], cells) + notice}
+        notes = [in_page_terms(note, controls) for note in summary.describe_preview(found, seconds)]
+        return {shown: markup.table(["Row", "Text"], cells) + session.notice([*notes, f"To run it in a shell: {line}"])}
 
-    def run(bar: Any = gr.Progress(), *values: Any) -> dict[Any, Any]:  # noqa: B008
-        options, name, line = read_controls(*values)
-        output = session.new_folder() / name
-        progress = session.progress(bar)
-        synthesis = SynthJob(session.writer, options, progress)
-        synthesis.on_batch = progress.tick
-        found = synthesis.write(values[0], output, False)
+    def write(run: Run, values: dict[str, Any]) -> Updates:
+        options, name, line = read_controls(values)
+        output = run.new_folder() / name
+        synthesis = SynthJob(session.writer, options, run)
+        synthesis.on_batch = run.tick
+        found = synthesis.write(values["file"], output, False)
         return {
-            shown: session.notice(summary.describe_summary(found, name)),
-            download: gr.update(value=session.allow_download(output), visible=True),
+            shown: session.notice(in_page_terms(note, controls) for note in summary.describe_summary(found, name)),
             report_button: gr.update(visible=True),
-            finished: (values[0], str(output), None),
+            finished: (values["file"], str(output), None),
             command: line,
-            **no_report,
+            **run.offer(download, output),
         }
 
-    def make_report(files: tuple[str, str, None], bar: Any = gr.Progress()) -> dict[Any, Any]:  # noqa: B008
-        page = session.new_folder() / "report.html"
-        run_report(files, str(page), {}, session.model, session.report_settings, session.progress(bar))
+    def make_report(run: Run, files: tuple[str, str, None] | None) -> Updates:
+        if not files:
+            return {}
+        page = run.new_folder() / "report.html"
+        run_report(files, str(page), {}, session.model, session.report_settings, run)
         page.write_text(content := session.without_folders(page.read_text(encoding="utf-8")), encoding="utf-8")
-        return {
-            report: f'<iframe title="Report" sandbox srcdoc="{escape(content)}"></iframe>',
-            saved_report: gr.update(value=session.allow_download(page), visible=True),
-        }
+        frame = f'<iframe title="Report" sandbox srcdoc="{escape(content)}"></iframe>'
+        return {report: frame, **run.offer(saved_report, page)}
 
-    no_columns = {box: gr.update(choices=[], value=[]) for box in columns.values()}
-    session.on([upload.upload, upload.clear], show_columns, [upload], cleared | no_columns, "always_last")
-    others = {shown: "", **dict.fromkeys(list(columns.values())[1:], gr.skip())}
-    session.on([columns["text_column"].input], follow_text, [upload, *columns.values()], others, "always_last")
-    controls = [upload, *columns.values(), rate, count, per_class, goal, phrases, surrogates, skip_bad]
-    session.on([preview_button.click], show_preview, controls, {shown: ""})
-    kept = dict.fromkeys(cleared, gr.skip()) | {shown: ""}  # after a refusal, the last download stays
-    session.on([run_button.click], run, controls, kept)
-    session.on([report_button.click], make_report, [finished], no_report)
+    results = Results(session, controls, cleared)
+    results.on(preview_button.click, show_preview, {shown: ""})
+    results.on(run_button.click, write, cleared)
+    results.follow_up(report_button.click, make_report, no_report, [finished])
     stop_button.click(session.stop, api_visibility="private")
 
 

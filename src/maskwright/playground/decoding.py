@@ -9,6 +9,7 @@ import gradio as gr
 
 from maskwright import markup
 from maskwright.config.decoding import POLICIES, FillSettings, GenerateSettings
+from maskwright.playground.results import Results, Run, Updates
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Pass, Result
 from maskwright.text.blanks import SYNTAX, no_blank
@@ -25,14 +26,16 @@ def fill_tab(session: Session) -> None:
     button = gr.Button("Fill the blanks", variant="primary")
     shown, passes, command = result_box(), _PassSlider(), command_box()
 
-    def fill(text: str, top: int | None, policy: str) -> dict[Any, Any]:
+    def fill(_: Run, values: dict[str, Any]) -> Updates:
+        text, top, policy = values["text"], values["top"], values["policy"]
         result = session.writer.fill(text, top=top, policy=policy, trace=True)
         if not result.passes:
             raise no_blank(text)
         line = session.command(["fill"], {"top": top, "policy": policy}) + f" -- {shlex.quote(text)}"
         return {shown: _without_blanks(result)._repr_html_(), command: line, **passes.updates(result.trace)}
 
-    session.on([button.click], fill, [text, top, policy], {shown: "", command: "", **passes.updates(())})
+    cleared = {shown: "", command: "", **passes.updates(())}
+    Results(session, {"text": text, "top": top, "policy": policy}, cleared).on(button.click, fill, cleared)
 
 
 def _without_blanks(result: Result) -> Result:
@@ -41,20 +44,22 @@ def _without_blanks(result: Result) -> Result:
 
 
 def generate_tab(session: Session) -> None:
-    sources = [gr.Textbox(label=column, lines=3) for column in session.source_columns]
+    sources = {f"source {column}": gr.Textbox(label=column, lines=3) for column in session.source_columns}
     with gr.Row():
         top = gr.Number(1, label="Texts to write", precision=0)
         policy = gr.Dropdown(list(POLICIES), value=GenerateSettings().policy, label="Order of writing")
     button = gr.Button("Write", variant="primary")
     shown, passes = result_box(), _PassSlider()
 
-    def generate(top: int | None, policy: str, *texts: str | None) -> dict[Any, Any]:
-        source = {column: text or "" for column, text in zip(session.source_columns, texts, strict=True)}
+    def generate(_: Run, values: dict[str, Any]) -> Updates:
+        source = {column: values[name] or "" for column, name in zip(session.source_columns, sources, strict=True)}
+        top, policy = values["top"], values["policy"]
         result = session.writer.generate(source, top=None if top == 1 else top, policy=policy, trace=True)
         empty = session.notice([] if result.passes else ["An empty source gives an empty text."])
         return {shown: empty or result._repr_html_(), **passes.updates(result.trace)}
 
-    session.on([button.click], generate, [top, policy, *sources], {shown: "", **passes.updates(())})
+    cleared = {shown: "", **passes.updates(())}
+    Results(session, {"top": top, "policy": policy, **sources}, cleared).on(button.click, generate, cleared)
 
 
 class _PassSlider:
@@ -66,7 +71,7 @@ class _PassSlider:
         self._shown = gr.HTML(elem_classes="shown pass")
         self._slider.change(_pass_html, [self._trace, self._slider], self._shown, show_progress="hidden")
 
-    def updates(self, trace: Sequence[Pass]) -> dict[Any, Any]:
+    def updates(self, trace: Sequence[Pass]) -> Updates:
         slider = gr.update(minimum=1, maximum=max(len(trace), 2), value=1, visible=len(trace) > 1)
         return {self._trace: trace, self._slider: slider, self._shown: _pass_html(trace, 1)}
 

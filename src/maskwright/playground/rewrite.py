@@ -2,18 +2,19 @@
 
 import json
 import shlex
-import shutil
 from typing import Any
 
 import gradio as gr
 
 from maskwright import markup
 from maskwright.config.rewrite import KINDS, RewriteSettings
-from maskwright.deidentification.settings import RedactSettings
 from maskwright.errors import quote
+from maskwright.jobs.corrections import inline_identifiers
 from maskwright.jobs.summary import describe_identifiers
 from maskwright.jobs.synth import synthesize
-from maskwright.playground.session import Session, command_box, finds_identifiers, result_box
+from maskwright.playground.hiding import finds_identifiers, hiding_controls, hiding_options
+from maskwright.playground.results import Results, Run, Updates
+from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Edit, Result, Span
 from maskwright.rewrite.goals import DEFAULT_GOAL, GOALS
 from maskwright.rewrite.goals.free import Free
@@ -30,28 +31,29 @@ _COPY = (
 )
 
 
-def goal_controls(has_labels: bool = False) -> tuple[Any, Any, Any, Any]:
-    """Returns the controls for `goal`, `rate`, `phrases` and `surrogates`. Choosing a goal resets the rate."""
+def goal_controls(has_labels: bool = False) -> dict[str, Any]:
+    """Returns the controls for `goal`, `rate` and `phrases`, by name. Choosing a goal resets the rate."""
     rates = {name: goal.rate for name, goal in GOALS.items() if has_labels or not goal.has_teacher}
     goal = gr.Radio(list(rates), value=DEFAULT_GOAL, label="Goal")
     rate = gr.Slider(0, 1, rates[DEFAULT_GOAL], step=0.05, label="Most words to change, as a share")
     goal.change(None, goal, rate, js=f"goal => ({json.dumps(rates)})[goal]", api_visibility="private")
-    surrogates = gr.Radio(["realistic", "label"], value=RedactSettings.surrogates, label="For share: surrogates")
-    return goal, rate, gr.Checkbox(label="Replace phrases too"), surrogates
+    return {"goal": goal, "rate": rate, "phrases": gr.Checkbox(label="Replace phrases too")}
 
 
 def tab(session: Session) -> None:
     text = gr.Textbox(_EXAMPLE, label="Text", lines=4)
     gr.HTML(
-        "<p>Mark what must stay as <code>[Oslo](city)</code>. Only the goal <code>share</code> hides identifiers. "
+        "<p>Mark what must stay as <code>[Oslo](city)</code>. Only the goal <code>share</code> hides identifiers, "
+        "and then also those that you mark, as in <code>[rose baker](person)</code>. "
         "It may miss some, and its surrogates are new in each run.</p>"
     )
     with gr.Row():
-        goal, rate, phrases, surrogates = goal_controls()
-        count = gr.Number(3, label="Variants", precision=0)
+        goal, count = goal_controls(), gr.Number(3, label="Variants", precision=0)
     with gr.Accordion("More options", open=False):
         keep = gr.CheckboxGroup(list(KINDS), value=list(RewriteSettings.keep), label="Keep")
         guide = gr.Checkbox(label="For free: prefer words of like meaning")
+        with gr.Row():
+            hiding = hiding_controls(for_share=True)
         with gr.Row():
             protect = gr.Textbox(label="Phrases that stay, one on each line", lines=2)
             pattern = gr.Textbox(label="A pattern whose matches stay")
@@ -60,28 +62,29 @@ def tab(session: Session) -> None:
             seed = gr.Number(RewriteSettings.seed, label="Seed", precision=0)
     button = gr.Button("Rewrite the text", variant="primary")
     shown, command = result_box(), command_box()
-    controls = {"n": count, "rate": rate, "keep": keep, "guide": guide, "protect": protect, "protect_regex": pattern}
-    controls |= {"temperature": temperature, "seed": seed, "goal": goal, "phrases": phrases}
+    settings = {"n": count, "keep": keep, "guide": guide, "protect": protect, "protect_regex": pattern}
+    settings |= {"temperature": temperature, "seed": seed, **goal}
 
-    def rewrite(text: str, surrogates: str, *values: Any) -> dict[Any, Any]:
-        given = dict(zip(controls, values, strict=True))
+    def rewrite(run: Run, values: dict[str, Any]) -> Updates:
+        text, given = values["text"], {name: values[name] for name in settings}
         given["keep"] = ",".join(kind for kind in KINDS if kind in given["keep"]) or "none"
         given["protect"] = [line.strip() for line in (given["protect"] or "").splitlines() if line.strip()]
         defaults = vars(Free()) | {"keep": ",".join(RewriteSettings.keep), "n": 1, "phrases": False}
         defaults |= {"goal": DEFAULT_GOAL, "rate": GOALS[given["goal"]].rate}
         options = {name: value for name, value in given.items() if value not in (None, "", [], defaults[name])}
-        options |= session.sharing_options(given["goal"], surrogates)
         if not text.strip():
             return {shown: session.notice(["The text is empty. Type or paste one."])}
-        row, folder = json.dumps({"text": text}, ensure_ascii=False), session.new_folder()
-        try:
-            (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
-            found = synthesize(
-                folder / "text.jsonl", folder / "out.jsonl", writer=session.writer, edits=True, **options
-            )
-            results = [_result(json.loads(line)) for line in (folder / "out.jsonl").read_bytes().splitlines()]
-        finally:
-            shutil.rmtree(folder)
+        cells = {"text": text}
+        if finds_identifiers(given["goal"]):
+            options |= hiding_options(session, values)
+            if marked := list(inline_identifiers(text)):
+                cells["spans"] = [{"start": own.start, "end": own.end, "label": own.label} for own in marked]
+                options |= {"spans_column": "spans", "redact": ",".join(sorted({own.label for own in marked}))}
+        row, folder = json.dumps(cells, ensure_ascii=False), run.new_folder()
+        (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
+        output = folder / "out.jsonl"
+        found = synthesize(folder / "text.jsonl", output, writer=session.writer, edits=True, **options)
+        results = [_result(json.loads(line)) for line in output.read_bytes().splitlines()]
         line = session.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
         html = "<hr>".join(map(_variant, results))
         missing = [quote(phrase) for phrase in given["protect"] if not any(Phrases([phrase]).find(text))]
@@ -97,7 +100,8 @@ def tab(session: Session) -> None:
             html += session.notice([f"Hid {describe_identifiers(found.identifiers)}."])
         return {shown: html, command: f"printf '%s\\n' {shlex.quote(row)} | {line}"}
 
-    session.on([button.click], rewrite, [text, surrogates, *controls.values()], {shown: "", command: ""})
+    cleared = {shown: "", command: ""}
+    Results(session, {"text": text, **settings, **hiding}, cleared).on(button.click, rewrite, cleared)
 
 
 def _variant(result: Result) -> str:

@@ -14,7 +14,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import PlainTextResponse
 
 from maskwright import markup
-from maskwright.playground import corpus, decoding, rewrite
+from maskwright.playground import corpus, decoding, deidentify, rewrite
 from maskwright.playground.listening import HOST
 from maskwright.playground.session import MAX_UPLOAD_MB, Session
 
@@ -25,27 +25,13 @@ _ROUTES = re.compile(
 )
 _FILE = "/gradio_api/file="
 _CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
-_STYLE = """
-.gradio-container { max-width: 60rem !important; width: 100% !important; margin: auto }
-.shown table { width: 100%; border: 0 } .shown tr { border: 0 }
-.shown td, .shown th { border: 0; border-bottom: 1px solid var(--border-color-primary); vertical-align: baseline }
-.shown td:first-child { width: 1%; white-space: nowrap; opacity: .7 }
-.shown hr { margin: .7em 0 !important }
-.variant { display: flex; flex-wrap: wrap; gap: .3em 1em; align-items: baseline; font-size: .9em }
-.variant button { border: 1px solid var(--border-color-primary); border-radius: 4px; padding: 0 .6em }
-.variant .plain { white-space: pre-wrap; overflow-wrap: anywhere }
-.uploaded .download a { display: none }
-.shown iframe { width: 100%; height: 80vh; border: 1px solid var(--border-color-primary); background: white }
-.notice { padding: .5em .8em; margin: .5em 0; border-left: 4px solid var(--border-color-primary) }
-.notice[role=alert] { border-color: #dc2626; background: rgba(220,38,38,.08) }
-"""
 
 
 def page(session: Session) -> Any:
     with gr.Blocks(title="maskwright", analytics_enabled=False) as blocks:
         name = markup.escaped(Path(session.writer.model).name)
         gr.HTML(f"<h1>maskwright</h1><p>{name} writes on this machine, and your text stays on it.</p>", padding=False)
-        tabs = {"Rewrite": rewrite.tab, "Fill": decoding.fill_tab, "Corpus": corpus.tab}
+        tabs = {"Rewrite": rewrite.tab, "De-identify": deidentify.tab, "Fill": decoding.fill_tab, "Corpus": corpus.tab}
         if session.source_columns:
             tabs = {"Generate": decoding.generate_tab, **tabs}
         for title, tab in tabs.items():
@@ -63,7 +49,7 @@ def serve(session: Session, listener: socket.socket, announce: Callable[[str], N
         server_name=HOST,
         server_port=port,
         theme=gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-        css=_STYLE,
+        css_paths=Path(__file__).with_name("style.css"),
         max_file_size=MAX_UPLOAD_MB << 20,
         footer_links=[],
         run_history=False,

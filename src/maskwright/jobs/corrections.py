@@ -1,0 +1,147 @@
+"""A person's corrections to the findings in a file. No detector runs to apply them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from maskwright.deidentification.labels import SHIFTED, kind_named
+from maskwright.deidentification.link.forms import Secrets
+from maskwright.deidentification.normalise import PlainText
+from maskwright.errors import InputError, quote
+from maskwright.jobs.review import FoundText
+from maskwright.result import Finding, Span
+from maskwright.text.characters import LETTER
+from maskwright.text.languages import get_language
+from maskwright.text.patterns import find_inline_labels
+from maskwright.text.splice import merge_spans, without_ranges
+from maskwright.text.words import Phrases
+
+_INLINE_NAME = re.compile(r'\(([^:)]*)|"entity"\s*:\s*"([^"]*)')  # in (city), (city:NYC) and {"entity": "city"}
+_WORD = regex.compile(rf"{LETTER}++", regex.V1)
+
+
+class Place(NamedTuple):
+    row: int
+    column: str
+    span: Span
+
+
+class Added(NamedTuple):
+    """A term that is hidden in all its forms, in every row."""
+
+    term: str
+    label: str
+
+
+class Removed(NamedTuple):
+    """A term that stays as it is: in one place or, without one, wherever no longer finding includes it."""
+
+    term: str
+    place: Place | None = None
+
+
+Correction = Added | Removed
+
+
+def inline_identifiers(text: str) -> Iterator[Finding]:
+    """Yields each mention that is written as `[rose baker](person)`, if its label names a kind of identifier."""
+    for start, end, mention in find_inline_labels(text):
+        mention_end = start + 1 + len(mention)
+        name = _INLINE_NAME.search(text, mention_end + 1, end)
+        if name and (kind := kind_named(name[1] or name[2])):
+            yield Finding(start + 1, mention_end, kind, 1.0, "inline_label")
+
+
+class Review:
+    """The texts of a file, with their findings after the corrections. A later correction overrules an earlier one."""
+
+    def __init__(self, found: Sequence[FoundText], language: str, corrections: Sequence[Correction] = ()) -> None:
+        self._found = [_with_marks(own, list(inline_identifiers(own.text))) for own in found]
+        self._language = get_language(language)
+        self.start_over(corrections)
+
+    def start_over(self, corrections: Sequence[Correction]) -> None:
+        """Applies these corrections in place of those that were made."""
+        texts = self._found
+        for correction in corrections:
+            texts = self._corrected(texts, correction)
+        self.corrections, self.texts = tuple(corrections), texts
+
+    def add(self, term: str, label: str) -> None:
+        added = Added(" ".join(PlainText(term).text.split()), label)
+        if not added.term:
+            raise InputError("Type what to hide, or select it in the text.")
+        texts = self._corrected(self.texts, added)
+        if all(new is old for new, old in zip(texts, self.texts, strict=True)):
+            raise InputError(f"{quote(added.term)} is not in the text. Check its spelling, or select it there.")
+        self.corrections, self.texts = (*self.corrections, added), texts
+
+    def remove(self, index: int, finding: Finding) -> None:
+        """Leaves one finding in one of the `texts` as it is. The term stays hidden in its other places."""
+        if finding.recognizer == "own_span":
+            raise InputError("The file's own labels mark this as an identifier. Change its label in the file.")
+        own, reading = self.texts[index], self._readings[index]
+        span = reading.plain_span(finding)
+        # `allow` matches whole words, and a linked form may be only a part of one.
+        words = [word for word in _WORD.finditer(reading.text) if word.start() < span.end and span.start < word.end()]
+        edges = [span.start, span.end, *(edge for word in words for edge in word.span())]
+        removed = Removed(reading.text[min(edges) : max(edges)], Place(own.row, own.column, finding))
+        self.corrections, self.texts = (*self.corrections, removed), self._corrected(self.texts, removed)
+
+    def remove_everywhere(self, term: str) -> None:
+        removed = Removed(term)
+        others = [own for own in self.corrections if not (isinstance(own, Removed) and own.term == term)]
+        self.corrections, self.texts = (*others, removed), self._corrected(self.texts, removed)
+
+    @property
+    def allowed(self) -> list[str]:
+        """The terms for the option `allow`. Without it, linking would hide a removed finding again."""
+        return [own.term for own in self.corrections if isinstance(own, Removed)]
+
+    @cached_property
+    def _readings(self) -> list[PlainText]:
+        return [PlainText(own.text) for own in self._found]
+
+    def _corrected(self, texts: list[FoundText], correction: Correction) -> list[FoundText]:
+        if isinstance(correction, Added):
+            return list(map(_with_marks, texts, self._marks(correction)))
+        if place := correction.place:
+            return [_without(own, place.span) if own[:2] == place[:2] else own for own in texts]
+        phrase = Phrases([correction.term])
+
+        def outside_the_term(own: FoundText, reading: PlainText) -> FoundText:
+            ranges = list(phrase.find(reading.text)) if own.findings else []
+            spans = [reading.original_span(Span(*pair)) for pair in ranges]
+            kept = without_ranges(own.text, own.findings, [(span.start, span.end) for span in spans])
+            return own._replace(findings=tuple(kept))
+
+        return list(map(outside_the_term, texts, self._readings))
+
+    def _marks(self, added: Added) -> list[list[Finding]]:
+        """For each text, every form of an added term. Linking alone would skip those that read as ordinary words."""
+        phrase, forms = Phrases([added.term]), Secrets(self._language, of_one_row=False)
+        if added.label not in SHIFTED:
+            forms.add(added.term, added.label)
+        ranges = [
+            [*phrase.find(reading.text), *((span.start, span.end) for span in forms.find(reading.text))]
+            for reading in self._readings
+        ]
+        if not any(ranges):  # it may be a part of a word
+            part = re.compile(re.escape(added.term), re.IGNORECASE)
+            ranges = [[match.span() for match in part.finditer(reading.text)] for reading in self._readings]
+        return [
+            [reading.original_span(Finding(start, end, added.label, 1.0, "review")) for start, end in own]
+            for reading, own in zip(self._readings, ranges, strict=True)
+        ]
+
+
+def _with_marks(own: FoundText, marks: Sequence[Finding]) -> FoundText:
+    """The text with more findings. Where one has the range of an earlier one, the new label counts."""
+    return own._replace(findings=tuple(merge_spans([*marks, *own.findings]))) if marks else own
+
+
+def _without(own: FoundText, span: Span) -> FoundText:
+    return own._replace(findings=tuple(f for f in own.findings if f.end <= span.start or span.end <= f.start))
