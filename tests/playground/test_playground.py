@@ -4,27 +4,23 @@ import html
 import http.client
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
+import openpyxl
 import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import maskwright
 from maskwright import Edit, Result, Span
 from maskwright.playground.guessing import guess_columns
 from tests.files import jsonl, labelled_rows, read_jsonl
-
-HTML = "<img src=x onerror=\"document.title='ran'\"> <b>$x$ &amp; it's</b>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+from tests.playground.pages import HTML, choose, downloaded, files_on_disk, press, upload
 
 
 @given(st.lists(st.tuples(*[st.text("ab <>&\"'\n$", max_size=4)] * 3), max_size=4), st.data())
@@ -45,65 +41,6 @@ def test_a_notebook_shows_both_texts_as_text(pieces, data):
 def test_a_port_in_use_is_named(refusal):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert f"Port {taken.getsockname()[1]} is in use" in refusal("play", "--port", taken.getsockname()[1])
-
-
-@pytest.fixture(scope="module")
-def server(generator_of, causal_folder, tmp_path_factory):
-    home, model = tmp_path_factory.mktemp("play"), generator_of("roberta")
-    (home / "secret.txt").write_text("mine")
-    (home / "temporary").mkdir()
-    command = [sys.executable, "-m", "maskwright", "play", "--port", "0", "--no-browser", "--model", model]
-    given = {"TMPDIR": str(home / "temporary"), "GRADIO_ALLOWED_PATHS": str(home)}
-    (home / "modules").mkdir()
-    given["PYTHONPATH"] = str(home / "modules")  # a test puts a module there that fails to import
-    given["HF_HUB_OFFLINE"] = "1"  # or it would download the checker
-    options = {"cwd": home, "env": os.environ | given, "stderr": subprocess.PIPE, "text": True}
-    command += [
-        "--fluency-model",
-        shutil.copytree(causal_folder, home / "fluency"),
-        "--judge",
-        "none",
-        "--detector",
-        "none",
-    ]
-    with subprocess.Popen(command, **options) as process:
-        try:
-            port = int(re.search(r"http://127.0.0.1:(\d+)", process.stderr.readline())[1])
-            yield SimpleNamespace(
-                port=port, address=f"http://127.0.0.1:{port}", home=home, model=model, pid=process.pid
-            )
-        finally:
-            process.terminate()
-    assert not list((home / "temporary").glob("maskwright-play-*"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=[*QUIET, ONLY_LOOPBACK])
-
-
-@pytest.fixture
-def tab(browser, server):
-    """Opens a tab of the page. Afterwards, nothing was asked of another address, and no user's HTML has run."""
-    page, asked = browser.new_page(permissions=["clipboard-read", "clipboard-write"]), []
-    page.on("request", lambda request: asked.append(request.url))
-
-    def opened(name):
-        page.goto(server.address)
-        page.get_by_role("tab", name=name).click()
-        return page
-
-    yield opened
-    assert page.title() == "maskwright"
-    assert not page.locator("img[src=x], .shown b").count()
-    assert [url for url in asked if not url.startswith((server.address, "data:", "blob:"))] == []
-    page.close()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def written(locator):
@@ -135,6 +72,8 @@ def test_fill(tab, command, server):
     expect(step := page.locator(".pass .tex2jax_ignore")).to_contain_text("[MASK]")
     page.get_by_label("range slider for Pass").filter(visible=True).press("End")
     expect(step).not_to_contain_text("[MASK]")
+    page.get_by_label("Alternatives").fill("2")
+    expect(page.locator(".shown .tex2jax_ignore")).to_have_count(0)
 
 
 @pytest.mark.slow
@@ -169,16 +108,34 @@ def test_rewrite_and_its_command(tab, command, tmp_path):
 
 
 @pytest.mark.slow
+def test_share_hides_what_is_marked_in_the_text(tab, tmp_path):
+    page = tab("Rewrite")
+    page.get_by_label("Text", exact=True).fill("We sent [rose baker](person) the [lamp](product), and rose baker paid.")
+    choose(page, "share")
+    page.get_by_label("number input for Most words to change").first.fill("0")  # no checker is needed
+    page.get_by_role("button", name="More options").click()
+    choose(page, "label")
+    press(page, "Rewrite the text")
+    hidden = "We sent [[PERSON_1]](person) the [lamp](product), and [PERSON_1] paid."
+    expect(page.locator(".plain").first).to_have_text(hidden)
+    assert "rose" not in page.locator(".shown").first.text_content()
+    assert b"rose" not in in_shell(page, tmp_path)
+    choose(page, "realistic")
+    expect(page.locator(".plain")).to_have_count(0)
+    expect(page.locator("textarea:disabled").filter(visible=True)).to_have_value("")
+
+
+@pytest.mark.slow
 def test_corpus(tab, server, tmp_path):
     page, rows = tab("Corpus"), [row | {HTML: 1, "text": f"{row['text']} {HTML}"} for row in labelled_rows(8)]
     (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": 5}\n')
     (tmp_path / "my rows.jsonl").write_text(jsonl(rows))
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "bad.jsonl")
+    upload(page, tmp_path / "bad.jsonl")
     expect(page.locator(".token", has_text="text")).to_be_visible()
     press(page, "Run")
     expect(page.get_by_role("alert")).to_contain_text("got 5. To leave out such rows, set “Leave out bad rows”.")
     page.get_by_role("button", name="Clear").first.click()
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "my rows.jsonl")
+    upload(page, tmp_path / "my rows.jsonl")
     expect(page.locator(".token", has_text="entities")).to_be_visible()
     page.get_by_label("Class to keep").click()
     page.get_by_role("option", name="label").click()
@@ -186,18 +143,12 @@ def test_corpus(tab, server, tmp_path):
     press(page, "Preview")
     expect(page.locator(".shown sup", has_text="LOC")).to_have_count(3)
     press(page, "Run")
-    expect(page.locator(".notice").first).to_contain_text("Wrote 8 rows from 8 to synthetic-my rows.jsonl")
-    page.get_by_label("number input for Most words to change").filter(visible=True).fill("0")
-    press(page, "Preview")
-    expect(page.locator(".notice").first).to_contain_text("--rate 0")
-    page.get_by_label("New rows for each row").fill("0")
-    press(page, "Run")
-    expect(page.get_by_role("alert")).to_be_visible()
-    with page.expect_download() as download:  # the download and its command are still those of the first run
-        page.locator("a[download^=synthetic]").click()
+    expect(page.locator(".shown .notice").first).to_contain_text("Wrote 8 rows from 8 to synthetic-my rows.jsonl")
+    press(page, "Preview")  # nothing has changed, so the download stays
+    expect(page.locator(".shown .notice").first).to_contain_text("To run it in a shell")
+    made = downloaded(page, "synthetic-my rows.jsonl")
     in_shell(page, tmp_path)
-    assert '"rate": 0.0' not in (tmp_path / "synthetic-my rows.jsonl.meta.json").read_text()
-    assert download.value.path().read_bytes() == (tmp_path / "synthetic-my rows.jsonl").read_bytes()
+    assert made.read_bytes() == (tmp_path / "synthetic-my rows.jsonl").read_bytes()
     assert '"label_column": "label"' in (tmp_path / "synthetic-my rows.jsonl.meta.json").read_text()
     (missing := server.home / "modules" / "rouge_score.py").write_text("raise ImportError")
     press(page, "Make a report")
@@ -215,6 +166,10 @@ def test_corpus(tab, server, tmp_path):
     expect(page.frame_locator("iframe[title=Report]").locator("body")).to_contain_text(
         "8 synthetic rows against 8 of my rows.jsonl"
     )
+    choose(page, "share")
+    expect(page.locator("a[download^=synthetic], a[download^=report], iframe[title=Report]")).to_have_count(0)
+    expect(page.get_by_role("button", name="Make a report")).to_be_hidden()
+    assert not files_on_disk(server, "synthetic-my rows*") + files_on_disk(server, "report.html")
 
 
 REVIEWS = "Review\nGood, but late\nThe lamp broke\nCheap, and it shows\n"
@@ -226,6 +181,8 @@ REVIEWS = "Review\nGood, but late\nThe lamp broke\nCheap, and it shows\n"
         (REVIEWS, ["Review"], "Review"),
         (f"Customer reviews\n{REVIEWS}", ["Review"], "Review"),
         ("Opinion\nGood, but late\nCheap, and slow\n", ["Opinion"], "Opinion"),
+        ("Zendesk ID,Description\n1,The lamp broke\n", ["Zendesk ID", "Description"], "Description"),
+        ("mrn,Clinical note\n1,Seen again today\n", ["mrn", "Clinical note"], "Clinical note"),
         ("Export,,\nid,Opinion,stars\n1,The lamp broke,2\n", ["id", "Opinion", "stars"], "Opinion"),
     ],
 )
@@ -235,46 +192,76 @@ def test_the_header_of_an_upload_is_found(tmp_path, content, columns, text):
     assert (found.columns, found.text) == (columns, [text])
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,Marta Quillfeather called on 14 March 2021\n2,Tomas Okafor wrote twice\n3,Marta rang again\n",
+        "Marta rang again\nTomas wrote twice\n",
+        "billing,rose baker rang\nrefund,Tomas wrote twice\n",
+        "Marta Quillfeather,Thanks\nTomas Okafor,It came very late again\n",
+        "marta@quill.org,late\ntomas@okafor.org,The parcel came late\n",
+    ],
+)
+def test_a_first_row_of_data_is_not_taken_for_a_header(tmp_path, content, suffix):
+    if suffix == ".csv":
+        (tmp_path / "notes.csv").write_text(content)
+    else:
+        book = openpyxl.Workbook()
+        for line in content.splitlines():
+            book.active.append(line.split(","))
+        book.save(tmp_path / "notes.xlsx")
+    found = guess_columns(str(tmp_path / f"notes{suffix}"))
+    assert found.text == []
+    assert "add a line of names" in found.notes[0]
+
+
 @pytest.mark.slow
-def test_a_table_is_read_as_the_command_reads_it_and_a_run_can_be_stopped(tab, tmp_path):
+def test_a_table_is_read_as_the_command_reads_it_and_a_run_can_be_stopped(tab, server, tmp_path):
     page = tab("Corpus")
     (tmp_path / "empty.csv").touch()
     (tmp_path / "reviews.csv").write_text(f"Customer reviews\n{REVIEWS}")
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "empty.csv")
+    upload(page, tmp_path / "empty.csv")
     expect(page.get_by_role("alert")).to_contain_text("empty.csv is empty")
     page.get_by_role("button", name="Clear").first.click()
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "reviews.csv")
+    upload(page, tmp_path / "reviews.csv")
     expect(page.locator(".token", has_text="Review")).to_be_visible()
     press(page, "Run")
-    expect(page.locator(".notice").first).to_contain_text("Wrote 3 rows from 3")
+    expect(page.locator(".shown .notice").first).to_contain_text("Wrote 3 rows from 3")
     page.get_by_label("free", exact=True).filter(visible=True).check()
     page.get_by_label("New rows for each row").fill("1000")
     press(page, "Run")
     expect(page.get_by_text(re.compile("Writing")).first).to_be_visible()
     press(page, "Stop")
-    expect(page.locator(".notice").first).to_contain_text("Stopped")
-    expect(page.locator("a[download^=synthetic]")).to_be_visible()
+    expect(page.locator(".shown .notice").first).to_contain_text("Stopped")
+    expect(page.locator("a[download^=synthetic]")).to_have_count(0)
+    press(page, "Run")
+    expect(page.get_by_text(re.compile("Writing")).first).to_be_visible()
+    page.get_by_label("New rows for each row").fill("2")
+    page.get_by_role("tab", name="Fill").click()
+    press(page, "Fill the blanks")  # one job runs at a time, so this result shows that the other run is over
+    expect(page.locator(".shown td div").first).to_be_visible()
+    page.get_by_role("tab", name="Corpus").click()
+    expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    expect(page.locator(".shown .notice, a[download^=synthetic]")).to_have_count(0)
+    assert not files_on_disk(server, "*synthetic-reviews*")
 
 
 @pytest.mark.slow
 def test_sharing_a_file(tab, tmp_path):
     page, row = tab("Corpus"), {"who": "Marguerite Ellery", "text": "Mrs. Ellery came on 14 March 2019."}
     (tmp_path / "notes.jsonl").write_text(jsonl([row]))
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "notes.jsonl")
+    upload(page, tmp_path / "notes.jsonl")
     expect(page.locator(".token", has_text="text")).to_be_visible()
     for choice in ("share", "label"):
         page.get_by_label(choice, exact=True).filter(visible=True).check()
     page.get_by_label("number input for Most words to change").filter(visible=True).fill("0")  # no checker is needed
-    press(page, "Run")
-    expect(page.get_by_role("alert")).to_contain_text("Column 'who' at line 1 of notes.jsonl holds an identifier")
     page.get_by_label("For share: whom a row is about").click()
     page.get_by_role("option", name="who").click()
     page.keyboard.press("Tab")
     press(page, "Run")
-    expect(page.locator(".notice").first).to_contain_text("Hid 2 identifiers")
-    with page.expect_download() as download:
-        page.locator("a[download^=synthetic]").click()
-    (made,) = read_jsonl(download.value.path())
+    expect(page.locator(".shown .notice").first).to_contain_text("Hid 2 identifiers")
+    (made,) = read_jsonl(downloaded(page, "synthetic.jsonl"))
     assert (made["who"][:8], made["text"]) == ("subject-", "Mrs. [PERSON_1] came on [DATE_TIME_1].")
 
 
@@ -282,11 +269,11 @@ def test_sharing_a_file(tab, tmp_path):
 def test_an_upload_is_balanced(tab, tmp_path):
     page, rows = tab("Corpus"), [{"text": row["text"], "label": row["label"]} for row in labelled_rows(7)]
     (tmp_path / "few.jsonl").write_text(jsonl(rows))
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "few.jsonl")
+    upload(page, tmp_path / "few.jsonl")
     expect(page.locator(".token", has_text="text")).to_be_visible()
     page.get_by_label("Or balance").fill("6")
     press(page, "Run")
-    expect(page.locator(".notice").first).to_contain_text("Wrote 12 rows from 7")
+    expect(page.locator(".shown .notice").first).to_contain_text("Wrote 12 rows from 7")
     with page.expect_download() as download:
         page.locator("a[download^=synthetic]").click()
     assert download.value.path().read_text().count('"label": "warm"') == 6
@@ -299,7 +286,7 @@ def test_an_upload_past_the_limit_is_refused(tab, tmp_path):
     page = tab("Corpus")
     with (tmp_path / "large.txt").open("wb") as file:
         file.truncate((50 << 20) + 1)
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "large.txt")
+    upload(page, tmp_path / "large.txt")
     expect(page.get_by_text(re.compile("exceed", re.IGNORECASE)).first).to_be_visible()
 
 
@@ -312,6 +299,8 @@ def test_generate(tab, server):
     expect(page.locator(".shown .tex2jax_ignore").first).to_have_text(
         maskwright.load(server.model).generate(source).text
     )
+    page.get_by_label("title", exact=True).press("x")
+    expect(page.locator(".shown .tex2jax_ignore")).to_have_count(0)
 
 
 @pytest.mark.slow

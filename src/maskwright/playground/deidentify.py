@@ -15,7 +15,7 @@ from maskwright.playground.draft import Draft, Source
 from maskwright.playground.findings import corrections_html, counts_html, paginate, rows_html
 from maskwright.playground.hiding import hiding_controls, hiding_options
 from maskwright.playground.results import NO_DOWNLOAD, Results, Run, Updates
-from maskwright.playground.session import MAX_UPLOAD_MB, Session, in_page_terms, result_box
+from maskwright.playground.session import MAX_UPLOAD_MB, Session, in_page_terms, message_box, result_box
 from maskwright.playground.uploads import Upload
 
 _COLUMNS = {
@@ -58,7 +58,7 @@ class _Tab:
                 self._term = gr.Textbox(label="Text to hide", max_lines=1, elem_id="term-to-hide", scale=2)
                 label = gr.Dropdown(list(IDENTIFIER_KINDS), value=PERSON, label="Its label")
                 hide = gr.Button("Hide it")
-            self._problem = gr.HTML()
+            self._problem = message_box()
             script = Path(__file__).with_name("review.js").read_text(encoding="utf-8")
             self._rows = gr.HTML(js_on_load=script, elem_classes="review")
             with gr.Row(equal_height=True) as self._pager:

@@ -41,7 +41,7 @@ def corrections_html(corrections: Sequence[Correction], texts: Sequence[FoundTex
         if isinstance(own, Added):
             what = f"is hidden as {markup.escaped(own.label)}"
         elif own.place:
-            what = f"stays in row {own.place.row + 1:,}"
+            what = f"stays in one place of row {own.place.row + 1:,}" if len(texts) > 1 else "stays in one place"
             if own.term.casefold() in marked:
                 what += ", and is hidden elsewhere"
                 buttons = _button("Keep everywhere", f"Keep everywhere: {own.term}", action="everywhere", term=own.term)

@@ -83,7 +83,7 @@ def tab(session: Session) -> None:
         row, folder = json.dumps(cells, ensure_ascii=False), run.new_folder()
         (folder / "text.jsonl").write_text(row, encoding="utf-8", errors="backslashreplace")
         output = folder / "out.jsonl"
-        found = synthesize(folder / "text.jsonl", output, writer=session.writer, edits=True, **options)
+        found = synthesize(folder / "text.jsonl", output, writer=session.writer, progress=run, edits=True, **options)
         results = [_result(json.loads(line)) for line in output.read_bytes().splitlines()]
         line = session.command(["synth", "-", "-o", "-"], {"input_format": "jsonl", **options})
         html = "<hr>".join(map(_variant, results))

@@ -85,5 +85,10 @@ def result_box() -> Any:
     return gr.HTML(elem_classes="shown", min_height=60)
 
 
+def message_box() -> Any:
+    """Returns a box that takes no room until it has a notice."""
+    return gr.HTML(elem_classes="message")
+
+
 def command_box() -> Any:
     return gr.Textbox(label="The same from the command line", interactive=False, buttons=["copy"], max_lines=6)

@@ -12,7 +12,7 @@ from maskwright.errors import OptionError
 from maskwright.io import formats
 from maskwright.io.paths import open_input
 from maskwright.playground.guessing import guess_columns
-from maskwright.playground.session import Session, in_page_terms
+from maskwright.playground.session import Session, in_page_terms, message_box
 
 _ONE_COLUMN = ("label_column", "subject_column")
 _ENCODINGS = ["utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "shift_jis", "gb18030", "big5"]
@@ -24,7 +24,7 @@ class Upload:
     def __init__(self, session: Session, label: str, labels: Mapping[str, str], is_sensitive: bool) -> None:
         self._session, self._is_sensitive = session, is_sensitive
         self.file = gr.File(label=label, height=140, elem_classes="uploaded")
-        self._notes = gr.HTML()
+        self._notes = message_box()
         with gr.Column(visible=False) as self._settings, gr.Row():
             self._columns = {
                 name: gr.Dropdown(
