@@ -19,6 +19,14 @@ watch("value", () => {
 });
 document.addEventListener("pointerdown", () => (focusedAt = null));
 
+// Another page starts at its top. A correction leaves the rows where they are.
+let firstPlace = null;
+watch("value", () => {
+  const place = element.querySelector(".place")?.textContent;
+  if (place !== firstPlace) element.querySelector(".rows")?.scrollTo(0, 0);
+  firstPlace = place;
+});
+
 // Text that is selected in an original becomes the term to hide.
 document.addEventListener("selectionchange", () => {
   const selection = getSelection();
