@@ -1,6 +1,5 @@
 """Writes a reviewed file, and tells what became of each of its texts, so that a person can check them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +35,7 @@ def hide_reviewed(
 class _RecordedJob(_ReviewedJob):
     def __init__(self, options: Mapping[str, Any], progress: Progress, reviewed: Sequence[FoundText]) -> None:
         super().__init__(options, progress, reviewed)
-        self.hidden = defaultdict[int, list[HiddenText]](list)  # by row
+        self.hidden = dict[int, list[HiddenText]]()  # by row
 
     def edit(
         self, items: Iterator[ParsedRow], journal: Journal | None
@@ -44,6 +43,6 @@ class _RecordedJob(_ReviewedJob):
         for chunk, variants in super().edit(items, journal):
             for item, (variant,) in zip(chunk, variants, strict=True):
                 linked = self.replacer.entities.link(record_of(item))
-                for findings, edits in zip(linked.findings, variant.edits, strict=True):
-                    self.hidden[item.number].append(HiddenText(findings, None if variant.withheld else edits))
+                edits = [None] * len(linked.findings) if variant.withheld else variant.edits
+                self.hidden[item.number] = [HiddenText(*pair) for pair in zip(linked.findings, edits, strict=True)]
             yield chunk, variants

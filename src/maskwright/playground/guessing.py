@@ -12,6 +12,7 @@ from maskwright.deidentification.words.lexicon import is_common, is_known, is_pr
 from maskwright.errors import InputError
 from maskwright.io.columns import nested_texts
 from maskwright.io.formats.delimited import DelimitedReader
+from maskwright.io.formats.plain import LinesReader
 from maskwright.io.records import open_reader
 from maskwright.io.rows import SAMPLE_ROWS, Reader, Row, match_column
 from maskwright.io.tables import first_rows
@@ -49,7 +50,7 @@ def guess_columns(path: str, text: list[str] | None = None, settings: CorpusSett
 
     found = (own for row in rows for own in find_offsets(row.values, names))
     offsets = [] if tool else list(dict.fromkeys(":".join(own.columns) for own in found))
-    if not (text or tool or "tokens" in names):
+    if not (text or tool or "tokens" in names or isinstance(reader, LinesReader)):
         text = ["text"] if "text" in names else sorted(filter(words, names), key=words)[-1:] or paths[:1]
         if text and hasattr(reader, "header") and not _is_header(names, text[0]):
             offered = [] if any(map(_VALUE.search, names[:1])) else [name for name in names if name]
