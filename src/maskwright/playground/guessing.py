@@ -25,7 +25,7 @@ _VALUE = re.compile(r"^\W*\d|@")
 _HEADER_LINES, _HEADER_CELLS = 4, 12
 _NO_HEADER = (
     "The first row may be data, and not the names of columns. If so, add a line of names above it, such as id,text, "
-    "and upload the file again: a header is written as it is. If not, choose the column with --text-column."
+    "and upload the file again. If not, choose the column with --text-column."
 )
 
 

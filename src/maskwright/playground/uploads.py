@@ -33,6 +33,7 @@ class Upload:
                     max_choices=1 if name in _ONE_COLUMN else None,
                     allow_custom_value=name == "text_column",
                     label=label,
+                    min_width=220,
                 )
                 for name, label in labels.items()
             }
