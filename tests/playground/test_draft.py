@@ -47,6 +47,12 @@ def test_an_added_term_is_hidden_in_all_its_forms_and_rows(tmp_path):
         user.review.add("windmill", "PERSON")
 
 
+def test_a_part_of_a_word_can_be_added(tmp_path):
+    user = Reviewer(tmp_path, "ask zorpling today")
+    user.review.add("orpl", "ID")
+    assert user.written() == ["ask [ID_1] today"]
+
+
 def test_adding_a_finding_again_changes_its_label(tmp_path):
     user = Reviewer(tmp_path, "Ask Marta Quillfeather today.")
     user.review.add("marta quillfeather", "ORGANIZATION")

@@ -71,7 +71,7 @@ class Review:
         self.corrections, self.texts = tuple(corrections), texts
 
     def add(self, term: str, label: str) -> None:
-        added = Added(" ".join(PlainText(term).text.split()), label)
+        added = Added(" ".join(term.split()), label)
         if not added.term:
             raise InputError("Type what to hide, or select it in the text.")
         texts = self._corrected(self.texts, added)
@@ -122,20 +122,22 @@ class Review:
 
     def _marks(self, added: Added) -> list[list[Finding]]:
         """For each text, every form of an added term. Linking alone would skip those that read as ordinary words."""
-        phrase, forms = Phrases([added.term]), Secrets(self._language, of_one_row=False)
-        if added.label not in SHIFTED:
-            forms.add(added.term, added.label)
-        ranges = [
-            [*phrase.find(reading.text), *((span.start, span.end) for span in forms.find(reading.text))]
-            for reading in self._readings
-        ]
-        if not any(ranges):  # it may be a part of a word
-            part = re.compile(re.escape(added.term), re.IGNORECASE)
-            ranges = [[match.span() for match in part.finditer(reading.text)] for reading in self._readings]
-        return [
-            [reading.original_span(Finding(start, end, added.label, 1.0, "review")) for start, end in own]
-            for reading, own in zip(self._readings, ranges, strict=True)
-        ]
+        term, label = PlainText(added.term).text, added.label
+        phrase, forms = Phrases([term]), Secrets(self._language, of_one_row=False)
+        if label not in SHIFTED:
+            forms.add(term, label)
+
+        def mark(start: int, end: int) -> Finding:
+            return Finding(start, end, label, 1.0, "review")
+
+        def in_text(reading: PlainText) -> list[Finding]:
+            ranges = [*phrase.find(reading.text), *((span.start, span.end) for span in forms.find(reading.text))]
+            return [reading.original_span(mark(*pair)) for pair in ranges]
+
+        if any(marks := list(map(in_text, self._readings))):
+            return marks
+        as_written = re.compile(re.escape(added.term), re.IGNORECASE)  # a selection may cut a word or an escape
+        return [[mark(*match.span()) for match in as_written.finditer(own.text)] for own in self._found]
 
 
 def _with_marks(own: FoundText, marks: Sequence[Finding]) -> FoundText:

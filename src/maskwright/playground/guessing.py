@@ -24,7 +24,7 @@ _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+")  # also inside snake_case and camelCas
 _VALUE = re.compile(r"^\W*\d|@")
 _HEADER_LINES, _HEADER_CELLS = 4, 12
 _NO_HEADER = (
-    "The first row may be data, and not the names of columns. If so, add a line of names above it, such as id,text, "
+    "The first row may be data, and not a header. If so, add a line of names above it, such as id,text, "
     "and upload the file again. If not, choose the column with --text-column."
 )
 
