@@ -91,7 +91,9 @@ class Results:
             "fn": self._clear_if_stale,
             "inputs": [self._clock, self._visit],
             "outputs": list(cleared),
-            "concurrency_limit": None,  # it must not wait for the run that it ends
+            # It must not wait for the run that it ends. Also, an answer from Gradio's queue can be held back if its
+            # event came just as the previous one ended.
+            "queue": False,
             "trigger_mode": "multiple",
             "show_progress": "hidden",
         }

@@ -21,7 +21,7 @@ from maskwright.playground.session import MAX_UPLOAD_MB, Session
 # Gradio has many more routes, some of which fetch from elsewhere.
 _ROUTES = re.compile(
     r"/|/(?:config|theme\.css|favicon\.ico|manifest\.json)|/(?:assets|static|svelte)/.*"
-    r"|/gradio_api/(?:info|app_id|upload|upload_progress|cancel|reset|queue/join|queue/data|heartbeat/\w+)"
+    r"|/gradio_api/(?:info|app_id|upload|upload_progress|cancel|reset|run/predict|queue/(?:join|data)|heartbeat/\w+)"
 )
 _FILE = "/gradio_api/file="
 _CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
