@@ -132,3 +132,8 @@ def test_the_name_of_the_next_field_is_no_surname():
     text = "Name: Priyanka Raghunathan  Age: 62  Sex: F"
     new = maskwright.deidentify(text, detector="none", surrogates="label").text
     assert new == "Name: [PERSON_1]  Age: [AGE_1]  Sex: F"
+
+
+def test_a_mention_that_the_text_labels_is_found_and_a_link_s_words_are_not():
+    (found,) = maskwright.detect("ask [rose baker](person) or [the desk](tel:desk) of [soup](dish)", detector="none")
+    assert (found.start, found.end, found.label) == (5, 15, "PERSON")

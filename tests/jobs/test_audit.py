@@ -77,16 +77,16 @@ def test_an_earlier_audit_is_replaced_only_by_force(run):
 
 def test_a_resumed_run_writes_the_whole_audit_and_the_same_cells(run, monkeypatch):
     run("--audit whole.csv")
-    whole, variant = Path("out.jsonl").rename("whole.jsonl"), deidentify.DeidentifyJob._variant
+    whole, variant = Path("out.jsonl").rename("whole.jsonl"), deidentify.DeidentifyJob.variant_of
 
-    def stop_at_the_last_row(job, item):
+    def stop_at_the_last_row(job, item, row):
         if item.number == 2:
             raise KeyboardInterrupt
-        return variant(job, item)
+        return variant(job, item, row)
 
     with monkeypatch.context() as stopped:
         stopped.setattr(deidentify, "_CHUNK_CHARACTERS", 1)
-        stopped.setattr(deidentify.DeidentifyJob, "_variant", stop_at_the_last_row)
+        stopped.setattr(deidentify.DeidentifyJob, "variant_of", stop_at_the_last_row)
         run("--audit audit.csv", 130)
     assert not list(Path().glob("audit*"))
     assert "Resumed after 2 rows" in run("--audit audit.csv")

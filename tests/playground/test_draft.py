@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maskwright import Finding
+from maskwright.deidentification.find.inline_labels import inline_identifiers
 from maskwright.errors import InputError
-from maskwright.jobs.corrections import inline_identifiers
 from maskwright.jobs.review import FoundText
 from maskwright.playground.draft import Draft, Source
 from maskwright.playground.findings import paginate, rows_html

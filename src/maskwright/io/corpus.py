@@ -1,6 +1,5 @@
 """A corpus is an input with its columns chosen. It parses rows, and builds the output rows from their edits."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -71,12 +70,12 @@ class Variant:
         in_cells = [(index, edit.start, edit.end, edit.new) for index, own in enumerate(edits[fields:]) for edit in own]
         return cls(edits[:fields], cell_edits=tuple(in_cells))
 
-    def edits_of_cells(self) -> dict[int, list[Edit]]:
-        """The edits of each cell that changes, by its index."""
-        edits = defaultdict(list)
+    def all_edits(self, item: ParsedRow) -> list[Sequence[Edit]]:
+        """The edits of each of the row's fields, and then of each of its cells."""
+        in_cells: list[list[Edit]] = [[] for _ in item.cells]
         for index, start, end, new in self.cell_edits:
-            edits[index].append(Edit(start, end, "", new))
-        return dict(edits)
+            in_cells[index].append(Edit(start, end, "", new))
+        return [*self.edits, *in_cells]
 
 
 class Corpus:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from typing import Any, NamedTuple
 
 from maskwright.errors import InputError, OptionError, located, quote, quoting_only
@@ -116,15 +115,13 @@ class SensitiveCorpus(Corpus):
 
     def _with_surrogates(self, item: ParsedRow, variant: Variant) -> Row:
         """The row with the variant's edits to its other cells."""
-        edits, indices = variant.edits_of_cells(), count()
+        of_cells = iter(variant.all_edits(item)[len(item.passages) :])
 
         def replaced(cell: Cell, value: Any) -> Any:
-            if cell.use is Use.FIXED or not self._may_identify(cell) or (index := next(indices)) not in edits:
+            if cell.use is Use.FIXED or not self._may_identify(cell) or not (edits := next(of_cells)):
                 return value
             try:
-                return value_like(
-                    from_arrow(value), cell.name, apply_edits(cell.text, edits[index]), self.sink.has_types
-                )
+                return value_like(from_arrow(value), cell.name, apply_edits(cell.text, edits), self.sink.has_types)
             except ValueError:
                 raise OptionError(
                     f"Column {quote(cell.column)} at {item.row.place} of {self.reader.name} holds an identifier, and "

@@ -1,13 +1,13 @@
 """A person's corrections to the findings in a file. No detector runs to apply them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
-from maskwright.deidentification.labels import SHIFTED, kind_named
+from maskwright.deidentification.labels import SHIFTED
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.normalise import PlainText
 from maskwright.errors import InputError, quote
@@ -15,11 +15,9 @@ from maskwright.jobs.review import FoundText
 from maskwright.result import Finding, Span
 from maskwright.text.characters import LETTER
 from maskwright.text.languages import get_language
-from maskwright.text.patterns import find_inline_labels
 from maskwright.text.splice import merge_spans, without_ranges
 from maskwright.text.words import Phrases
 
-_INLINE_NAME = re.compile(r'\(([^:)]*)|"entity"\s*:\s*"([^"]*)')  # in (city), (city:NYC) and {"entity": "city"}
 _WORD = regex.compile(rf"{LETTER}++", regex.V1)
 
 
@@ -46,20 +44,11 @@ class Removed(NamedTuple):
 Correction = Added | Removed
 
 
-def inline_identifiers(text: str) -> Iterator[Finding]:
-    """Yields each mention that is written as `[rose baker](person)`, if its label names a kind of identifier."""
-    for start, end, mention in find_inline_labels(text):
-        mention_end = start + 1 + len(mention)
-        name = _INLINE_NAME.search(text, mention_end + 1, end)
-        if name and (kind := kind_named(name[1] or name[2])):
-            yield Finding(start + 1, mention_end, kind, 1.0, "inline_label")
-
-
 class Review:
     """The texts of a file, with their findings after the corrections. A later correction overrules an earlier one."""
 
     def __init__(self, found: Sequence[FoundText], language: str, corrections: Sequence[Correction] = ()) -> None:
-        self._found = [_with_marks(own, list(inline_identifiers(own.text))) for own in found]
+        self._found = list(found)
         self._language = get_language(language)
         self.start_over(corrections)
 

@@ -8,6 +8,7 @@ from typing import Any
 from maskwright.config.corpus import CorpusSettings
 from maskwright.config.model import MachineSettings, ModelSettings
 from maskwright.deidentification.find.loading import load_detector
+from maskwright.deidentification.link.entities import LinkedRow
 from maskwright.deidentification.record import record_of
 from maskwright.deidentification.settings import DeidentifySettings
 from maskwright.deidentification.verify.leaks import verify
@@ -58,9 +59,9 @@ class DeidentifyJob(EditingJob[DeidentifySettings]):
         self, items: Iterator[ParsedRow], journal: Journal | None
     ) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
         for chunk in batched(items, self.work_of, _CHUNK_CHARACTERS):
-            yield chunk, [[self._variant(item)] for item in chunk]
+            link = self.hiding.replacer.entities.link
+            yield chunk, [[self.variant_of(item, link(record_of(item)))] for item in chunk]
 
-    def _variant(self, item: ParsedRow) -> Variant:
-        replacer = self.hiding.replacer
-        edits, fault = verify(replacer, replacer.entities.link(record_of(item)), self.corpus.sink.longest_text)
+    def variant_of(self, item: ParsedRow, row: LinkedRow) -> Variant:
+        edits, fault = verify(self.hiding.replacer, row, self.corpus.sink.longest_text)
         return Variant([[] for _ in item.passages], withheld=True, fault=fault) if fault else Variant.of(item, edits)

@@ -111,10 +111,8 @@ class Hiding:
         while self._of_file:
             row = self._of_file.pop()
             audit.add(None, self._corpus.paths(self._file.item), row, self.replacer.edits(row))
-        in_cells = variant.edits_of_cells()
-        edits = [*variant.edits, *(in_cells.get(index, []) for index in range(len(item.cells)))]
         row = self.replacer.entities.link(record_of(item))
-        audit.add(item.number, self._corpus.paths(item), row, () if variant.withheld else edits)
+        audit.add(item.number, self._corpus.paths(item), row, () if variant.withheld else variant.all_edits(item))
 
     def _in_unreviewed(
         self, identify: Identify, chunks: Iterator[list[ParsedRow]]

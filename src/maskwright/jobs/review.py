@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,15 +11,16 @@ from more_itertools import map_reduce
 from maskwright.config.model import ModelSettings
 from maskwright.deidentification.find.cells import CellDetector
 from maskwright.deidentification.find.finder import Detector
+from maskwright.deidentification.link.entities import LinkedRow
 from maskwright.deidentification.record import record_of
 from maskwright.io import formats
-from maskwright.io.corpus import ParsedRow
+from maskwright.io.corpus import ParsedRow, Variant
 from maskwright.io.paths import open_input
 from maskwright.jobs.deidentify import DeidentifyJob
 from maskwright.jobs.findings import Found, detector_entry
 from maskwright.jobs.resumable import Progress, SameRun
-from maskwright.jobs.summary import describe_deidentified
-from maskwright.result import Finding
+from maskwright.jobs.summary import describe_summary
+from maskwright.result import Edit, Finding
 
 
 class FoundText(NamedTuple):
@@ -28,6 +30,13 @@ class FoundText(NamedTuple):
     column: str  # such as "text", "assignee" or "messages[1].content"
     text: str
     findings: tuple[Finding, ...]  # in order, and without overlaps
+
+
+class HiddenText(NamedTuple):
+    """What became of one `FoundText`."""
+
+    findings: Sequence[Finding]  # those of the review, and any other forms of them
+    edits: Sequence[Edit] | None  # None if its row is withheld
 
 
 def find_in_file(input: str, options: Mapping[str, Any], progress: Progress) -> list[FoundText]:
@@ -45,22 +54,26 @@ def find_in_file(input: str, options: Mapping[str, Any], progress: Progress) -> 
         return found
 
 
-def deidentify_reviewed(
+def hide_reviewed(
     input: str, output: str, reviewed: Sequence[FoundText], options: Mapping[str, Any], progress: Progress
-) -> list[str]:
-    """Writes the file with these findings hidden, in all their forms, and returns the lines of the summary.
+) -> tuple[list[HiddenText], list[str]]:
+    """Writes the file with these findings hidden, in all their forms. No detector runs.
 
-    `reviewed` is what `find_in_file` gave, with any changes to its findings. No detector runs.
+    `reviewed` is what `find_in_file` gave, with any changes to its findings. The result has a `HiddenText` for each of
+    them, and the lines of the summary.
     """
     job = _ReviewedJob(options, progress, reviewed)
     notes = job.execute(input, output, force=True)
-    return [*describe_deidentified(job.summary, Path(output).name), *notes]
+    rows = {row: iter(texts) for row, texts in job.hidden.items()}
+    summary = replace(job.summary, unchanged=0, identifiers={}, words_per_second=0.0)
+    return [next(rows[own.row]) for own in reviewed], [*describe_summary(summary, Path(output).name), *notes]
 
 
 class _ReviewedJob(DeidentifyJob):
     def __init__(self, options: Mapping[str, Any], progress: Progress, reviewed: Sequence[FoundText]) -> None:
         super().__init__(options, progress)
         self._reviewed = map_reduce(reviewed, lambda each: each.row, lambda each: list(each.findings))
+        self.hidden = dict[int, list[HiddenText]]()  # by row
 
     def load(self, model: ModelSettings) -> dict[str, Any]:
         return detector_entry(None)
@@ -70,3 +83,9 @@ class _ReviewedJob(DeidentifyJob):
         rules = CellDetector(Detector(self.settings, None))
         for chunk in chunks:
             yield chunk, [self._reviewed.get(item.number) or rules.find(item.cells) for item in chunk]
+
+    def variant_of(self, item: ParsedRow, row: LinkedRow) -> Variant:
+        variant = super().variant_of(item, row)
+        pairs = zip(row.findings, variant.all_edits(item), strict=True)
+        self.hidden[item.number] = [HiddenText(found, None if variant.withheld else own) for found, own in pairs]
+        return variant

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from maskwright.errors import InputError
 from maskwright.jobs.corrections import Correction, Review
-from maskwright.jobs.hidden_texts import HiddenText, hide_reviewed
 from maskwright.jobs.resumable import Progress
-from maskwright.jobs.review import FoundText, find_in_file
+from maskwright.jobs.review import FoundText, HiddenText, find_in_file, hide_reviewed
 from maskwright.playground.uploads import output_suffix
 from maskwright.text.splice import apply_edits
 

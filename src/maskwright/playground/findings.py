@@ -6,8 +6,7 @@ from itertools import groupby
 
 from maskwright import markup
 from maskwright.jobs.corrections import Added, Correction
-from maskwright.jobs.hidden_texts import HiddenText
-from maskwright.jobs.review import FoundText
+from maskwright.jobs.review import FoundText, HiddenText
 from maskwright.result import Finding
 from maskwright.text.splice import apply_edits, new_ranges
 

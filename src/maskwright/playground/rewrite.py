@@ -8,8 +8,8 @@ import gradio as gr
 
 from maskwright import markup
 from maskwright.config.rewrite import KINDS, RewriteSettings
+from maskwright.deidentification.find.inline_labels import inline_identifiers
 from maskwright.errors import quote
-from maskwright.jobs.corrections import inline_identifiers
 from maskwright.jobs.summary import describe_identifiers
 from maskwright.jobs.synth import synthesize
 from maskwright.playground.hiding import finds_identifiers, hiding_controls, hiding_options

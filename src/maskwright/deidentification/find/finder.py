@@ -10,6 +10,7 @@ from maskwright.deidentification.find.addresses import find_addresses
 from maskwright.deidentification.find.annotation import TAGGER, AnnotatedWord, is_medical_text, read_words
 from maskwright.deidentification.find.casing import recase_capitals, with_case_restored, without_plain_sentences
 from maskwright.deidentification.find.cues import SURE
+from maskwright.deidentification.find.inline_labels import inline_identifiers
 from maskwright.deidentification.find.names import MIN_PROBABILITY, find_names
 from maskwright.deidentification.find.readings import from_second_reading, outside_structure
 from maskwright.deidentification.find.recognizers import find_by_form
@@ -83,7 +84,7 @@ class Detector:
         self, text: str, words: list[AnnotatedWord], tokens: list["TaggedToken"], language: Language, medical: bool
     ) -> list[Finding]:
         _add_tags(words, tokens)
-        found = find_by_form(text, language, medical)
+        found = [*inline_identifiers(text), *find_by_form(text, language, medical)]
         nicknames = {match.start(): match for match in _NICKNAME.finditer(text) if not is_known(match[0], language)}
         found += (Finding(*match.span(), USERNAME, 1.0, "nickname") for match in nicknames.values())
         placeholders = (match.span() for match in _PLACEHOLDER.finditer(text) if match.start() + 1 not in nicknames)
