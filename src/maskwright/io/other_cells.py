@@ -1,7 +1,7 @@
 """The strings and numbers of a row other than its texts, at any depth, each as a text to search and replace."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -108,7 +108,18 @@ def visit_cells(value: Any, place: Place, visit: Visit) -> Any:
     return visit(place.cell(text), value)
 
 
-def distinct(names: Any) -> list[Any]:
+def cells_of(value: Any, place: Place) -> list[Cell]:
+    cells = []
+
+    def collect(cell: Cell, stored: Any) -> Any:
+        cells.append(cell)
+        return stored
+
+    visit_cells(value, place, collect)
+    return cells
+
+
+def distinct(names: Iterable[Any]) -> list[Any]:
     """The names, with a number after each that an earlier one has already. Labels such as [PERSON_1] may repeat."""
     taken: dict[Any, None] = {}
     for name in names:

@@ -38,6 +38,7 @@ class Records(NamedTuple):
     has_spans: bool
     files: Sequence[Path] = ()  # the input, and each file that was read
     is_document: bool = False  # whether it is one Word file, PDF or e-mail
+    field_columns: Sequence[str] = ()  # the text columns, and those of their spans, tags and tokens
 
 
 def read_records(name: Source, settings: CorpusSettings) -> Records:
@@ -48,7 +49,8 @@ def read_records(name: Source, settings: CorpusSettings) -> Records:
         has_spans = any(field.tags if isinstance(field, TokenField) else field.span_columns for field in corpus.fields)
         reader = corpus.reader
         files, is_document = [reader.path, *reader.files()], isinstance(reader, DocumentReader)
-        return Records(reader.name, rows, corpus.rewritten_columns, has_spans, files, is_document)
+        of_fields = [column for field in corpus.fields for column in (*field.columns, *field.further_columns)]
+        return Records(reader.name, rows, corpus.rewritten_columns, has_spans, files, is_document, of_fields)
 
 
 def read_texts(name: Source, settings: CorpusSettings) -> list[str]:

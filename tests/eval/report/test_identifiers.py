@@ -44,3 +44,9 @@ def test_without_quotes_no_output_has_a_word_of_the_rows(command, causal_folder,
         page = re.sub(r"base64,[^\"]*", "", (tmp_path / "page.html").read_text())
         assert (status, "4 of 4" in page) == (0, True)
         assert not re.search("(?i)marguerite|ellery|dmitri|vasquez|signed", out + message + page)
+
+
+def test_an_identifier_of_another_column_survives_under_an_escape_too(report):
+    old = {"text": "The printer is broken.", "assignee": "Will Turner", "to": "nora@mailhost.org", "zip": "02139"}
+    found = report([old], [old | {"to": "nora%40mailhost.org", "zip": "94110"}])["identifiers"]
+    assert (found["of"], found["worst_rows"][0]["surviving"]) == (3, ["Will Turner", "nora@mailhost.org"])

@@ -1,23 +1,28 @@
 """Which identifiers of the originals are still in their synthetic rows, by the detector that `deidentify` uses."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from maskwright.config.evaluation import ReportSettings
 from maskwright.config.model import DEFAULT_DETECTORS, ModelSettings
+from maskwright.deidentification.find.cells import CellDetector, may_identify
 from maskwright.deidentification.find.loading import load_detector
 from maskwright.deidentification.labels import SHIFTED
 from maskwright.deidentification.link.entities import Entities, LinkedRow
 from maskwright.deidentification.link.forms import TOKEN
+from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.deidentification.words.lexicon import plain
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.report.leaks import strings_in
 from maskwright.eval.report.pairs import Pairs
+from maskwright.io.other_cells import Cell, Place, Use, cells_of
+from maskwright.io.records import Records
 from maskwright.jobs.resumable import Progress
 from maskwright.result import Edit
 from maskwright.text.batches import batched
@@ -30,7 +35,7 @@ _BATCH_CHARACTERS, _WORST_ROWS, _SHOWN = 32_000, 10, 40
 class IdentifierCheck:
     def __init__(self, settings: DetectSettings, model: ModelSettings) -> None:
         self._settings, self._detector = settings, load_detector(settings, model)
-        tagger = self._detector.describe()
+        self._in_cells, tagger = CellDetector(self._detector), self._detector.describe()
         self.signature = f"rules and word lists|tagger:{tagger['name'] if isinstance(tagger, dict) else tagger}"
 
     def figures(self, pairs: Pairs, rows: Sequence[int], progress: Progress) -> dict[str, Any]:
@@ -39,16 +44,19 @@ class IdentifierCheck:
         records: dict[int, Record] = {}
         for batch in batched(texts, lambda source: len(texts[source]), _BATCH_CHARACTERS):
             progress("detecting", len(records), len(texts))
-            for source, found in zip(batch, self._detector.find([texts[source] for source in batch]), strict=True):
-                records[source] = Record([(texts[source], ())], [found])
+            cells = [list(_cells(pairs.original, source)) for source in batch]
+            in_cells = iter(self._in_cells.find(list(chain.from_iterable(cells))))
+            for source, own, found in zip(batch, cells, self._detector.find([texts[s] for s in batch]), strict=True):
+                passages = [(text, ()) for text in (texts[source], *(cell.text for cell in own))]
+                records[source] = Record(passages, [found, *islice(in_cells, len(own))], cells=len(own))
         entities = Entities(self._settings, records.values())
         counts, by_label, worst = [], defaultdict[str, list[int]](lambda: [0, 0]), list[dict[str, Any]]()
         for row in rows:
             source, new = pairs.sources[row], pairs.synthetic.rows[row]
-            cells = (
-                text for name, value in new.values.items() if name not in pairs.details for text in strings_in(value)
-            )
-            mentions = list(_survival(entities.link(records[source]), "\n".join([new.text, *cells])))
+            copied = (value for name, value in new.values.items() if name not in pairs.details)
+            strings = [new.text, *(text for value in copied for text in strings_in(value))]
+            strings += (cell.text for cell in _cells(pairs.synthetic, row) if cell.column not in pairs.details)
+            mentions = list(_survival(entities.link(records[source]), dict.fromkeys(strings)))
             for _, label, survives in mentions:
                 by_label[label][0] += survives
                 by_label[label][1] += 1
@@ -84,9 +92,17 @@ def load_check(settings: ReportSettings, recorded: dict[str, Any], model: ModelS
     return IdentifierCheck(DetectSettings(model.language, allow_file=settings.allow_file, detector=detector), model)
 
 
-def _survival(row: LinkedRow, new: str) -> Iterator[tuple[str, str, bool]]:
-    """Each distinct identifier of a row, its label, and whether all or part of it is in the new text."""
-    left = {_letters(new[span.start : span.end]) for span in row.find(new)}
+def _cells(records: Records, index: int) -> Iterator[Cell]:
+    """The cells of a row that `deidentify` searches beside its text."""
+    for column, value in records.rows[index].values.items():
+        cells = () if column in records.field_columns else cells_of(value, Place.of_column(column))
+        yield from (cell for cell in cells if cell.use is not Use.FIXED and may_identify(cell))
+
+
+def _survival(row: LinkedRow, strings: Collection[str]) -> Iterator[tuple[str, str, bool]]:
+    """Each distinct identifier of a row, its label, and whether all or part of it is in one of the new strings."""
+    left = {_letters(PlainText(text[span.start : span.end]).text) for text in strings for span in row.find(text)}
+    new = "\n".join(PlainText(text).text for text in strings)
     for text, label in dict.fromkeys((mention.text, mention.label) for mention in row.mentions()):
         if label in SHIFTED:
             yield text, label, any(Phrases([text]).find(new))
