@@ -96,6 +96,20 @@ def test_the_other_columns_of_a_ticket_are_replaced_and_named_in_the_summary(run
         ("anything", "2019-03-04"),
         ("anything", [{"to": "a@b.org"}]),
         ("anything", {"Ingrid Halvorsen": 1}),
+        ("id", "078-05-1120"),
+        ("id", "617-253-1000"),
+        ("Medical Record #", "482915"),
+        ("case_no", 48291),
+        ("long", -71.10441),
+        ("location", "Accra"),
+        ("patient", {"id": "P-1029"}),
+        ("patient", {"name": [{"family": "Baker"}]}),
+        ("fields", [{"name": "ssn", "value": "078051120"}]),
+        ("visits", {"00482913": 1}),
+        ("attachment", "cv_bjornstad.pdf"),
+        ("target", "Ida Brandt will come on Monday."),
+        ("choices", {"text": ["Ida Brandt"]}),
+        ("header", "To: rose baker <rb@web.de>"),
         ("remark", "she moved to Leeds"),
     ],
 )
@@ -109,7 +123,50 @@ def test_classes_keys_and_measures_stay(hidden):
     row |= {"assignee": "unassigned", "customer": "new", "views": 1234567, "score": 0.938215, "is_patient": 1}
     row |= {"model": "gpt-4o-2024-08-06", "icd10": "C25.0", "name": "Wireless Mouse", "email": "yes", "amount": 5}
     row |= {"vector": [0.25, 12345, 3, 4, 5], "kind": "Feature Request", "user_agent": "curl", "phone": None}
+    row |= {
+        "split": "val",
+        "source_id": "v_iiqaJGokpEw",
+        "client": {"app": "Chrome 122.0.6261"},
+        "duration": "00:03:21",
+    }
+    row |= {
+        "call": {"name": "WebFetch"},
+        "signature": "Eq2bCk4Ya6r8n",
+        "location": "Left Arm",
+        "wait": "3 days 00:00:00",
+    }
     assert hidden(row) == {"text": "It is broken."} | row
+
+
+def test_a_name_is_not_looked_for_inside_a_hash(hidden):
+    row = {"id": "5726d993f1498d1400e8ed18", "text": "Mr. Ed Miller called."}
+    assert hidden(row)["id"] == row["id"]
+
+
+def test_one_code_under_two_names_has_one_surrogate(hidden):
+    new = hidden({"user": "U03QRST7LMN", "edited": {"user_id": "U03QRST7LMN"}})
+    assert new["user"] == new["edited"]["user_id"] != "U03QRST7LMN"
+
+
+def test_safe_harbor_takes_every_record_s_number_and_leaves_the_state(hidden):
+    new = hidden({"id": 104829, "other": "482915", "state": "MA", "age": 93, "n": 2}, "--profile safe-harbor")
+    assert list(new.values())[1:] == ["[ID_1]", "[ID_2]", "MA", "90+", 2]
+
+
+def test_a_decimal_stays_within_its_precision(run):
+    pq.write_table(
+        pa.table({"text": list("abcdefghijklmnop"), "salary": [decimal.Decimal("99999.99")] * 16}), "in.parquet"
+    )
+    run("deidentify in.parquet -o out.parquet")
+    assert all(70_000 < salary < 95_000 for salary in pq.read_table("out.parquet")["salary"].to_pylist())
+
+
+def test_a_frame_s_index_is_treated(writer):
+    frame = pd.DataFrame({"text": ["Ida Brandt was seen."]}, index=["Ida Brandt"])
+    with pytest.warns(maskwright.MaskwrightWarning):
+        new = maskwright.synthesize(frame, writer=writer, goal="share", rate=0)
+    assert (list(new), new.index.name) == (["text"], None)
+    assert new["text"].iloc[0] == f"{new.index[0]} was seen." != frame["text"].iloc[0]
 
 
 def test_a_cell_agrees_with_its_text_and_a_short_number_does_not_spread_to_it(hidden):
@@ -246,7 +303,13 @@ def test_the_lines_of_a_log_are_one_subject(run, name):
 
 
 def test_the_names_of_files_are_replaced_and_stay_distinct(run):
-    names = ["ellery/marguerite_ellery.txt", "raghunathan.txt", "zwolak.txt", "MRN482913.txt", "note_001.txt"]
+    names = [
+        "ellery/marguerite_ellery.txt",
+        "raghunathan/note_002.txt",
+        "zwolak_0042.txt",
+        "MRN482913.txt",
+        "note_001.txt",
+    ]
     files = {f"in/{name}": f"Mr. Zwolak came {'again ' * count}" for count, name in enumerate(names)}
     message = run("deidentify in -o out/ --surrogates label", files)
     written = [path.relative_to("out").as_posix() for path in Path("out").rglob("*.txt")]
@@ -270,7 +333,8 @@ def test_brat_s_notes_are_replaced(run):
         "in/a.txt": "Ida Brandt came.",
         "in/a.ann": "T1\tName 0 10\tIda Brandt\n#1\tAnnotatorNotes T1\tMrs Brandt\n",
     }
-    run("deidentify in -o out/ --surrogates label", files)
+    run("deidentify in -o out/ --surrogates label", files | {"in/annotation.conf": "# Ida Brandt\n[entities]\nName\n"})
+    assert Path("out/annotation.conf").read_text() == "[entities]\nName\n"
     assert Path("out/a.ann").read_text() == "T1\tName 0 10\t[PERSON_1]\n#1\tAnnotatorNotes T1\tMrs [PERSON_1]\n"
 
 

@@ -6,6 +6,7 @@ PERSON, LOCATION, STREET_ADDRESS, ORGANIZATION, NRP = "PERSON", "LOCATION", "STR
 DATE_TIME, AGE, MONEY, ID, USERNAME, MISC = "DATE_TIME", "AGE", "MONEY", "ID", "USERNAME", "MISC"
 EMAIL_ADDRESS, PHONE_NUMBER, URL, IP_ADDRESS = "EMAIL_ADDRESS", "PHONE_NUMBER", "URL", "IP_ADDRESS"
 CREDIT_CARD, IBAN_CODE, US_SSN, SECRET = "CREDIT_CARD", "IBAN_CODE", "US_SSN", "SECRET"
+SECRET_PREFIX = "REDACTED-SECRET-"  # with a number, it stands for a password or a key
 
 _OTHER_NAMES = {
     PERSON: "per pers people name names firstname lastname givenname surname middlename fullname personname patient "

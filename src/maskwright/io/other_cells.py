@@ -1,9 +1,8 @@
 """The strings and numbers of a row other than its texts, at any depth, each as a text to search and replace."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,11 +14,14 @@ from maskwright.io.entries import LABEL_KEYS
 from maskwright.io.jsontext import from_arrow
 from maskwright.io.typed_values import text_of
 
-_CLASS_NAME = re.compile(r"(?:\w+ )?(?:labels?|class(?:es)?|intents?|category|target|choices|accept)")
-_ROLES = frozenset(["user", "human", "assistant", "gpt", "system", "developer", "tool", "function", "model", "text"])
+_CLASS_NAME = re.compile(r"(?:\w+ )?(?:labels?|class(?:es)?|intents?|category|cats|choices|accept)")
+_ROLES = re.compile("user|human|assistant|ai|bot|(?:chat)?gpt|bard|bing|system|developer|tool|function|model|text")
+# These keys say what a value is only together with the key above them, as in {"patient": {"id": 7}}.
+_VAGUE_KEY = re.compile("ids?|names?|family|given|first|last|middle|number|code|value|text|display|reference|line")
+_NAMING_KEYS = ("name", "key", "field", "title", "system")  # as in {"name": "ssn", "value": "..."}
 _PLAIN_KEY = re.compile(r"_*[a-z][A-Za-z_\-]*\d{0,3}")
 _NUMBER = re.compile(r"[+\-]?\d*\.?\d+(?:[eE][+\-]?\d+)?")
-_LONG_NUMBER = 10**6
+_LONG_NUMBER, _WORDS_OF_A_CLASS = 10**6, 3
 
 
 class Use(Enum):
@@ -43,8 +45,7 @@ class Cell(NamedTuple):
 Visit = Callable[[Cell, Any], Any]  # takes a cell and its stored value, and returns the value to store
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a value is, on the way from its column down to the cells."""
 
     column: str
@@ -53,29 +54,32 @@ class Place:
     use: Use = Use.VALUE
     address: Address = ()
     mentions: Collection[Address] | None = None  # in a column of spans: the copies of the text, which follow the text
+    is_class: bool = False  # by its name
 
     @classmethod
     def of_column(cls, column: str, use: Use = Use.VALUE, mentions: Collection[Address] | None = None) -> "Place":
         name = words_of(column)
-        return cls(column, column, name, Use.FIXED if _CLASS_NAME.fullmatch(name) else use, (), mentions)
+        return cls(column, column, name, use, (), mentions, bool(_CLASS_NAME.fullmatch(name)))
 
-    def under(self, key: object) -> "Place":
+    def under(self, key: object, siblings: Mapping[Any, Any]) -> "Place":
         name = "" if re.search("[@/]", str(key)) else words_of(str(key))
-        is_class = _CLASS_NAME.fullmatch(name) or (self.mentions is not None and key in (*LABEL_KEYS, "id"))
-        use = Use.FIXED if is_class else self.use
-        return Place(self.column, f"{self.path}.{key}", name, use, (*self.address, key), self.mentions)
+        is_class = bool(_CLASS_NAME.fullmatch(name)) or (self.mentions is not None and key in (*LABEL_KEYS, "id"))
+        named = (own for other in _NAMING_KEYS if key == "value" and isinstance(own := siblings.get(other), str))
+        name = f"{words_of(next(named, self.name)[:80])} {name}".strip() if _VAGUE_KEY.fullmatch(name) else name
+        return Place(self.column, f"{self.path}.{key}", name, self.use, (*self.address, key), self.mentions, is_class)
 
     def item(self, index: int) -> "Place":
-        return Place(self.column, f"{self.path}[{index}]", self.name, self.use, (*self.address, index), self.mentions)
+        return self._replace(path=f"{self.path}[{index}]", address=(*self.address, index))
 
     def cell(self, text: str) -> Cell:
-        return Cell(self.path, self.column, self.name, text, self.use)
+        is_class = self.is_class and len(text.split(maxsplit=_WORDS_OF_A_CLASS)) <= _WORDS_OF_A_CLASS
+        return Cell(self.path, self.column, self.name, text, Use.FIXED if is_class else self.use)
 
 
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> str:
     """The words of a name such as "createdBy" or "Created_By", in lower case, with spaces between them."""
-    return " ".join(re.findall(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+", name)).lower()
+    return " ".join(re.findall(r"[A-Z]{2,}s?(?![a-z])|[^\W\d_][^\WA-Z\d_]*|\d+", name.replace("#", " no "))).lower()
 
 
 def visit_cells(value: Any, place: Place, visit: Visit) -> Any:
@@ -91,7 +95,9 @@ def visit_cells(value: Any, place: Place, visit: Visit) -> Any:
                 new = visit_cells(parsed, place, visit)
                 return value if new is parsed else pack(new)
     if isinstance(inner, dict):
-        pairs = [(_visit_key(k, place, visit), visit_cells(own, place.under(k), visit)) for k, own in inner.items()]
+        pairs = [
+            (_visit_key(k, place, visit), visit_cells(own, place.under(k, inner), visit)) for k, own in inner.items()
+        ]
         is_same = all(a is c and b is d for (a, b), (c, d) in zip(pairs, inner.items(), strict=True))
         return value if is_same else dict(zip(distinct(key for key, _ in pairs), (v for _, v in pairs), strict=True))
     if isinstance(inner, list | tuple | set):
@@ -101,7 +107,7 @@ def visit_cells(value: Any, place: Place, visit: Visit) -> Any:
         items = [visit_cells(own, _place_of(inner, i, place, is_entry), visit) for i, own in enumerate(inner)]
         return value if all(a is b for a, b in zip(items, inner, strict=True)) else type(inner)(items)
     text = text_of(inner, place.name)
-    if not text.strip() or (text in _ROLES and place.name in ("role", "from", "type")):
+    if not text.strip() or (place.name in ("role", "from", "type") and _ROLES.fullmatch(text)):
         return value
     if place.mentions is not None and (place.address in place.mentions or _NUMBER.fullmatch(text)):
         return value
@@ -132,11 +138,11 @@ def distinct(names: Iterable[Any]) -> list[Any]:
 
 def _place_of(items: Any, index: int, place: Place, is_entry: bool) -> Place:
     if is_entry:
-        return place.under(items[0]) if index else replace(place.item(0), name="", use=Use.NAME)
+        return place.under(items[0], {}) if index else place.item(0)._replace(name="", use=Use.NAME)
     is_label = place.mentions is not None and any(type(own) is int for own in list(items)[:2])  # [0, 4, "PER"]
-    return replace(place.item(index), use=Use.FIXED) if is_label else place.item(index)
+    return place.item(index)._replace(use=Use.FIXED) if is_label else place.item(index)
 
 
 def _visit_key(key: Any, place: Place, visit: Visit) -> Any:
-    use = Use.FIXED if place.use is Use.FIXED or _PLAIN_KEY.fullmatch(str(key)) else Use.NAME
+    use = Use.FIXED if place.use is Use.FIXED or place.is_class or _PLAIN_KEY.fullmatch(str(key)) else Use.NAME
     return visit(Cell(f"{place.path}.{key} (key)", place.column, "", str(key), use), key)

@@ -14,6 +14,7 @@ _SECONDS = re.compile(r"([1-9]\d{8}|[12]\d{9})((?:\d{3}){0,3}|\.\d+)")  # since 
 _PANDAS_DATE = re.compile(r"1\d{9}000")
 _DAY = r"\d{4}-\d\d-\d\d"
 _MIDNIGHT = re.compile(rf"({_DAY})([T ]00:00:00(?:\.0+)?(?:Z|[+\-]\d\d:\d\d)?)")
+_DURATION = re.compile(r"-?\d+ days?,? \+?\d\d?:[\d:.]+")  # as pandas writes one
 _INTEGER_LIMITS = [2**bits for bits in (7, 8, 15, 16, 31, 32, 63, 64)]
 _EPOCH = datetime.datetime(1970, 1, 1)
 
@@ -31,7 +32,8 @@ def text_of(value: Any, name: str) -> str:
             return ""
     if isinstance(value, bool | datetime.timedelta) or (isinstance(value, float) and not math.isfinite(value)):
         return ""
-    text = as_text(value)
+    if _DURATION.fullmatch(text := as_text(value)):
+        return ""
     if count := _count_of_seconds(text, name):
         text = (_EPOCH + datetime.timedelta(seconds=int(count[1]))).isoformat()
     return day[1] if (day := _MIDNIGHT.fullmatch(text)) else text
@@ -71,6 +73,8 @@ def _converted(old: Any, name: str, text: str, is_strict: bool) -> Any:
             return (
                 number % next(limit for limit in _INTEGER_LIMITS if limit > old) if is_strict and number > 0 else number
             )
+        case Decimal() if is_strict and Decimal(text).adjusted() > old.adjusted():
+            return 2 * old - Decimal(text)  # its column may have no room for another digit, so it moves the other way
         case float() | Decimal():
             spelling = str(Decimal(text))
             return Number(spelling) if isinstance(old, Number) else type(old)(spelling)

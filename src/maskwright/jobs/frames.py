@@ -30,9 +30,11 @@ def as_source(data: Any, role: str = "") -> Iterator[Source]:
             yield copy
 
 
-def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], run: Run) -> Any:
+def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], run: Run, hides: bool) -> Any:
     """Returns the summary or, without an output, a new frame of the same kind. `run` reads `options` when called."""
     with_places = output is None and not _is_dataset(frame)
+    if with_places and hides and hasattr(frame, "index") and (frame.index.dtype.kind not in "iu" or frame.index.name):
+        return _with_index_as_columns(frame, options, run)
     with _copied(frame, with_places=with_places) as source:
         for name in ("input_format", *["output_format"] * (output is None)):
             if options.get(name):
@@ -51,6 +53,15 @@ def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], ru
         import pyarrow.parquet as pq
 
         return type(frame)(pq.read_table(target))
+
+
+def _with_index_as_columns(frame: Any, options: dict[str, Any], run: Run) -> Any:
+    """Rewrites a DataFrame whose index may hold identifiers, as its columns may."""
+    columns = [f"(level {level}) {name or 'index'}" for level, name in enumerate(frame.index.names)]
+    if options.get("columns"):
+        options["columns"] = [*strings("columns", options["columns"]), *columns]
+    new = synthesize_frame(frame.rename_axis(columns).reset_index(), None, options, run, hides=False)
+    return new.set_index(columns).rename_axis(frame.index.names)
 
 
 def _is_dataset(frame: Any) -> bool:

@@ -87,7 +87,8 @@ def synthesize(
         return SynthJob(writer, options, progress).write(source, target, force)
 
     if not isinstance(input, str | os.PathLike):
-        return synthesize_frame(input, None if output is None else os.fspath(output), options, run)
+        hides = SynthJob(writer, options, progress).hiding is not None
+        return synthesize_frame(input, None if output is None else os.fspath(output), options, run, hides)
     if output is None:
         raise OptionError("Name the output. Only a DataFrame or a Dataset is returned.")
     return run(input, output)

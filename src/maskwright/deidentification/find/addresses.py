@@ -30,12 +30,13 @@ class _Piece(NamedTuple):
     label: str | None  # of the identifier that it is in
 
 
-def find_addresses(text: str, found: Sequence[Span], language: Language, medical: bool) -> Iterator[Finding]:
+def find_addresses(text: str, found: Sequence[Finding], language: Language, medical: bool) -> Iterator[Finding]:
     """The addresses of a text. They may cover names and codes among `found`, its other identifiers."""
     labels: list[str | None] = [None] * len(text)
     for span in found:
+        label = "degrees" if span.recognizer == "coordinate_cue" else span.label  # their digits are no postcode
         is_number = span.label in (DATE_TIME, PHONE_NUMBER) and _may_be_house_numbers(text, span)
-        labels[span.start : span.end] = [ID if is_number else span.label] * (span.end - span.start)
+        labels[span.start : span.end] = [ID if is_number else label] * (span.end - span.start)
     for run in _runs(text, labels, language):
         if len(run) <= 2 * _MAX_PIECES and (address := _address_in(text, run, medical)):
             corner = _CORNER.match(text, 0, address[0].start)
@@ -61,7 +62,9 @@ def _runs(text: str, labels: Sequence[str | None], language: Language) -> Iterat
         piece = _Piece(*match.span(), plain(word), word[0].isdigit(), is_name, label)
         gap = text[run[-1].end : piece.start] if run else ""
         if run and (
-            run[-1].is_number or len(run[-1].plain) == 1 or (len(run[-1].plain) <= 4 and run[-1].plain in words)
+            (run[-1].is_number and len(run[-1].plain) < 5)
+            or len(run[-1].plain) == 1
+            or (len(run[-1].plain) <= 4 and run[-1].plain in words)
         ):
             gap = (
                 gap.removeprefix(".")

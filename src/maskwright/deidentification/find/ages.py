@@ -16,8 +16,8 @@ _DASH = r"\s?[\-‐‑–]?\s?"
 _ALONE = r"\b(?![:/%'’°+]|[.,\-]\d| of\b)"
 # After a weak cue, the number must end its phrase: "at 94 bpm" and "will be 92 dollars" are no ages.
 _ENDS_PHRASE = (
-    r"(?=\s*+(?:$|[.,;!?)\"”\n])| (?:and|but|or|so|in|on|at|from|after|with|when|while|next|this|last|now|today|soon"
-    r"|tomorrow|yesterday|then|due|following|because|years?|yrs?|s?he|I|who)\b)"
+    r"(?=[ \t]*+(?:$|[.,;!?)\"”\r\n])| (?:and|but|or|so|in|on|at|from|after|with|when|while|next|this|last|now|today"
+    r"|soon|tomorrow|yesterday|then|due|following|because|years?|yrs?|s?he|I|who)\b)"
 )
 _RELATIVE = (
     "mother|father|mom|mum|dad|grand(?:mother|father|ma|pa|dad)|granny|nan|aunt|uncle|wife|husband|sister|brother"
@@ -57,6 +57,7 @@ _IN_CONTEXT = [
         kinds.AGE,
         r"(?i)\b(?:(?:died|dying|deceased|passed(?: away| on)?|death|widowed|retired|married|diagnosed"
         r"|alive(?: and well)?|living)(?: (?:of|from|with|in)(?: [\w'’\-]++){1,4}?| \w++ly)?,? at|live[ds]? to(?: be)?"
+        rf"|(?:{_RELATIVE}) at(?= (?:9|10)\d)"
         rf"|(?:s?he|who|(?:{_RELATIVE})){_IS}|I (?:was|will be)|I['’]ll be) \K{_YEARS}{_ALONE}{_ENDS_PHRASE}",
     ),
     Recognizer(

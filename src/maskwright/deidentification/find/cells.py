@@ -13,16 +13,18 @@ from maskwright.deidentification.find.cell_names import (
     is_key,
     is_measure,
     is_prose,
+    is_serial,
     is_technical,
     kind_of_name,
 )
 from maskwright.deidentification.find.finder import Detector
 from maskwright.deidentification.words.gazetteer import known_places, regions
-from maskwright.deidentification.words.lexicon import word_list
-from maskwright.io.other_cells import Cell, Use
+from maskwright.deidentification.words.lexicon import is_known, word_list
+from maskwright.io.other_cells import Cell, Use, words_of
 from maskwright.result import Finding
-from maskwright.text.languages import get_language
+from maskwright.text.languages import Language, get_language
 from maskwright.text.patterns import is_missing_value
+from maskwright.text.splice import merge_spans
 
 _CONTACTS = frozenset([kinds.EMAIL_ADDRESS, kinds.URL, kinds.IP_ADDRESS, kinds.IBAN_CODE, kinds.SECRET])
 _NUMBERS = frozenset([kinds.ID, kinds.PHONE_NUMBER, kinds.CREDIT_CARD, kinds.US_SSN, kinds.AGE, kinds.MONEY])
@@ -30,6 +32,10 @@ _NUMBER = regex.compile(r"[+\-]?(?P<whole>\d*+)(?:\.0|(?P<fraction>[.,]\d++(?:[e
 _TIMESTAMP = regex.compile(r"[12]\d{3}-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d++)?(?:Z|[+\-]\d\d:\d\d)?)?")
 _EXTENSION = regex.compile(r"(?i)(?:\.[a-z]{2,4})?(?:\.gz)?$")
 _LONG_NUMBER = regex.compile(r"(?<!\d)0*+\d{4,}+(?:-\d++)*+|\d++(?:-\d++){2,}+")
+_FILE_NAME = regex.compile(r"(?i)[^@:]*+(?<=\w\.(?:csv|docx?|eml|jpe?g|mp[34]|pdf|png|txt|wav|xlsx?))")
+# Letters and digits, or small letters and capitals, that take turns as they do in a hash and in no name.
+_OPAQUE = regex.compile(r"(?=\S*+$)(?:.*?(?:\d\p{L}|\p{Ll}\p{Lu}(?!\p{Ll}{2}))){2}")
+_VERSION = regex.compile(r"v?\d{1,3}(?:\.\d++){2,3}")
 _WORDS_OF_PROSE, _WORDS_OF_A_LONG_NAME, _DIGITS_OF_A_CODE, _DIGITS_OF_A_NUMBER = 4, 6, 5, 7
 _REMEMBERED = 1 << 14
 
@@ -72,7 +78,7 @@ class CellDetector:
         number = _NUMBER.fullmatch(text.strip())
         if use is Use.TOKEN or is_missing_value(text):
             return []
-        if use is Use.PATH:
+        if use is Use.PATH or (use is Use.VALUE and _FILE_NAME.fullmatch(text) and not is_key(name)):
             return list(self._in_path(text))
         if use is Use.VALUE and not regex.search("[@/]", text) and (named := self._by_name(name, text, [])):
             return named
@@ -84,30 +90,37 @@ class CellDetector:
             words = read_words(text, self._language)
             found = [own for own in self._rules.find([text])[0] if self._counts(own, name, text, use, words)]
         if use is not Use.VALUE:
-            return found
+            return found if found or name else list(self._long_number("no", text))  # of a key or a heading
         return self._by_name(name, text, found) or list(self._long_number(name, text))
 
     def _in_path(self, path: str) -> Iterator[Finding]:
         """The identifiers in a file's name. Of a code only the long numbers count, so that "note_001" stays."""
         stem = _EXTENSION.sub("", path, count=1)
+        found = []
         for finding in self._rules.find([stem + ".txt"])[0]:
-            end = min(finding.end, len(stem))
-            if finding.label == kinds.ID and not regex.search(r"\d\p{L}+\d", stem[finding.start : end]):
-                numbers = _LONG_NUMBER.finditer(stem, finding.start, end)
-                yield from (replace(finding, start=number.start(), end=number.end()) for number in numbers)
-            elif finding.start < end:
-                yield replace(finding, end=end)
+            if finding.label != kinds.ID or _OPAQUE.match(stem[finding.start : finding.end]):
+                found.append(finding)
+            else:
+                numbers = _LONG_NUMBER.finditer(stem, finding.start, finding.end)
+                found += (replace(finding, start=number.start(), end=number.end()) for number in numbers)
+        without_digits = self._rules.find([regex.sub(r"\d", "_", stem) + ".txt"])[0]  # a code swallows the names in it
+        for finding in merge_spans([*found, *(own for own in without_digits if own.label in kinds.NAMED)]):
+            written = stem[finding.start : finding.end]
+            is_abbreviation = finding.recognizer == "unknown_word" and (len(written) < 5 or written.isupper())
+            if written and not is_abbreviation:
+                yield replace(finding, end=finding.start + len(written))
 
     def _by_name(self, name: str, text: str, found: list[Finding]) -> list[Finding]:
         """The whole cell, if its name says what it is. What was `found` stands if it is of a more exact kind."""
-        kind, start, end = kind_of_name(name), len(text) - len(text.lstrip()), len(text.rstrip().removesuffix(".0"))
+        kind = kind_of_name(name) or (kinds.PERSON if name.endswith("name") and not is_technical(name) else None)
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip().removesuffix(".0"))
         if not kind or self._detector.allows(text) or not self._is_of_kind(kind, name, text):
             return found
         if kind in kinds.NAMED | {kinds.USERNAME} and any(own.label in _CONTACTS for own in found):
             return found
-        if kind == kinds.PERSON and not regex.search(r"\p{L}", text):
+        if kind == kinds.PERSON and (_OPAQUE.match(text) or not regex.search(r"\p{L}", text)):
             kind = kinds.ID
-        elif kind == kinds.PERSON and regex.fullmatch(r"\s*\S*[\d_]\S*\s*", text):
+        elif kind == kinds.PERSON and regex.fullmatch(r"\s*+(?:\S*[\d_]\S*+|\p{Ll}++[.\-][\p{Ll}.\-]++)\s*+", text):
             kind = kinds.USERNAME
         return [Finding(start, end, kind, 1.0, "column_name")] if self._settings.hides_label(kind) else found
 
@@ -124,15 +137,19 @@ class CellDetector:
             return has_digit and len(text.split()) < _WORDS_OF_A_LONG_NAME and sum(w.is_common for w in words) < 2
         if len(words) >= _WORDS_OF_A_LONG_NAME and kind != kinds.STREET_ADDRESS:
             return False
+        if name.endswith(("state", "country")) and self._settings.profile:
+            return False
         if name.endswith("state"):  # of a ticket as often as of an address
             return text.strip() in regions("states_abbr")
         if not words and kind in (kinds.ORGANIZATION, kinds.NRP):  # the number of a class
             return False
-        are_names = [is_usual_name(w, "first_names") or is_usual_name(w, "last_names") for w in words]
-        if name == "name":  # of a product or a function as often as of a person
-            is_capitalised = all(word.is_capitalised for word in words)
-            return bool(words) and (all(are_names) or (is_capitalised and not all(word.is_known for word in words)))
-        if has_digit or any(are_names) or not all(word.is_known for word in words):
+        are_names = list(map(_is_usual, words))
+        is_unknown = any(not _is_ordinary(word, self._language) for word in words)
+        if not kind_of_name(name):  # a "name" is a product's or a function's as often as a person's
+            return bool(words) and (all(are_names) or (is_unknown and all(word.is_capitalised for word in words)))
+        if name.endswith(("location", "place")):  # of a wound or a file too
+            return (is_unknown or any(w.is_capitalised and not w.is_common for w in words)) and "/" not in text
+        if has_digit or any(are_names) or is_unknown:
             return True
         is_role = any(word.plain in word_list("roles", "organisation_heads") for word in words)
         is_person = kind in (kinds.PERSON, kinds.USERNAME)
@@ -143,23 +160,27 @@ class CellDetector:
         label, written = finding.label, text[finding.start : finding.end]
         if label in _CONTACTS:
             return True
-        if is_technical(name) or label == kinds.NRP:
+        if is_technical(name) or label == kinds.NRP or (label == kinds.ID and _VERSION.fullmatch(written)):
             return False
         if label in _NUMBERS - kinds.SHIFTED or (label == kinds.DATE_TIME and written.isdigit()):
             if _NUMBER.fullmatch(text.strip()) and not (len(written) == 8 and label == kinds.DATE_TIME):
-                return False
-            is_clear = label != kinds.ID and label != kinds.DATE_TIME
+                return False  # `_long_number` judges it
             is_code = use is Use.VALUE and sum(map(str.isdigit, written)) >= _DIGITS_OF_A_CODE
-            return (is_clear or is_code) and not self._is_row_key(name)
+            is_clear = label not in (kinds.ID, kinds.DATE_TIME) and finding.recognizer != "grouped_digits"
+            return is_clear or (is_code and not self._is_row_key(name))
+        if label == kinds.DATE_TIME:
+            return not (is_measure(name) or _OPAQUE.match(text.replace("T", " ")))
         if label not in kinds.NAMED - {kinds.STREET_ADDRESS}:
-            return not (label == kinds.DATE_TIME and is_key(name) and use is not Use.VALUE)
+            return True
         inside = [word for word in words if finding.start <= word.start < finding.end]
-        if any((word.is_name or word.plain in known_places()) and not word.is_common for word in inside):
+        if _OPAQUE.match(text):
+            return False
+        if any(_is_listed(word) for word in inside):
             return len(written) > 3 or use is Use.VALUE
-        unknown = [word for word in inside if not word.is_known and not word.is_acronym]
+        unknown = [word for word in inside if not (_is_ordinary(word, self._language) or word.is_acronym)]
         if use is not Use.VALUE or is_key(name):
-            return len(unknown) > 1 and label != kinds.MISC
-        return not inside or len(inside) > 1 or any(not word.text.islower() for word in unknown)
+            return len(unknown) > 1 and " " in written and label != kinds.MISC
+        return not inside or " " in written or any(not word.text.islower() for word in unknown)
 
     def _long_number(self, name: str, text: str) -> Iterator[Finding]:
         """A bare number that is too long for a count, or that starts with a zero as no count does."""
@@ -167,7 +188,8 @@ class CellDetector:
         if not number or number["fraction"] or is_measure(name) or is_technical(name) or self._is_row_key(name):
             return
         digits, start = number["whole"], text.index(number["whole"])
-        fewest = _DIGITS_OF_A_CODE if digits.startswith("0") or is_key(name) else _DIGITS_OF_A_NUMBER
+        is_code = digits.startswith("0") or is_serial(name) or self._settings.profile
+        fewest = _DIGITS_OF_A_CODE if is_code else _DIGITS_OF_A_NUMBER
         is_round = digits.endswith("0000")
         if len(digits) >= fewest and not is_round and self._settings.hides_label(kinds.ID):
             yield from [Finding(start, start + len(digits), kinds.ID, 1.0, "code")] * (not self._detector.allows(text))
@@ -175,3 +197,19 @@ class CellDetector:
     def _is_row_key(self, name: str) -> bool:
         """Whether a column only tells rows apart, so that it stays. Safe Harbor spares no record's number."""
         return is_key(name) and not self._settings.profile
+
+
+def _is_listed(word: AnnotatedWord) -> bool:
+    """Whether a word is a known name. The lists of all locales have nearly every short word in lower case."""
+    is_name = word.is_name if word.is_capitalised else len(word.text) > 3 and _is_usual(word)
+    return (is_name or word.plain in known_places()) and not word.is_common
+
+
+def _is_usual(word: AnnotatedWord) -> bool:
+    return is_usual_name(word, "first_names") or is_usual_name(word, "last_names")
+
+
+def _is_ordinary(word: AnnotatedWord, language: Language) -> bool:
+    """Whether a dictionary has a word, or each part of one such as "WebFetch"."""
+    parts = words_of(word.text).split()
+    return word.is_known or (len(parts) > 1 and all(is_known(part, language) for part in parts) and not word.is_name)

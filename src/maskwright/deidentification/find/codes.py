@@ -43,7 +43,7 @@ _ONE_WORD = Recognizer(
     ID,
     rf"(?i)\b(?:{_THINGS}|code|id|pin|plate|postcode|zip|ending(?: in| with)?)\b"
     rf"(?: ?{_NUMBER_WORD}){{0,2}}(?: is| was)?[ :#=]{{1,3}}"
-    rf"\K(?=(?:[\p{{L}}\-]{{0,8}}\d){{3}}){TOKEN_WITH_MARKS}",
+    rf"\K(?=(?:[\p{{L}}\-]{{0,8}}\d){{3}}){TOKEN_WITH_MARKS}(?:(?<=\b\d{{3}}) \d{{3}}\b)?",
 )
 _ALONE = r"(?![\w/%]|[.,:\-]\d)"
 _LAST_DIGITS = Recognizer(

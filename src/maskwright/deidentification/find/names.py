@@ -21,6 +21,7 @@ from maskwright.deidentification.words import gazetteer
 from maskwright.deidentification.words.lexicon import is_known, is_medical, is_proper, word_list
 from maskwright.result import Finding
 from maskwright.text.languages import Language
+from maskwright.text.splice import RangeSet
 
 MIN_PROBABILITY = 0.4
 _ORGANISATION_BEFORE = regex.compile(rf"(?r)\b(?=\p{{Lu}})(?i:{'|'.join(sorted(word_list('organisation_heads')))}) \(")
@@ -29,6 +30,9 @@ _DRUG_CUE = regex.compile(
     r"|switched to|treated with|(?:doses?|mg|cc|ml|units|course|trial|samples) of) "
 )
 _NEXT_FIELD = regex.compile(r"(?<=:[^:\n]{1,60}\S  )\p{L}++:")  # the "Age" of "Name: Ida Brandt  Age: 62"
+_DISPLAY_NAME = regex.compile(
+    r"""(?:\b(?:From|To|Cc|CC|Bcc|Sender|Reply-To): |>[,;]\s)"?\K[\p{L} .,'’\-]{2,60}+(?="? ?<[^<>\s@]++@)"""
+)
 _DOSE = regex.compile(r"(?i) \d[\d.,/]* ?(?:mg|mcg|units?|meq|iu)\b")
 
 
@@ -40,16 +44,25 @@ def find_names(text: str, words: Sequence[AnnotatedWord], language: Language, me
     turns = Counter(word.plain for word in speakers if is_chat and word.text.istitle())
     # In a medical text, a word that is also written in lower case is a term.
     terms = {word.plain for word in words if medical and word.text.islower() and not word.is_name}
+    displayed = RangeSet(len(text), (match.span() for match in _DISPLAY_NAME.finditer(text))) if "@" in text else None
     words = [word for word in words if not (word.is_common and _NEXT_FIELD.match(text, word.start))]
     for index, word in enumerate(words):
         before = words[index - 1] if index and word.start - words[index - 1].end <= 3 else None
         is_speaker = word.start in starts and (may_speak(word) or turns[word.plain] > 1) and not is_never_name(word)
         if is_speaker or is_introduced_name(text, word, before):
             word.label, word.recognizer = PERSON, "speaker" if is_speaker else "name_cue"
+        elif displayed and _is_displayed(word, displayed):
+            word.label, word.recognizer = PERSON, "display_name"
         elif word.plain not in terms or (word.tag and not word.starts_sentence) or word.text.islower():
             word.label = _own_label(text, word, language, medical)
             word.recognizer = _evidence(word) if word.label else ""
     return join_names(text, words, medical)
+
+
+def _is_displayed(word: AnnotatedWord, displayed: RangeSet) -> bool:
+    """Whether a word is the name before an e-mail address, and not a role such as "Support Team"."""
+    is_name = is_usual_name(word, "first_names") or is_usual_name(word, "last_names") or not word.is_known
+    return is_name and not word.is_acronym and displayed.touches(word.start, word.end)
 
 
 def _evidence(word: AnnotatedWord) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
+from maskwright.deidentification.labels import SECRET_PREFIX
 from maskwright.result import Finding
 from maskwright.text.languages import Language
 
@@ -11,7 +12,6 @@ _UNITS = "one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
 SPELLED = rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ \-](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
 TOKEN_WITH_MARKS = r"[\p{L}\d]++(?:[\-/._:][\p{L}\d]++){0,8}+"  # such as "INV-2041/7"
-SECRET_PREFIX = "REDACTED-SECRET-"  # with a number, it stands for a password or a key
 SECRET_SURROGATE = regex.compile(rf"{SECRET_PREFIX}\d++")
 _UNIT_AFTER = regex.compile(r"[ \-]?(%|°|\p{L}++)")
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import regex
 
-from maskwright.deidentification.labels import NAMED, PERSON
+from maskwright.deidentification.labels import NAMED, PERSON, SECRET
 from maskwright.deidentification.normalise import PlainText, has_only_words
 from maskwright.deidentification.words.lexicon import is_known
 from maskwright.result import Finding, Span
@@ -16,6 +16,7 @@ from maskwright.text.splice import RangeSet
 S = TypeVar("S", bound=Span)
 
 _CONTENT = regex.compile(r"[\p{L}\p{N}]")
+_END_OF_VALUE = regex.compile(r'"(?=\s*[,}\]])|\n')
 _WORD_START, _WORD_END = regex.compile(r"(?r)\p{L}{0,40}"), regex.compile(r"\p{L}{0,40}")
 
 
@@ -63,6 +64,12 @@ def from_second_reading(
     return [
         part
         for span in search(second)
-        for part in reading.from_reading(second, [span])
+        for part in (_to_closing_quote(text, own) for own in reading.from_reading(second, [span]))
         if counts(part, second.text[span.start : span.end])
     ]
+
+
+def _to_closing_quote(text: str, span: S) -> S:
+    """A secret, cut where its string or its line ends. The second reading takes an encoded quote for part of it."""
+    end = _END_OF_VALUE.search(text, span.start + 1, span.end) if span.label == SECRET else None
+    return replace(span, end=end.start()) if end else span

@@ -14,6 +14,7 @@ from maskwright.deidentification.find.secret_formats import find_secrets_by_form
 from maskwright.deidentification.find.secrets import find_secrets_by_cue
 from maskwright.deidentification.find.usernames import find_usernames
 from maskwright.deidentification.words.lexicon import word_list
+from maskwright.deidentification.words.numbers import AMOUNT_IN_WORDS
 from maskwright.result import Finding
 from maskwright.text.characters import UNSPACED
 from maskwright.text.languages import Language
@@ -79,6 +80,11 @@ _BEFORE_DATES = [
     Recognizer("us_ssn", kinds.US_SSN, r"(?<![\w\-])\d{3}([ \-])\d\d\1\d{4}(?![\w\-])"),
     Recognizer("coordinates", kinds.LOCATION, r"(?<![\d.])-?\d{1,2}\.\d{4,}+°? ?[NS]?, ?-?\d{1,3}\.\d{4,}+"),
     Recognizer(
+        "coordinate_cue",
+        kinds.LOCATION,
+        r"""(?i)(?<!\p{L})(?:lat(?:itude)?|lng|lon(?:g(?:itude)?)?)["']? ?[:=] ?["']?\K-?\d{1,3}\.\d{2,}+""",
+    ),
+    Recognizer(
         "currency_first",
         kinds.MONEY,
         rf"(?:\b[A-Z]{{1,2}}(?=\$))?{_CODE}(?: |(?<=\p{{Sc}})|(?=\d\d)){_FIGURE}{_SCALE}(?: \({_CURRENCY}\))?",
@@ -86,7 +92,7 @@ _BEFORE_DATES = [
     Recognizer(
         "currency_last",
         kinds.MONEY,
-        rf"(?<![\w.,])(?:{_FIGURE}|(?i:{SPELLED})\b){_SCALE} ?{_CURRENCY}"
+        rf"(?<![\w.,])(?:{_FIGURE}|(?i:{AMOUNT_IN_WORDS}|{SPELLED})\b){_SCALE} ?{_CURRENCY}"
         rf"(?: ?[(\[]{_CODE}[)\]]| \((?={_CODE}\b)[A-Z]{{3}}(?=[;,]))?",
     ),
 ]

@@ -17,7 +17,7 @@ _BEGIN, _END = _ARMOUR % "BEGIN", _ARMOUR % "END"
 _BREAK, _BASE64 = r"(?:[\s>]|\\[rn])*+", r"[A-Za-z\d+/=]"
 _KEY_LINE = rf"{_BREAK}(?:{_BASE64}{{20,}}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{1,100}}+)"
 _LAST_KEY_LINE = rf"(?:[\r\n]|\\[rn])++{_BASE64}++(?![^\S\r\n]*+\w)"
-_ARGUMENT = r"""(?:"\K[^"\n]{1,300}+(?=")|'\K[^'\n]{1,300}+(?=')|\K[^\s"'`\-][^\s"'`]*+)"""
+_ARGUMENT = r"""(?:"\K[^"\n]{1,300}+(?=")|'\K[^'\n]{1,300}+(?=')|\K[^\s"'`\-](?:[^\s"'`;]|;(?=\S))*+)"""
 _OPTIONS = r"\b(?:[^\n|;&]|(?<=\\)\n){0,300}?\s"  # the rest of a command, up to one of its options
 _LOGIN = r"[\w.@+\-]{1,80}+"
 _STARTS = r"(?<![\w\-])"

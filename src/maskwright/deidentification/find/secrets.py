@@ -76,7 +76,7 @@ def _is_secret(value: Value, language: Language) -> bool:
         if is_field or value.syntax is Syntax.COLON:
             is_setting = (is_field or value.ends_clause) and len(text) >= _SHORTEST_TOKEN and " " not in text
             return _is_random(text, _SHORTEST_PASSWORD + 2) or (is_setting and not is_known(text, language))
-        return _is_random(text, _SHORTEST_TOKEN) and not text.isdigit()
+        return _is_random(text, _SHORTEST_TOKEN) and not text.isdigit() and text[0] != "#"
     if is_field:
         return value.is_quoted or not cue[0].endswith(" ") or not _describes(text, language) or text == "secret"
     if value.is_quoted:

@@ -27,6 +27,7 @@ _CERTAIN = Recognizer(
     rf"|\blogin \K{_NAME}(?=\s{{1,9}}password\s)(?<=\bmachine\s\S{{1,99}}\s{{1,9}}login \S{{1,64}})"  # a .netrc file
     rf"|://\K{_NAME}(?=:(?!\d{{1,5}}+[/?#,])[^\s\"<>]{{1,300}}?@)"
     rf"|\b(?:curl|mysql\w{{0,6}}|psql|docker login)\b[^\n|;&]{{0,300}}?\s-[uU] ?[\"']?\K{_NAME}"
+    rf"|\b[A-Z][A-Z\d\-]{{1,14}}\\\K{_NAME}(?= (?:logged|signed|failed|logs)\b)"  # a Windows login
     rf"|(?m:^)\S{{7,45}}+ - \K{_NAME}(?= \[\d\d/)",  # a web server's access log
 )
 _LIKELY = Recognizer(

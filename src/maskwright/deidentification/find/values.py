@@ -56,9 +56,9 @@ _LINK = rf"""
         (?:(?:[|>]-?)?(?P<next_line>\r?\n){_GAP})?
     )
   | (?P<verb>
-        {_OWNER}
+        {_OWNER}(?:[ ](?:is|was|has[ ]been))?[ ](?:re)?(?:set|changed|updated)[ ]to:?[ ]
+      | {_OWNER}
         (?:(?:[ ](?:is|was|are|will[ ]be|should[ ]be|ist|lautet|es|est)|['’]s){_ADVERBS}[ ]?:?|:)[ ]++
-      | (?:[ ](?:is|was|has[ ]been))?[ ](?:re)?(?:set|changed|updated)[ ]to:?[ ]
       | (?<=\b(?:(?:re)?set|chang|updat)\w{{0,4}}[ ](?:[\w'’]{{1,20}}[ ]){{0,3}}\w{{1,20}})
         {_OWNER}(?:[ ]from[ ]\S{{1,60}}+)?[ ](?:to|as):?[ ]
       | (?<=(?<![\w\-])--?\w[\w\-]{{1,40}})[ ]++(?!-)

@@ -36,9 +36,10 @@ class DateOrder:
         self._given, self._language = None if given is None else given == "dmy", language
         self._corpus, self._with_dots = Counter[bool](), Counter[bool]()  # a vote from each row
         self._subjects: dict[str, _Evidence] = defaultdict(_Evidence)
-        self._has_open_row = False
+        self._rows, self._open_row, self._first_rows = 0, 0, dict[str, int]()  # from 1; the last is by subject
 
     def add(self, dates: RowDates, subject: str) -> None:
+        self._rows += 1
         if not dates.mentions:
             return
         own = _evidence(dates)
@@ -47,17 +48,20 @@ class DateOrder:
             (self._with_dots if marks == {"."} else self._corpus)[vote] += 1
         if subject:
             self._subjects[subject].add(own)
-        else:
-            self._has_open_row |= _is_open(own)
+            if own.differences - {0}:
+                self._first_rows.setdefault(subject, self._rows)
+        elif not self._open_row and _is_open(own):
+            self._open_row = self._rows
 
     def check(self) -> None:
         """Refuses a corpus in which a guess at the order could change the time between two dates."""
-        is_open = self._has_open_row or any(map(_is_open, self._subjects.values()))
-        if is_open and _first_of(self._given, self._of_corpus()) is None:
+        of_subjects = (row for subject, row in self._first_rows.items() if _is_open(self._subjects[subject]))
+        if (row := self._open_row or next(of_subjects, 0)) and _first_of(self._given, self._of_corpus()) is None:
             cause = "has dates in both orders" if len(self._corpus) > 1 else "does not show which comes first"
             raise OptionError(
-                f"Some dates can be read with the day or the month first, and the corpus {cause}. A wrong guess would "
-                "change the time between dates. Pass --date-order dmy or --date-order mdy (date_order in Python)."
+                f"Some dates, as in row {row:,}, can be read with the day or the month first, and the corpus {cause}. "
+                "A wrong guess would change the time between dates. Pass --date-order dmy or --date-order mdy "
+                "(date_order in Python)."
             )
 
     def of_row(self, dates: RowDates, subject: str) -> tuple[bool | None, bool | None]:

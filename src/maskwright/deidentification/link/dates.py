@@ -2,7 +2,9 @@
 
 import datetime
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import regex
@@ -16,7 +18,7 @@ from maskwright.result import Finding
 from maskwright.text.languages import Language
 from maskwright.text.splice import RangeSet
 
-NEAR_DAYS = 31
+NEAR_DAYS, _NEAR_DAYS_OF_A_SCORE = 31, 10
 _BIRTH = regex.compile(r"(?ir)(?:\b|_)(?:born|d\.?o\.?b|birth ?(?:date|day)?|b\.)(?: on| in)?\W{1,6}")
 _MONTH_AND_YEAR = regex.compile(r"0\d/\d\d|\d\d?/0\d")  # as "03/07" may be
 _NO_DATE_BEFORE = regex.compile(
@@ -27,9 +29,13 @@ _NO_DATE_AFTER = regex.compile(r"(?i)\p{L}|[ \-](?:history|hx|ago)\b")
 _WHOLE_NUMBER_BEFORE = regex.compile(r"(?r)(?<![\w/:\-])\d{1,2}[ \-]")  # "2 3/4"
 _SCALE_WORDS = regex.compile(
     r"(?i)\b(?:pain\w*|ache|headache|rate[sd]?|rating|sever\w+|intensity|scale|score[sd]?|grade[sd]?|murmur|strength|power"
-    r"|motor|reflex\w*|pulses|bilateral\w*|recall\w*|positive|stars?|open|available|[RL][UL]E|tak(?:e|es|ing)|took|gave)\b"
+    r"|pupils?|dtrs?|grip|motor|reflex\w*|pulses|bilateral\w*|recall\w*|positive|stars?|open|available|[RL][UL]E|tak(?:e|es|ing)|took|gave)\b"
 )
 _CLAUSE_BEFORE, _CLAUSE_AFTER = regex.compile(r"(?r)[^.;\n]{0,50}"), regex.compile(r"[^.;,\n]{0,16}\w{0,12}")
+_DATE_CUE = regex.compile(r"(?ir)\b(?:from|by|through|before|after|mon|tue|wed|thu|fri|sat|sun|\w+day),? |(?:^|\n)")
+_DAY_ALONE = regex.compile(
+    r"(?i)\b(?:on|until|till|by|since) the \K(?:3[01]|[12]\d|[1-9])(?:st|nd|rd|th)\b(?! (?-i:\p{Lu}\p{Ll}))"
+)
 _NEXT_WORD = regex.compile(r" (\p{Ll}++)")
 
 
@@ -49,7 +55,7 @@ class DateMention(NamedTuple):
     def days(self, day_first: bool | None, near: Sequence[datetime.date] = ()) -> list[datetime.date]:
         """The days that it names in one order. A month or a year alone names none."""
         read = read_dates(self.text, self.context._replace(day_first=day_first, near=tuple(near)))
-        return [days[0] for written, days in read if written.has_day]
+        return [days[0] for written, days in read if written.has_day and not written.is_day_alone]
 
 
 class RowDates:
@@ -65,17 +71,27 @@ class RowDates:
             if _is_near(self.mentions[index].text, calendar):
                 self.mentions[index] = self.mentions[index]._replace(context=DateContext())
 
-    def find_pairs(self, marked: Sequence[Sequence[Finding]], language: Language) -> dict[int, list[Finding]]:
-        """By the index of its text, each unmarked "3/7" near one of the row's dates that is no score or fraction."""
-        pairs = {field: list(PAIR.finditer(text)) for field, text in enumerate(self._texts) if "/" in text}
-        calendar, found = self._calendar() if any(pairs.values()) else {}, {}
-        for field, matches in pairs.items():
-            text = self._texts[field]
-            taken = RangeSet(len(text), ((span.start, span.end) for span in marked[field]))
-            free = (match for match in matches if not taken.touches(*match.span()))
-            dates = (match for match in free if _is_near(match[0], calendar) and not _is_measure(text, match, language))
-            found[field] = [Finding(*match.span(), kinds.DATE_TIME, 1.0, "date_without_year") for match in dates]
+    def find_partial(self, marked: Sequence[Sequence[Finding]], language: Language) -> dict[int, list[Finding]]:
+        """By the index of its text, each unmarked "3/7" or "the 9th" that the row's dates show to be one."""
+        found = {}
+        for field, text in enumerate(self._texts):
+            if matches := [*self._pairs(text, language), *_days_alone(text, language)]:
+                taken = RangeSet(len(text), ((span.start, span.end) for span in marked[field]))
+                free = (match for match in matches if not taken.touches(*match.span()))
+                found[field] = [Finding(*match.span(), kinds.DATE_TIME, 1.0, "date_without_year") for match in free]
         return found
+
+    def _pairs(self, text: str, language: Language) -> Iterator["regex.Match[str]"]:
+        """The pairs near one of the row's dates that are no score. Several out of five or ten are an examination."""
+        pairs = list(PAIR.finditer(text)) if "/" in text else []
+        calendar = cache(self._calendar)
+        scales = Counter(pair["second"] for pair in pairs if SCORE.fullmatch(pair[0]))
+        for pair in pairs:
+            is_score = bool(SCORE.fullmatch(pair[0])) and not _DATE_CUE.match(text, 0, pair.start())
+            if (is_score and scales[pair["second"]] > 1) or _is_measure(text, pair, language):
+                continue
+            if _is_near(pair[0], calendar(_NEAR_DAYS_OF_A_SCORE if is_score else NEAR_DAYS)):
+                yield pair
 
     def contexts(self, day_first: bool | None, with_dots: bool | None) -> dict[Place, DateContext]:
         """The context of each mention, given the row's order of day and month, and that of its dates with dots."""
@@ -101,23 +117,30 @@ class RowDates:
                 if (first > 12) != (second > 12) and (date.year or (first, second) != (24, 7)):
                     yield first > 12, bool(date.year)
 
-    def _calendar(self) -> dict[bool, RangeSet]:
+    def _calendar(self, within: int = NEAR_DAYS) -> dict[bool, RangeSet]:
         """For each order that the row allows, the days of the year that lie near one of its dates."""
         orders = {day_first for day_first, has_year in self.shown_orders() if has_year} or {False, True}
         mentions = [mention for mention in self.mentions if not mention.context.is_birth]
-        return {order: near_days([day for mention in mentions for day in mention.days(order)]) for order in orders}
+        return {order: near_days([day for m in mentions for day in m.days(order)], within) for order in orders}
 
 
-def near_days(days: Sequence[datetime.date]) -> RangeSet:
-    """The numbers of the days of the year that lie within a month of one of these, across New Year too."""
+def near_days(days: Sequence[datetime.date], within: int = NEAR_DAYS) -> RangeSet:
+    """The numbers of the days of the year that lie near one of these, across New Year too."""
     numbers = {day.timetuple().tm_yday + turn for day in days for turn in (-365, 0, 365)}
-    ranges = ((max(0, number - NEAR_DAYS), min(367, number + NEAR_DAYS + 1)) for number in numbers)
+    ranges = ((max(0, number - within), min(367, number + within + 1)) for number in numbers)
     return RangeSet(367, ((start, end) for start, end in ranges if start < end))
 
 
 def is_among(day: datetime.date, near: RangeSet) -> bool:
     number = day.timetuple().tm_yday
     return near.touches(number, number + 1)
+
+
+def _days_alone(text: str, language: Language) -> Iterator["regex.Match[str]"]:
+    for match in _DAY_ALONE.finditer(text):
+        following = _NEXT_WORD.match(text, match.end())
+        if not (following and (following[1] == "of" or is_noun(following[1], language))):  # "on the 5th floor"
+            yield match
 
 
 def _is_near(pair: str, calendar: dict[bool, RangeSet]) -> bool:

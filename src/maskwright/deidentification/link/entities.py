@@ -33,6 +33,9 @@ from maskwright.text.words import Phrases
 
 # Where the detector runs, the user's own spans of these kinds are hidden too.
 _TRUSTED_KINDS = {kinds.PERSON, kinds.LOCATION, kinds.STREET_ADDRESS, kinds.ORGANIZATION, kinds.EMAIL_ADDRESS}
+_PARTIAL_DATE = regex.compile(r"\d(?:/\d|st|nd|rd|th)")
+# The "ed" and the "4821" inside one of these are there by chance.
+_HASH = regex.compile(r"\b(?:(?=\d*+[a-f])[\da-f]{16,}+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b")
 
 
 class Mention(NamedTuple):
@@ -146,9 +149,9 @@ class Entities:
             secrets += self._secrets_in(reading.text, marked[-1], list(map(reading.plain_span, spans)))
         # After a review, a "3/7" that is not listed was judged to be no date.
         has_dates = any(span.recognizer in ("date", "holiday") for own in marked for span in own)
-        if self.detection and has_dates and any("/" in reading.text for reading in readings):
-            for field, pairs in self.dates_of(readings, marked).find_pairs(marked, self.language).items():
-                marked[field] += self._unspared(readings[field].text, pairs)
+        if self.detection and has_dates and any(_PARTIAL_DATE.search(reading.text) for reading in readings):
+            for field, partial in self.dates_of(readings, marked).find_partial(marked, self.language).items():
+                marked[field] += self._unspared(readings[field].text, partial)
         return readings, marked, secrets
 
     def _marked_by_user(self, text: str, spans: Iterable[Span]) -> Iterator[Finding]:
@@ -236,7 +239,11 @@ class LinkedRow:
         if found and self.entities.is_safe_harbor:
             redacted = [span for span in found if self.entities.redaction.redacts(span.label)]
             found = [*redacted, *safe_harbor.without_regions(text, found)]
-        return without_ranges(text, found, [*self.entities.spared(text), *reading.structure]) if found else []
+        if not found:
+            return []
+        hashes = RangeSet(len(text), (match.span() for match in _HASH.finditer(text)))
+        found = [span for span in found if span.end - span.start > 7 or not hashes.touches(span.start, span.end)]
+        return without_ranges(text, found, [*self.entities.spared(text), *reading.structure])
 
     def _with_forms(self, reading: PlainText, marked: Sequence[Finding]) -> list[Finding]:
         taken = RangeSet(len(reading.text), ((span.start, span.end) for span in marked))

@@ -22,7 +22,7 @@ def _bracketed(word: str) -> str:
 _WORD = r"(?:[^\W_]|[_\-](?!(?:at|dot)[_\-]))++"
 _AT = rf"{_bracketed('at|@')}| ?@ ?| at | ?_at_ ?| ?-at- ?"
 _DOT = rf"{_bracketed('dot|[.]')}| dot | ?_dot_ ?| ?-dot- ?|\.| \. (?=(?:com|org|net|edu|gov)\b)"
-_JOINT = rf"{_DOT}| (?:underscore|dash|hyphen|plus) |[+']"
+_JOINT = rf"{_DOT}| (?:underscore|dash|hyphen|plus) |[+']| (?=\d{{1,4}} at )(?<= dot \w++ )"
 _HOST = rf"(?P<label>{_WORD})(?:(?:(?P<mark> (?:dash|hyphen) ){_WORD})?(?P<mark>{_DOT})(?P<label>{_WORD})){{1,6}}+"
 _ADDRESS = regex.compile(
     rf"(?i)(?<![\w\-])(?:(?P<local>{_WORD}(?:(?P<mark>{_JOINT}){_WORD}){{0,6}}+)(?P<mark>(?P<at>{_AT})))?"

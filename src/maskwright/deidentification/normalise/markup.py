@@ -140,12 +140,13 @@ def _values(tag: "regex.Match[str]", element: str) -> Iterator[_Value]:
     for attribute in attributes:
         parts = attribute["key"].lower().split(":")
         key = parts[0] if parts[0] == "xmlns" else parts[-1]
+        is_numbered = key == "class" and _NO_NAME.search(attribute["value"] or "")  # as in class="user-48213"
         if attribute["value"] is None or _NO_NAME.search(key):
             if key not in _FLAGS:
                 yield _Value(*attribute.span())
         elif key == "style":
             yield from _text_in_css(tag.string, *attribute.span("value"))
-        elif attribute["value"] and attribute is not name_of_field and key not in layout:
+        elif attribute["value"] and attribute is not name_of_field and (key not in layout or is_numbered):
             cue = field["value"] if field and key in ("value", "content") else "" if key in _NO_CUES else key
             start, end = attribute.span("value")
             if scheme := _SCHEME.match(attribute["value"]):

@@ -1,18 +1,19 @@
-"""Numbers that are wrapped at a hyphen, and numbers that are read out in English words."""
+"""Numbers that are wrapped at a hyphen, and what is read out: in English words, or one character at a time."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 import regex
 
+from maskwright.deidentification.labels import SECRET_PREFIX
 from maskwright.deidentification.normalise.layers import LABEL, OldText, Piece, Source, Spelling
 from maskwright.deidentification.words.dates import MONTH_NUMBERS
+from maskwright.deidentification.words.numbers import NUMBER_NAMES
 
 _LINE_BREAK = r"[ \t]{0,8}+\r?\n[ \t>]{0,40}+"
 _WRAPPED = regex.compile(rf"-(?<=[\d)]-|[A-Z]{{2}}-)({_LINE_BREAK})(?=\d)|(?<=\d{{3}})({_LINE_BREAK})-(?=\d{{3}})")
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: E501, SIM905 # fmt: skip
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_SMALL, _TENS = NUMBER_NAMES[:20], NUMBER_NAMES[20::10]
 _DIGITS = {word: str(value) for value, word in enumerate(_SMALL)} | dict.fromkeys(["oh", "o", "nought"], "0")
 _DIGITS |= {word: f"{value}0" for value, word in enumerate(_TENS, 2)}
 _REPEATS = {"double": 2, "triple": 3, "treble": 3}
@@ -26,12 +27,17 @@ _GROUP = (
     rf"|(?:{'|'.join(_TENS)})(?:[ \-](?:{_UNIT})\b)?+"
     rf"|{'|'.join(_SMALL[10:])}|{_DIGIT})\b(?![ \-](?:thousand|million|(?:year|month|week|day|hour|minute)s?)\b)"
 )
-_GAP = rf"(?:,? (?:{'|'.join(_MARKS)}) |(?:\.\.\.|…|[ ,\-]{{1,3}})?(?:\r?\n)? ?)"
+_FILLER = r"[,.]{0,3} (?:u[hm]{1,3}|erm?|ah|(?:and )?then)[,.]{0,3} "
+_GAP = rf"(?:,? (?:{'|'.join(_MARKS)}) |{_FILLER}|(?:\.\.\.|…|[ ,\-]{{1,3}})?(?:\r?\n)? ?)"
 _RUN = regex.compile(rf"(?i)\b(?P<plus>plus )?(?P<group>{_GROUP})(?:{_GAP}\b(?P<group>{_GROUP}))++")
 _ANY_WORD = regex.compile(rf"\b(?:{'|'.join([*_SMALL, *_TENS])})\b")
-_CUE = regex.compile(r"(?ir)(?:\b(?:is|was|it['’]s|number|code|pin|zip|id|mrn|on|in|with)|[:#=]) ?")
+_CUE = regex.compile(
+    r"(?ir)(?:\b(?:is|was|it['’]s|number|code|pin|zip|id|mrn|ssn|cv[cv]|otp|digits|last four|on|in|with)|[:#=]) ?"
+)
 _WORD_BEFORE = regex.compile(r"(?r)\b(\w+),? ")
 _BEFORE_A_YEAR = regex.compile(r"(?i)in|since|until|of|born|\d\d?|\w+(?:st|nd|rd|th)")
+_SPACED = regex.compile(r"(?<![\w.,\-]|\d )(?:\d(?: \d\b){2,}+(?![.,]?\d| \d)|\p{L}(?:-\p{L}\b){3,}+(?!-))")
+_COUNTING = "01234567890 ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _WHOLE_NUMBER = 7  # digits; so many are a telephone number even where they look like counting or a list
 
 
@@ -87,7 +93,7 @@ def _is_one_number(text: str, groups: list[Piece], gaps: list[str]) -> bool:
 
 def _write_words(new: str, old: OldText) -> str:
     words = [escape for escape in old.inside if escape.plain.isdigit()]
-    if not words or LABEL.fullmatch(new):
+    if not words or LABEL.fullmatch(new) or new.startswith(SECRET_PREFIX):
         return new
     gap = next((written for written, plain in old.inside if not plain), " ")
     says_oh = any(written.lower() in ("oh", "o") for written, _ in words)
@@ -95,18 +101,29 @@ def _write_words(new: str, old: OldText) -> str:
 
     def say(number: "regex.Match[str]") -> str:
         groups = regex.findall(r"1\d|[2-9][1-9]|[2-9]0$|\d" if says_pairs else r"\d", number[0])
-        said = gap.join("oh" if group == "0" and (says_oh or says_pairs) else _in_words(int(group)) for group in groups)
+        said = gap.join(
+            "oh" if group == "0" and (says_oh or says_pairs) else NUMBER_NAMES[int(group)] for group in groups
+        )
         first = words[0].written
         return said.upper() if first.isupper() else said.capitalize() if first.istitle() else said
 
     return regex.sub(r"(\d+)|\D+", lambda part: say(part) if part[1] else old.respell(part[0]), new)
 
 
-def _in_words(number: int) -> str:
-    if number < len(_SMALL):
-        return _SMALL[number]
-    return _TENS[number // 10 - 2] + (f"-{_SMALL[number % 10]}" if number % 10 else "")
+def _read_spaced(source: Source) -> Iterator[Piece]:
+    text = source.text
+    for run in _SPACED.finditer(text):
+        start, written = run.start(), run[0][::2]
+        is_counting = written.upper() in _COUNTING or written[::-1] in _COUNTING
+        is_long = len(written) >= _WHOLE_NUMBER and len(set(written)) > 3
+        if not is_counting and (written.isalpha() or is_long or _CUE.match(text, max(0, start - 10), start)):
+            yield from (Piece(gap, gap + 1, "") for gap in range(start + 1, run.end(), 2))
+
+
+def _write_spaced(new: str, old: OldText) -> str:
+    return old.inside[0].written.join(new) if old.inside and new.isalnum() else new
 
 
 WRAPPED_NUMBERS = Spelling("wrapped numbers", _read_wrapped)
+SPACED = Spelling("spaced characters", _read_spaced, _write_spaced)
 NUMBERS_IN_WORDS = Spelling("numbers in words", _read_words, _write_words)

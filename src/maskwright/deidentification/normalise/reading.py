@@ -13,8 +13,9 @@ from maskwright.deidentification.normalise.characters import FORMS, INVISIBLE, L
 from maskwright.deidentification.normalise.entities import ENTITIES
 from maskwright.deidentification.normalise.json_syntax import NUMBER, JsonSyntax, Number, is_field_name
 from maskwright.deidentification.normalise.layers import Layer, Source, Spelling
+from maskwright.deidentification.normalise.mail import QUOTED_PRINTABLE
 from maskwright.deidentification.normalise.markup import MARKUP
-from maskwright.deidentification.normalise.numbers import NUMBERS_IN_WORDS, WRAPPED_NUMBERS
+from maskwright.deidentification.normalise.numbers import NUMBERS_IN_WORDS, SPACED, WRAPPED_NUMBERS
 from maskwright.deidentification.normalise.percent import PERCENT
 from maskwright.deidentification.normalise.terminal import COLOUR_CODES
 from maskwright.errors import InputError
@@ -27,8 +28,9 @@ MAX_NESTING = 16  # layers of one spelling
 
 # The first that applies is undone, and then the search starts again. Tags go before entities, since "&quot;" does not
 # end an attribute.
-_ENCODINGS = (COLOUR_CODES, BACKSLASHES, MARKUP, ENTITIES, PERCENT)
-_SPELLINGS = (*_ENCODINGS, INVISIBLE, FORMS, LOOK_ALIKES, WRAPPED_NUMBERS, NUMBERS_IN_WORDS, ADDRESSES_IN_WORDS)
+_ENCODINGS = (COLOUR_CODES, QUOTED_PRINTABLE, BACKSLASHES, MARKUP, ENTITIES, PERCENT)
+_READ_OUT = (NUMBERS_IN_WORDS, SPACED, ADDRESSES_IN_WORDS)
+_SPELLINGS = (*_ENCODINGS, INVISIBLE, FORMS, LOOK_ALIKES, WRAPPED_NUMBERS, *_READ_OUT)
 _WITHOUT_MARKUP = tuple(spelling for spelling in _SPELLINGS if spelling is not MARKUP)
 _LEADING_ZEROS = regex.compile(r"^0+(?=\d)")
 

@@ -94,7 +94,8 @@ def _date(text: str, date: WrittenDate, moved: list[datetime.date]) -> Iterator[
         day = _day_like(text[start:end], new.day, is_padded)
         if new.month != anchor.month:  # "30 and 31 May" may now lie in two months
             other = _month_like(written, new.month, is_padded)
-            day = f"{day} {other}" if anchor is moved[-1] else f"{other} {day}"
+            joint = "/" if written.isdigit() else " "
+            day = joint.join([day, other] if anchor is moved[-1] else [other, day])
         if text.endswith("  ", 0, start) and end - start == 1:  # syslog pads with a space
             start, day = start - 1, f"{new.day:2}"
         yield Edit(start, end, "", day)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.find.patterns import SECRET_PREFIX
+from maskwright.deidentification.labels import SECRET_PREFIX
 from maskwright.deidentification.link.entities import Entities, LinkedRow, Mention
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.replace.key import Draws, derive

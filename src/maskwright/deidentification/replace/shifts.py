@@ -6,12 +6,23 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Self
 
+import regex
+
 from maskwright.deidentification import labels as kinds
 from maskwright.deidentification.link.entities import Mention
 from maskwright.deidentification.replace.dates import like, ordinal_ending, shifted_dates
 from maskwright.deidentification.replace.key import Draws
 from maskwright.deidentification.words.days import USUAL_DAY, DateContext, read_dates
-from maskwright.deidentification.words.numbers import NUMBER_NAMES, OLDEST_AGE, find_figures, great_ages, whole_numbers
+from maskwright.deidentification.words.numbers import (
+    AMOUNT_IN_WORDS,
+    NUMBER_NAMES,
+    OLDEST_AGE,
+    find_figures,
+    great_ages,
+    in_words,
+    value_of_words,
+    whole_numbers,
+)
 from maskwright.result import Edit
 from maskwright.text.splice import apply_edits
 
@@ -21,6 +32,7 @@ GREAT_AGE = f"{OLDEST_AGE + 1}+"
 _MIN_WEEKS, _MAX_WEEKS = 57, 308  # from one to six years
 _SHIFTS_TRIED, _ADULT = 8, 18
 _LEAP_YEAR = 2020
+_AMOUNT_IN_WORDS = regex.compile(AMOUNT_IN_WORDS, regex.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,6 +94,10 @@ class Shifts:
             whole, cents = digits[: len(digits) - figure.decimals], digits[len(digits) - figure.decimals :]
             whole = f"{int(whole):,}".replace(",", figure.thousands_mark)
             edits.append(Edit(figure.start, figure.end, "", whole + figure.decimal_mark + cents))
+        if not edits and (words := _AMOUNT_IN_WORDS.search(text)):
+            value = Decimal(value_of_words(words[0]))
+            if value in self.last_places or words[0].count(" ") > 1:  # "five hundred" alone keeps its form, below
+                return [Edit(*words.span(), "", like(words[0], in_words(self._scaled(value, 0))))]
         spelled = [] if edits else list(whole_numbers(text))
         if len(spelled) == 1 and self.last_places.get(Decimal(spelled[0][2]), -1) == 0:
             start, end, old = spelled[0]

@@ -6,7 +6,7 @@ from functools import cache
 from ipaddress import IPv4Network
 from itertools import count
 
-from maskwright.deidentification.find.patterns import SECRET_PREFIX
+from maskwright.deidentification.labels import SECRET_PREFIX
 from maskwright.deidentification.link.forms import Secrets
 from maskwright.deidentification.replace.codes import new_code, scrambled
 from maskwright.deidentification.replace.key import Draws

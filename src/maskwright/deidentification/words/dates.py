@@ -42,10 +42,12 @@ _FORMS = [
         r"(?P<year>(?:19[7-9]|20[0-3])\d)(?![\w.,:/\-]?\w)",  # as C's ctime writes it
         rf"{_MONTH}  {_DAY}(?= \d\d:\d\d)",  # syslog pads the day with a space
         rf"{_START}{_YEAR}(?P<mark>[\-/._])(?P<month>1[0-2]|0?[1-9])(?P=mark)(?P<day>{_NUMBER})(?!\d)",
+        rf"{_START}(?P<month>1[0-2]|0?[1-9])/(?P<day>{_NUMBER})-(?P<day>{_NUMBER})/{_ANY_YEAR}(?![./]\d)",  # 3/14-16/24
+        rf"{_START}(?<!-)(?P<day>{_NUMBER})-(?P<day>{_NUMBER})/(?P<month>1[0-2]|0?[1-9])/{_ANY_YEAR}(?![./]\d)",
         rf"{_START}(?P<first>{_NUMBER})(?P<mark>[\-/.]| / )(?P<second>{_NUMBER})(?P=mark){_ANY_YEAR}(?![./]\d)",
         r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>1[0-2]|0[1-9])(?P<day>3[01]|[12]\d|0[1-9])(?!\d)",
         rf"(?<!\d){_YEAR}年(?:(?P<month>1[0-2]|0?[1-9])月(?:(?P<day>{_NUMBER})[日号])?)?",
-        rf"{_START}\b{_DAYS}(?:\.?\s?|[\-/]| (?:day )?of | de ){_MONTH}"
+        rf"{_START}\b{_DAYS}(?:(?:(?<=\d)\.)?\s?|[\-/]| (?:day )?of | de ){_MONTH}"
         rf"(?:{_LATER_YEAR}|(?<=\d\p{{L}}{{3}}){_ANY_YEAR})?",
         rf"{_MONTH}\.?\s?(?:the )?{_DAY}(?:(?:\s?[&\-–]\s?| (?:and|to|or) ){_DAY})?{_LATER_YEAR}?{_END}",
         rf"{_MONTH}{_LATER_YEAR}",
@@ -59,6 +61,7 @@ _FORMS = [
     )
 ]
 PAIR = regex.compile(rf"{_START}{_PAIR}")  # a day and a month, or else a score or a fraction
+_DAY_ALONE = regex.compile(rf"(?i)^(?P<day>{_NUMBER}(?:st|nd|rd|th))$")
 PAIR_CUE = regex.compile(rf"(?ir){_PAIR_CUE}")
 _PAIR_FORM = next(index for index, form in enumerate(_FORMS) if _PAIR_CUE in form.pattern)
 _YEAR_OF_HOLIDAY = regex.compile(rf"(?:,? | of | in ){_YEAR}{_END}|,? ['’]{_ANY_YEAR}")
@@ -92,13 +95,18 @@ class WrittenDate(NamedTuple):
     def has_day(self) -> bool:
         return bool(self.days or self.unordered or self.holiday)
 
+    @property
+    def is_day_alone(self) -> bool:
+        """Whether it has no month, as "the 9th" has not."""
+        return bool(self.days) and not self.month
+
 
 def find_dates(text: str, with_pairs: bool = False) -> list[WrittenDate]:
     """Everything that has the form of a date, in order. That includes "may" and "2000" in any sense.
 
     Two numbers such as "3/7" are a day and a month only after a word such as "on", or `with_pairs`.
     """
-    forms = [*_FORMS[:_PAIR_FORM], PAIR, *_FORMS[_PAIR_FORM + 1 :]] if with_pairs else _FORMS
+    forms = [*_FORMS[:_PAIR_FORM], PAIR, *_FORMS[_PAIR_FORM + 1 :], _DAY_ALONE] if with_pairs else _FORMS
     dates = [_written(match) for form in forms for match in form.finditer(text)]
     # A holiday takes its year, and the "May" of "May Day", but no part of a fuller date.
     is_fuller = [date.has_day or bool(date.month and date.year) for date in dates]

@@ -71,6 +71,10 @@ def _in_order(mention: str, date: WrittenDate, day_first: bool | None) -> Writte
 
 def _days_near(near: tuple[datetime.date, ...], mention: str, date: WrittenDate) -> list[datetime.date]:
     """The days of a date without a year, in the year that puts it nearest to one of the dates around it."""
+    if date.is_day_alone:  # it is in the month of the date before it, or in the next if it comes much earlier there
+        before, day = near[0], _day_of(mention[slice(*date.days[0])])
+        month = before.replace(day=28) + datetime.timedelta(4) if day < before.day - 14 else before
+        return [month.replace(day=min(day, calendar.monthrange(month.year, month.month)[1]))]
     choices = []
     for other in near:
         for year in (other.year, other.year - 1, other.year + 1):

@@ -28,6 +28,9 @@ _FIGURE = regex.compile(
     rf"(?=(?i:\s?(?P<power>{'|'.join(_POWERS)})\b)?)"
 )
 _MAX_DIGITS = 30
+_SCALES = {"million": 10**6, "thousand": 1000, "hundred": 100}
+_SCALE = f"(?:{'|'.join(_SCALES)})"
+AMOUNT_IN_WORDS = rf"\b{_SPELLED}(?:(?:[ \-]{_SCALE}){{1,2}}(?:,?(?: and)? {_SPELLED}\b)?){{1,5}}"
 
 
 class Figure(NamedTuple):
@@ -64,6 +67,26 @@ def whole_numbers(text: str) -> Iterator[tuple[int, int, int]]:
     yield from ((*match.span(), int(match[0])) for match in regex.finditer(r"\d{1,3}", text))
     for match in _SPELLED_NUMBER.finditer(text):
         yield *match.span(), NUMBER_NAMES.index(plain(match[0]).replace(" ", "-"))
+
+
+def value_of_words(words: str) -> int:
+    """The number for words such as "one thousand two hundred and fifty"."""
+    total = part = 0
+    for word in regex.findall(r"\w+", plain(words)):
+        if word == "hundred":
+            part *= 100
+        elif word in _SCALES:
+            total, part = total + part * _SCALES[word], 0
+        elif word != "and":
+            part += NUMBER_NAMES.index(word)
+    return total + part
+
+
+def in_words(number: int) -> str:
+    for name, scale in _SCALES.items():
+        if number >= scale:
+            return f"{in_words(number // scale)} {name}" + (f" {in_words(number % scale)}" if number % scale else "")
+    return NUMBER_NAMES[number]
 
 
 def great_ages(mention: str) -> list["regex.Match[str]"]:

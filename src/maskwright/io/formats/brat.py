@@ -134,7 +134,10 @@ class BratSink(FolderSink):
             path.with_suffix(".ann").write_bytes(_annotation_file(row))
         for name in self.reader.settings_files:
             if (target / name).parent.is_dir():
-                (target / name).write_bytes((self.reader.folder / name).read_bytes())
+                content = (self.reader.folder / name).read_bytes()
+                if self.settings.is_sensitive:  # a comment may name the annotators
+                    content = re.sub(rb"(?m)^[ \t]*#.*\n?", b"", content)
+                (target / name).write_bytes(content)
 
 
 class BratFileSink(Sink):

@@ -22,6 +22,7 @@ openpyxl = require("openpyxl", "xlsx", "data")
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CELL = 1_048_576, 16_384, 32_767
 _MAX_TITLE, _NOT_IN_TITLE = 31, re.compile(r"[\\*?:/\[\]]")
+_NAME_IN_FORMAT = re.compile(r'"[^"]*[A-Z][a-z]{2}[^"]*"')  # a number format may show any text
 _FIXED_DATE = (1980, 1, 1, 0, 0, 0)
 # XML cannot hold control characters, so xlsx writes them as _x001B_, and escapes a literal _x as _x005F_x.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF]|D[89A-F][0-9A-F]{2})_", re.IGNORECASE)
@@ -197,6 +198,8 @@ class WorkbookSink(Sink):
             sheet.append([_make_cell(sheet, name) for name in header])
             for row in rows:
                 formats = row.style if source else {}
+                if self.settings.is_sensitive:
+                    formats = {name: own for name, own in formats.items() if not _NAME_IN_FORMAT.search(own or "")}
                 sheet.append([_make_cell(sheet, row.values.get(name), formats.get(name)) for name in self.columns])
         finally:
             sheet.close()
