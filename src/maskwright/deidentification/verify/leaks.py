@@ -27,6 +27,8 @@ class Verified(NamedTuple):
 
 def verify(replacer: Replacer, row: LinkedRow, longest_text: int | None = None) -> Verified:
     """Draws surrogates until none of a row's texts leaks. `longest_text` is the most characters that one may have."""
+    if not any(row.findings):  # linking has searched these very texts
+        return Verified([[] for _ in row.findings])
     for variant in range(1 + TRIES_AFTER_A_LEAK):
         edits = replacer.edits(row, variant)
         texts = [apply_edits(reading.original, own) for reading, own in zip(row.readings, edits, strict=True)]
