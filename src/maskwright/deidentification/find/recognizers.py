@@ -163,7 +163,11 @@ def find_by_form(text: str, language: Language, is_medical: bool) -> list[Findin
     findings.add(find_grouped_digits(findings.rest(), language))
     findings.add(without_measures([*find(AGES_AND_TIMES), *find_short_codes(text, is_medical), *find(_AFTER_DATES)]))
     for match in _WITH_DIGIT.finditer(text):
-        if not match[0].isalpha() and _is_code(match[0], language, is_medical) and not has_unit(text, match.end(), language):
+        if (
+            not match[0].isalpha()
+            and _is_code(match[0], language, is_medical)
+            and not has_unit(text, match.end(), language)
+        ):
             findings.add([Finding(*match.span(), kinds.ID, 1.0, "code")])
     findings.add(years)
     return list(join_dates(text, sorted(findings.found, key=lambda finding: finding.start)))
