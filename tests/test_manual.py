@@ -7,6 +7,7 @@ import shlex
 from itertools import takewhile
 from pathlib import Path
 
+import docx
 import pytest
 
 import maskwright
@@ -172,6 +173,11 @@ def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_fo
     for name, content in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)
+    letter = docx.Document()
+    letter.add_paragraph(rows[0]["text"])
+    Path("letters").mkdir()
+    for name in ("letter.docx", "letters/a.docx"):
+        letter.save(name)
     return {"texts": [row["text"] for row in rows], "labels": [row["label"] for row in rows]}
 
 
