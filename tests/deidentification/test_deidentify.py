@@ -14,7 +14,6 @@ from maskwright.deidentification.find import loading, recognizers
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.io.formats.jsonfiles import JsonReader
 from maskwright.jobs import deidentify as job
-from maskwright.jobs import findings
 from maskwright.jobs.journal import Journal
 from maskwright.text.articles import article_for
 from maskwright.text.splice import apply_edits
@@ -138,7 +137,7 @@ def test_the_input_is_read_twice(run, name, monkeypatch, folder_of):
             yield row
 
     monkeypatch.setattr(JsonReader, "rows", counted)
-    monkeypatch.setattr(findings, "_MEMORY_BYTES", 1000)
+    monkeypatch.setattr("maskwright.io.permissions._MEMORY_BYTES", 1000)
     model = f"--model {folder_of('roberta')}" * name.startswith("synth")
     many = [{"who": number % 7, "text": TEXTS[number % 3]} for number in range(150)]
     assert run(f"{name} in.jsonl -o out.jsonl {model}", many)[0] == 0

@@ -6,9 +6,11 @@ import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
+from weakref import finalize
 
 PRIVATE, UNRESTRICTED = 0o600, 0o666
+_MEMORY_BYTES = 32 << 20
 
 
 def output_mode(folder: Path, sources: Iterable[Path]) -> int:
@@ -41,6 +43,13 @@ def folder_mode(mode: int) -> int:
 def create(path: Path, mode: int) -> BinaryIO:
     """Opens a file that does not exist yet. It has at most this mode from its first moment, and the umask applies."""
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode))
+
+
+def private_spool(owner: object) -> IO[bytes]:
+    """Returns a buffer that closes with its owner. Past 32 MB it moves to a private file without a name."""
+    spool = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
+    finalize(owner, spool.close)
+    return spool
 
 
 def restrict(path: Path, mode: int) -> None:

@@ -49,9 +49,10 @@ class RowCells:
 
     def follow_tokens(self, item: ParsedRow, new: dict[str, Any]) -> None:
         """Gives each changed token's new spelling to the columns that repeat it, as a lemma often does."""
+        if not self._tokens:
+            return
         old = item.row.values
         for column in (name for name in new if name in old and self._is_per_token(name, old)):
-            assert self._tokens is not None
             before, after = (parse_cell(values[self._tokens.column])[0] for values in (old, new))
             (was, pack), now = parse_cell(old[column]), parse_cell(new[column])[0]
             if len(before) == len(after):

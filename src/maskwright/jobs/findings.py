@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import astuple
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import Any
-from weakref import finalize
 
 from more_itertools import take
 
@@ -18,6 +16,7 @@ from maskwright.deidentification.find.cells import CellDetector
 from maskwright.deidentification.find.finder import Detector
 from maskwright.deidentification.settings import DetectSettings
 from maskwright.io.corpus import ParsedRow
+from maskwright.io.permissions import private_spool
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, SameRun
 from maskwright.result import Finding
@@ -27,16 +26,13 @@ Found = list[list[list[Finding]]]  # for each row of a chunk, and each of its te
 Identify = Callable[[Iterator[list[ParsedRow]]], Iterator[tuple[list[ParsedRow], Found]]]
 
 _CHUNK_CHARACTERS = 32_000
-_MEMORY_BYTES = 32 << 20
 
 
 class Findings:
     """Keeps the rows from the check of the input, so that finding and linking need not read and parse it again."""
 
     def __init__(self, settings: DetectSettings | None) -> None:
-        # Past its size, this moves to a file that has no name and that only its owner can read.
-        self._kept = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
-        finalize(self, self._kept.close)
+        self._kept = private_spool(self)
         self._settings, self._work = settings, 0
         self._path: Path | None = None
 

@@ -72,9 +72,13 @@ class Hiding:
         self.findings.keep(item)
         self._columns.check_forms(item)
         self._is_all_reviewed &= item.is_reviewed
+        if not item.is_reviewed:
+            return
         for cell, listed in zip(item.cells, item.identifiers[len(item.passages) :], strict=True):
-            self._reviewed_columns.update([cell.column] * bool(listed))
-            self._free_text_columns.update([cell.column] * is_free_text(cell))
+            if listed:
+                self._reviewed_columns.add(cell.column)
+            elif is_free_text(cell):
+                self._free_text_columns.add(cell.column)
 
     def add_file(self) -> None:
         """Takes the header and the metadata, once the sink is prepared."""

@@ -57,8 +57,6 @@ class Journal:
         self._file = self.path.open("ab", buffering=0)
         self._file.truncate(self._length)
         if fresh:
-            if "key" in header:
-                self.path.chmod(0o600)
             self._append(header | {"format_version": FORMAT_VERSION})
 
     def save_rows(self, rows: Sequence[Any]) -> None:

@@ -110,6 +110,10 @@ def is_usual_name(word: AnnotatedWord, part: str) -> bool:
     return word.plain in _english_names(part)
 
 
+def is_usual_first_or_last_name(word: AnnotatedWord) -> bool:
+    return is_usual_name(word, "first_names") or is_usual_name(word, "last_names")
+
+
 @cache
 def _english_names(part: str) -> frozenset[str]:
     return frozenset(map(plain, gazetteer.names_to_write(part, "en", "LATIN")))

@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.find.annotation import AnnotatedWord, is_usual_name, read_words
+from maskwright.deidentification.find.annotation import AnnotatedWord, is_usual_first_or_last_name, read_words
 from maskwright.deidentification.find.cell_names import (
     is_amount,
     is_key,
@@ -143,7 +143,7 @@ class CellDetector:
             return text.strip() in regions("states_abbr")
         if not words and kind in (kinds.ORGANIZATION, kinds.NRP):  # the number of a class
             return False
-        are_names = list(map(_is_usual, words))
+        are_names = list(map(is_usual_first_or_last_name, words))
         is_unknown = any(not _is_ordinary(word, self._language) for word in words)
         if not kind_of_name(name):  # a "name" is a product's or a function's as often as a person's
             return bool(words) and (all(are_names) or (is_unknown and all(word.is_capitalised for word in words)))
@@ -201,12 +201,8 @@ class CellDetector:
 
 def _is_listed(word: AnnotatedWord) -> bool:
     """Whether a word is a known name. The lists of all locales have nearly every short word in lower case."""
-    is_name = word.is_name if word.is_capitalised else len(word.text) > 3 and _is_usual(word)
+    is_name = word.is_name if word.is_capitalised else len(word.text) > 3 and is_usual_first_or_last_name(word)
     return (is_name or word.plain in known_places()) and not word.is_common
-
-
-def _is_usual(word: AnnotatedWord) -> bool:
-    return is_usual_name(word, "first_names") or is_usual_name(word, "last_names")
 
 
 def _is_ordinary(word: AnnotatedWord, language: Language) -> bool:

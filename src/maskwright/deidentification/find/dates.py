@@ -7,7 +7,7 @@ import regex
 
 from maskwright.deidentification import labels as kinds
 from maskwright.deidentification.find.ages import AGES, find_ages_in_context
-from maskwright.deidentification.find.patterns import Recognizer, has_unit
+from maskwright.deidentification.find.patterns import NEXT_WORD, Recognizer, has_unit
 from maskwright.deidentification.words.dates import (
     HOLIDAY_PREPOSITION,
     TIME_WITH_SECONDS,
@@ -39,7 +39,6 @@ _NAMED_AFTER_HOLIDAY = regex.compile(
     r"|(?!(?:I|The|Mrs?|Ms|Dr)\b)\p{Lu}\p{Ll})"
 )
 _GREETING = regex.compile(r"(?ir)\b(?:happy|merry|an?) ")
-_NEXT_WORD = regex.compile(r" (\p{L}++)")
 SCORE = regex.compile(r"[1-5]/[2-6]|(?:\d|10)/10|[1357]/8|24/7")  # the usual scores and fractions
 _COUNTED_AFTER = regex.compile(
     r"(?i)(?:[ \-](?:tab(?:let)?s?|pills?|cap(?:sule)?s?|doses?|packs?|ppd|strength|power|(?:\w++ ){0,2}murmur|scale"
@@ -106,7 +105,7 @@ def _is_holiday(text: str, date: WrittenDate, language: Language) -> bool:
     if " " in name and not name.lower().endswith(("year", "year's", "year’s")):
         is_capitalised = name[0].isupper() and name.split()[-1][0].isupper()
         return bool(cue) or name.lower().endswith(" eve") or (is_capitalised and not _GREETING.match(text, 0, start))
-    following = _NEXT_WORD.match(text, end)
+    following = NEXT_WORD.match(text, end)
     return bool(cue) and not (cue and cue["weak"] and following and is_noun(following[1], language))
 
 

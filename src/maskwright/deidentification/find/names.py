@@ -5,7 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from maskwright.deidentification.find.annotation import TAGGER, AnnotatedWord, is_usual_name
+from maskwright.deidentification.find.annotation import (
+    TAGGER,
+    AnnotatedWord,
+    is_usual_first_or_last_name,
+    is_usual_name,
+)
 from maskwright.deidentification.find.cues import (
     EMPLOYER_CUE,
     PLACE_CUE,
@@ -45,7 +50,8 @@ def find_names(text: str, words: Sequence[AnnotatedWord], language: Language, me
     # In a medical text, a word that is also written in lower case is a term.
     terms = {word.plain for word in words if medical and word.text.islower() and not word.is_name}
     displayed = RangeSet(len(text), (match.span() for match in _DISPLAY_NAME.finditer(text))) if "@" in text else None
-    words = [word for word in words if not (word.is_common and _NEXT_FIELD.match(text, word.start))]
+    if "  " in text:
+        words = [word for word in words if not (word.is_common and _NEXT_FIELD.match(text, word.start))]
     for index, word in enumerate(words):
         before = words[index - 1] if index and word.start - words[index - 1].end <= 3 else None
         is_speaker = word.start in starts and (may_speak(word) or turns[word.plain] > 1) and not is_never_name(word)
@@ -61,7 +67,7 @@ def find_names(text: str, words: Sequence[AnnotatedWord], language: Language, me
 
 def _is_displayed(word: AnnotatedWord, displayed: RangeSet) -> bool:
     """Whether a word is the name before an e-mail address, and not a role such as "Support Team"."""
-    is_name = is_usual_name(word, "first_names") or is_usual_name(word, "last_names") or not word.is_known
+    is_name = is_usual_first_or_last_name(word) or not word.is_known
     return is_name and not word.is_acronym and displayed.touches(word.start, word.end)
 
 

@@ -13,6 +13,7 @@ _TEENS = "ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
 SPELLED = rf"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ \-](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
 TOKEN_WITH_MARKS = r"[\p{L}\d]++(?:[\-/._:][\p{L}\d]++){0,8}+"  # such as "INV-2041/7"
 SECRET_SURROGATE = regex.compile(rf"{SECRET_PREFIX}\d++")
+NEXT_WORD = regex.compile(r" (\p{L}++)")
 _UNIT_AFTER = regex.compile(r"[ \-]?(%|°|\p{L}++)")
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import regex
 
 from maskwright.deidentification import labels as kinds
-from maskwright.deidentification.find.patterns import has_unit
+from maskwright.deidentification.find.patterns import NEXT_WORD, has_unit
 from maskwright.deidentification.find.values import CLAUSE_END, KEY_PART, Cue, Syntax, Value
 from maskwright.deidentification.words.lexicon import is_known
 from maskwright.result import Finding
@@ -102,7 +102,7 @@ def _are_words_secret(value: Value, language: Language) -> bool:
     if value.syntax is Syntax.SPACE:
         is_used = _USED_BEFORE.match(cue.string, 0, cue.start()) and cue["password"]
         return bool(is_used) and not is_word and "/" not in word
-    following = regex.compile(r" (\p{L}++)").match(cue.string, value.end)
+    following = NEXT_WORD.match(cue.string, value.end)
     is_before_link = following and following[1].lower() in ("and", "but", "if", "so", "now", "please", "thanks", "for")
     return not is_word or (value.syntax is Syntax.VERB and (value.ends_clause or bool(is_before_link)))
 

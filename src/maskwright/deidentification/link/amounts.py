@@ -6,7 +6,7 @@ from decimal import Decimal
 import regex
 
 from maskwright.deidentification.find.dates import is_noun
-from maskwright.deidentification.find.patterns import has_unit
+from maskwright.deidentification.find.patterns import NEXT_WORD, has_unit
 from maskwright.deidentification.labels import MONEY
 from maskwright.deidentification.words.numbers import Figure, find_figures
 from maskwright.result import Finding
@@ -26,7 +26,6 @@ _NAMES_A_NUMBER = regex.compile(
 )
 _INSIDE_BEFORE = regex.compile(r"(?r)[\p{L}_]|\w[\-/:.]")
 _INSIDE_AFTER = regex.compile(r"\w|[\-/:.]\w")
-_NEXT_WORD = regex.compile(r" (\p{L}++)")
 _LONGEST_CELL = 40
 
 
@@ -65,5 +64,5 @@ def _is_amount_by_itself(text: str, figure: Figure, language: Language) -> bool:
 
 
 def _counts_things(text: str, end: int, language: Language) -> bool:
-    following = _NEXT_WORD.match(text, end)
+    following = NEXT_WORD.match(text, end)
     return bool(following and following[1].endswith(("s", "people")) and is_noun(following[1], language))

@@ -55,7 +55,8 @@ class ColumnCheck:
             return
         edits = [[Edit(finding.start, finding.end, "", "x") for finding in found] for found in row.findings]
         for index, cell in enumerate(item.cells, len(item.passages)):
-            edits[index] *= cell.column in ("", *self._of_tool)
+            if cell.column not in ("", *self._of_tool):  # an "x" may not fit its type
+                edits[index] = []
         values = self._corpus.output_rows(item, [Variant.of(item, edits)])[0].values
         texts = [field.read(values).text for field in self._corpus.fields if set(field.columns) <= set(values)]
         for column in self._of_tool:

@@ -3,22 +3,17 @@
 from collections import Counter
 from os import SEEK_END
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
-from weakref import finalize
 
 from maskwright.config.corpus import CorpusSettings
 from maskwright.io.documents import read_document
-
-_MEMORY_BYTES = 32 << 20
+from maskwright.io.permissions import private_spool
 
 
 class DocumentCache:
     """Parses each document once, and counts what the documents have that is not read."""
 
     def __init__(self, settings: CorpusSettings) -> None:
-        # Past its size, this moves to a file that has no name and that only its owner can read.
-        self._texts = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
-        finalize(self, self._texts.close)
+        self._texts = private_spool(self)
         self._places: dict[Path, tuple[int, int]] = {}  # the offset and length of each text
         self._settings, self._left_out, self._guessed_encoding = settings, Counter[str](), False
 
