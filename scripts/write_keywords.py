@@ -38,7 +38,7 @@ def source():
         "Score": (annotations(decoding.ScoreSettings), "Order"),
         "Decode": (annotations(decoding.DecodeSettings), "Order"),
         "Fill": (annotations(decoding.FillSettings), "Decode"),
-        "Generate": (annotations(decoding.GenerateSettings), "Fill"),
+        "Generate": (annotations(decoding.GenerateSettings) | annotations(decoding.LeftToRightSettings), "Fill"),
         "Rewrite": ({"goal": "str", **goals}, "Decode"),
         "Detect": (annotations(DetectSettings) | machine, None),
         "Deidentify": (annotations(DeidentifySettings), "Detect"),

@@ -89,11 +89,12 @@ def generator_of(folder_of, tmp_path_factory):
     """The folder of a tiny generator after a few steps, whose sources are `title` and `body`."""
 
     @functools.cache
-    def train(family):
+    def train(family, order="any"):
         folder = tmp_path_factory.mktemp(f"generator-{family}")
         rows = [{"title": text[:9], "body": text, "target": text[number:]} for number, text in enumerate(TEXTS * 3)]
         (folder / "in.jsonl").write_text(jsonl(row | {"title": f"{row['title']} {n}"} for n, row in enumerate(rows)))
         flags = ["--source-column", "title", "--source-column", "body", "--max-steps", "2", "--device", "cpu"]
+        flags += ["--order", order, "--no-short-run", *(["--learning-rate", "0.05"] if order != "any" else [])]
         arguments = ["train", "generator", str(folder / "in.jsonl"), "-o", str(folder / "model"), *flags]
         assert main([*arguments, "--model", folder_of(family)]) == 0
         return str(folder / "model")

@@ -10,7 +10,7 @@ import transformers
 
 import maskwright
 from benchmarks.common import data
-from benchmarks.generation import speed as generation_speed
+from benchmarks.generation import any_order_speed
 from benchmarks.speed import synth_against_checkout, synth_profile
 from tests.files import TEXTS
 
@@ -46,7 +46,7 @@ def test_only_the_copy_without_a_cache_encodes_its_sources_again(generator_of):
         maskwright.load(generator_of("roberta"), precision="fp32", speed="exact"),
         {"title": "Dogs", "body": TEXTS[0]},
     )
-    uncached, backbone = generation_speed.without_cache(writer), generation_speed.UncachedConditional
+    uncached, backbone = any_order_speed.without_cache(writer), any_order_speed.UncachedConditional
     with mock.patch.object(backbone, "logits", autospec=True, side_effect=backbone.logits) as logits:
         expected = writer.generate(source).text
         assert not logits.called

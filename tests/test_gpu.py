@@ -115,6 +115,16 @@ def test_the_source_cache_gives_what_the_cpu_does(load, generator_of, family, po
     assert_same(writer.generate(sources, policy=policy), on_cpu.generate(sources, policy=policy))
 
 
+@pytest.mark.parametrize("family", ["roberta", "modernbert"])
+def test_writing_left_to_right_gives_what_the_cpu_does(load, generator_of, family):
+    sources = [{"title": text[:9], "body": " ".join([text] * count)} for count, text in enumerate(TEXTS, 1)]
+    folder = generator_of(family, "left-to-right")
+    writer, on_cpu = load(folder), maskwright.load(folder, device="cpu", precision="fp32")
+    assert writer._loaded().generator.new_backbone()._encoder.gpu
+    for options in ({}, {"temperature": 1, "beams": 2, "require": "old mill"}):
+        assert_same(*(own.generate(sources, max_length=12, **options) for own in (writer, on_cpu)))
+
+
 def test_all_rows_attend_in_one_call_for_each_layer(load, folder_of):
     backbone, functional = load(folder_of("roberta"), speed="balanced")._loaded().backbone, torch.nn.functional
     with mock.patch.object(

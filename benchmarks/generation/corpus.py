@@ -14,6 +14,7 @@ from maskwright.eval.metrics.overlap import Bleu, bleu, rouge
 
 SCORE_NAMES = ("ROUGE-1", "ROUGE-2", "ROUGE-L", "METEOR", "BLEU", "Words")
 BASE_MODEL, LARGER_MODEL = "distilbert/distilroberta-base", "FacebookAI/roberta-base"
+ANY_ORDER = "--order", "any", "--no-short-run"  # the flags that train as the paper does
 VALIDATION_ROWS = 64  # evaluated during training
 
 

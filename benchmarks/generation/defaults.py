@@ -1,8 +1,8 @@
-"""Whether the default of `generate` loses ROUGE-L against Mask-Predict, on dialogue summaries and on questions."""
+"""Whether the default policy of the order `any` loses ROUGE-L against Mask-Predict, on summaries and on questions."""
 
 from benchmarks.common import report
 from benchmarks.generation import policies
-from benchmarks.generation.corpus import BASE_MODEL, LARGER_MODEL, SCORE_NAMES, PairCorpus, Scores
+from benchmarks.generation.corpus import ANY_ORDER, BASE_MODEL, LARGER_MODEL, SCORE_NAMES, PairCorpus, Scores
 
 ROWS = 400
 TASKS = {  # the source columns, and the arguments of `PairCorpus.train`
@@ -23,7 +23,7 @@ def main():
     for task in arguments.tasks:
         columns, training, name = TASKS[task]
         corpus = PairCorpus(arguments.data, task, columns, arguments.work)
-        model, rows = corpus.train("generator", *training, name=name), corpus.rows(arguments.split, ROWS)
+        model, rows = corpus.train("generator", *training, *ANY_ORDER, name=name), corpus.rows(arguments.split, ROWS)
         scores = [Scores(rows, corpus.generate(model, arguments.split, ROWS, flags)) for flags in FLAGS.values()]
         for decoding, score in zip(FLAGS, scores, strict=True):
             report.print_row(task, decoding, *score.cells(), score.gap(scores[0]))

@@ -7,6 +7,7 @@ import numpy as np
 import maskwright
 from benchmarks.common import commands
 from benchmarks.common.data import write_rows
+from benchmarks.generation.corpus import ANY_ORDER
 
 WORDS = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
 ROWS, HELD_OUT_ROWS, LENGTHS = 4000, 300, range(6, 11)
@@ -30,7 +31,7 @@ class Task:
         untrained = "--text-column", "source", *SHAPE, "--max-steps", 1, "--learning-rate", 1e-20
         base = self._train("pretrain", f"backwards-base-{seed}", seed, *untrained)
         flags = "--model", base, "--max-steps", GENERATOR_STEPS, "--learning-rate", GENERATOR_RATE
-        return self._train("generator", f"backwards-generator-{seed}", seed, *flags)
+        return self._train("generator", f"backwards-generator-{seed}", seed, *flags, *ANY_ORDER)
 
     def prefer(self, seed, name, *flags):
         """At a fifth of the generator's learning rate, as with the defaults of the two commands."""

@@ -7,7 +7,7 @@ import numpy as np
 
 import maskwright
 from benchmarks.common import report
-from benchmarks.generation.corpus import BASE_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
+from benchmarks.generation.corpus import ANY_ORDER, BASE_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
 
 ROWS, TIMED_ROWS = 200, 8
 MINUTES = 20
@@ -39,7 +39,7 @@ ON_VALIDATION = {  # compared on validation rows
 
 
 def train_model(corpus):
-    return corpus.train("generator", BASE_MODEL, MINUTES)
+    return corpus.train("generator", BASE_MODEL, MINUTES, *ANY_ORDER)
 
 
 def generate(corpus, method, split="test"):

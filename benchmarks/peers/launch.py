@@ -1,4 +1,4 @@
-"""Run nlpaug, minicons, Presidio and SetFit. Each needs other libraries, so it is a script in its own environment."""
+"""Run nlpaug, minicons, Presidio, SetFit and CTranslate2. Each is a script in an environment of its own."""
 
 import json
 import subprocess
@@ -10,6 +10,7 @@ MINICONS_HELP = "a Python that has minicons and transformers 4.57"
 SETFIT_MODEL = "sentence-transformers/paraphrase-mpnet-base-v2"
 SETFIT_HELP = "a Python that has setfit 1.2 and transformers 4.57"
 PRESIDIO_HELP = "a Python that has presidio-analyzer and spaCy's en_core_web_lg"
+CTRANSLATE2_HELP = "a Python that has ctranslate2, torch and transformers"
 
 
 def nlpaug(python, texts, share, batch_size=8, protected=None, bf16=False):
@@ -40,6 +41,12 @@ def setfit(python, texts, labels, test, steps, seed, bf16):
     """Train on the texts for this many steps. The result has the `predicted` label of each test text, and `seconds`."""
     request = {"model": SETFIT_MODEL, "texts": texts, "labels": labels, "test": test, "steps": steps, "seed": seed}
     return _run_script(python, "setfit_script.py", request | {"bf16": bf16})
+
+
+def ctranslate2(python, folder, sources, beams, batch_size):
+    """The seconds that the BART in this folder takes for these sources, each a list of column values."""
+    request = {"folder": str(folder), "sources": sources, "beams": beams, "batch_size": batch_size}
+    return _run_script(python, "ctranslate2_script.py", request)["seconds"]
 
 
 def _run_script(python, name, request):

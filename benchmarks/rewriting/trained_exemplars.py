@@ -48,7 +48,7 @@ def main():
     sample = f"{arguments.split}-{len(rows)}.jsonl"
     work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "qqp_pos", ("source",), work)
-    flags = "--exemplar", "--batch-size", 16, "--max-steps", arguments.steps
+    flags = "--exemplar", "--no-short-run", "--batch-size", 16, "--max-steps", arguments.steps
     trained = corpus.train("generator", BASE_MODEL, None, *flags)
     systems = {
         "Trained": rewrite(trained, rows, work / f"trained-{sample}"),

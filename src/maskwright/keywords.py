@@ -34,9 +34,13 @@ class FillOptions(DecodeOptions, total=False):
 
 
 class GenerateOptions(FillOptions, total=False):
-    length_beam: int
     min_length: int
     max_length: int | None
+    length_beam: int
+    length_penalty: float
+    no_repeat: int | None
+    require: str | Iterable[str]
+    require_column: str | Iterable[str]
 
 
 class RewriteOptions(DecodeOptions, total=False):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from maskwright.config.commands import ADAPT, GENERATOR, TASK, refuse_unknown
-from maskwright.config.training import AdaptSettings, GeneratorSettings, PairColumns
+from maskwright.config.training import AdaptSettings
 from maskwright.eval.metrics.intervals import as_json
 from maskwright.eval.task_scores import score_task
 from maskwright.jobs.resumable import Progress
@@ -46,9 +46,8 @@ def train_generator(
     The arguments and the result are those of `train_task`, but the result has no scores.
     """
     refuse_unknown(options, GENERATOR)
-    columns, settings = PairColumns.among(options), GeneratorSettings.among(options)
     with open_job(data, output, options, progress) as job:
-        return finetuning.generator(job, columns, settings)
+        return finetuning.generator(job, options)
 
 
 def adapt(
@@ -59,6 +58,6 @@ def adapt(
     The arguments and the result are those of `train_task`, but the result has no scores.
     """
     refuse_unknown(options, ADAPT)
-    settings = AdaptSettings.among(options)
+    settings = AdaptSettings.with_defaults(options)
     with open_job(data, output, options, progress) as job:
         return job.train(finetuning.adapt_spec(job.model, settings), job.plain_texts(), settings)

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Literal, Self, Unpack, overload
 
-from maskwright.config.decoding import FillSettings, GenerateSettings, ScoreSettings
+from maskwright.config.decoding import FillSettings, ScoreSettings
 from maskwright.config.model import MACHINE_OPTIONS, ModelSettings
 from maskwright.deidentification.settings import nothing_hidden
 from maskwright.deidentification.texts import detect, records_of
@@ -265,9 +265,9 @@ class Writer:
         A source is a string or, if the model was trained on several columns, a mapping that has them. One that is too
         long for the model loses its end, with a warning. `min_length` and `max_length` count tokens.
         """
-        settings, model = GenerateSettings.from_options(self._settings.for_generate(options)), self._loaded()
-        if not model.generator:
+        if not (model := self._loaded()).generator:
             raise not_a_generator(self.model)
+        settings = self._settings.for_generate(options, model.generator.layout.order)
         generator = TargetWriter(model.generator, model.vocabulary, settings)
         one = isinstance(source, str | Mapping)
         sources = [source] if one else as_list(source)

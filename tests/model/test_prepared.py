@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,14 +13,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import maskwright
+from maskwright.config import revisions
 from maskwright.model import backbones, entailment, hardware, precision, prepared
 from maskwright.model.entailment import EntailmentModel
 from maskwright.model.loading import load_tokenizer
 from maskwright.model.tokenizer import BareTokenizer
 from maskwright.model.vocabulary import Vocabulary
+from scripts import ship_adapter
 from tests import tiny
-from tests.files import TEXTS
+from tests.files import TEXTS, jsonl
 from tests.model.reference import logits, needs_int8
+from tests.train.test_generators import toy_rows
 
 NAME, FIRST, SECOND = "tiny/model", "a" * 40, "b" * 40
 KNOWN = [family for family in tiny.FAMILIES if family != "electra"]
@@ -119,6 +123,73 @@ def test_a_damaged_file_or_one_from_another_cpu_is_made_again(publish, folder_of
     assert [is_prepared(load()) for _ in range(2)] == [False, True]
 
 
+def test_a_changed_weight_fails_the_checksum(publish, folder_of, tmp_path):
+    publish(folder_of("bert"))
+    load()
+    (path,) = files(tmp_path)
+    content = bytearray(path.read_bytes())
+    content[-100] ^= 1
+    path.write_bytes(content)
+    assert [is_prepared(load()) for _ in range(2)] == [False, True]
+
+
+def test_the_least_recently_used_files_go_when_the_cap_is_reached(publish, folder_of, tmp_path, monkeypatch):
+    for name in "abc":
+        publish(folder_of("bert"), name=f"tiny/{name}")
+    for age, name in enumerate("ab"):
+        load(f"tiny/{name}")
+        os.utime(files(tmp_path)[-1], (age, age))
+    size = files(tmp_path)[0].stat().st_size / 1e9
+    monkeypatch.setenv(prepared.CAP_VARIABLE, f"{2.5 * size:.9f}")
+    assert [is_prepared(load(f"tiny/{name}")) for name in "ac"] == [True, False]
+    assert (
+        sorted(path.name[:7] for path in tmp_path.glob("maskwright/models/tiny*")) == ["tiny--a"] * 2 + ["tiny--c"] * 2
+    )
+    monkeypatch.setenv(prepared.CAP_VARIABLE, f"{0.5 * size:.9f}")
+    assert not any(is_prepared(load("tiny/b")) for _ in range(2))
+    monkeypatch.setenv(prepared.CAP_VARIABLE, "4GB")
+    with pytest.raises(maskwright.OptionError, match="number of gigabytes"):
+        load("tiny/a")
+
+
+@pytest.fixture
+def train_adapter(publish, folder_of, tmp_path):
+    publish(folder_of("roberta"))
+    (tmp_path / "in.jsonl").write_text(jsonl(toy_rows(3)))
+    options = {"model": NAME, "adapter": True, "max_steps": 2, "learning_rate": 0.05, "force": True}
+    return lambda **more: maskwright.train_generator(tmp_path / "in.jsonl", tmp_path / "out", **options, **more).folder
+
+
+@pytest.mark.parametrize("order", ["left-to-right", "any"])
+def test_a_merged_adapter_is_prepared_until_it_is_trained_again(train_adapter, publish, folder_of, tmp_path, order):
+    folder = train_adapter(order=order)
+    publish(folder_of("bert"), SECOND)  # the adapter stays with the commit that it was trained on
+    first, second = load(folder), load(folder)
+    assert (is_prepared(first), is_prepared(second)) == (False, True)
+    assert first.generate(TEXTS) == second.generate(TEXTS)
+    assert first.score(TEXTS[0]) == second.score(TEXTS[0])
+    assert [path.stat().st_mode & 0o777 for path in files(tmp_path)] == [0o600]
+    train_adapter(order=order, revision=FIRST, seed=1)
+    assert [is_prepared(load(folder)) for _ in range(2)] == [False, True]
+
+
+def test_a_shipped_adapter_has_its_card_and_loads_by_name(train_adapter, tmp_path, monkeypatch):
+    folder, shipped = Path(train_adapter()), tmp_path / "adapters"
+    monkeypatch.setattr(revisions, "SHIPPED_FOLDER", shipped)
+    card = "Writes words.", [("Toy rows", "CC0")], "maskwright train generator toy.jsonl -o toy --adapter"
+    ship_adapter.ship(folder, "toy", *card, shipped)
+    assert all(fact in (shipped / "toy/README.md").read_text() for fact in (NAME, FIRST, "Toy rows | CC0", card[2]))
+    assert not (shipped / "toy/training.json").exists()
+    ours, trained = (load(name, precision="fp32").score(TEXTS[0]) for name in ("maskwright:toy", folder))
+    assert ours == pytest.approx(trained, rel=0.02)
+    assert load("maskwright:toy").generate(TEXTS[0]).text
+    with pytest.raises(maskwright.ModelError, match="has no adapter 'maskwright:other'"):
+        load("maskwright:other")
+    monkeypatch.setattr(ship_adapter, "MAX_BYTES", 1000)
+    with pytest.raises(SystemExit, match="the limit is 1,000"):
+        ship_adapter.ship(folder, "toy", *card, shipped)
+
+
 @pytest.mark.filterwarnings("ignore:In .* diverges")
 @pytest.mark.parametrize("reason", ["switch", "exact", "folder", "size", "activation", "disk", "divergence"])
 def test_what_is_not_prepared_loads_as_usual(publish, folder_of, tmp_path, monkeypatch, reason):
@@ -153,11 +224,9 @@ def test_the_command_needs_no_transformers_once_its_models_are_prepared(
 
 
 @needs_int8
-def test_a_generator_runs_in_int8_and_is_not_prepared_without_its_length_head(
-    publish, generator_of, tmp_path, monkeypatch
-):
+def test_a_generator_runs_in_int8_and_is_prepared_with_its_length_head(publish, generator_of, tmp_path, monkeypatch):
     monkeypatch.setattr(backbones.hardware, "fastest_precision", lambda device: "fp32")
     publish(generator_of("roberta"))
     first, second = load(), load()
     source = {"title": "the old", "body": "the old winter letter"}
-    assert (first.precision, first.generate(source), files(tmp_path)) == ("int8", second.generate(source), [])
+    assert (first.precision, first.generate(source), is_prepared(second)) == ("int8", second.generate(source), True)

@@ -15,7 +15,7 @@ from maskwright.jobs import generate as generating
 from maskwright.jobs.journal import Journal
 from maskwright.model.conditional import StockConditional
 from maskwright.model.layout import GeneratorLayout
-from maskwright.tasks.generate import often_repeated
+from maskwright.tasks.any_order import often_repeated
 from tests.files import TEXTS, jsonl, read_jsonl, read_table, table
 
 FAMILIES = ["bert", "roberta", "modernbert", "distilbert"]

@@ -3,7 +3,7 @@ from itertools import groupby
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maskwright.tasks.generate import drop_repeats, repeated_tokens
+from maskwright.tasks.any_order import drop_repeats, repeated_tokens
 
 
 @given(st.lists(st.integers(0, 3)), st.integers(1, 9))

@@ -14,8 +14,9 @@ import maskwright
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import PreferSettings
 from maskwright.model.hardware import has_native_bf16
-from maskwright.train.conditional import Conditional, TokenPair
+from maskwright.train.conditional import Conditional
 from maskwright.train.folder import RunFolder
+from maskwright.train.pairs import TokenPair
 from maskwright.train.preference import preference_loss
 from tests import tiny
 from tests.files import jsonl
@@ -23,6 +24,7 @@ from tests.train.test_adapt import logged
 
 TARGETS = {"river": "water", "house": "quiet quiet garden", "shop": "the old market sells bright paper"}
 ON_CPU = "--device", "cpu", "--precision", "fp32"
+ANY = "--order", "any"
 
 
 def toy_rows(count, seed=0):
@@ -42,7 +44,7 @@ def corpus(tmp_path):
 
 def test_a_tiny_model_learns_a_task_whose_targets_differ_in_length(command, tmp_path):
     base = tiny.save(tmp_path / "base", "roberta", spread=0.05)
-    flags = "--model", base, "--max-steps", 200, "--learning-rate", 0.01, "--batch-size", 16
+    flags = "--model", base, "--max-steps", 200, "--learning-rate", 0.01, "--batch-size", 16, *ANY
     assert command("train generator", "in.jsonl", "-o", "model", *flags, *ON_CPU)[0] == 0
     _, info = transformers.AutoModelForMaskedLM.from_pretrained(tmp_path / "model", output_loading_info=True)
     assert not any(info.values())
@@ -54,7 +56,7 @@ def test_a_tiny_model_learns_a_task_whose_targets_differ_in_length(command, tmp_
 
 
 def test_a_short_run_has_no_dropout_and_leaves_the_word_embeddings(command, folder_of, tmp_path):
-    flags = "--short-run", "--max-steps", 2, "--learning-rate", 0.01, *ON_CPU
+    flags = *ANY, "--short-run", "--max-steps", 2, "--learning-rate", 0.01, *ON_CPU
     no_dropout = tiny.save(tmp_path / "base", "roberta", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
     for output, base in {"one": folder_of("roberta"), "other": no_dropout}.items():
         assert command("train generator", "in.jsonl", "-o", output, "--model", base, *flags)[0] == 0
@@ -78,7 +80,7 @@ def test_lengths_follow_the_sources_from_the_first_step(command, tmp_path):
         {"source": "mill " * 2 * size + word, "target": "mill " * size} for size in range(4, 30) for word in TARGETS
     ]
     (tmp_path / "in.jsonl").write_text(jsonl(rows))
-    assert command("train generator", "in.jsonl", "-o", "model", "--max-steps", 1, *ON_CPU)[0] == 0
+    assert command("train generator", "in.jsonl", "-o", "model", "--max-steps", 1, *ANY, *ON_CPU)[0] == 0
     writer = maskwright.load(tmp_path / "model")
     for row in rows[9::24]:
         length = len(tiny.byte_level().encode(row["target"])) - 2
@@ -119,7 +121,7 @@ def test_prefer_starts_with_the_rows_that_a_short_run_of_its_generator_did_not_s
     monkeypatch.setattr(
         Conditional, "masked", lambda self, item, *at: seen[-1].add(tuple(item.source)) or masked(self, item, *at)
     )
-    for name, flags in {"generator": (), "prefer": ("--model", "generator")}.items():
+    for name, flags in {"generator": ANY, "prefer": ("--model", "generator")}.items():
         seen.append(set())
         assert (
             command(f"train {name}", "in.jsonl", "-o", name, "--validation", "held.jsonl", "--max-steps", 5, *flags)[0]
@@ -202,10 +204,16 @@ def test_an_adapted_generator_is_no_longer_a_generator(command, generator_of, tm
         ("generator", "--max-length 125", "no room for the source"),
         ("generator", "--model {electra}", "Start from BERT"),
         ("prefer", "--source-column source", "train generator"),
+        ("generator", "--exemplar --order left-to-right", "--order any"),
+        ("prefer", "--model {left_to_right}", "--order any"),
         ("prefer", "", "train generator"),
         ("prefer", "--model {generator} --text-column source", "needs pairs"),
     ],
 )
 def test_refusals(refusal, folder_of, generator_of, name, flags, cause):
-    flags = flags.format(electra=folder_of("electra"), generator=generator_of("bert"))
+    flags = flags.format(
+        electra=folder_of("electra"),
+        generator=generator_of("bert"),
+        left_to_right=generator_of("bert", "left-to-right"),
+    )
     assert cause in refusal(f"train {name}", "in.jsonl", "-o", "model", *flags.split())

@@ -75,8 +75,8 @@ def _parameter(entry: Flag, is_first: bool) -> inspect.Parameter:
         kind = get_args(kind)[0]
     names = ["-n", "--n"] if name == "n" else [f"--{name.replace('_', '-')}"]
     shown: str | bool = option.shown_default or (default not in (None, "") and kind is not bool)
-    if default is True:
-        names, shown = [f"{names[0]}/--no-{names[0][2:]}"], True
+    if default is True or (kind is bool and default is None):
+        names, shown = [f"{names[0]}/--no-{names[0][2:]}"], option.shown_default or True
     elif get_origin(kind) in (tuple, Mapping):
         shown = option.shown_default or (default is not MISSING and ",".join(default)) or False
         kind, default = list[str], None

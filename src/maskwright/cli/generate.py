@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from maskwright.cli import display
 from maskwright.cli.flags import LOADING, OUTPUT_HELP, READING_FLAGS, SPEED, Force, Input, flag, flags, with_flags
 from maskwright.config.corpus import SourceSettings
-from maskwright.config.decoding import GenerateSettings
+from maskwright.config.decoding import GenerateSettings, LeftToRightSettings
 from maskwright.config.model import ModelSettings
 from maskwright.config.option import COLUMNS
 from maskwright.errors import require
@@ -17,6 +17,7 @@ from maskwright.text import amounts
     flags(SourceSettings, "reference_column", "columns", "column_prefix", "escape_formulas", "output_format"),
     flags(SourceSettings, details="Add score and passes."),
     flags(GenerateSettings, top="Add the K best texts as `alternatives`.", trace="Add the text after each pass."),
+    flags(LeftToRightSettings),
     flags(GenerateSettings),
     READING_FLAGS,
     LOADING,
@@ -39,7 +40,8 @@ def generate(
     """
     from maskwright.jobs.generate import Generation
 
-    decoding, files = GenerateSettings.split(options)[0], SourceSettings.among(options | {"text_column": source_column})
+    decoding = GenerateSettings.split(options)[0] | LeftToRightSettings.split(options)[0]
+    files = SourceSettings.among(options | {"text_column": source_column})
     reference_column, random_seed = files.reference_column, options.get("seed", 0) is None
     for module in ("nltk", "rapidfuzz", "rouge_score", "sacrebleu") if reference_column else ():
         require(module, "--reference-column", "eval")

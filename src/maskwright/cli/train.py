@@ -19,6 +19,7 @@ from maskwright.config.training import (
     DEFAULT_FEWSHOT_MODEL,
     EncoderSettings,
     FewShotSettings,
+    GeneratorSettings,
     PairColumns,
     PreferSettings,
 )
@@ -57,7 +58,7 @@ def adapt(data: Data, output: Output, **options: Any) -> None:
     _run(output, lambda progress: maskwright.adapt(data, output, progress=progress, **options))
 
 
-@_subcommand(*GENERATOR)
+@_subcommand(_defaults_by("the rows and the time", flags(GeneratorSettings, "batch_size", "learning_rate")), *GENERATOR)
 def generator(data: Data, output: Output, **options: Any) -> None:
     """Fine-tune a masked model to write a target from a source, for `maskwright generate`.
 

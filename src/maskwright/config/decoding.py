@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
-from maskwright.config.checks import check_integer, choice, integer, number
+from maskwright.config.checks import check_integer, choice, integer, number, strings
 from maskwright.config.limits import MAX_BEAMS, MAX_BLANK_TOKENS, MAX_STEPS, MAX_TOP
-from maskwright.config.option import DECODING, Settings, option
+from maskwright.config.option import COLUMNS, DECODING, Settings, hashed, option
 from maskwright.errors import OptionError, quote
 
 DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS, DEFAULT_STEPS, DEFAULT_BEAMS = 8, 4, 2, 10, 3
+TARGET_BEAMS = 4  # for a generator that writes left to right
 
 # Each policy, and the options that it reads.
 POLICIES = {
@@ -152,12 +153,9 @@ _method_or_policy = choice(dict.fromkeys([*METHODS, *REVEAL_POLICIES]))
 
 
 @dataclass(frozen=True)
-class DecodeSettings(OrderSettings):
-    """The order, and how each token is sampled."""
-
+class SamplingSettings(Settings):
     temperature: float = _decoding(0.0, "0 takes the likeliest token; higher varies more.", number(0, 100))
     top_p: float = _decoding(1.0, "Sample among the likeliest tokens that have this much probability.", number(0, 1))
-    refine: int = _decoding(0, "Rounds of masking the least likely new tokens again.", integer(0, 100))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -166,12 +164,23 @@ class DecodeSettings(OrderSettings):
 
 
 @dataclass(frozen=True)
-class FillSettings(DecodeSettings):
+class DecodeSettings(SamplingSettings, OrderSettings):
+    """The order, and how each token is sampled."""
+
+    refine: int = _decoding(0, "Rounds of masking the least likely new tokens again.", integer(0, 100))
+
+
+@dataclass(frozen=True)
+class ResultSettings(Settings):
+    top: int | None = option(None, "Show the K best results, with their scores.", integer(1, MAX_TOP), metavar="K")
+    trace: bool = option(False, "Show the text after each pass.")
+
+
+@dataclass(frozen=True)
+class FillSettings(ResultSettings, DecodeSettings):
     policy: PolicyLike = _policy_option(
         "", "The order of filling", POLICIES, "confident; with --radius, or a speed other than balanced, spaced"
     )
-    top: int | None = option(None, "Show the K best results, with their scores.", integer(1, MAX_TOP), metavar="K")
-    trace: bool = option(False, "Show the text after each pass.")
 
     def __post_init__(self) -> None:
         self._set("policy", self.policy or ("confident" if self.radius is None else "spaced"))
@@ -179,22 +188,63 @@ class FillSettings(DecodeSettings):
 
 
 @dataclass(frozen=True)
-class GenerateSettings(FillSettings):
+class LengthSettings(Settings):
+    min_length: int = _decoding(1, "The fewest tokens to write.", integer(0))
+    max_length: int | None = _decoding(None, "The most tokens to write.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("min_length", max(1, self.min_length))
+        if self.max_length is not None:
+            self._set("max_length", check_integer("max_length", self.max_length, self.min_length))
+
+
+@dataclass(frozen=True)
+class GenerateSettings(LengthSettings, FillSettings):
+    """The options of `generate`, for a model that writes in any order."""
+
     policy: PolicyLike = _policy_option(
         "",
-        "The order of filling",
+        "With the order any, the order of filling",
         POLICIES,
         f"spaced, with radius {TARGET_RADIUS}; with --steps or --speed exact, mask-predict; "
         "with --beams, path-selection",
     )
-    length_beam: int = _decoding(3, "Lengths to try side by side.", integer(1, MAX_BEAMS))
-    min_length: int = _decoding(1, "The fewest tokens to write.", integer(0))
-    max_length: int | None = _decoding(None, "The most tokens to write.")
+    length_beam: int = _decoding(3, "With the order any: lengths to try side by side.", integer(1, MAX_BEAMS))
 
     def __post_init__(self) -> None:
         implied = "path-selection" if self.beams or self.search else "mask-predict" if self.radius is None else "spaced"
         self._set("policy", self.policy or implied)
         super().__post_init__()
-        self._set("min_length", max(1, self.min_length))
-        if self.max_length is not None:
-            self._set("max_length", check_integer("max_length", self.max_length, self.min_length))
+
+
+@dataclass(frozen=True)
+class LeftToRightSettings(LengthSettings, ResultSettings, SamplingSettings, SeedSettings):
+    """The options of `generate`, for a model that writes left to right."""
+
+    beams: int = _decoding(
+        TARGET_BEAMS,
+        "The beam size; 1 is greedy. With a temperature, the number of samples to choose from.",
+        integer(1, MAX_BEAMS),
+        shown_default=f"{TARGET_BEAMS}; 1 with --temperature or --speed fast",
+        keyword_type="int | None",
+    )
+    length_penalty: float = _decoding(
+        1.5, "A text's log-probability is divided by its length to this power, so more is longer.", number(0, 4)
+    )
+    no_repeat: int | None = _decoding(
+        None,
+        "Never repeat a run of this many words, unless the source does. 0 allows all.",
+        integer(0, 100),
+        shown_default="what the training targets seldom repeat",
+    )
+    require: tuple[str, ...] = _decoding(
+        (), "A phrase that every text must have. May repeat.", strings, metavar="PHRASE", record=hashed
+    )
+    require_column: tuple[str, ...] = option(
+        (), "A column with a phrase that its row's text must have. May repeat.", strings, panel=COLUMNS
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("beams", max(self.beams, self.top or 1))

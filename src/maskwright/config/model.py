@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from maskwright.config.checks import choice, model_name
-from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS
-from maskwright.config.option import MODEL, Settings, option
+from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS, GenerateSettings, LeftToRightSettings
+from maskwright.config.option import MODEL, Settings, declared, option
 from maskwright.config.revisions import revisions_in
+from maskwright.config.training import ANY_ORDER, LEFT_TO_RIGHT
 from maskwright.errors import OptionError, quote
 
 DEFAULT_MODELS = {
@@ -34,6 +35,11 @@ def _device(name: str, value: object) -> str:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device := str(value)):
         raise OptionError(f"{name} must be auto, cpu, cuda, cuda:N or mps; got {quote(device)}.")
     return device
+
+
+def _refuse_other_order(given: Mapping[str, Any], own: type[Settings], other: type[Settings], order: str) -> None:
+    if names := [name for name in given if name in declared(other) and name not in declared(own)]:
+        raise OptionError(f"{names[0]} is for a model from `train generator --order {order}`, and this is not one.")
 
 
 @dataclass(frozen=True)
@@ -92,10 +98,18 @@ class ModelSettings(Settings):
         """The options of `fill`. Its default policy takes many small passes, which only `balanced` makes cheap."""
         return dict(options) if self.speed == "balanced" else self.with_radius(options)
 
-    def for_generate(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """The options of `generate`. If they imply no policy, only `exact` takes the passes of Mask-Predict."""
-        implied = any(options.get(name) is not None for name in ("policy", "radius", "steps", "beams", "search"))
-        return dict(options) if implied or self.speed == "exact" else {**options, "radius": TARGET_RADIUS}
+    def for_generate(self, options: Mapping[str, Any], order: str) -> GenerateSettings | LeftToRightSettings:
+        """The settings of `generate` for a model of this order, with this speed's defaults."""
+        given = {name: value for name, value in options.items() if value is not None or name == "seed"}
+        if order == LEFT_TO_RIGHT:
+            given = {name: value for name, value in given.items() if (name, value) != ("policy", LEFT_TO_RIGHT)}
+            _refuse_other_order(given, LeftToRightSettings, GenerateSettings, ANY_ORDER)
+            one_beam = {"beams": 1} if self.speed == "fast" or given.get("temperature") else {}
+            return LeftToRightSettings.from_options(one_beam | given)
+        _refuse_other_order(given, GenerateSettings, LeftToRightSettings, LEFT_TO_RIGHT)
+        # If the options imply no policy, only `exact` takes the passes of Mask-Predict.
+        implied = self.speed == "exact" or given.keys() & {"policy", "radius", "steps", "beams", "search"}
+        return GenerateSettings.from_options(given if implied else given | {"radius": TARGET_RADIUS})
 
     def with_radius(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The options of `fill` or `rewrite`, with this speed's radius if they set none."""

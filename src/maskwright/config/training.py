@@ -12,6 +12,8 @@ from maskwright.errors import OptionError, quote
 EPOCHS = 3
 LONGEST_TARGET = 128  # tokens, unless max_length says otherwise
 WORD_NOISE = 0.15
+ORDERS = LEFT_TO_RIGHT, ANY_ORDER = "left-to-right", "any"
+ADAPTER_LEARNING_RATE = 5e-4
 MIN_STEPS = 10  # neither max_minutes nor epochs ends a run sooner, so that it has a loss curve
 TASK_KINDS = ("classify", "tag", "regress", "span", "choice")
 SEQUENCE_LENGTHS = {"classify": 128, "tag": 128, "regress": 128, "span": 384, "choice": 512}  # at most the model's
@@ -95,12 +97,30 @@ class TrainSettings(Settings):
 
 
 @dataclass(frozen=True)
-class AdaptSettings(TrainSettings):
+class AdapterSettings(TrainSettings):
+    """The settings of a command that can train an adapter."""
+
+    adapter: bool = option(False, "Save a LoRA adapter of a few megabytes, in place of a whole model.")
+
+    @classmethod
+    def with_defaults(cls, options: Mapping[str, Any]) -> Self:
+        """Returns the given options. An adapter needs a higher learning rate than a whole model does."""
+        return cls.among(({"learning_rate": ADAPTER_LEARNING_RATE} if options.get("adapter") else {}) | dict(options))
+
+
+@dataclass(frozen=True)
+class AdaptSettings(AdapterSettings):
     rate: float = _training(0.5, "Share of the tokens to mask.", number(0.01, 1))
 
 
 @dataclass(frozen=True)
-class GeneratorSettings(TrainSettings):
+class GeneratorSettings(AdapterSettings):
+    order: str | None = option(
+        None,
+        "left-to-right writes a token at a time, and writes better. any fills many at once, as in the paper.",
+        choice(ORDERS),
+        shown_default="left-to-right; with --exemplar, any",
+    )
     learning_rate: float = 1e-4
     sequence_length: int | None = None  # the model's own
     max_length: int | None = _training(
@@ -109,8 +129,10 @@ class GeneratorSettings(TrainSettings):
         integer(1),
         shown_default=f"the longest, up to {LONGEST_TARGET}",
     )
-    short_run: bool = _training(
-        False, "For less than one epoch: no dropout and fixed word embeddings, so steps are faster."
+    short_run: bool | None = _training(
+        None,
+        "Make the most of few steps: no dropout, fixed word embeddings and, left to right, a low-rank update.",
+        shown_default="by the rows and the time",
     )
     exemplar: bool = option(False, "Learn from pairs of paraphrases to follow the syntax of an exemplar.")
     word_noise: float | None = _training(
@@ -126,6 +148,12 @@ class GeneratorSettings(TrainSettings):
             raise OptionError("--word-noise is only for --exemplar. Add that, or leave it out.")
         if self.exemplar and self.word_noise is None:
             self._set("word_noise", WORD_NOISE)
+        if self.exemplar and self.order == LEFT_TO_RIGHT:
+            raise OptionError("--exemplar needs --order any, since the exemplar sets the length. Leave out --order.")
+
+    @property
+    def is_low_rank(self) -> bool:
+        return self.adapter or bool(self.short_run and self.order == LEFT_TO_RIGHT)
 
 
 @dataclass(frozen=True)
@@ -165,7 +193,7 @@ class EncoderSettings(TrainSettings):
 
 
 @dataclass(frozen=True)
-class TaskSettings(TrainSettings):
+class TaskSettings(AdapterSettings):
     batch_size: int = 16
     learning_rate: float = 3e-5
     sequence_length: int | None = None  # by the kind
@@ -187,6 +215,8 @@ class TaskSettings(TrainSettings):
         super().__post_init__()
         if self.augment and self.kind not in _FEWEST_STEPS:
             raise OptionError(f"--augment is for --kind classify and tag, not {self.kind!r}.")
+        if self.adapter and self.reset_weights:
+            raise OptionError("An adapter changes a model's weights, so --adapter cannot go with --reset-weights.")
         if self.reset_weights or self.kind not in _FEWEST_STEPS:
             self._set("recipe", "plain")
 

@@ -1,6 +1,9 @@
 """The decode loop: predict, choose, commit or re-mask."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 
 import torch
 from torch import Tensor
@@ -9,7 +12,7 @@ from maskwright.config.limits import MAX_STEPS
 from maskwright.decode.picker import Picker, mix
 from maskwright.decode.state import State
 from maskwright.decode.step import Choice, Policy
-from maskwright.decode.task import Backbone, Draft, Task
+from maskwright.decode.task import Backbone, Draft, Slot, Task
 from maskwright.errors import ModelError, OptionError, quote
 from maskwright.model.cache import stays_cached
 from maskwright.model.hardware import is_out_of_memory
@@ -32,41 +35,62 @@ def in_batches(
                 if not is_out_of_memory(error):
                     raise
             if len(batch) == 1:
-                raise ModelError("The GPU has too little free memory for one text. Free some, or use device 'cpu'.")
+                raise too_little_memory()
             backbone.batch_tokens = size // 2
         yield from in_batches(run, backbone, batch, policy, picker, copies)
 
 
+def too_little_memory() -> ModelError:
+    return ModelError("The GPU has too little free memory for one text. Free some, or use device 'cpu'.")
+
+
 @torch.inference_mode()
 def run(backbone: Backbone, tasks: Sequence[Task], policy: Policy, picker: Picker) -> list[Draft]:
-    """Decode one batch. Each task has at least one slot, and fits the backbone's window."""
-    state = State.start(tasks, picker.depth)
-    drafts: dict[int, Draft] = {}
-    limit = MAX_STEPS + state.position.shape[1]
-    for number in range(1, limit + 1):
-        _predict(backbone, tasks, picker, state, number)
+    """Decode tasks, each of which has at least one slot and fits the backbone's window.
+
+    Tasks with a `cache_size` join the batch as others end. All others start at once.
+    """
+    depth, started = picker.depth + picker.offers, _room_for(backbone, tasks, set(), 0)
+    state = State.start(tasks[:started], depth)
+    drafts: dict[int, list[Draft]] = defaultdict(list)
+    for number in count(1):
+        _predict(backbone, tasks, picker, state)
         state = _apply(policy(state.step(number)), state)
         unfinished = state.open.any(1)
         for row in (~unfinished).nonzero()[:, 0].tolist():
             origin = int(state.origin[row])
-            draft = Draft(tasks[origin], state.read(row), number, state.traces[row] or ())
-            if origin not in drafts or draft.weighted_score > drafts[origin].weighted_score:
-                drafts[origin] = draft
+            drafts[origin].append(
+                Draft(tasks[origin], state.read(row), int(state.passes[row]), state.traces[row] or ())
+            )
         state = state.take(unfinished.nonzero()[:, 0])
-        if not unfinished.any():
+        if started < len(tasks) and (end := _room_for(backbone, tasks, set(state.origin.tolist()), started)) > started:
+            state, started = state.joined(State.start(tasks[started:end], depth, started)), end
+        if not len(state.origin) or state.passes.max() >= MAX_STEPS + state.position.shape[1]:
             break
     if len(drafts) < len(tasks):
         raise OptionError(f"The policy left a text unfinished after {number} passes. It must commit every slot.")
-    return [drafts[origin] for origin in range(len(tasks))]
+    ranked = (sorted(drafts[origin], key=lambda draft: -draft.weighted_score) for origin in range(len(tasks)))
+    return [replace(best, rivals=tuple(others)) if others else best for best, *others in ranked]
 
 
-def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: State, number: int) -> None:
+def _room_for(backbone: Backbone, tasks: Sequence[Task], active: set[int], first: int) -> int:
+    """Returns where the waiting tasks that fit beside the active ones end. An empty batch takes at least one."""
+    held = sum(tasks[index].cache_size for index in active)
+    for index in range(first, len(tasks)):
+        if (held := held + tasks[index].cache_size) > backbone.batch_tokens and (active or index > first):
+            return index
+    return len(tasks)
+
+
+def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: State) -> None:
     """Run the model once, and propose a token for every slot that is due."""
     tokens = state.current_tokens()
     rows, columns = state.due.nonzero(as_tuple=True)
     positions = state.position[rows, columns]
-    slots = [tasks[task].slots[i] for task, i in zip(state.origin[rows].tolist(), columns.tolist(), strict=True)]
-    keys = mix(state.key[rows, columns], number)
+    due = zip(state.origin[rows].tolist(), rows.tolist(), columns.tolist(), strict=True)
+    slots = [_slot(tasks[task], index, tokens, row) for task, row, index in due]
+    state.passes += 1
+    keys = mix(state.key[rows, columns], state.passes[rows])
     # At either end of a row the "neighbour" is the slot's own mask, which rules nothing out.
     adjacent = torch.stack([(positions - 1).clamp(min=0), torch.minimum(positions + 1, state.length[rows] - 1)], 1)
     neighbours = tokens[rows[:, None], adjacent]
@@ -79,7 +103,11 @@ def _predict(backbone: Backbone, tasks: Sequence[Task], picker: Picker, state: S
         picks = picker.pick(logits, slots[part], keys[part], neighbours[part])
         state.picks[where], state.log_probs[where], state.confidence[where] = picks
         done = part.stop
-    state.order[rows, columns] = number
+    state.order[rows, columns] = state.passes[rows]
+
+
+def _slot(task: Task, index: int, tokens: Tensor, row: int) -> Slot:
+    return task.rules.slot_after(tokens[row, :index].tolist()) if task.rules else task.slots[index]
 
 
 def _apply(choice: Tensor | Choice, state: State) -> State:
@@ -95,9 +123,9 @@ def _apply(choice: Tensor | Choice, state: State) -> State:
             raise OptionError(f"The policy must return a bool tensor of shape {list(state.open.shape)}; got {got}.")
     changed = (choice.commit & state.open) | (remask & state.written)
     state.open, state.written = state.open ^ changed, state.written ^ changed
-    if swapped.any() and state.picks.shape[2] > 1:
-        for table in (state.picks, state.log_probs):
-            table[..., :2][swapped] = table[..., :2][swapped].flip(1)
+    if state.picks.shape[2] > 1:
+        state.promote(swapped.long() if choice.rank is None else choice.rank)
+    state.open_next(changed)
     state.record(changed | swapped)
     state.due = state.open if choice.predict is None else _due(state, predict | remask, changed | swapped)
     return state

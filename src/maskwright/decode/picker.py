@@ -35,6 +35,7 @@ class Picker:
     # [2, vocabulary], as `Vocabulary.word_ids`. If given, a word that repeats its neighbour becomes less probable.
     doubling: Tensor | None = None
     depth: int = 1  # tokens to return for each slot
+    offers: int = 0  # the most tokens that a slot offers. They are returned after the others.
     # Rescores the shortlist, given its scores [n, k], its tokens, the slots, and which tokens are the old word.
     # Its tensors are on the CPU.
     steer: Callable[[Tensor, Tensor, Sequence[Slot], Tensor], Tensor] | None = None
@@ -45,6 +46,7 @@ class Picker:
         The work is done on the logits' device, and only the picks come back to the CPU.
         """
         log_probs = log_probabilities(logits)
+        offered, offered_log_probs = self._offered(log_probs, slots)
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         log_probs, tokens = shortlist(log_probs, slots, size)
         if self.doubling is not None:
@@ -60,7 +62,14 @@ class Picker:
         padding = (0, self.depth - best.shape[1])
         tokens = torch.nn.functional.pad(tokens.gather(1, best), padding)
         log_probs = torch.nn.functional.pad(log_probs.gather(1, best), padding, value=-math.inf)
+        tokens, log_probs = torch.cat([tokens, offered], 1), torch.cat([log_probs, offered_log_probs], 1)
         return Picks(tokens.cpu(), log_probs.cpu(), confidence.cpu())
+
+    def _offered(self, log_probs: Tensor, slots: Sequence[Slot]) -> tuple[Tensor, Tensor]:
+        """Returns the slots' offered tokens and their log-probabilities, both [n, offers]."""
+        padded = [[*slot.offered, *[-1] * (self.offers - len(slot.offered))] for slot in slots]
+        tokens = torch.tensor(padded, dtype=torch.long, device=log_probs.device)
+        return tokens, log_probs.gather(1, tokens.clamp(min=0)).masked_fill(tokens < 0, -math.inf)
 
     def _rescore(self, log_probs: Tensor, tokens: Tensor, slots: Sequence[Slot], neighbours: Tensor) -> Tensor:
         if self.words is None:

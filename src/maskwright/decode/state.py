@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from maskwright.decode.picker import mix, uniform
 from maskwright.decode.step import Step
 from maskwright.decode.task import Task, Trace, WrittenToken
+from maskwright.model.cache import forked
 
 
 @dataclass
@@ -22,6 +23,8 @@ class State:
     """
 
     origin: Tensor  # [rows] index of the row's task
+    passes: Tensor  # [rows], since the row's task joined the batch
+    end: Tensor  # [rows] the token that ends a task written left to right; -1 for any other task
     length: Tensor  # [rows]
     tokens: Tensor  # [rows, positions], as the tasks gave them
     position: Tensor  # [rows, slots]
@@ -37,11 +40,15 @@ class State:
     traces: list[Trace | None]  # None for a task that is not traced
 
     @classmethod
-    def start(cls, tasks: Sequence[Task], depth: int) -> "State":
+    def start(cls, tasks: Sequence[Task], depth: int, first: int = 0) -> "State":
+        """Returns the rows of new tasks. `first` is the index of the first among all tasks."""
         position = _padded([[slot.position for slot in task.slots] for task in tasks])
-        open_ = torch.arange(position.shape[1]) < torch.tensor([len(task.slots) for task in tasks])[:, None]
+        opened = [1 if task.rules else len(task.slots) for task in tasks]
+        open_ = torch.arange(position.shape[1]) < torch.tensor(opened)[:, None]
         return cls(
-            origin=torch.arange(len(tasks)),
+            origin=first + torch.arange(len(tasks)),
+            passes=torch.zeros(len(tasks), dtype=torch.long),
+            end=torch.tensor([task.rules.end if task.rules else -1 for task in tasks]),
             length=torch.tensor([len(task.tokens) for task in tasks]),
             tokens=_padded([task.tokens for task in tasks]),
             position=position,
@@ -58,11 +65,31 @@ class State:
         )
 
     def take(self, rows: Tensor) -> "State":
-        """Select rows. A row listed twice is forked; caches are updated in place, so only the first fork keeps them."""
+        """Select rows. A row that is listed twice is forked."""
         unclaimed, listed = dict(enumerate(self.memories)), rows.tolist()
         tensors = {name: value[rows] for name, value in vars(self).items() if isinstance(value, Tensor)}
-        memories = [unclaimed.pop(row, {}) or {"source": self.memories[row]["source"]} for row in listed]
+        memories = [unclaimed.pop(row, {}) or forked(self.memories[row]) for row in listed]
         return replace(self, **tensors, memories=memories, traces=[self.traces[row] for row in listed])
+
+    def joined(self, other: "State") -> "State":
+        """Returns the rows of both. Their tasks must have the same numbers of tokens and slots."""
+        pairs = {name: (own, getattr(other, name)) for name, own in vars(self).items()}
+        both: dict[str, Any] = {
+            name: torch.cat([a, b]) if isinstance(a, Tensor) else a + b for name, (a, b) in pairs.items()
+        }
+        return State(**both)
+
+    def promote(self, rank: Tensor) -> None:
+        """Makes each slot's token change places with its candidate of this rank [rows, slots]."""
+        rows, slots = rank.nonzero(as_tuple=True)
+        for table in (self.picks, self.log_probs):
+            first, other = (rows, slots, torch.zeros_like(rows)), (rows, slots, rank[rows, slots])
+            table[first], table[other] = table[other], table[first]
+
+    def open_next(self, committed: Tensor) -> None:
+        """In the rows that are written left to right, opens the slot after the committed one, unless that ended it."""
+        goes_on = committed & (self.end[:, None] >= 0) & (self.picks[..., 0] != self.end[:, None])
+        self.open[:, 1:] |= goes_on[:, :-1]
 
     def record(self, changed: Tensor) -> None:
         """Add a pass, in which these slots changed, to the traces."""
@@ -95,6 +122,8 @@ class State:
             runner_up=self.picks[..., second].clone(),
             runner_up_log_prob=self.log_probs[..., second] - (0 if second else math.inf),
             fresh=self.due.clone(),
+            candidates=self.picks.clone(),
+            candidate_log_probs=self.log_probs.clone(),
         )
 
     def read(self, row: int) -> tuple[WrittenToken, ...]:

@@ -25,6 +25,8 @@ class Step:
         runner_up: The token that came second. Only the token beam asks for one; else it is `token`.
         runner_up_log_prob: Its log-probability, or minus infinity if there is none.
         fresh: Slots that this pass predicted. That is every open one, unless the last `Choice` had `predict`.
+        candidates: [rows, slots, candidates]. The token, its runners-up, and then any that the slot offers.
+        candidate_log_probs: Their log-probabilities, with minus infinity for padding.
     """
 
     number: int
@@ -39,6 +41,8 @@ class Step:
     runner_up: Tensor
     runner_up_log_prob: Tensor
     fresh: Tensor | bool = True
+    candidates: Tensor | None = None
+    candidate_log_probs: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Choice:
         runner_up: [rows, slots] bool. Slots whose token changes places with its runner-up.
         predict: [rows, slots] bool. The open slots that the next pass must predict. With the cache on, the others
             may keep their last proposal, which saves time. By default, all are predicted.
+        rank: [rows, slots]. The index of the candidate that changes places with each slot's token.
     """
 
     commit: Tensor
@@ -60,6 +65,7 @@ class Choice:
     parents: Tensor | None = None
     runner_up: Tensor | None = None
     predict: Tensor | None = None
+    rank: Tensor | None = None
 
 
 Policy = Callable[[Step], Tensor | Choice]

@@ -21,6 +21,7 @@ class Slot:
     forced: int | None = None  # write this token and record its probability, instead of predicting one
     weight: float = 1.0  # of this token in `Draft.weighted_score`
     steering: Any = None  # any data that `Picker.steer` needs for this slot
+    offered: Sequence[int] = ()  # tokens that are among the candidates, however unlikely
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Task:
     key: int  # seeds all of this task's random draws
     source: Any = None  # for a generator, the encoded source that comes before the tokens
     traced: bool = False
+    # With `TokenRules`, the task is written left to right: each slot opens when the one before it is written, the rules
+    # say what it allows, and the end token closes the rest.
+    rules: Any = None
+    cache_size: int = 0  # the positions that its rows may come to hold. It waits until the backbone has room for them.
 
     def with_written(self, written: Mapping[int, WrittenToken]) -> "Task":
         """Returns the task that is left once the slots with these indices hold their tokens."""
@@ -59,6 +64,7 @@ class Draft:
     written: tuple[WrittenToken, ...]
     passes: int
     trace: Trace = ()
+    rivals: tuple["Draft", ...] = ()  # the other beams of its task that finished
 
     @property
     def score(self) -> float:
@@ -67,7 +73,7 @@ class Draft:
     @property
     def weighted_score(self) -> float:
         """What drafts of one text are ranked by."""
-        return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=True))
+        return sum(slot.weight * entry.log_prob for slot, entry in zip(self.task.slots, self.written, strict=False))
 
     def merged(self, kept: Mapping[int, WrittenToken], rest: "Draft") -> "Draft":
         """Returns a draft with the `kept` slots, and the others from `rest`, a draft of `task.with_written(kept)`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from maskwright.config.corpus import SourceSettings
-from maskwright.config.decoding import GenerateSettings
+from maskwright.config.decoding import GenerateSettings, LeftToRightSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
@@ -17,6 +17,7 @@ from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.result import Pass, Result
 
 _CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # writing a target costs about as much as reading 400 characters
+_LEFT_TO_RIGHT_CHUNKS = 12  # times as large, since a batch is full only while rows are waiting to join it
 
 
 @dataclass
@@ -33,21 +34,22 @@ class GenerationSummary:
 
 
 class _SourceCorpus(CopiedCorpus):
-    """A corpus whose texts are read and not rewritten. The last field is the reference, if there is one."""
+    """A corpus whose texts are read and not rewritten. Its fields are the sources, and then the `others`."""
 
-    def __init__(self, reader: Reader, sink: type[Sink], added: Sequence[str], reference: str | None) -> None:
+    def __init__(
+        self, reader: Reader, sink: type[Sink], added: Sequence[str], others: Sequence[tuple[str, str]]
+    ) -> None:
+        """`others` has the name of each column, and the flag that named it."""
         super().__init__(reader, sink, added, ["--source-column"] * len(reader.settings.text_column))
         if not all(isinstance(field, TextField) for field in self.fields):
             raise InputError(f"{reader.name} has tokens, and a source must be text.")
-        if reference:
-            column = self.columns.require(reference, "--reference-column")
-            self.fields.append(TextField(column, (), reader.nulls_are_empty))
+        self.fields += [TextField(self.columns.require(*named), (), reader.nulls_are_empty) for named in others]
 
     def _text_columns(self) -> list[str]:
         return [self.added_columns["generated"]]
 
 
-class Generation(ResumableJob[GenerateSettings]):
+class Generation(ResumableJob[GenerateSettings | LeftToRightSettings]):
     command = "generate"
     corpus: CopiedCorpus
 
@@ -59,11 +61,13 @@ class Generation(ResumableJob[GenerateSettings]):
         random_seed: bool,
         progress: Progress,
     ) -> None:
-        """Checks the `options` of `GenerateSettings`. By default the sources are the columns that the model knows."""
-        settings = GenerateSettings.from_options(model.for_generate(options))
-        self._options = options
+        """Checks the `options` of decoding. By default the sources are the columns that the model knows."""
         if not (layout := read_layout(model)):
             raise not_a_generator(model.model)
+        self._options, settings = options, model.for_generate(options, layout.order)
+        is_left_to_right = isinstance(settings, LeftToRightSettings)
+        self._chunk_characters = _CHUNK_CHARACTERS * (_LEFT_TO_RIGHT_CHUNKS if is_left_to_right else 1)
+        self._required = settings.require_column if isinstance(settings, LeftToRightSettings) else ()
         given, self._reference = files.text_column, files.reference_column
         if given and len(given) != len(layout.columns):
             trained = ", ".join(map(quote, layout.columns))
@@ -76,13 +80,17 @@ class Generation(ResumableJob[GenerateSettings]):
         self._added = [name for name, is_wanted in wanted.items() if is_wanted]
         self.summary = GenerationSummary()
 
-    def settings_with(self, defaults: Mapping[str, Any], model: ModelSettings) -> GenerateSettings:
+    def settings_with(
+        self, defaults: Mapping[str, Any], model: ModelSettings
+    ) -> GenerateSettings | LeftToRightSettings:
         return GenerateSettings.from_options(self._options) if "policy" in defaults else self.settings
 
     def corpus_of(self, reader: Reader, sink: type[Sink]) -> Corpus:
         if not self._named and len(self._names) == 1 and reader.columns in (["text"], ["file", "text"]):
             reader.settings = replace(reader.settings, text_column=("text",))
-        return _SourceCorpus(reader, sink, self._added, self._reference)
+        others = [(column, "--require-column") for column in self._required]
+        others += [(self._reference, "--reference-column")] if self._reference else []
+        return _SourceCorpus(reader, sink, self._added, others)
 
     def check(self) -> None:
         example = self._values(Result("a", alternatives=(Result("a"),)))
@@ -103,7 +111,7 @@ class Generation(ResumableJob[GenerateSettings]):
 
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary = self.summary
-        results = self.row_results(journal, self._generate, "writing", _CHUNK_CHARACTERS)
+        results = self.row_results(journal, self._generate, "writing", self._chunk_characters)
         for item, values, is_resumed in results:
             summary.resumed += is_resumed
             summary.cut += values["cut"]
@@ -122,8 +130,9 @@ class Generation(ResumableJob[GenerateSettings]):
         }
 
     def _generate(self, chunk: Sequence[ParsedRow]) -> list[dict[str, Any]]:
-        sources = (dict(zip(self._names, (text for text, _ in item.passages), strict=False)) for item in chunk)
-        prompts = list(map(self._writer.prepare, sources))
+        texts, count = ([passage.text for passage in item.passages] for item in chunk), len(self._names)
+        sources = ((dict(zip(self._names, own, strict=False)), own[count:][: len(self._required)]) for own in texts)
+        prompts = [self._writer.prepare(source, required=required) for source, required in sources]
         results = self._writer.generate(prompts)
         self.summary.trace = self.summary.trace or results[0].trace
         return list(map(self._values, results, (prompt.cut for prompt in prompts)))

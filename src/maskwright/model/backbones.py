@@ -11,17 +11,17 @@ import torch
 from torch import Tensor
 
 from maskwright.config.model import ModelSettings
-from maskwright.config.revisions import source_of
+from maskwright.config.revisions import is_folder, source_of
 from maskwright.errors import OptionError
 from maskwright.model import hardware
 from maskwright.model.cache import CacheSettings
-from maskwright.model.conditional import GpuConditional, PackedConditional, StockConditional
 from maskwright.model.families import is_known_family, pack_encoder
 from maskwright.model.frame import MAX_WINDOW, SpecialTokens
+from maskwright.model.generators import Generator, load_generator_weights, make_generator
 from maskwright.model.layers import PackedEncoder
 from maskwright.model.layout import GeneratorLayout
 from maskwright.model.linear import int8_runs
-from maskwright.model.loading import load_length_head, load_masked_model, revision
+from maskwright.model.loading import load_masked_model, revision
 from maskwright.model.packed import PackedBackbone
 from maskwright.model.precision import TEST_TEXT, first_that_agrees
 from maskwright.model.prepared import MAX_PARAMETERS, PreparedFile
@@ -30,7 +30,6 @@ from maskwright.model.tokenizer import BareTokenizer
 from maskwright.model.vocabulary import Vocabulary
 
 AnyBackbone = PackedBackbone | StockBackbone
-AnyConditional = PackedConditional | GpuConditional | StockConditional
 
 _CACHE_SETTINGS = {
     "exact": None,
@@ -38,14 +37,6 @@ _CACHE_SETTINGS = {
     "fast": CacheSettings(neighbours=2, max_changed_share=1, max_changed=math.inf),
 }
 _INT8_WIDTH = 384  # in a narrower model, quantising the inputs costs about as much time as int8 saves
-
-
-@dataclass(frozen=True)
-class Generator:
-    backbone: AnyConditional
-    frame: SpecialTokens
-    layout: GeneratorLayout
-    length_head: tuple[Tensor, Tensor]  # weight and bias; maps a source's summary to logits of lengths 1, 2, ...
 
 
 @dataclass(frozen=True)
@@ -66,6 +57,8 @@ class MaskedModel:
     encoder: PackedEncoder
     frame: SpecialTokens
     tokenizer: BareTokenizer
+    layout: GeneratorLayout | None
+    generator_weights: dict[str, Tensor]
 
 
 def load_model(settings: ModelSettings) -> LoadedModel:
@@ -86,6 +79,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
         )
     embeddings = model.get_input_embeddings().weight.detach()  # these stay on the CPU when the model moves
     layout = GeneratorLayout.of(settings.model, model.config.to_dict())
+    added = load_generator_weights(settings.model, layout) if layout else {}
 
     def build(precision: str) -> AnyBackbone:
         if packed:
@@ -100,16 +94,13 @@ def load_model(settings: ModelSettings) -> LoadedModel:
     precision, backbone, agrees = first_that_agrees(candidates, build, reference, vocabulary.encode)
     # Only the usual outcome is stored, so that whoever asks for that precision gets what a first load would give.
     usual = suits_int8 and agrees and precision == first_choice and model.num_parameters() <= MAX_PARAMETERS
-    storable = file if usual and not layout else None
-    if storable and isinstance(backbone, PackedBackbone) and (bare := _as_bare(tokenizer, vocabulary)):
-        storable.write(MaskedModel(backbone.encoder, frame, bare))
+    if file and usual and isinstance(backbone, PackedBackbone) and (bare := _as_bare(tokenizer, vocabulary)):
+        file.write(MaskedModel(backbone.encoder, frame, bare, layout, added))
 
     def for_scores() -> AnyBackbone:
         return (backbone if precision in (settings.precision, "fp32") else build("fp32")).exact()
 
-    generator = None
-    if layout:
-        generator = Generator(_conditional(backbone, frame), frame, layout, load_length_head(settings.model))
+    generator = make_generator(backbone, frame, layout, added) if layout else None
     return LoadedModel(backbone, cache(for_scores), vocabulary, str(device), precision, embeddings, generator)
 
 
@@ -122,14 +113,16 @@ def _from_prepared(model: MaskedModel, settings: ModelSettings, precision: str) 
     embeddings = model.encoder.embed.words
     vocabulary = Vocabulary(model.tokenizer, len(embeddings))
     backbone = PackedBackbone(model.encoder, model.frame, vocabulary.mask_id, _CACHE_SETTINGS[settings.speed])
-    same_commit = f"{source_of(settings.model)[0]}@{revision(settings.model)}"
+    name = settings.model
+    same_commit = name if is_folder(name) else f"{source_of(name)[0]}@{revision(name)}"
+    generator = make_generator(backbone, model.frame, model.layout, model.generator_weights) if model.layout else None
 
     def for_scores() -> AnyBackbone:
         if precision in (settings.precision, "fp32"):
             return backbone.exact()
         return load_model(ModelSettings(same_commit, "cpu", "fp32", speed="exact")).backbone
 
-    return LoadedModel(backbone, cache(for_scores), vocabulary, "cpu", precision, embeddings, None)
+    return LoadedModel(backbone, cache(for_scores), vocabulary, "cpu", precision, embeddings, generator)
 
 
 def _as_bare(tokenizer: Any, vocabulary: Vocabulary) -> BareTokenizer | None:
@@ -153,11 +146,3 @@ def precisions_to_try(settings: ModelSettings, device: torch.device, suits_int8:
     wanted = settings.speed == "fast" or (floating == "fp32" and settings.language == "en")
     int8 = ["int8"] if wanted and suits_int8 and hardware.has_native_int8() and int8_runs() else []
     return list(dict.fromkeys([*int8, floating, "fp32"]))
-
-
-def _conditional(backbone: AnyBackbone, frame: SpecialTokens) -> AnyConditional:
-    if isinstance(backbone, StockBackbone):
-        return StockConditional(backbone.model, frame, backbone.mask_id, backbone.lock)
-    if gpu := backbone.encoder.gpu:
-        return GpuConditional(backbone.encoder, frame, backbone.mask_id, gpu.tokens)
-    return PackedConditional(backbone.encoder, frame, backbone.mask_id)

@@ -56,6 +56,10 @@ class RowCache:
         self.changes = 0
         return torch.arange(length)
 
+    def layer(self, layer: int) -> Tensor:
+        """Returns a layer's keys and values, [positions, 2, heads, head size]."""
+        return self.layers[layer] if self.table is None else self.table[:, layer]
+
     def update(self, layer: int, positions: Tensor, keys_values: Tensor) -> Tensor:
         """Store a layer's keys and values at these positions, and return them for the whole row."""
         if layer not in self.layers:
@@ -63,6 +67,11 @@ class RowCache:
             self.layers[layer] = keys_values.permute(1, 2, 0, 3).contiguous().permute(2, 0, 1, 3)
             return self.layers[layer]
         return self.layers[layer].index_copy_(0, positions, keys_values)
+
+
+def forked(memory: Memory) -> Memory:
+    """Returns the memory of a second row that continues this one. A `RowCache` changes in place, so it has none."""
+    return {key: value for key, value in memory.items() if key != CACHE_KEY}
 
 
 def stays_cached(memory: Memory, changes: int) -> bool:

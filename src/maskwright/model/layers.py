@@ -57,9 +57,13 @@ class Embedding:
     positions: Tensor | None = None  # [positions, hidden], from a row's first
     segments: Tensor | None = None  # [segments, hidden]
 
-    def __call__(self, tokens: Tensor, positions: Tensor, segments: Tensor | int = 0) -> Tensor:
+    def __call__(
+        self, tokens: Tensor, positions: Tensor, segments: Tensor | int = 0, shift: Tensor | None = None
+    ) -> Tensor:
         """Embeds [n] as [n, hidden]. A token's segment is 1 in the second text of a pair, for models that mark it."""
         x = torch.nn.functional.embedding(tokens, self.words)
+        if shift is not None:
+            x = x + shift
         if self.segments is not None:
             x = x + self.segments[segments]
         if self.positions is not None:

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from maskwright.config.model import ModelSettings
+from maskwright.config.revisions import source_of
+from maskwright.config.training import ANY_ORDER, ORDERS
 from maskwright.errors import ModelError
 from maskwright.model.metadata import reading_entry
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG_KEY = "maskwright_generator"
 
 
@@ -22,6 +24,8 @@ class GeneratorLayout:
     repeats: Sequence[int] = ()  # tokens that targets often have twice in a row
     exemplar: bool = False  # the columns are a source and an exemplar of the target's syntax
     wording: Sequence[int] = ()  # with an exemplar: tokens that targets often have when their source does not
+    order: str = ANY_ORDER  # in which it was trained to write
+    no_repeat: int = 0  # left to right: the fewest words in a row that targets hardly ever repeat, or 0
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "GeneratorLayout | None":
@@ -31,7 +35,10 @@ class GeneratorLayout:
             lengths = int(stored["source_length"]), int(stored["max_length"])
             columns, repeats = list(map(str, stored["columns"])), list(map(int, stored["repeats"]))
             exemplar = bool(stored.get("exemplar")) and len(columns) == 2
-            return cls(columns, *lengths, repeats, exemplar, list(map(int, stored.get("wording", ()))))
+            wording, order = list(map(int, stored.get("wording", ()))), stored.get("order", ANY_ORDER)
+            if order not in ORDERS:
+                raise ValueError("The order is unknown.")
+            return cls(columns, *lengths, repeats, exemplar, wording, order, int(stored.get("no_repeat", 0)))
 
     def as_config(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -54,7 +61,7 @@ def read_layout(model: ModelSettings) -> GeneratorLayout | None:
 def read_config(model: ModelSettings) -> dict[str, Any]:
     """Returns the model's config. For a local folder this avoids importing torch, so errors are fast."""
     try:
-        return dict(json.loads(Path(model.model, "config.json").read_bytes()))
+        return dict(json.loads(Path(source_of(model.model)[0], "config.json").read_bytes()))
     except (OSError, ValueError, TypeError):
         from maskwright.model.loading import load_config
 

@@ -126,7 +126,8 @@ class QuantisedLinear:
         x = torch.addcmul(self.shift, x, self.smoothing)
         low = x.amin(1, keepdim=True)
         step = (x.amax(1, keepdim=True) - low).clamp_(min=1e-8) / 255
-        inputs = pad_rows(x.sub_(low - step / 2).div_(step).to(torch.uint8))
+        multiple = 8 if len(x) <= 8 else 16  # the beams of one text take 8 rows
+        inputs = pad_rows(x.sub_(low - step / 2).div_(step).to(torch.uint8), multiple)
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             inputs, 1.0, 0, self.levels, self.scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )[: len(x)]

@@ -13,14 +13,15 @@ from typing import Any
 
 import torch
 from huggingface_hub import errors as hub_errors
-from huggingface_hub import is_offline_mode, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, is_offline_mode, try_to_load_from_cache
 from huggingface_hub import utils as hub_utils
 from safetensors.torch import load_file
 
 from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_ENTITY_MODEL, DEFAULT_MODELS
-from maskwright.config.revisions import source_of
+from maskwright.config.revisions import SHIPPED_PREFIX, is_folder, source_of
 from maskwright.errors import ModelError
-from maskwright.model.metadata import LENGTH_HEAD, VGVAE_HEADS, VGVAE_KEY, WITHOUT_MASKS, objective_of
+from maskwright.model.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, Adapter
+from maskwright.model.metadata import LENGTH_HEAD, TARGET_MARKER, VGVAE_HEADS, VGVAE_KEY, WITHOUT_MASKS, objective_of
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
@@ -86,33 +87,38 @@ def load_sequence_model(name: str, trust_remote_code: bool = False) -> tuple[Any
 
 
 def load_tokenizer(name: str, trust_remote_code: bool = False) -> Any:
+    name = _own_or_base(name, "tokenizer_config.json")
     with _load_errors(name, "tokenizer_config.json", "tokenizer.json"):
         return _pretrained(_transformers().AutoTokenizer, name, trust_remote_code=trust_remote_code)
 
 
 def load_config(name: str, trust_remote_code: bool = False) -> Any:
+    name = _own_or_base(name, "config.json")
     with _load_errors(name):
         return _pretrained(_transformers().AutoConfig, name, trust_remote_code=trust_remote_code)
+
+
+def _own_or_base(name: str, file: str) -> str:
+    """Returns the name as it is or, for an adapter that lacks this file, that of its base model."""
+    adapter = Adapter.at(name)
+    return adapter.base if adapter and not (adapter.folder / file).exists() else name
 
 
 def is_masked(config: Any) -> bool:
     return type(config) in _transformers().MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
 
 
-def load_length_head(name: str) -> tuple[torch.Tensor, torch.Tensor]:
-    with _load_errors(name):
-        tensors = _extra_tensors(name, LENGTH_HEAD)
-        return tensors["weight"], tensors["bias"]
-
-
 def load_vgvae_heads(name: str, heads: torch.nn.Module) -> None:
+    weights = load_extra_tensors(name, VGVAE_HEADS)
     with _load_errors(name):
-        heads.load_state_dict(_extra_tensors(name, VGVAE_HEADS))
+        heads.load_state_dict(weights)
 
 
-def _extra_tensors(name: str, file: str) -> dict[str, torch.Tensor]:
+def load_extra_tensors(name: str, file: str) -> dict[str, torch.Tensor]:
+    """Returns the weights of layers that transformers' class lacks, which have a file of their own."""
     source, commit = source_of(name)
-    return load_file(_transformers().utils.cached_file(source, file, revision=commit))
+    with _load_errors(name):
+        return load_file(Path(source, file) if is_folder(name) else hf_hub_download(source, file, revision=commit))
 
 
 def revision(name: str) -> str | None:
@@ -121,8 +127,10 @@ def revision(name: str) -> str | None:
     if not os.path.isdir(name):
         config = try_to_load_from_cache(name, "config.json", revision=commit)
         return Path(config).parent.name if isinstance(config, str) else None
-    digest, heads = hashlib.sha256(), (LENGTH_HEAD, VGVAE_HEADS)
-    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin", *heads):
+    digest, added = hashlib.sha256(), (LENGTH_HEAD, VGVAE_HEADS, TARGET_MARKER, ADAPTER_CONFIG, ADAPTER_WEIGHTS)
+    if adapter := Adapter.at(name):
+        digest.update(str(revision(adapter.base)).encode())
+    for pattern in ("config.json", "tokenizer.json", "model*.safetensors", "pytorch_model*.bin", *added):
         for path in sorted(Path(name).glob(pattern)):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -143,18 +151,26 @@ def _load(name: str, auto_class: Any, unsuitable: str, trust_remote_code: bool) 
     config = load_config(name, trust_remote_code)
     if type(config) not in auto_class._model_mapping and not trust_remote_code:
         raise ModelError(unsuitable)
-    with _load_errors(name):
+    adapter = Adapter.at(name)
+    if adapter and str(adapter.base_revision).startswith("sha256:") and revision(adapter.base) != adapter.base_revision:
+        raise ModelError(f"The model in {adapter.base} has changed since the adapter {name!r} was trained on it.")
+    with _load_errors(weights := adapter.base if adapter else name):
         model, info = _pretrained(
             auto_class,
-            name,
+            weights,
             config=config,
             dtype=torch.float32,
             output_loading_info=True,
             trust_remote_code=trust_remote_code,
+            ignore_mismatched_sizes=bool(adapter),  # its head may replace one with other labels
         )
+    missing = {*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])}
+    if adapter:
+        with _load_errors(name, ADAPTER_CONFIG):
+            missing -= adapter.merge_into(model)
     tokenizer = load_tokenizer(name, trust_remote_code)
     # transformers would fill missing weights with random numbers
-    if any(not key.startswith("pooler.") for key in info["missing_keys"]):
+    if any(not key.startswith("pooler.") for key in missing):
         raise ModelError(unsuitable)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError(f"{name!r} has no tokenizer files. Save the tokenizer into the same folder as the model.")
@@ -166,6 +182,8 @@ def _load_errors(name: str, *other_files: str) -> Iterator[None]:
     """Turn any failure to load into a `ModelError`. A folder must have a config.json, or one of `other_files`."""
     source = source_of(name)[0]
     is_path = os.path.isabs(source) or source.startswith(".")
+    if name.startswith(SHIPPED_PREFIX) and not os.path.isdir(source):
+        raise ModelError(f"This version of maskwright has no adapter {name!r}.")
     if is_path and not any(os.path.isfile(os.path.join(source, file)) for file in ("config.json", *other_files)):
         raise ModelError(f"{name!r} is not a folder with a config.json. Give a model's folder, or its hub name.")
     with quiet_transformers():

@@ -8,7 +8,8 @@ from maskwright.errors import ModelError
 
 FORMAT_VERSION = 1
 CONFIG_KEY = "maskwright_pretraining"
-LENGTH_HEAD = "length_head.safetensors"  # the file that `train generator` adds
+# `train generator` adds one of these files, for the order `any` or `left-to-right`.
+LENGTH_HEAD, TARGET_MARKER = "length_head.safetensors", "target_marker.safetensors"
 VGVAE_KEY, VGVAE_HEADS = "maskwright_vgvae", "vgvae_heads.safetensors"  # what `train encoder --objective vgvae` adds
 WITHOUT_MASKS = ("unidir", "bidir", "permutation", "electra")  # objectives whose models cannot fill masks
 

@@ -26,9 +26,14 @@ class _Group:
         if max_distance is not None and width > max_distance:
             near = (self.positions[:, None, :, None] - torch.arange(width, device=queries.device)).abs() <= max_distance
             visible = near if visible is None else visible & near
-        q, (k, v) = queries[self.queries].transpose(1, 2), keys_values[self.keys].permute(2, 0, 3, 1, 4)
-        attended = torch.nn.functional.scaled_dot_product_attention(q, k, v, visible)
-        return attended.transpose(1, 2).flatten(2).flatten(0, 1)
+        return fused_attention(queries[self.queries], keys_values[self.keys], visible).flatten(0, 1)
+
+
+def fused_attention(queries: Tensor, keys_values: Tensor, visible: Tensor | None) -> Tensor:
+    """Maps queries [rows, n, heads, size] and keys and values [rows, m, 2, heads, size] to [rows, n, hidden]."""
+    q, (k, v) = queries.transpose(1, 2), keys_values.permute(2, 0, 3, 1, 4)
+    with sdpa_kernel(_KERNELS):
+        return torch.nn.functional.scaled_dot_product_attention(q, k, v, visible).transpose(1, 2).flatten(2)
 
 
 class PaddedAttention:
@@ -53,8 +58,7 @@ class PaddedAttention:
 
     def __call__(self, queries: Tensor, keys_values: Tensor, max_distance: int | None) -> Tensor:
         """Maps queries [n, heads, size] and the whole rows' keys and values [m, 2, heads, size] to [n, hidden]."""
-        with sdpa_kernel(_KERNELS):
-            attended = [group.attend(queries, keys_values, max_distance) for group in self._groups]
+        attended = [group.attend(queries, keys_values, max_distance) for group in self._groups]
         return (attended[0] if len(attended) == 1 else torch.cat(attended))[self._places]
 
 

@@ -168,6 +168,17 @@ class Vocabulary:
         return self.where(lambda spelling: any(map(str.isalnum, spelling)))
 
     @cached_property
+    def starts_word(self) -> list[bool]:
+        """Whether each token starts a word. In a script without spaces, each token does."""
+        firsts = (spelling[:1] for spelling in self.spellings)
+        return [c.isalnum() and (spaced or is_unspaced(c)) for c, spaced in zip(firsts, self._spaced, strict=True)]
+
+    @cached_property
+    def ends_word(self) -> Tensor:
+        """Marks, as [vocabulary] bool, the writable tokens that leave the word before them as it is."""
+        return torch.tensor(self.starts_word) | self.where(lambda spelling: not spelling[0].isalnum())
+
+    @cached_property
     def word_ids(self) -> Tensor:
         """Each token's word in any case, as [2, vocabulary]. The second row has only tokens that follow a space.
 

@@ -13,6 +13,7 @@ import gradio as gr
 from maskwright import markup
 from maskwright.config.evaluation import ReportSettings
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
+from maskwright.config.training import LEFT_TO_RIGHT
 from maskwright.errors import MaskwrightError
 from maskwright.writer import Writer, resources_of
 
@@ -25,6 +26,7 @@ class Session:
         self.model, self.report_settings, self.writer, self._folder = model, report_settings, Writer(model), folder
         generator = resources_of(self.writer).model.generator
         self.source_columns = list(generator.layout.columns) if generator else []
+        self.writes_left_to_right = bool(generator and generator.layout.order == LEFT_TO_RIGHT)
         self.downloads: set[str] = set()  # the only files that the server may send
         self.closed = self.is_stopping = False
 

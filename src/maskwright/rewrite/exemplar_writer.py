@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from maskwright.config.decoding import DecodeSettings, GenerateSettings
 from maskwright.decode.decoder import Decoder
-from maskwright.model.backbones import Generator
+from maskwright.model.generators import Generator
 from maskwright.rewrite.document import Document
 from maskwright.rewrite.exemplars import word_edits
 from maskwright.rewrite.pipeline import Context

@@ -1,54 +1,44 @@
-"""`generate`: from a source to a gap with its likely lengths, and back to text."""
+"""`generate`: from sources to prompts, and from each prompt's best texts to its result."""
 
-import math
-from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import NamedTuple
 
-import torch
-
-from maskwright.config.decoding import GenerateSettings
-from maskwright.decode.decoder import Decoder
-from maskwright.decode.lengths import Filling, Gap, GappedTask, fill_gaps
-from maskwright.decode.task import Slot
+from maskwright.config.decoding import GenerateSettings, LeftToRightSettings
 from maskwright.errors import InputError, OptionError, quote
-from maskwright.model.backbones import Generator
-from maskwright.model.conditional import EncodedSource
+from maskwright.model.generators import AnyOrderGenerator, Generator, LeftToRightGenerator
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.result import Result
+from maskwright.tasks.any_order import AnyOrderWriter
 from maskwright.tasks.exemplar import ExemplarHints
-from maskwright.tasks.trace import token_pieces, trace_texts
-from maskwright.text.batches import batched
+from maskwright.tasks.left_to_right import LeftToRightWriter
+from maskwright.tasks.prompt import Prompt
 from maskwright.text.seeds import text_key
 from maskwright.text.splice import check_text
-
-_REPEAT_SHARE = 0.01  # of a token's uses, for its repeats to count as real; a typo like "the the" is rarer
-_UNLIKELY = math.log(50)  # skip lengths 50 times less likely than the median, since a fragment may score well
-
-
-class TokenisedSource(NamedTuple):
-    tokens: list[int]  # empty for an empty source
-    cut: bool  # whether the source was truncated
-    key: int
-    hints: ExemplarHints | None = None
 
 
 class TargetWriter:
     def __init__(
-        self, generator: Generator, vocabulary: Vocabulary, settings: GenerateSettings, avoided: Sequence[int] = ()
+        self,
+        generator: Generator,
+        vocabulary: Vocabulary,
+        settings: GenerateSettings | LeftToRightSettings,
+        avoided: Sequence[int] = (),
     ) -> None:
-        """Builds a generator that never writes the tokens in `avoided`."""
+        """Takes the settings of the generator's order. The order `any` never writes the `avoided` tokens."""
         self._generator, self._vocabulary, self._settings = generator, vocabulary, settings
-        self._decoder = Decoder.of(generator.backbone, settings, settings.top or 1)
-        self._avoided = avoided
         longest = generator.layout.max_length
         if settings.min_length > longest:
             raise OptionError(f"min_length is {settings.min_length}, and this model writes up to {longest} tokens.")
-        self._lengths = slice(settings.min_length - 1, settings.max_length)
+        self._writer: AnyOrderWriter | LeftToRightWriter
+        if isinstance(settings, LeftToRightSettings):
+            assert isinstance(generator, LeftToRightGenerator)
+            self._writer = LeftToRightWriter(generator, vocabulary, settings)
+        else:
+            assert isinstance(generator, AnyOrderGenerator)
+            self._writer = AnyOrderWriter(generator, vocabulary, settings, avoided)
 
-    def prepare(self, source: object, variant: int = 0) -> TokenisedSource:
+    def prepare(self, source: object, variant: int = 0, required: Sequence[str] | None = None) -> Prompt:
+        """`required` has the cells of the columns in `require_column`, if the source itself is not to give them."""
         columns = self._generator.layout.columns
         if isinstance(source, Mapping) and set(columns) <= set(source):
             texts = [check_text(source[column]) for column in columns]
@@ -59,75 +49,19 @@ class TargetWriter:
         frame, parts = self._generator.frame, [self._vocabulary.encode_whole(text) for text in texts]
         tokens, cut = self._generator.layout.source(parts, frame.before.tolist(), frame.after.tolist())
         key = text_key(self._settings.seed, "\0".join(texts), variant)
+        if isinstance(self._writer, LeftToRightWriter):
+            return Prompt(tokens if any(parts) else [], cut, key, phrases=self._writer.phrases_for(source, required))
         if not self._generator.layout.exemplar:
-            return TokenisedSource(tokens if any(parts) else [], cut, key)
+            return Prompt(tokens if any(parts) else [], cut, key)
         if not parts[0]:
-            return TokenisedSource([], cut, key)
-        return TokenisedSource(tokens, cut, key, ExemplarHints(self._vocabulary, *parts))
+            return Prompt([], cut, key)
+        return Prompt(tokens, cut, key, ExemplarHints(self._vocabulary, *parts))
 
     def truncation_warning(self, count: int) -> str:
         longest = self._generator.layout.source_length
         return f"Sources that lost their ends, being past this model's {longest} tokens: {count:,}." if count else ""
 
-    def generate(self, prompts: Sequence[TokenisedSource]) -> list[Result]:
-        budget = self._generator.backbone.source_tokens
-        batches = batched([prompt for prompt in prompts if prompt.tokens], lambda prompt: len(prompt.tokens), budget)
-        results = (result for batch in batches for result in self._generate_batch(batch))
-        empty = Result("", alternatives=(Result(""),) if self._settings.top else ())
-        return [next(results) if prompt.tokens else empty for prompt in prompts]
-
-    def _generate_batch(self, prompts: Sequence[TokenisedSource]) -> list[Result]:
-        sources = self._generator.backbone.sources([torch.tensor(prompt.tokens) for prompt in prompts])
-        tasks = [self._task(source, prompt) for source, prompt in zip(sources, prompts, strict=True)]
-        may_repeat = [{*self._generator.layout.repeats, *repeated_tokens(prompt.tokens)} for prompt in prompts]
-
-        def text_of(index: int, filling: Filling) -> str:
-            tokens = [entry.token for entry in filling.draft.written]
-            return self._vocabulary.decode(drop_repeats(tokens, may_repeat[index], self._settings.min_length))
-
-        def result(index: int, filling: Filling) -> Result:
-            trace = trace_texts(filling.draft, lambda tokens: token_pieces(self._vocabulary, tokens))
-            return Result(text_of(index, filling), score=filling.draft.score, passes=filling.draft.passes, trace=trace)
-
-        def penalty_of(index: int, filling: Filling) -> float:
-            hints = prompts[index].hints
-            return hints.penalty(text_of(index, filling), len(filling.draft.written)) if hints else 0
-
-        found = fill_gaps(self._decoder, tasks, text_of, self._settings.top or 1, penalty_of)
-        ranked = [tuple(result(index, filling) for filling in fillings) for index, fillings in enumerate(found)]
+    def generate(self, prompts: Sequence[Prompt]) -> list[Result]:
+        written = iter(self._writer.write([prompt for prompt in prompts if prompt.tokens]))
+        ranked = (next(written) if prompt.tokens else (Result(""),) for prompt in prompts)
         return [replace(results[0], alternatives=results) if self._settings.top else results[0] for results in ranked]
-
-    def _task(self, source: EncodedSource, prompt: TokenisedSource) -> GappedTask:
-        """Returns a task with one gap, whose candidates are the median predicted length and those next to it."""
-        logits = torch.nn.functional.linear(source.summary, *self._generator.length_head)
-        barred = list(self._avoided)
-        if prompt.hints:
-            logits = -0.5 * (torch.arange(1, len(logits) + 1) - prompt.hints.length) ** 2
-            barred += prompt.hints.barred(self._generator.layout.wording)
-        logits = logits[self._lengths]
-        median = (logits.softmax(0).cumsum(0) < 0.5).sum()
-        nearest = (torch.arange(len(logits)) - median).abs().argsort(stable=True)[: self._settings.length_beam]
-        lengths = nearest[logits[nearest] >= logits[median] - _UNLIKELY] + self._settings.min_length
-        slot = Slot(0, self._vocabulary.ordinary, [(barred, False)] if barred else ())
-        candidates = [[slot] * length for length in lengths.tolist()]
-        return GappedTask([], [Gap(0, candidates)], prompt.key, source, self._settings.trace)
-
-
-def repeated_tokens(tokens: Sequence[int]) -> list[int]:
-    """Returns each token that the next one repeats. Slots that are filled in one pass often do so by mistake."""
-    return [token for token, following in pairwise(tokens) if token == following]
-
-
-def often_repeated(texts: Iterable[Sequence[int]]) -> list[int]:
-    uses, repeats = Counter[int](), Counter[int]()
-    for tokens in texts:
-        uses.update(tokens)
-        repeats.update(repeated_tokens(tokens))
-    return sorted(token for token, count in repeats.items() if count >= _REPEAT_SHARE * uses[token])
-
-
-def drop_repeats(tokens: Sequence[int], may_repeat: Container[int], shortest: int) -> list[int]:
-    """Drop each token that repeats the one before it, but leave at least `shortest` tokens."""
-    repeats = [i for i in range(1, len(tokens)) if tokens[i] == tokens[i - 1] and tokens[i] not in may_repeat]
-    dropped = set(repeats[: max(0, len(tokens) - shortest)])
-    return [token for i, token in enumerate(tokens) if i not in dropped]

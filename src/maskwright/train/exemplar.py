@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from maskwright.config.model import ModelSettings
+from maskwright.model.layout import GeneratorLayout
 from maskwright.text.languages import get_language
 from maskwright.text.noising import WordNoiser
 from maskwright.text.similar_syntax import SimilarSyntax
-from maskwright.train.conditional import Conditional, TokenPair
+from maskwright.train.conditional import Conditional
 from maskwright.train.examples import Example, Pair
+from maskwright.train.pairs import TokenPair
 
 _POOL_ROWS = 50_000  # the most targets that words and exemplars are drawn from
 _REAL_SHARE = 0.5  # Real exemplars teach when to leave a syntax that does not fit. Noised ones teach to follow it.
@@ -22,11 +24,12 @@ class ExemplarConditional(Conditional):
         self._noiser, self._similar = WordNoiser(targets, language, word_noise), SimilarSyntax(targets, language)
 
     def example(self, item: TokenPair, rng: np.random.Generator) -> Example:
+        assert self.layout
         source, target = item.texts
         real = self._similar(target, rng) if rng.random() < _REAL_SHARE else None
-        tokens, _ = super()._source((source, real or self._noiser(target, rng), target))
+        tokens, _ = super().source(self.layout, (source, real or self._noiser(target, rng), target))
         return super().example(TokenPair(np.array(tokens), item.target), rng)
 
-    def _source(self, pair: Pair) -> tuple[list[int], bool]:
+    def source(self, layout: GeneratorLayout, pair: Pair) -> tuple[list[int], bool]:
         """Returns the source with the target as its exemplar, which gives about the length of an example."""
-        return super()._source((*pair, pair[-1]))
+        return super().source(layout, (*pair, pair[-1]))

@@ -1,15 +1,17 @@
 """`train adapt`, `train generator` and `train prefer`: read their files and start the run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from maskwright.config.model import ModelSettings
-from maskwright.config.training import AdaptSettings, GeneratorSettings, PairColumns, PreferSettings
+from maskwright.config.training import LEFT_TO_RIGHT, AdaptSettings, GeneratorSettings, PairColumns, PreferSettings
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.records import read_pairs
 from maskwright.model.layout import not_a_generator, read_layout
+from maskwright.train import generator_recipe
 from maskwright.train.examples import Pair, Split, hold_out
+from maskwright.train.folder import RunFolder
 from maskwright.train.runs import TrainingJob
 from maskwright.train.spec import TrainingResult, TrainingSpec
 
@@ -23,33 +25,44 @@ def adapt_spec(model: ModelSettings, settings: AdaptSettings) -> TrainingSpec:
     def build() -> "Objective":
         from maskwright.train.masked import MaskedLanguageModelling
 
-        return MaskedLanguageModelling(model, settings)
+        objective = MaskedLanguageModelling(model, settings)
+        if settings.adapter:
+            objective.use_low_rank(model.model, settings.seed, saves_adapter=True)
+        return objective
 
     return TrainingSpec(
         "adapt", f"adapted to a corpus by masked training at a rate of {settings.rate:.0%}", "fill-mask", build
     )
 
 
-def generator(job: TrainingJob, named: PairColumns, settings: GeneratorSettings) -> TrainingResult | None:
+def generator(job: TrainingJob, options: Mapping[str, Any]) -> TrainingResult | None:
+    """Trains a generator. `options` are those that the user gave."""
+    named = PairColumns.among(options)
     columns = list(named.source_column or ["source"])
-    if settings.exemplar and (len(columns) > 1 or columns == [_EXEMPLAR]):
+    if GeneratorSettings.among(options).exemplar and (len(columns) > 1 or columns == [_EXEMPLAR]):
         raise OptionError(
             "--exemplar makes its exemplars from the targets. Give one --source-column, with the sources."
         )
     pairs, notes = read_pair_split(job, columns, named.target_column)
+    stopped = {} if job.force else RunFolder(job.output).stopped_settings()
+    settings = generator_recipe.with_defaults(options, stopped, job.model, len(pairs.train))
     columns += [_EXEMPLAR] * settings.exemplar
 
     def build() -> "Objective":
         from maskwright.train.conditional import Conditional
         from maskwright.train.exemplar import ExemplarConditional
+        from maskwright.train.left_to_right import LeftToRight
 
         if settings.word_noise is None:
-            objective = Conditional(job.model)
+            objective = LeftToRight(job.model) if settings.order == LEFT_TO_RIGHT else Conditional(job.model)
         else:
             objective = ExemplarConditional(job.model, pairs.train, settings.word_noise)
         objective.set_layout(pairs.train, columns, settings)
-        if settings.short_run:
-            objective.prepare_for_short_run()
+        if settings.short_run:  # dropout and the word embeddings cost time, and teach little in so few steps
+            objective.turn_off_dropout()
+            objective.frozen = [objective.model.get_input_embeddings()]
+        if settings.is_low_rank:
+            objective.use_low_rank(job.model.model, settings.seed, settings.adapter)
         return objective
 
     use = "`rewrite(exemplar=)` or `maskwright generate`" if settings.exemplar else "`maskwright generate`"
@@ -73,6 +86,11 @@ def prefer(job: TrainingJob, named: PairColumns, settings: PreferSettings) -> Tr
         except InputError as error:
             raise InputError(f"{error} For pairs, give a --model from `maskwright train generator`.") from error
         return job.train(spec, texts, settings)
+    if layout.order == LEFT_TO_RIGHT:
+        raise OptionError(
+            "`train prefer` compares orders of filling, and this model writes left to right. "
+            "Train one with `train generator --order any`."
+        )
     if job.reading.text_column or (sources and len(sources) != len(layout.columns)):
         trained = ", ".join(map(quote, layout.columns))
         raise OptionError(f"This model is a generator, and needs pairs: a --source-column for each of {trained}.")

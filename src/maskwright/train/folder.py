@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from maskwright.config.option import Settings
+from maskwright.config.training import ANY_ORDER
 from maskwright.errors import OutputError
 from maskwright.io.paths import Output, write_atomically
 from maskwright.io.rows import Source, path_of
@@ -57,6 +58,10 @@ class RunFolder:
         """Returns whether the folder holds a stopped run of `train task` from before the option `recipe`."""
         return self.is_stopped() and "recipe" not in _read(self._resume).get("settings", {})
 
+    def stopped_settings(self) -> dict[str, Any]:
+        """Returns the settings of a stopped run that has a checkpoint to resume from."""
+        return dict(self._stopped().get("settings", {})) if self.is_stopped() and self._steps() else {}
+
     def stopped_revision(self) -> str | None:
         return _read(self._resume).get("model", {}).get("revision") if self.is_stopped() else None
 
@@ -94,13 +99,20 @@ class RunFolder:
         """Returns whether a stopped run had other settings or input. Raises before losing checkpoints unasked."""
         if not self._resume.exists():
             return False
-        found = manifest.differences({"model": {}} | _read(self._resume), header, self._settings)
+        found = manifest.differences({"model": {}} | self._stopped(), header, self._settings)
         if found and self._steps() and not force:
             raise OutputError(
                 f"The stopped run in {self.name} cannot resume, because {'; '.join(found)}. "
                 "Run it as before, or pass --force to discard it and start again."
             )
         return bool(found)
+
+    def _stopped(self) -> dict[str, Any]:
+        """Returns a stopped run's resume.json. A generator's run that records no order was for `any`."""
+        stopped = _read(self._resume)
+        if stopped.get("settings", {}).get("objective") == "generator":
+            stopped["settings"].setdefault("order", ANY_ORDER)
+        return stopped
 
     def _steps(self) -> list[int]:
         names = (re.fullmatch(r"checkpoint-(\d+)", path.name) for path in self.path.iterdir())

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainerState, TrainingArguments
 
 from maskwright.config.model import ModelSettings
@@ -60,9 +61,7 @@ def train_with_checkpoints(
         options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": not run.step}
         options |= _fsdp_options(unsharded) if unsharded else {}
         arguments = _arguments(settings, schedule, *device_and_precision(model_settings), **options)
-        objective.model.requires_grad_(True)
-        for module in objective.frozen:
-            module.requires_grad_(False)
+        objective.choose_trained_weights()
         trainer = _Trainer(objective, items.train, settings, schedule, arguments, monitor)
         trainer.eval_dataset = _dataset(objective, items.validation, settings.batch_size, 0, len(items.validation))
         trainer.processing_class = objective.tokenizer
@@ -73,6 +72,8 @@ def train_with_checkpoints(
         else:
             objective.model = unsharded
             unsharded.load_state_dict(load_file(folder.checkpoint(run.best_step) / "model.safetensors"))
+        if objective.low_rank:
+            objective.low_rank.merge()
     state = TrainerState.load_from_json(str(folder.checkpoint(run.step) / "trainer_state.json"))
     state.best_global_step, state.best_metric = run.best_step, run.best_loss
     # Trainer sees the whole stream as one epoch, so its counts of epochs need correcting.
@@ -144,7 +145,11 @@ class _Trainer(Trainer):  # type: ignore[misc]
 
     def _save(self, output_dir: str, state_dict: Any = None) -> None:
         """Saves weights under today's names. Trainer would write old ones, such as `gamma`, and not load them."""
-        if self.args.should_save:
+        if self.args.should_save and self._objective.low_rank:
+            trained = {name: weight.detach() for name, weight in self.model.named_parameters() if weight.requires_grad}
+            os.makedirs(output_dir, exist_ok=True)
+            save_file(trained, os.path.join(output_dir, "model.safetensors"))
+        elif self.args.should_save:
             self.model.save_pretrained(output_dir, state_dict=state_dict, save_original_format=False)
             self.processing_class.save_pretrained(output_dir)
 

@@ -8,6 +8,8 @@ from typing import Any
 from maskwright.markup import markdown_table
 from maskwright.train.spec import TrainingResult, TrainingSpec
 
+_ADAPTER = "This folder holds a LoRA adapter. Its `adapter_config.json` names the base model and its revision."
+
 
 def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], outcome: TrainingResult) -> str:
     """Returns the card as Markdown. `rows` has the numbers of training and validation rows."""
@@ -17,7 +19,7 @@ def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], 
     facts = [(key, _without_path(value)) for key, value in (settings | header["model"]).items() if value is not None]
     lines = [
         "---",
-        "library_name: transformers",
+        f"library_name: {'peft' if settings.get('adapter') else 'transformers'}",
         *([f"pipeline_tag: {spec.pipeline}"] if spec.pipeline else []),
         *([f"base_model: {json.dumps(base)}"] if on_hub else []),
         "tags: [maskwright]",
@@ -29,6 +31,7 @@ def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], 
         f"It was trained on {rows[0]:,} rows for {outcome.steps:,} steps.",
         f"These are the weights of step {outcome.best_step:,}. On {rows[1]:,} validation rows, "
         f"their loss is {outcome.best_loss:.3f}, against {outcome.loss_before:.3f} before training.",
+        *(["", _ADAPTER] if settings.get("adapter") else []),
         "",
         "A model can memorise its training text and write it back. Share it only where you would share that text.",
         *(["The licence of the base model applies."] if base else []),

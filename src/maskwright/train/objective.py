@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from maskwright.train.examples import Example
+from maskwright.train.low_rank import LowRankUpdate
 
 IGNORED = -100  # a label that is not scored
 
@@ -25,6 +26,9 @@ class Objective(ABC):
     size: Callable[[Any], int] | None = None  # an item's length; if set, batches group similar lengths
     added_rows: Sequence[Any] = ()  # training rows that were made while it was built
     frozen: Sequence[Any] = ()  # the modules whose weights a run with checkpoints leaves as they are
+    new_layers: Sequence[Any] = ()  # the modules that the objective added to a pretrained model
+    low_rank: LowRankUpdate | None = None  # if set, only its modules are trained
+    saves_adapter = False  # save the low-rank update, in place of the model that it is merged into
     forward_share = 1 / 3  # the time of a validation batch, as a share of a training step's
     validation_gap = 0  # the fewest steps between two validations, each of which also writes a checkpoint
     from_end = False  # read each epoch's shuffled items from the last one
@@ -45,13 +49,26 @@ class Objective(ABC):
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         """Returns the `loss`, a mean over the batch's labels, and any of its terms to log."""
 
+    def use_low_rank(self, start: str, seed: int, saves_adapter: bool) -> None:
+        """Train a low-rank update to the model that was loaded from `start`, in place of its own weights."""
+        self.low_rank = LowRankUpdate(self.model, start, seed, self.new_layers, self.frozen)
+        self.saves_adapter = saves_adapter
+
+    def choose_trained_weights(self) -> None:
+        self.model.requires_grad_(not self.low_rank)
+        for module in self.low_rank.trained if self.low_rank else self.frozen:
+            module.requires_grad_(bool(self.low_rank))
+
     def notes(self) -> list[str]:
         """Returns messages about what `items` skipped or truncated."""
         return []
 
     def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        if self.low_rank and self.saves_adapter:
+            self.low_rank.save(folder)
+        else:
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
 
 
 def padded(rows: Sequence[Mapping[str, Any]], padding: int) -> Batch:

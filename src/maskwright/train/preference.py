@@ -12,10 +12,11 @@ from torch.nn.functional import logsigmoid
 from maskwright.config.model import ModelSettings
 from maskwright.config.training import PreferSettings
 from maskwright.model.conditional import conditional_forward
-from maskwright.train.conditional import Conditional, TokenPair
+from maskwright.train.conditional import Conditional
 from maskwright.train.examples import Example, equal_chunks
 from maskwright.train.loop import device_and_precision
 from maskwright.train.objective import IGNORED, Batch, labelled
+from maskwright.train.pairs import TokenPair
 
 _PATHS = ("first_path", "second_path")
 

@@ -18,6 +18,7 @@ from maskwright.io.records import read_texts
 from maskwright.io.rows import Source
 from maskwright.jobs.frames import as_source
 from maskwright.jobs.resumable import Progress
+from maskwright.model.adapters import Adapter
 from maskwright.train import processes
 from maskwright.train.examples import Split, hold_out
 from maskwright.train.folder import RunFolder
@@ -103,7 +104,11 @@ def train(
         "input": data.fingerprint,
         "settings": {"objective": spec.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
-    folder, protected = RunFolder(output, settings), [*inputs, base] if base and os.path.isabs(base) else inputs
+    models = [base, adapter.base] if base and (adapter := Adapter.at(base)) else [base]
+    folder, protected = (
+        RunFolder(output, settings),
+        [*inputs, *(name for name in models if name and os.path.isabs(name))],
+    )
     with explain_os_errors(output), folder.locked(header, protected, force) if is_first else nullcontext():
         progress("loading" if base else "Starting", 0, 0)
         require("accelerate", "Training", "train")

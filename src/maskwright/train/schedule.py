@@ -119,7 +119,8 @@ class RunMonitor(TrainerCallback):  # type: ignore[misc]
         advice = f"Start again with --force and a --learning-rate below {self._settings.learning_rate:g}."
         if not self._run.step:
             advice = "The model gives that loss before any training: check its weights, or try --precision fp32."
-        kept = f" The best weights until then are in {self._folder.checkpoint(best)}." if best else ""
+        is_whole = (self._folder.checkpoint(best) / "config.json").exists()  # a low-rank run saves only its update
+        kept = f" The best weights until then are in {self._folder.checkpoint(best)}." if is_whole else ""
         raise ModelError(f"Training stopped at step {step:,}: the loss is {loss}, not a finite number. {advice}{kept}")
 
     def _read_clock(self) -> float:

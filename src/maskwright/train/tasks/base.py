@@ -58,6 +58,10 @@ class TaskObjective(Objective):
                 )
             self.prepare(rows)
         self._extra_layers = [name for name, _ in self.model.named_children() if name not in standard_layers]
+        # A masked model's checkpoint has no pooler, so that is new too.
+        pooler, children = getattr(self.model.base_model, "pooler", None), self.model.children()
+        heads = (module for module in (*children, pooler) if module is not None and module is not self.model.base_model)
+        self.new_layers = [module for module in heads if list(module.parameters())]
         self.vocabulary = Vocabulary(self.tokenizer, self.model.config.vocab_size)
         self.frame = PairFrame(self.model, self.tokenizer, settings.sequence_length, SEQUENCE_LENGTHS[settings.kind])
 

@@ -10,7 +10,7 @@ PIPELINES = {
 }
 
 
-def usage(kind: str, row: TaskRow) -> list[str]:
+def usage(kind: str, row: TaskRow, is_adapter: bool) -> list[str]:
     """Returns the card's lines on use. Only the shape of `row` counts, since the card holds no user's text."""
     if kind in ("span", "choice"):
         return []
@@ -24,11 +24,16 @@ def usage(kind: str, row: TaskRow) -> list[str]:
         options = ", top_k=None"
     ours = '("A text.", "Another.")' if is_pair else '"A text."'
     stock = '{"text": "A text.", "text_pair": "Another."}' if is_pair else '"A text."'
-    return [
+    lines = [
         *["", "## Use", "", "FOLDER is the folder that holds this file.", ""],
         *["```sh", "maskwright predict new.csv -o predicted.csv --model FOLDER", "```", ""],
-        *["```python", "import maskwright", "", f'print(maskwright.predict([{ours}], model="FOLDER"))', "```", ""],
-        *["With transformers alone, for a text that fits the model:", ""],
+        *["```python", "import maskwright", "", f'print(maskwright.predict([{ours}], model="FOLDER"))', "```"],
+    ]
+    if is_adapter:
+        return lines
+    return [
+        *lines,
+        *["", "With transformers alone, for a text that fits the model:", ""],
         *["```python", "from transformers import pipeline", ""],
         *[f'print(pipeline("{PIPELINES[kind]}", "FOLDER"{options})({stock}))', "```"],
         *caveat,

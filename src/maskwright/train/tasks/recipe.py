@@ -15,7 +15,8 @@ def with_defaults(settings: TaskSettings, given: Mapping[str, Any], rows: int) -
     """Applies the recipe's defaults for few rows to the options that the user has not `given`."""
     if settings.recipe == "plain" or rows > FEW_ROWS:
         return settings
-    defaults: dict[str, Any] = {"learning_rate": 1e-4, "batch_size": 8 if settings.kind == "tag" else 16}
+    defaults: dict[str, Any] = {"batch_size": 8 if settings.kind == "tag" else 16}
+    defaults |= {} if settings.adapter else {"learning_rate": 1e-4}
     return replace(settings, **{name: value for name, value in defaults.items() if name not in given})
 
 

@@ -39,7 +39,7 @@ def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[...,
     predates_recipes = not job.force and RunFolder(job.output).predates_recipes()  # it goes on as it began
     names_tags = any(options.get(name) for name in ("spans_column", "tags_column"))
     defaults = {"kind": "tag" if names_tags else "classify"} | ({"recipe": "plain"} if predates_recipes else {})
-    columns, settings = TaskColumns.among(options), TaskSettings.among({**defaults, **options})
+    columns, settings = TaskColumns.among(options), TaskSettings.with_defaults({**defaults, **options})
     columns.check(settings.kind)
     if settings.kind == "regress":  # its score needs this, and must not fail after the training
         require("scipy", "train task", "train")
@@ -63,6 +63,8 @@ def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[...,
         if settings.recipe == "auto":
             job.progress("Fitting the head", 0, 0)
             objective.start_from_probe([*data.training, *added], data.sources, *device_and_precision(job.model))
+        if settings.adapter:
+            objective.use_low_rank(job.model.model, settings.seed, saves_adapter=True)
         return objective
 
     def evaluate(model: "TaskObjective") -> Scores:
@@ -74,7 +76,7 @@ def task(job: TrainingJob, options: Mapping[str, Any], score_task: Callable[...,
         summary = f"with new weights, and {summary}"
     if settings.augment:
         summary += ", with model-labelled variants of its rows"
-    pipeline, lines = PIPELINES.get(settings.kind), usage(settings.kind, data.training[0])
+    pipeline, lines = PIPELINES.get(settings.kind), usage(settings.kind, data.training[0], settings.adapter)
     spec = TrainingSpec("task", summary, pipeline, build, data.notes, evaluate, usage=lines)
     return job.train(spec, (data.training, data.held_out), settings)
 

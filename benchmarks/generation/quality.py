@@ -1,0 +1,104 @@
+"""Questions and summaries by a masked model and by bart-base, each trained for the same time on the same rows.
+
+Each tries three learning rates on the questions, and keeps the one with the lowest validation loss for both tasks.
+"""
+
+from collections import Counter
+
+import numpy as np
+import regex
+from more_itertools import windowed
+
+from benchmarks.common import commands, report
+from benchmarks.common.data import read_rows, write_rows
+from benchmarks.generation.corpus import LARGER_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
+from benchmarks.peers import bart
+from maskwright.config.training import TrainSettings
+
+ROWS, EXAMPLES = 500, 5
+TASKS = {"squad_qg": (("answer", "source"), 10), "samsum": (("source",), 30)}  # the source columns, and the minutes
+BART_BATCH_SIZE = 16
+
+
+def train_ours(corpus, rate):
+    return corpus.train(
+        "generator", LARGER_MODEL, TASKS[corpus.name][1], "--learning-rate", rate, name=f"generator-{rate:g}"
+    )
+
+
+def train_bart(corpus, rate):
+    folder = corpus.work / f"{corpus.name}-bart-{rate:g}"
+    if not commands.is_trained(folder):
+        rows = ([tuple(row.values()) for row in part] for part in corpus.training_and_validation_rows())
+        settings = TrainSettings(max_minutes=TASKS[corpus.name][1], batch_size=BART_BATCH_SIZE, learning_rate=rate)
+        bart.fine_tune(*rows, folder, settings)
+    return folder
+
+
+RATES = {train_bart: (5e-5, 1e-4, 2e-4), train_ours: (4e-4, 7e-4, 1.2e-3)}
+
+
+def open_corpus(arguments, task):
+    arguments.work.mkdir(exist_ok=True)
+    return PairCorpus(arguments.data, task, TASKS[task][0], arguments.work)
+
+
+def validation_losses(arguments, train):
+    folders = {rate: train(open_corpus(arguments, "squad_qg"), rate) for rate in RATES[train]}
+    return {rate: commands.training_record(folder)["outcome"]["best_loss"] for rate, folder in folders.items()}
+
+
+def best_model(arguments, task, train):
+    losses = validation_losses(arguments, train)
+    return train(open_corpus(arguments, task), min(losses, key=losses.get))
+
+
+def generate_with_bart(corpus, folder):
+    saved = folder.with_name(f"{folder.name}_test_{ROWS}.jsonl")
+    if not saved.exists():
+        sources = [[row[column] for column in corpus.columns] for row in corpus.rows("test", ROWS)]
+        write_rows(saved, bart.Bart(str(folder)).generate(sources))
+    return read_rows(saved)
+
+
+def share_repeating(texts, size):
+    """The share of the texts that have a run of this many words twice."""
+    runs = (Counter(windowed(regex.findall(r"[\w'’]+", text.lower()), size)) for text in texts)
+    return f"{np.mean([max(own.values(), default=0) > 1 for own in runs]):.1%}"
+
+
+def print_scores(arguments, task):
+    corpus = open_corpus(arguments, task)
+    rows, (peer, ours) = corpus.rows("test", ROWS), (best_model(arguments, task, train) for train in RATES)
+    systems = {
+        "bart-base, 4 beams": (peer, generate_with_bart(corpus, peer)),
+        "maskwright": (ours, corpus.generate(ours, "test", ROWS)),
+        "maskwright, greedy": (ours, corpus.generate(ours, "test", ROWS, "--beams 1")),
+        "Copying the source": (None, [row["source"] for row in rows]),
+        "The references": (None, [row["target"] for row in rows]),
+    }
+    scores = [Scores(rows, texts) for _, texts in systems.values()]
+    report.print_header(task, "Rows trained on", *SCORE_NAMES, "Gap to BART, ROUGE-L", "Repeat 2 words", "Repeat 3")
+    for (name, (folder, texts)), score in zip(systems.items(), scores, strict=True):
+        seen, repeats = f"{examples_seen(folder):,}" if folder else "", (share_repeating(texts, n) for n in (2, 3))
+        report.print_row(name, seen, *score.cells(), score.gap(scores[0]), *repeats)
+    report.print_header("Reference", "BART", "maskwright")
+    for row, *texts in zip(rows[:EXAMPLES], systems["bart-base, 4 beams"][1], systems["maskwright"][1], strict=False):
+        report.print_row(row["target"], *texts)
+
+
+def main():
+    parser = report.make_parser(__doc__, work=True)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    arguments = parser.parse_args()
+    report.print_environment()
+    report.print_header("System", "Validation loss at each learning rate")
+    for train in RATES:
+        losses = validation_losses(arguments, train).items()
+        report.print_row(train.__name__.removeprefix("train_"), "; ".join(f"{a:g}: {b:.3f}" for a, b in losses))
+    for task in arguments.tasks:
+        print_scores(arguments, task)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,156 @@
+"""Writing left to right in the decode loop: the search for each next token, and the rules on what it may be."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from maskwright.decode import loop
+from maskwright.decode.picker import Picker
+from maskwright.decode.step import Choice, Step
+from maskwright.decode.task import Backbone, Draft, Slot, Task
+from maskwright.model.hardware import is_out_of_memory
+
+MARGIN = 3.0  # nats. A beam that is this far behind the best of its text seldom wins, so it is dropped.
+LOOKAHEAD = 2  # tokens that a beam may yet add for free, when it is compared with a finished text
+
+Phrase = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class TokenRules:
+    """What may follow the tokens of one target."""
+
+    end: int
+    lengths: range  # of the target, without its end
+    allowed: Tensor  # [vocabulary] bool
+    after_phrase: Tensor  # the same, without the tokens that would lengthen a word
+    starts_word: Sequence[bool]  # for each token
+    no_repeat: int = 0  # no run of this many words may come twice, or more often than it does in the source
+    source: Sequence[int] = ()
+    phrases: Sequence[Phrase] = ()  # which must all appear
+    _in_source: Counter[Phrase] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self._in_source.update(word_runs(self.source, self.no_repeat, self.starts_word))
+
+    def slot_after(self, tokens: Sequence[int]) -> Slot:
+        if len(tokens) == self.lengths[-1]:
+            return Slot(len(tokens), self.allowed, forced=self.end)
+        missing, offered = self.unwritten(tokens)
+        may_end = not missing and len(tokens) in self.lengths
+        closes = any(_ends_with(tokens, phrase) and not _contains(tokens[:-1], phrase) for phrase in self.phrases)
+        overrides = (self._repeating(tokens), False), ([self.end], may_end)
+        return Slot(len(tokens), self.after_phrase if closes else self.allowed, overrides, offered=offered)
+
+    def unwritten(self, tokens: Sequence[int]) -> tuple[int, list[int]]:
+        """Returns how many tokens of the phrases are still to be written, and the next token of each such phrase."""
+        left = [phrase for phrase in self.phrases if not _contains(tokens, phrase)]
+        begun = [max(size for size in range(len(phrase)) if _ends_with(tokens, phrase[:size])) for phrase in left]
+        following = [phrase[size] for phrase, size in zip(left, begun, strict=True)]
+        return sum(map(len, left)) - max(begun, default=0), following
+
+    def _repeating(self, tokens: Sequence[int]) -> list[int]:
+        """Returns the tokens that would start the last word of a repeated run."""
+        starts = [index for index, token in enumerate(tokens) if self.starts_word[token]]
+        if not 0 < self.no_repeat <= len(starts) + 1:
+            return []
+        words = tuple(tokens[starts[1 - self.no_repeat] :]) if self.no_repeat > 1 else ()
+        runs = Counter(run for run in word_runs(tokens, self.no_repeat, self.starts_word) if run[:-1] == words)
+        return [run[-1] for run, count in runs.items() if count >= self._in_source[run]]
+
+
+def word_runs(tokens: Sequence[int], size: int, starts_word: Sequence[bool]) -> Iterator[Phrase]:
+    """Yields the tokens of each run of `size` words, up to the first token of its last word."""
+    starts = [index for index, token in enumerate(tokens) if starts_word[token]] if size else []
+    return (tuple(tokens[first : last + 1]) for first, last in zip(starts, starts[size - 1 :], strict=False))
+
+
+def _ends_with(tokens: Sequence[int], phrase: Phrase) -> bool:
+    return not phrase or tuple(tokens[-len(phrase) :]) == phrase
+
+
+def _contains(tokens: Sequence[int], phrase: Phrase) -> bool:
+    return any(tuple(tokens[i : i + len(phrase)]) == phrase for i, token in enumerate(tokens) if token == phrase[0])
+
+
+class _Candidate(NamedTuple):
+    total: float  # log-probability of its tokens
+    row: int
+    rank: int  # of its last token among the row's candidates
+    length: int
+    ends: bool
+
+
+@dataclass(frozen=True)
+class NextTokenSearch:
+    """Beam search over next tokens. With one beam, it takes the picker's own token, whether likeliest or drawn.
+
+    With required phrases, beams compete only with those that have as much of them left to write (Hokamp and Liu 2017).
+    """
+
+    beams: int = 1
+    length_penalty: float = 1.0
+    count: int = 1  # finished texts that are wanted
+
+    def score(self, total: float, length: int) -> float:
+        return float(total / length**self.length_penalty)
+
+    def decode(self, new_backbone: Callable[[], Backbone], tasks: Sequence[Task], picker: Picker) -> list[list[Draft]]:
+        """Returns the finished drafts of each task. Running out of memory halves the number of rows at a time."""
+        budget = math.inf
+        while True:
+            backbone = new_backbone()
+            backbone.batch_tokens = budget = int(min(backbone.batch_tokens, budget))
+            try:
+                drafts = loop.run(backbone, tasks, _Policy(self, tasks), picker)
+                return [[draft, *draft.rivals] for draft in drafts]
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+            if budget < max(task.cache_size for task in tasks):
+                raise loop.too_little_memory()
+            budget //= 2
+
+
+class _Policy:
+    """The policy of one run of the loop. It remembers the scores of each task's finished texts."""
+
+    def __init__(self, search: NextTokenSearch, tasks: Sequence[Task]) -> None:
+        self._search, self._tasks = search, tasks
+        self._finished: dict[int, list[float]] = defaultdict(list)
+
+    def __call__(self, step: Step) -> Choice:
+        assert step.candidates is not None
+        assert step.candidate_log_probs is not None
+        totals = step.log_prob.where(step.written, 0).sum(1, keepdim=True) + step.candidate_log_probs[step.open]
+        proposals = step.origin, step.written.sum(1), step.token, step.candidates[step.open], totals
+        groups: dict[tuple[int, int], list[_Candidate]] = defaultdict(list)  # by task, and tokens of phrases left
+        for row, (origin, length, tokens, nexts, own) in enumerate(zip(*(x.tolist() for x in proposals), strict=True)):
+            rules = self._tasks[origin].rules
+            for rank, (token, total) in enumerate(zip(nexts, own, strict=True)):
+                missing = rules.unwritten([*tokens[:length], token])[0] if rules.phrases else 0
+                fits = not missing or length + 1 + missing <= rules.lengths[-1]
+                if total > -math.inf and fits and token not in nexts[:rank]:
+                    groups[origin, missing].append(_Candidate(total, row, rank, length + 1, token == rules.end))
+        chosen = [one for (origin, missing), group in groups.items() for one in self._best(origin, missing, group)]
+        parents = torch.tensor([one.row for one in chosen], dtype=torch.long)
+        ranks = torch.tensor([one.rank for one in chosen], dtype=torch.long)
+        return Choice(step.open[parents], parents=parents, rank=step.open[parents] * ranks[:, None])
+
+    def _best(self, origin: int, missing: int, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+        """Returns the best of competing candidates, without those that are unlikely to beat a finished text."""
+        search, finished = self._search, self._finished[origin]
+        best = sorted(candidates, key=lambda one: -one.total)[: search.beams]
+        finished += [search.score(one.total, one.length) for one in best if one.ends]
+        to_beat = sorted(finished)[-search.count] if len(finished) >= search.count else -math.inf
+        lowest = best[0].total - MARGIN if search.count == 1 else -math.inf
+
+        def may_win(one: _Candidate) -> bool:
+            return one.total >= lowest and search.score(one.total, one.length + missing + LOOKAHEAD) > to_beat
+
+        return [one for one in best if one.ends or may_win(one)]
