@@ -77,6 +77,13 @@ def test_a_generator_writes():
     assert writer.generate("the old winter letter table often late in Forest.").text == "a winter story"
 
 
+def test_an_adapter_writes_left_to_right(tmp_path):
+    copy_samples("generator-2", tmp_path)
+    writer = maskwright.load(tmp_path, device="cpu", precision="fp32")
+    sources = (f"the old {season} letter table often late in Forest." for season in ("winter", "summer"))
+    assert [result.text for result in writer.generate(sources)] == ["a late winter", "summer summer story"]
+
+
 def test_an_exemplar_model_follows_an_exemplar():
     writer = maskwright.load(RELEASED / "exemplar-1", device="cpu", precision="fp32", speed="exact")
     assert writer.rewrite("a bridge to", goal="free", exemplar="we are in this river").text == "we are in this bridge"

@@ -1,6 +1,6 @@
 """Questions and summaries by a masked model and by bart-base, each trained for the same time on the same rows.
 
-Each tries three learning rates on the questions, and keeps the one with the lowest validation loss for both tasks.
+Each tries three learning rates on the questions, and keeps that with the best ROUGE-L on validation rows for both tasks.
 """
 
 from collections import Counter
@@ -15,7 +15,7 @@ from benchmarks.generation.corpus import LARGER_MODEL, SCORE_NAMES, PairCorpus, 
 from benchmarks.peers import bart
 from maskwright.config.training import TrainSettings
 
-ROWS, EXAMPLES = 500, 5
+ROWS, VALIDATION_ROWS, EXAMPLES = 500, 300, 5
 TASKS = {"squad_qg": (("answer", "source"), 10), "samsum": (("source",), 30)}  # the source columns, and the minutes
 BART_BATCH_SIZE = 16
 
@@ -43,20 +43,22 @@ def open_corpus(arguments, task):
     return PairCorpus(arguments.data, task, TASKS[task][0], arguments.work)
 
 
-def validation_losses(arguments, train):
-    folders = {rate: train(open_corpus(arguments, "squad_qg"), rate) for rate in RATES[train]}
-    return {rate: commands.training_record(folder)["outcome"]["best_loss"] for rate, folder in folders.items()}
+def validation_scores(arguments, train):
+    corpus = open_corpus(arguments, "squad_qg")
+    generate = generate_with_bart if train is train_bart else PairCorpus.generate
+    texts = {rate: generate(corpus, train(corpus, rate), "validation", VALIDATION_ROWS) for rate in RATES[train]}
+    return {rate: Scores(corpus.rows("validation", VALIDATION_ROWS), own).rouge_l.mean() for rate, own in texts.items()}
 
 
 def best_model(arguments, task, train):
-    losses = validation_losses(arguments, train)
-    return train(open_corpus(arguments, task), min(losses, key=losses.get))
+    scores = validation_scores(arguments, train)
+    return train(open_corpus(arguments, task), max(scores, key=scores.get))
 
 
-def generate_with_bart(corpus, folder):
-    saved = folder.with_name(f"{folder.name}_test_{ROWS}.jsonl")
+def generate_with_bart(corpus, folder, split, count):
+    saved = folder.with_name(f"{folder.name}_{split}_{count}.jsonl")
     if not saved.exists():
-        sources = [[row[column] for column in corpus.columns] for row in corpus.rows("test", ROWS)]
+        sources = [[row[column] for column in corpus.columns] for row in corpus.rows(split, count)]
         write_rows(saved, bart.Bart(str(folder)).generate(sources))
     return read_rows(saved)
 
@@ -71,7 +73,7 @@ def print_scores(arguments, task):
     corpus = open_corpus(arguments, task)
     rows, (peer, ours) = corpus.rows("test", ROWS), (best_model(arguments, task, train) for train in RATES)
     systems = {
-        "bart-base, 4 beams": (peer, generate_with_bart(corpus, peer)),
+        "bart-base, 4 beams": (peer, generate_with_bart(corpus, peer, "test", ROWS)),
         "maskwright": (ours, corpus.generate(ours, "test", ROWS)),
         "maskwright, greedy": (ours, corpus.generate(ours, "test", ROWS, "--beams 1")),
         "Copying the source": (None, [row["source"] for row in rows]),
@@ -92,10 +94,10 @@ def main():
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     arguments = parser.parse_args()
     report.print_environment()
-    report.print_header("System", "Validation loss at each learning rate")
+    report.print_header("System", "ROUGE-L on validation rows at each learning rate")
     for train in RATES:
-        losses = validation_losses(arguments, train).items()
-        report.print_row(train.__name__.removeprefix("train_"), "; ".join(f"{a:g}: {b:.3f}" for a, b in losses))
+        scores = validation_scores(arguments, train).items()
+        report.print_row(train.__name__.removeprefix("train_"), "; ".join(f"{a:g}: {b:.1f}" for a, b in scores))
     for task in arguments.tasks:
         print_scores(arguments, task)
 

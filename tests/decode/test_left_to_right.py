@@ -21,9 +21,13 @@ WORDS = range(2, SUFFIX)
 STARTS_WORD = [token in WORDS for token in range(SIZE)]
 
 
+def word_starts(tokens):
+    return [index for index, token in enumerate(tokens) if token in WORDS]
+
+
 def task(longest=6, shortest=1, key=0, cache_size=0, **rules):
     allowed = torch.arange(SIZE) > END
-    own = TokenRules(END, range(shortest, longest + 1), allowed, torch.tensor(STARTS_WORD), STARTS_WORD, **rules)
+    own = TokenRules(END, range(shortest, longest + 1), allowed, torch.tensor(STARTS_WORD), word_starts, **rules)
     slots = [Slot(position, allowed) for position in range(longest + 1)]
     return Task([MASK] * len(slots), slots, key, rules=own, cache_size=cache_size)
 
@@ -94,10 +98,15 @@ def test_the_ban_counts_words_so_a_name_of_several_tokens_may_come_twice():
     assert write(model(lambda prefix: {text[len(prefix)]: 0.9}), [task(7, no_repeat=2)])[0][0] == text[:-1]
 
 
+def test_a_loop_inside_a_word_ends_too():
+    loops = model(lambda prefix: {SUFFIX if prefix else 2: 0.8, END: 0.15})
+    assert write(loops, [task(40, no_repeat=2)])[0][0] == (2, *[SUFFIX] * 9)
+
+
 @given(st.integers(0, 999), st.integers(1, 3), st.integers(1, 3), st.sampled_from([0, 1]))
 def test_no_text_repeats_a_banned_run(seed, size, beams, temperature):
     (texts,) = write(model(random_model(seed)), [task(7, 6, no_repeat=size)], beams, temperature=temperature)
-    assert all(max(Counter(word_runs(text, size, STARTS_WORD)).values(), default=1) == 1 for text in texts)
+    assert all(max(Counter(word_runs(text, size, word_starts)).values(), default=1) == 1 for text in texts)
 
 
 phrases = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(tuple), min_size=1, max_size=2)

@@ -124,6 +124,13 @@ def test_top_gives_distinct_texts_best_first_and_the_trace_grows(generator):
     assert all(result.trace[-1].text.startswith(step.text) for step in result.trace)
 
 
+def test_the_parts_of_a_compound_count_as_words_and_those_of_a_number_do_not(generator):
+    vocabulary = generator._loaded().vocabulary
+    tokens = vocabulary.encode_whole('the well-known "mill" 2.5 U.S.')
+    starts = [vocabulary.spellings[tokens[index]] for index in vocabulary.word_starts(tokens)]
+    assert starts == ["the", "well", "known", "mill", "2", "U"]
+
+
 def test_the_speed_fast_is_greedy(load, generator):
     assert load(speed="fast").generate(SOURCES, **SHORT) == generator.generate(SOURCES, beams=1, **SHORT)
 

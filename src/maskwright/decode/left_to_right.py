@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -15,10 +16,12 @@ from maskwright.decode.step import Choice, Step
 from maskwright.decode.task import Backbone, Draft, Slot, Task
 from maskwright.model.hardware import is_out_of_memory
 
-MARGIN = 3.0  # nats. A beam that is this far behind the best of its text seldom wins, so it is dropped.
-LOOKAHEAD = 2  # tokens that a beam may yet add for free, when it is compared with a finished text
+_MARGIN = 2.0  # nats. A beam that is this far behind the best of its text seldom wins, so it is dropped.
+_LOOKAHEAD = 1  # tokens that a beam may yet add for free, when it is compared with a finished text
+_LONGEST_WORD = 8  # tokens. Each further one counts as a word, so that a loop inside a word ends too.
 
 Phrase = tuple[int, ...]
+WordStarts = Callable[[Sequence[int]], list[int]]  # gives the indices of the tokens that start a word
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +32,14 @@ class TokenRules:
     lengths: range  # of the target, without its end
     allowed: Tensor  # [vocabulary] bool
     after_phrase: Tensor  # the same, without the tokens that would lengthen a word
-    starts_word: Sequence[bool]  # for each token
+    word_starts: WordStarts
     no_repeat: int = 0  # no run of this many words may come twice, or more often than it does in the source
     source: Sequence[int] = ()
     phrases: Sequence[Phrase] = ()  # which must all appear
     _in_source: Counter[Phrase] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self._in_source.update(word_runs(self.source, self.no_repeat, self.starts_word))
+        self._in_source.update(word_runs(self.source, self.no_repeat, self.word_starts))
 
     def slot_after(self, tokens: Sequence[int]) -> Slot:
         if len(tokens) == self.lengths[-1]:
@@ -56,18 +59,23 @@ class TokenRules:
 
     def _repeating(self, tokens: Sequence[int]) -> list[int]:
         """Returns the tokens that would start the last word of a repeated run."""
-        starts = [index for index, token in enumerate(tokens) if self.starts_word[token]]
+        starts = _starts(tokens, self.word_starts)
         if not 0 < self.no_repeat <= len(starts) + 1:
             return []
         words = tuple(tokens[starts[1 - self.no_repeat] :]) if self.no_repeat > 1 else ()
-        runs = Counter(run for run in word_runs(tokens, self.no_repeat, self.starts_word) if run[:-1] == words)
+        runs = Counter(run for run in word_runs(tokens, self.no_repeat, self.word_starts) if run[:-1] == words)
         return [run[-1] for run, count in runs.items() if count >= self._in_source[run]]
 
 
-def word_runs(tokens: Sequence[int], size: int, starts_word: Sequence[bool]) -> Iterator[Phrase]:
+def word_runs(tokens: Sequence[int], size: int, word_starts: WordStarts) -> Iterator[Phrase]:
     """Yields the tokens of each run of `size` words, up to the first token of its last word."""
-    starts = [index for index, token in enumerate(tokens) if starts_word[token]] if size else []
+    starts = _starts(tokens, word_starts) if size else []
     return (tuple(tokens[first : last + 1]) for first, last in zip(starts, starts[size - 1 :], strict=False))
+
+
+def _starts(tokens: Sequence[int], word_starts: WordStarts) -> list[int]:
+    words = pairwise(sorted({0, *word_starts(tokens), len(tokens)}))
+    return [index for start, end in words for index in (start, *range(start + _LONGEST_WORD, end))]
 
 
 def _ends_with(tokens: Sequence[int], phrase: Phrase) -> bool:
@@ -148,9 +156,9 @@ class _Policy:
         best = sorted(candidates, key=lambda one: -one.total)[: search.beams]
         finished += [search.score(one.total, one.length) for one in best if one.ends]
         to_beat = sorted(finished)[-search.count] if len(finished) >= search.count else -math.inf
-        lowest = best[0].total - MARGIN if search.count == 1 else -math.inf
+        lowest = best[0].total - _MARGIN if search.count == 1 else -math.inf
 
         def may_win(one: _Candidate) -> bool:
-            return one.total >= lowest and search.score(one.total, one.length + missing + LOOKAHEAD) > to_beat
+            return one.total >= lowest and search.score(one.total, one.length + missing + _LOOKAHEAD) > to_beat
 
         return [one for one in best if one.ends or may_win(one)]

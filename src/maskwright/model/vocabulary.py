@@ -167,16 +167,27 @@ class Vocabulary:
     def has_letters(self) -> Tensor:
         return self.where(lambda spelling: any(map(str.isalnum, spelling)))
 
+    def word_starts(self, tokens: Sequence[int]) -> list[int]:
+        """Returns the indices of the tokens that start a word, or a part of one such as "known" in "well-known"."""
+        starts, before = [], " "
+        for index, token in enumerate(tokens):
+            spelling = self.spellings[token]
+            is_part = len(spelling) > 1 and spelling.isalpha() and before != "" and not before[-1].isalnum()
+            if self._starts_word[token] or is_part:
+                starts.append(index)
+            before = spelling
+        return starts
+
     @cached_property
-    def starts_word(self) -> list[bool]:
-        """Whether each token starts a word. In a script without spaces, each token does."""
+    def _starts_word(self) -> list[bool]:
+        """Whether each token starts a word wherever it stands. In a script without spaces, each token does."""
         firsts = (spelling[:1] for spelling in self.spellings)
         return [c.isalnum() and (spaced or is_unspaced(c)) for c, spaced in zip(firsts, self._spaced, strict=True)]
 
     @cached_property
     def ends_word(self) -> Tensor:
         """Marks, as [vocabulary] bool, the writable tokens that leave the word before them as it is."""
-        return torch.tensor(self.starts_word) | self.where(lambda spelling: not spelling[0].isalnum())
+        return torch.tensor(self._starts_word) | self.where(lambda spelling: not spelling[0].isalnum())
 
     @cached_property
     def word_ids(self) -> Tensor:

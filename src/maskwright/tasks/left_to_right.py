@@ -63,7 +63,7 @@ class LeftToRightWriter:
     def _tasks(self, prompt: Prompt) -> list[Task]:
         vocabulary, settings, source = self._vocabulary, self._settings, SourceTokens(prompt.tokens)
         no_repeat = self._generator.layout.no_repeat if settings.no_repeat is None else settings.no_repeat
-        tables = vocabulary.ordinary, vocabulary.ends_word, vocabulary.starts_word
+        tables = vocabulary.ordinary, vocabulary.ends_word, vocabulary.word_starts
         rules = TokenRules(self._end, self._lengths, *tables, no_repeat, prompt.tokens, [*set(prompt.phrases.values())])
         rows = self._search.beams * (1 + sum(map(len, rules.phrases)))
         size = len(prompt.tokens) // self._samples + rows * len(self._slots)

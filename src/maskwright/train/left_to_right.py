@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from maskwright.config.training import LEFT_TO_RIGHT
-from maskwright.decode.left_to_right import word_runs
+from maskwright.decode.left_to_right import WordStarts, word_runs
 from maskwright.model.layout import GeneratorLayout
 from maskwright.model.metadata import TARGET_MARKER
 from maskwright.model.next_token import next_token_logits, next_token_row
@@ -38,7 +38,7 @@ class LeftToRight(PairObjective):
         if not self.layout:
             self.add_own_layer({"weight": torch.zeros(1, self.model.get_input_embeddings().embedding_dim)})
         sample = targets[:: -(-len(targets) // _SAMPLED_TARGETS)]
-        return replace(layout, no_repeat=shortest_unrepeated_run(sample, self.vocabulary.starts_word))
+        return replace(layout, no_repeat=shortest_unrepeated_run(sample, self.vocabulary.word_starts))
 
     def example(self, item: TokenPair, rng: np.random.Generator) -> Example:
         source, target = item.source.tolist(), item.target.tolist()
@@ -56,10 +56,10 @@ class LeftToRight(PairObjective):
         super().save(folder)
 
 
-def shortest_unrepeated_run(targets: Sequence[Sequence[int]], starts_word: Sequence[bool]) -> int:
+def shortest_unrepeated_run(targets: Sequence[Sequence[int]], word_starts: WordStarts) -> int:
     """Returns the fewest words in a row that the targets hardly ever repeat, or 0 if they repeat long runs too."""
     for size in _BANS:
-        counts = (Counter(word_runs(target, size, starts_word)) for target in targets)
+        counts = (Counter(word_runs(target, size, word_starts)) for target in targets)
         if sum(max(own.values(), default=0) > 1 for own in counts) <= _REPEATING_SHARE * len(targets):
             return size
     return 0

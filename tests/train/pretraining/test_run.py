@@ -66,7 +66,7 @@ def test_a_gemlm_checkpoint_serves_every_command(tmp_path, capfd):
     for line in (
         "synth in.jsonl -o out.jsonl --limit 2 --model model",
         "train prefer in.jsonl -o preferring --max-steps 1 --sequence-length 32 --model model",
-        "train generator pairs.jsonl -o writer --max-steps 1 --model model",
+        "train generator pairs.jsonl -o writer --order any --max-steps 1 --model model",
         "train prefer pairs.jsonl -o better --max-steps 1 --sequence-length 32 --model writer",
         "generate pairs.jsonl -o written.jsonl --limit 2 --model better",
     ):
