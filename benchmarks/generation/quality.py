@@ -1,6 +1,6 @@
 """Questions and summaries by a masked model and by bart-base, each trained for the same time on the same rows.
 
-Each tries three learning rates on the questions, and keeps that with the best ROUGE-L on validation rows for both tasks.
+Each tries three learning rates on the questions. The best by ROUGE-L on validation rows serves both tasks.
 """
 
 from collections import Counter
