@@ -148,6 +148,7 @@ def test_required_phrases_appear_as_they_were_typed(load, family):
         ({"policy": "mask-predict"}, "policy is for a model from `train generator --order any`"),
         ({"length_beam": 2}, "length_beam is for"),
         ({"no_repeats": 2}, "no_repeat"),
+        ({"no_repeats": None}, "no_repeat"),
         ({"require": "the old mill", "max_length": 2}, "take 3 tokens"),
         ({"require": "€"}, "no tokens for a character"),
         ({"require_column": "dose"}, "needs a mapping with 'dose'"),

@@ -100,7 +100,8 @@ class ModelSettings(Settings):
 
     def for_generate(self, options: Mapping[str, Any], order: str) -> GenerateSettings | LeftToRightSettings:
         """The settings of `generate` for a model of this order, with this speed's defaults."""
-        given = {name: value for name, value in options.items() if value is not None or name == "seed"}
+        optional = (declared(GenerateSettings) | declared(LeftToRightSettings)).keys() - {"seed"}  # None is its default
+        given = {name: value for name, value in options.items() if value is not None or name not in optional}
         if order == LEFT_TO_RIGHT:
             given = {name: value for name, value in given.items() if (name, value) != ("policy", LEFT_TO_RIGHT)}
             _refuse_other_order(given, LeftToRightSettings, GenerateSettings, ANY_ORDER)

@@ -46,7 +46,7 @@ class Picker:
         The work is done on the logits' device, and only the picks come back to the CPU.
         """
         log_probs = log_probabilities(logits)
-        offered, offered_log_probs = self._offered(log_probs, slots)
+        offered = self._offered(log_probs, slots) if self.offers else None  # before the shortlist overwrites them
         size = min(SHORTLIST if self.temperature or self.steer else self.depth + _SPARE, log_probs.shape[1])
         log_probs, tokens = shortlist(log_probs, slots, size)
         if self.doubling is not None:
@@ -62,7 +62,8 @@ class Picker:
         padding = (0, self.depth - best.shape[1])
         tokens = torch.nn.functional.pad(tokens.gather(1, best), padding)
         log_probs = torch.nn.functional.pad(log_probs.gather(1, best), padding, value=-math.inf)
-        tokens, log_probs = torch.cat([tokens, offered], 1), torch.cat([log_probs, offered_log_probs], 1)
+        if offered:
+            tokens, log_probs = torch.cat([tokens, offered[0]], 1), torch.cat([log_probs, offered[1]], 1)
         return Picks(tokens.cpu(), log_probs.cpu(), confidence.cpu())
 
     def _offered(self, log_probs: Tensor, slots: Sequence[Slot]) -> tuple[Tensor, Tensor]:

@@ -49,13 +49,11 @@ class TargetWriter:
         frame, parts = self._generator.frame, [self._vocabulary.encode_whole(text) for text in texts]
         tokens, cut = self._generator.layout.source(parts, frame.before.tolist(), frame.after.tolist())
         key = text_key(self._settings.seed, "\0".join(texts), variant)
-        if isinstance(self._writer, LeftToRightWriter):
-            return Prompt(tokens if any(parts) else [], cut, key, phrases=self._writer.phrases_for(source, required))
-        if not self._generator.layout.exemplar:
-            return Prompt(tokens if any(parts) else [], cut, key)
-        if not parts[0]:
-            return Prompt([], cut, key)
-        return Prompt(tokens, cut, key, ExemplarHints(self._vocabulary, *parts))
+        if self._generator.layout.exemplar:
+            hints = ExemplarHints(self._vocabulary, *parts) if parts[0] else None
+            return Prompt(tokens if hints else [], cut, key, hints)
+        phrases = self._writer.phrases_for(source, required) if isinstance(self._writer, LeftToRightWriter) else {}
+        return Prompt(tokens if any(parts) else [], cut, key, phrases=phrases)
 
     def truncation_warning(self, count: int) -> str:
         longest = self._generator.layout.source_length

@@ -105,10 +105,8 @@ def train(
         "settings": {"objective": spec.name, "model": base, **asdict(settings), "processes": processes.count()},
     }
     models = [base, adapter.base] if base and (adapter := Adapter.at(base)) else [base]
-    folder, protected = (
-        RunFolder(output, settings),
-        [*inputs, *(name for name in models if name and os.path.isabs(name))],
-    )
+    protected = [*inputs, *(name for name in models if name and os.path.isabs(name))]
+    folder = RunFolder(output, settings)
     with explain_os_errors(output), folder.locked(header, protected, force) if is_first else nullcontext():
         progress("loading" if base else "Starting", 0, 0)
         require("accelerate", "Training", "train")
