@@ -30,7 +30,8 @@ def train_bart(corpus, rate):
     folder = corpus.work / f"{corpus.name}-bart-{rate:g}"
     if not commands.is_trained(folder):
         rows = ([tuple(row.values()) for row in part] for part in corpus.training_and_validation_rows())
-        settings = TrainSettings(max_minutes=TASKS[corpus.name][1], batch_size=BART_BATCH_SIZE, learning_rate=rate)
+        kind = bart.InHalfBatches if corpus.name == "samsum" else TrainSettings
+        settings = kind(max_minutes=TASKS[corpus.name][1], batch_size=BART_BATCH_SIZE, learning_rate=rate)
         bart.fine_tune(*rows, folder, settings)
     return folder
 

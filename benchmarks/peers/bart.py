@@ -3,6 +3,7 @@
 import torch
 
 from maskwright.config.model import ModelSettings
+from maskwright.config.training import TrainSettings
 from maskwright.model.loading import load_sequence_model
 from maskwright.train.objective import Objective
 from maskwright.train.runs import train
@@ -12,8 +13,16 @@ MODEL = "facebook/bart-base"
 BEAMS = 4
 
 
+class InHalfBatches(TrainSettings):
+    """Takes the same steps in less memory. A whole batch of long sources needs 11 GB."""
+
+    def micro_batches(self, processes):
+        return self.batch_size // 2, 2
+
+
 class Bart(Objective):
     size = staticmethod(lambda item: len(item["input_ids"]))
+    validation_gap = 10**6  # as in a short run of ours, no time goes to validation before an epoch ends
 
     def __init__(self, name=MODEL):
         self.model, self.tokenizer = load_sequence_model(name, False)

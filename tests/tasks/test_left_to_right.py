@@ -178,3 +178,15 @@ def test_the_command_takes_phrases_from_a_column_and_resumes(command, generator,
         assert command("generate", *flags, "-o", "out.jsonl")[0] == 1
     assert "earlier run: 2 rows" in command("generate", *flags, "-o", "out.jsonl")[2]
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
+
+
+def test_a_phrase_that_cannot_be_written_is_named_by_its_row_before_any_is_written(
+    command, generator, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(generating, "_CHUNK_CHARACTERS", 10)
+    (tmp_path / "in.jsonl").write_text(jsonl([SOURCES[0] | {"name": name} for name in ("mill", "mill", "mill " * 9)]))
+    flags = "--model", generator.model, "--require-column", "name", "--max-length", 8
+    code, _, error = command("generate", "in.jsonl", "-o", "out.jsonl", *flags)
+    assert code == 2
+    assert "in.jsonl, line 3: The required phrases take" in error
+    assert not list(tmp_path.glob("*out.jsonl*"))

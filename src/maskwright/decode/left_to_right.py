@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,6 @@ from maskwright.decode import loop
 from maskwright.decode.picker import Picker
 from maskwright.decode.step import Choice, Step
 from maskwright.decode.task import Backbone, Draft, Slot, Task
-from maskwright.model.hardware import is_out_of_memory
 
 _MARGIN = 2.0  # nats. A beam that is this far behind the best of its text seldom wins, so it is dropped.
 _LOOKAHEAD = 1  # tokens that a beam may yet add for free, when it is compared with a finished text
@@ -110,18 +110,13 @@ class NextTokenSearch:
 
     def decode(self, new_backbone: Callable[[], Backbone], tasks: Sequence[Task], picker: Picker) -> list[list[Draft]]:
         """Returns the finished drafts of each task. Running out of memory halves the number of rows at a time."""
-        budget = math.inf
+        budget, largest = math.inf, max(task.cache_size for task in tasks)
         while True:
             backbone = new_backbone()
             backbone.batch_tokens = budget = int(min(backbone.batch_tokens, budget))
-            try:
-                drafts = loop.run(backbone, tasks, _Policy(self, tasks), picker)
+            run = partial(loop.run, backbone, tasks, _Policy(self, tasks), picker)
+            if drafts := loop.if_memory_allows(run, can_shrink=budget >= largest):
                 return [[draft, *draft.rivals] for draft in drafts]
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-            if budget < max(task.cache_size for task in tasks):
-                raise loop.too_little_memory()
             budget //= 2
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import torch
@@ -28,20 +29,23 @@ def in_batches(
     for batch in batched(tasks, lambda task: len(task.tokens) * copies, backbone.batch_tokens):
         size = sum(len(task.tokens) for task in batch) * copies
         if size <= backbone.batch_tokens or len(batch) == 1:
-            try:
-                yield from run(backbone, batch, policy, picker)
+            if drafts := if_memory_allows(partial(run, backbone, batch, policy, picker), can_shrink=len(batch) > 1):
+                yield from drafts
                 continue
-            except RuntimeError as error:  # retry outside the handler, which holds on to the tensors
-                if not is_out_of_memory(error):
-                    raise
-            if len(batch) == 1:
-                raise too_little_memory()
             backbone.batch_tokens = size // 2
         yield from in_batches(run, backbone, batch, policy, picker, copies)
 
 
-def too_little_memory() -> ModelError:
-    return ModelError("The GPU has too little free memory for one text. Free some, or use device 'cpu'.")
+def if_memory_allows(decode: Callable[[], list[Draft]], can_shrink: bool) -> list[Draft] | None:
+    """Returns the drafts, or None if memory ran out and the caller can try again with fewer rows at a time."""
+    try:
+        return decode()
+    except RuntimeError as error:  # the caller retries outside this handler, which holds on to the tensors
+        if not is_out_of_memory(error):
+            raise
+    if can_shrink:
+        return None
+    raise ModelError("The GPU has too little free memory for one text. Free some, or use device 'cpu'.")
 
 
 @torch.inference_mode()

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from maskwright.config.corpus import SourceSettings
 from maskwright.config.decoding import GenerateSettings, LeftToRightSettings
 from maskwright.config.model import ModelSettings
-from maskwright.errors import InputError, OptionError, quote
+from maskwright.errors import InputError, OptionError, located, quote
 from maskwright.io.corpus import CopiedCorpus, Corpus, ParsedRow
 from maskwright.io.fields import TextField
 from maskwright.io.rows import Reader, Row, Sink
 from maskwright.jobs.journal import Journal
-from maskwright.jobs.resumable import Progress, ResumableJob
+from maskwright.jobs.resumable import Progress, ResumableJob, SameRun
 from maskwright.model.layout import not_a_generator, read_layout
 from maskwright.result import Pass, Result
+
+if TYPE_CHECKING:
+    from maskwright.tasks.prompt import Prompt
 
 _CHUNK_CHARACTERS, _ROW_CHARACTERS = 8000, 400  # writing a target costs about as much as reading 400 characters
 _LEFT_TO_RIGHT_CHUNKS = 12  # times as large, since a batch is full only while rows are waiting to join it
@@ -109,6 +113,11 @@ class Generation(ResumableJob[GenerateSettings | LeftToRightSettings]):
         self._writer = TargetWriter(generator, resources.vocabulary, self.settings)
         return resources.describe()
 
+    def prepare(self, scratch: Path, run: SameRun) -> None:
+        """Refuses a row whose required phrases the model cannot write."""
+        for item in self.items() if self._required else ():
+            self._prompt(item)
+
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         summary = self.summary
         results = self.row_results(journal, self._generate, "writing", self._chunk_characters)
@@ -129,10 +138,14 @@ class Generation(ResumableJob[GenerateSettings | LeftToRightSettings]):
             "skipped": len(self.skipped),
         }
 
+    def _prompt(self, item: ParsedRow) -> "Prompt":
+        texts = [passage.text for passage in item.passages]
+        source, required = dict(zip(self._names, texts, strict=False)), texts[len(self._names) :][: len(self._required)]
+        with located(f"{self.corpus.reader.name}, {item.row.place}"):
+            return self._writer.prepare(source, required=required)
+
     def _generate(self, chunk: Sequence[ParsedRow]) -> list[dict[str, Any]]:
-        texts, count = ([passage.text for passage in item.passages] for item in chunk), len(self._names)
-        sources = ((dict(zip(self._names, own, strict=False)), own[count:][: len(self._required)]) for own in texts)
-        prompts = [self._writer.prepare(source, required=required) for source, required in sources]
+        prompts = list(map(self._prompt, chunk))
         results = self._writer.generate(prompts)
         self.summary.trace = self.summary.trace or results[0].trace
         return list(map(self._values, results, (prompt.cut for prompt in prompts)))

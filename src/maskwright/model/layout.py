@@ -25,7 +25,7 @@ class GeneratorLayout:
     exemplar: bool = False  # the columns are a source and an exemplar of the target's syntax
     wording: Sequence[int] = ()  # with an exemplar: tokens that targets often have when their source does not
     order: str = ANY_ORDER  # in which it was trained to write
-    no_repeat: int = 0  # left to right: the fewest words in a row that targets hardly ever repeat, or 0
+    no_repeat: int = 0  # left to right: the fewest words in a row that targets seldom repeat, or 0
 
     @classmethod
     def of(cls, name: str, config: Mapping[str, Any]) -> "GeneratorLayout | None":

@@ -29,6 +29,7 @@ class LeftToRightWriter:
         # Under sampling, each beam is a task of its own, so that its draws do not depend on the others.
         self._samples, beams = (settings.beams, 1) if settings.temperature else (1, settings.beams)
         self._search = NextTokenSearch(beams, settings.length_penalty, min(settings.top or 1, beams))
+        self._tokenized(settings.require)  # so that a bad phrase of every text is not blamed on the first
 
     def phrases_for(self, source: object, cells: Sequence[str] | None) -> dict[str, tuple[int, ...]]:
         """Returns the phrases that this source's text must have, each with its tokens."""
@@ -38,8 +39,10 @@ class LeftToRightWriter:
                 f"require_column needs a mapping with {', '.join(map(quote, columns))}; got {quote(source)}."
             )
         cells = [check_text(row[name]) for name in columns] if cells is None else cells
-        given = (phrase.strip() for phrase in (*self._settings.require, *cells))
-        phrases = {phrase: tuple(self._vocabulary.encode_whole(phrase)) for phrase in given if phrase}
+        return self._tokenized([*self._settings.require, *cells])
+
+    def _tokenized(self, given: Sequence[str]) -> dict[str, tuple[int, ...]]:
+        phrases = {phrase: tuple(self._vocabulary.encode_whole(phrase)) for phrase in map(str.strip, given) if phrase}
         for phrase, tokens in phrases.items():
             if not tokens or self._vocabulary.unknown_id in tokens:
                 raise InputError(f"This model has no tokens for a character of the required phrase {quote(phrase)}.")

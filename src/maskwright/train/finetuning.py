@@ -61,6 +61,7 @@ def generator(job: TrainingJob, options: Mapping[str, Any]) -> TrainingResult | 
         if settings.short_run:  # dropout and the word embeddings cost time, and teach little in so few steps
             objective.turn_off_dropout()
             objective.frozen = [objective.model.get_input_embeddings()]
+            objective.validation_gap = len(pairs.train) // settings.batch_size  # no row is overfitted in one epoch
         if settings.is_low_rank:
             objective.use_low_rank(job.model.model, settings.seed, settings.adapter)
         return objective

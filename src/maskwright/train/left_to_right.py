@@ -21,7 +21,7 @@ from maskwright.train.objective import IGNORED, Batch, labelled
 from maskwright.train.pairs import PairObjective, TokenPair
 
 _BANS = range(2, 7)  # the numbers of words that a banned run may have
-_REPEATING_SHARE = 0.02  # of the targets, which may have a run that the ban forbids
+_REPEATING_SHARE = 0.05  # of the targets, which may have a banned run. Briefly trained models repeat far more.
 _SAMPLED_TARGETS = 5000
 
 
@@ -57,7 +57,7 @@ class LeftToRight(PairObjective):
 
 
 def shortest_unrepeated_run(targets: Sequence[Sequence[int]], word_starts: WordStarts) -> int:
-    """Returns the fewest words in a row that the targets hardly ever repeat, or 0 if they repeat long runs too."""
+    """Returns the fewest words in a row that the targets seldom repeat, or 0 if they repeat long runs too."""
     for size in _BANS:
         counts = (Counter(word_runs(target, size, word_starts)) for target in targets)
         if sum(max(own.values(), default=0) > 1 for own in counts) <= _REPEATING_SHARE * len(targets):
