@@ -102,4 +102,4 @@ def test_the_run_is_short_if_the_rows_or_the_time_are(folder_of, given, rows, ex
     ("target", "size"), [([1, 2, 3, 1], 2), ([1, 2, 3, 1, 2], 3), ([1, 2, 3] * 2, 4), ([1, 2, 3] * 9, 0)]
 )
 def test_the_ban_is_on_the_shortest_run_that_targets_seldom_repeat(target, size):
-    assert shortest_unrepeated_run([target] * 95 + [[1] * 20] * 5, lambda tokens: range(len(tokens))) == size
+    assert shortest_unrepeated_run([target] * 80 + [[1] * 20] * 20, lambda tokens: range(len(tokens))) == size

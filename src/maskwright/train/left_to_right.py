@@ -21,7 +21,7 @@ from maskwright.train.objective import IGNORED, Batch, labelled
 from maskwright.train.pairs import PairObjective, TokenPair
 
 _BANS = range(2, 7)  # the numbers of words that a banned run may have
-_REPEATING_SHARE = 0.05  # of the targets, which may have a banned run. Briefly trained models repeat far more.
+_REPEATING_SHARE = 0.2  # of the targets, which may have a banned run. A model repeats itself far more than they do.
 _SAMPLED_TARGETS = 5000
 
 
