@@ -22,7 +22,7 @@ def corpus(tmp_path):
     (tmp_path / "in.jsonl").write_text(jsonl(toy_rows(50)))
 
 
-def stop_after_step_4(command, monkeypatch, *arguments):
+def stop_before_step_5(command, monkeypatch, *arguments):
     mark = RunFolder.mark_complete
     with monkeypatch.context() as patch:
         patch.setattr(RunFolder, "mark_complete", lambda self, step, run: mark(self, step, run) if step < 5 else 1 / 0)
@@ -44,9 +44,11 @@ def test_a_short_run_resumes_to_the_same_whole_model_and_changes_only_linear_lay
 ):
     (tmp_path / "in.jsonl").write_text(jsonl(toy_rows(5)))
     arguments = "train generator", "in.jsonl", "--max-steps", 10, *ON_CPU
-    stop_after_step_4(command, monkeypatch, *arguments, "-o", "broken")
-    assert "Resumed after step 4" in command(*arguments, "-o", "broken")[2]
+    stop_before_step_5(command, monkeypatch, *arguments, "-o", "broken")
+    assert "Resumed after step 3" in command(*arguments, "-o", "broken")[2]
     assert command(*arguments, "-o", "whole")[0] == 0
+    log = json.loads((tmp_path / "whole" / "trainer_state.json").read_text())["log_history"]
+    assert [entry["step"] for entry in log if "eval_loss" in entry] == [0, 3, 6, 9, 10]  # once an epoch
     for file in ("target_marker.safetensors", "model.safetensors"):
         broken, whole = (load_file(tmp_path / run / file) for run in ("broken", "whole"))
         assert all(torch.equal(broken[key], whole[key]) for key in whole)
@@ -60,7 +62,7 @@ def test_a_short_run_resumes_to_the_same_whole_model_and_changes_only_linear_lay
 def test_a_stopped_run_that_records_no_order_goes_on_in_any_order(command, tmp_path, monkeypatch):
     (tmp_path / "in.jsonl").write_text(jsonl(toy_rows(5)))
     arguments = "train generator", "in.jsonl", "-o", "model", "--max-steps", 10, *ON_CPU
-    stop_after_step_4(command, monkeypatch, *arguments, "--order", "any", "--no-short-run")
+    stop_before_step_5(command, monkeypatch, *arguments, "--order", "any", "--no-short-run")
     stopped = json.loads((path := tmp_path / "model" / "resume.json").read_text())
     del stopped["settings"]["order"], stopped["settings"]["adapter"]
     path.write_text(json.dumps(stopped))
@@ -91,11 +93,17 @@ def test_a_generator_keeps_its_order_unless_another_is_asked_for(command, genera
     ],
 )
 def test_the_run_is_short_if_the_rows_or_the_time_are(folder_of, given, rows, expected):
-    model = ModelSettings(folder_of("bert"), "cpu")
-    settings = with_defaults(given, {}, model, rows)
+    model, pairs = ModelSettings(folder_of("bert"), "cpu"), [("a" * 200, "b" * 50)] * rows
+    settings = with_defaults(given, {}, model, pairs)
     assert (settings.short_run, settings.is_low_rank) == expected
     assert (settings.learning_rate > 2e-4) == settings.is_low_rank
-    assert with_defaults(given | {"learning_rate": 0.5}, {}, model, rows).learning_rate == 0.5
+    assert with_defaults(given | {"learning_rate": 0.5}, {}, model, pairs).learning_rate == 0.5
+
+
+@pytest.mark.parametrize(("characters", "batch_size"), [(50, 16), (200, 8), (600, 4)])
+def test_longer_rows_get_smaller_batches_since_fewer_fit_in_the_time(folder_of, characters, batch_size):
+    model, pairs = ModelSettings(folder_of("bert"), "cpu"), [("a" * characters, "b")] * 10
+    assert with_defaults({"max_minutes": 30}, {}, model, pairs).batch_size == batch_size
 
 
 @pytest.mark.parametrize(

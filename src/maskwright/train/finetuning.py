@@ -45,7 +45,7 @@ def generator(job: TrainingJob, options: Mapping[str, Any]) -> TrainingResult | 
         )
     pairs, notes = read_pair_split(job, columns, named.target_column)
     stopped = {} if job.force else RunFolder(job.output).stopped_settings()
-    settings = generator_recipe.with_defaults(options, stopped, job.model, len(pairs.train))
+    settings = generator_recipe.with_defaults(options, stopped, job.model, pairs.train)
     columns += [_EXEMPLAR] * settings.exemplar
 
     def build() -> "Objective":

@@ -1,8 +1,9 @@
 """The defaults of `train generator`, which follow from the rows, the time allowed and the model to start from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from maskwright.config.model import ModelSettings
@@ -11,20 +12,21 @@ from maskwright.model.layout import read_layout
 from maskwright.train import processes
 
 _SHORT_RUN_ROWS = 50_000  # the most that a short run reads left to right, counting a row once for each epoch
-_ROWS_A_MINUTE = {"cpu": 200, "mps": 1500, "cuda": 20_000}  # roughly, for a base model and short sources
+_CHARACTERS_A_MINUTE = {"cpu": 50_000, "mps": 400_000, "cuda": 5_000_000}  # roughly, for a base model
+_LONGEST_ROW = 2000  # characters that are read of a pair, at about 512 tokens
 _CHOSEN = ("order", "short_run", "batch_size", "learning_rate")
 
 
 def with_defaults(
-    given: Mapping[str, Any], stopped: Mapping[str, Any], model: ModelSettings, rows: int
+    given: Mapping[str, Any], stopped: Mapping[str, Any], model: ModelSettings, pairs: Sequence[Sequence[str]]
 ) -> GeneratorSettings:
     """Returns the settings, with a choice for each that is not `given`. A `stopped` run keeps the choices it made."""
     options = {name: stopped[name] for name in _CHOSEN if name in stopped}
     options |= {name: value for name, value in given.items() if value is not None}
     settings = GeneratorSettings.with_defaults(options)
-    order, read = settings.order or _order_for(settings, model), _rows_to_read(settings, model, rows)
+    order, read = settings.order or _order_for(settings, model), _rows_to_read(settings, model, pairs)
     # Without dropout, all of a model's weights learn the rows by heart after one epoch. A low-rank update is slower to.
-    is_short = read <= (_SHORT_RUN_ROWS if order == LEFT_TO_RIGHT else rows)
+    is_short = read <= (_SHORT_RUN_ROWS if order == LEFT_TO_RIGHT else len(pairs))
     settings = replace(settings, order=order, short_run=options.get("short_run", is_short))
     if not settings.short_run:
         return settings
@@ -41,10 +43,11 @@ def _order_for(settings: GeneratorSettings, model: ModelSettings) -> str:
     return layout.order if (layout := read_layout(model)) else LEFT_TO_RIGHT
 
 
-def _rows_to_read(settings: GeneratorSettings, model: ModelSettings, rows: int) -> float:
-    read = (settings.steps(rows) or math.inf) * settings.batch_size
+def _rows_to_read(settings: GeneratorSettings, model: ModelSettings, pairs: Sequence[Sequence[str]]) -> float:
+    read = (settings.steps(len(pairs)) or math.inf) * settings.batch_size
     if not settings.max_minutes:
         return read
     from maskwright.model.hardware import choose_device
 
-    return min(read, settings.max_minutes * _ROWS_A_MINUTE[choose_device(model.device).type])
+    characters = fmean(min(sum(map(len, pair)), _LONGEST_ROW) for pair in pairs)
+    return min(read, settings.max_minutes * _CHARACTERS_A_MINUTE[choose_device(model.device).type] / characters)
