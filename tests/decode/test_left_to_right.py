@@ -127,6 +127,15 @@ def test_a_phrase_goes_where_it_fits_best():
     assert write(backbone, [task(phrases=[(7, 8)])])[0][0] == (2, 7, 8, 4)
 
 
+def test_a_phrase_that_fits_nowhere_is_not_put_off_until_the_longest_length():
+    def probabilities(prefix):
+        return {END: 0.9} if 7 in prefix else {2 + len(prefix) % 3: 0.5, 7: 0.01}
+
+    (text, *_), *_ = write(model(probabilities), [task(60, phrases=[(7,)])], length_penalty=1.5)
+    assert text[-1] == 7
+    assert len(text) < 10
+
+
 def test_new_rows_join_as_others_end_and_write_what_they_would_alone():
     tasks, backbone = [task(key=key, cache_size=10) for key in range(12)], model(random_model(0))
     alone = [write(backbone, [own], temperature=1)[0] for own in tasks]

@@ -121,11 +121,11 @@ class NextTokenSearch:
 
 
 class _Policy:
-    """The policy of one run of the loop. It remembers the scores of each task's finished texts."""
+    """The policy of one run of the loop. It remembers the last candidate of each finished text."""
 
     def __init__(self, search: NextTokenSearch, tasks: Sequence[Task]) -> None:
         self._search, self._tasks = search, tasks
-        self._finished: dict[int, list[float]] = defaultdict(list)
+        self._finished: dict[int, list[_Candidate]] = defaultdict(list)
 
     def __call__(self, step: Step) -> Choice:
         assert step.candidates is not None
@@ -149,9 +149,13 @@ class _Policy:
         """Returns the best of competing candidates, without those that are unlikely to beat a finished text."""
         search, finished = self._search, self._finished[origin]
         best = sorted(candidates, key=lambda one: -one.total)[: search.beams]
-        finished += [search.score(one.total, one.length) for one in best if one.ends]
-        to_beat = sorted(finished)[-search.count] if len(finished) >= search.count else -math.inf
+        finished += [one for one in best if one.ends]
         lowest = best[0].total - _MARGIN if search.count == 1 else -math.inf
+        to_beat = -math.inf
+        if len(finished) >= search.count:
+            to_beat = sorted(search.score(one.total, one.length) for one in finished)[-search.count]
+            if missing:  # it cannot end, so the length penalty would reward it for putting off a phrase that fits badly
+                lowest = max(lowest, sorted(one.total for one in finished)[-search.count])
 
         def may_win(one: _Candidate) -> bool:
             return one.total >= lowest and search.score(one.total, one.length + missing + _LOOKAHEAD) > to_beat
