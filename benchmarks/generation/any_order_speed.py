@@ -69,7 +69,6 @@ def main():
     parser = report.make_parser(__doc__, work=True)
     arguments = parser.parse_args()
     report.print_environment()
-    arguments.work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "samsum", ("source",), arguments.work)
     writers = {}
     for model, minutes in MINUTES.items():

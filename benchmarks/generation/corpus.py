@@ -27,6 +27,9 @@ class PairCorpus:
     columns: tuple  # the source columns
     work: Path
 
+    def __post_init__(self):
+        self.work.mkdir(exist_ok=True)
+
     def rows(self, split, count=None):
         """A seeded sample of a split. A smaller sample is a prefix of a larger one."""
         rows = read_split(self.data, f"{self.name}/{split}")

@@ -18,7 +18,6 @@ def main():
     parser.add_argument("--split", default="test")
     arguments = parser.parse_args()
     report.print_environment()
-    arguments.work.mkdir(exist_ok=True)
     report.print_header("Data set", "Decoding", *SCORE_NAMES, "Gap to Mask-Predict, ROUGE-L")
     for task in arguments.tasks:
         columns, training, name = TASKS[task]

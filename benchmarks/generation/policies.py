@@ -64,7 +64,6 @@ def main():
     parser = report.make_parser(__doc__, work=True)
     arguments = parser.parse_args()
     report.print_environment()
-    arguments.work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "samsum", ("source",), arguments.work)
     texts = [generate(corpus, method) for method in METHODS.values()]
     scores, seconds = [Scores(corpus.rows("test", ROWS), method_texts) for method_texts in texts], time_methods(corpus)

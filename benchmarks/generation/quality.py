@@ -40,7 +40,6 @@ RATES = {train_bart: (5e-5, 1e-4, 2e-4), train_ours: (4e-4, 7e-4, 1.2e-3)}
 
 
 def open_corpus(arguments, task):
-    arguments.work.mkdir(exist_ok=True)
     return PairCorpus(arguments.data, task, TASKS[task][0], arguments.work)
 
 

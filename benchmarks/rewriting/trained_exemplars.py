@@ -46,7 +46,6 @@ def main():
     report.print_environment()
     work, rows = arguments.work, read_split(arguments.data, f"qqp_pos/{arguments.split}")[: arguments.count]
     sample = f"{arguments.split}-{len(rows)}.jsonl"
-    work.mkdir(exist_ok=True)
     corpus = PairCorpus(arguments.data, "qqp_pos", ("source",), work)
     flags = "--exemplar", "--no-short-run", "--batch-size", 16, "--max-steps", arguments.steps
     trained = corpus.train("generator", BASE_MODEL, None, *flags)

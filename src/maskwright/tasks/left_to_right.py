@@ -29,7 +29,7 @@ class LeftToRightWriter:
         # Under sampling, each beam is a task of its own, so that its draws do not depend on the others.
         self._samples, beams = (settings.beams, 1) if settings.temperature else (1, settings.beams)
         self._search = NextTokenSearch(beams, settings.length_penalty, min(settings.top or 1, beams))
-        self._tokenized(settings.require)  # so that a bad phrase of every text is not blamed on the first
+        self._tokenized(settings.require)  # refuses a bad `require` now, or the error would name the first row
 
     def phrases_for(self, source: object, cells: Sequence[str] | None) -> dict[str, tuple[int, ...]]:
         """Returns the phrases that this source's text must have, each with its tokens."""
