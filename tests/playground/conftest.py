@@ -15,8 +15,9 @@ ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="package")
-def server(generator_of, causal_folder, tmp_path_factory):
-    home, model = tmp_path_factory.mktemp("play"), generator_of("roberta")
+def server(request, generator_of, causal_folder, tmp_path_factory):
+    """A test can give the generator's order as the fixture's parameter."""
+    home, model = tmp_path_factory.mktemp("play"), generator_of("roberta", getattr(request, "param", "any"))
     (home / "secret.txt").write_text("mine")
     (home / "temporary").mkdir()
     command = [sys.executable, "-m", "maskwright", "play", "--port", "0", "--no-browser", "--model", model]

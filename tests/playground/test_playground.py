@@ -291,19 +291,6 @@ def test_an_upload_past_the_limit_is_refused(tab, tmp_path):
 
 
 @pytest.mark.slow
-def test_generate(tab, server):
-    page, source = tab("Generate"), {"title": "The mill", "body": f"{HTML} It runs past the river."}
-    for column, text in source.items():
-        page.get_by_label(column, exact=True).fill(text)
-    press(page, "Write")
-    expect(page.locator(".shown .tex2jax_ignore").first).to_have_text(
-        maskwright.load(server.model).generate(source).text
-    )
-    page.get_by_label("title", exact=True).press("x")
-    expect(page.locator(".shown .tex2jax_ignore")).to_have_count(0)
-
-
-@pytest.mark.slow
 def test_it_serves_only_local_requests_and_its_own_files(server):
     def status(path, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
@@ -320,3 +307,17 @@ def test_it_serves_only_local_requests_and_its_own_files(server):
         end.ip for found in psutil.Process(server.pid).net_connections() for end in (found.laddr, found.raddr) if end
     ]
     assert set(ends) == {"127.0.0.1"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("server", ["any", "left-to-right"], indirect=True)
+def test_generate(tab, server):
+    page, source = tab("Generate"), {"title": "The mill", "body": f"{HTML} It runs past the river."}
+    for column, text in source.items():
+        page.get_by_label(column, exact=True).fill(text)
+    press(page, "Write")
+    expect(page.locator(".shown .tex2jax_ignore").first).to_have_text(
+        maskwright.load(server.model).generate(source).text
+    )
+    page.get_by_label("title", exact=True).press("x")
+    expect(page.locator(".shown .tex2jax_ignore")).to_have_count(0)

@@ -103,7 +103,6 @@ class ModelSettings(Settings):
         optional = (declared(GenerateSettings) | declared(LeftToRightSettings)).keys() - {"seed"}  # None is its default
         given = {name: value for name, value in options.items() if value is not None or name not in optional}
         if order == LEFT_TO_RIGHT:
-            given = {name: value for name, value in given.items() if (name, value) != ("policy", LEFT_TO_RIGHT)}
             _refuse_other_order(given, LeftToRightSettings, GenerateSettings, ANY_ORDER)
             one_beam = {"beams": 1} if self.speed == "fast" or given.get("temperature") else {}
             return LeftToRightSettings.from_options(one_beam | given)

@@ -9,7 +9,6 @@ import gradio as gr
 
 from maskwright import markup
 from maskwright.config.decoding import POLICIES, FillSettings, GenerateSettings
-from maskwright.config.training import LEFT_TO_RIGHT
 from maskwright.playground.results import Results, Run, Updates
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Pass, Result
@@ -48,9 +47,8 @@ def generate_tab(session: Session) -> None:
     sources = {f"source {column}": gr.Textbox(label=column, lines=3) for column in session.source_columns}
     with gr.Row():
         top = gr.Number(1, label="Texts to write", precision=0)
-        orders = [LEFT_TO_RIGHT] if session.writes_left_to_right else list(POLICIES)
-        chosen = LEFT_TO_RIGHT if session.writes_left_to_right else GenerateSettings().policy
-        policy = gr.Dropdown(orders, value=chosen, label="Order of writing", visible=len(orders) > 1)
+        default = None if session.writes_left_to_right else GenerateSettings().policy
+        policy = gr.Dropdown(list(POLICIES), value=default, label="Order of writing", visible=bool(default))
     button = gr.Button("Write", variant="primary")
     shown, passes = result_box(), _PassSlider()
 
