@@ -1,6 +1,7 @@
 """Questions and summaries by a masked model and by bart-base, each trained for the same time on the same rows.
 
-Each tries three learning rates on the questions. The best by ROUGE-L on validation rows serves both tasks.
+Each tries three learning rates on the questions. The best by ROUGE-L on validation rows serves both tasks. The
+smaller masked model takes the rate of the larger.
 """
 
 from collections import Counter
@@ -11,7 +12,7 @@ from more_itertools import windowed
 
 from benchmarks.common import commands, report
 from benchmarks.common.data import read_rows, write_rows
-from benchmarks.generation.corpus import LARGER_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
+from benchmarks.generation.corpus import BASE_MODEL, LARGER_MODEL, SCORE_NAMES, PairCorpus, Scores, examples_seen
 from benchmarks.peers import bart
 from maskwright.config.training import TrainSettings
 
@@ -20,10 +21,8 @@ TASKS = {"squad_qg": (("answer", "source"), 10), "samsum": (("source",), 30)}  #
 BART_BATCH_SIZE = 16
 
 
-def train_ours(corpus, rate):
-    return corpus.train(
-        "generator", LARGER_MODEL, TASKS[corpus.name][1], "--learning-rate", rate, name=f"generator-{rate:g}"
-    )
+def train_ours(corpus, rate, model=LARGER_MODEL, name="generator"):
+    return corpus.train("generator", model, TASKS[corpus.name][1], "--learning-rate", rate, name=f"{name}-{rate:g}")
 
 
 def train_bart(corpus, rate):
@@ -50,9 +49,11 @@ def validation_scores(arguments, train):
     return {rate: Scores(corpus.rows("validation", VALIDATION_ROWS), own).rouge_l.mean() for rate, own in texts.items()}
 
 
-def best_model(arguments, task, train):
-    scores = validation_scores(arguments, train)
-    return train(open_corpus(arguments, task), max(scores, key=scores.get))
+def best_models(arguments, task):
+    """The folders of bart-base, roberta-base and distilroberta-base."""
+    scores = (validation_scores(arguments, train) for train in RATES)
+    corpus, (peer_rate, rate) = open_corpus(arguments, task), (max(own, key=own.get) for own in scores)
+    return train_bart(corpus, peer_rate), train_ours(corpus, rate), train_ours(corpus, rate, BASE_MODEL, "smaller")
 
 
 def generate_with_bart(corpus, folder, split, count):
@@ -71,11 +72,12 @@ def share_repeating(texts, size):
 
 def print_scores(arguments, task):
     corpus = open_corpus(arguments, task)
-    rows, (peer, ours) = corpus.rows("test", ROWS), (best_model(arguments, task, train) for train in RATES)
+    rows, (peer, ours, smaller) = corpus.rows("test", ROWS), best_models(arguments, task)
     systems = {
         "bart-base, 4 beams": (peer, generate_with_bart(corpus, peer, "test", ROWS)),
         "maskwright": (ours, corpus.generate(ours, "test", ROWS)),
         "maskwright, greedy": (ours, corpus.generate(ours, "test", ROWS, "--beams 1")),
+        "maskwright, distilroberta-base": (smaller, corpus.generate(smaller, "test", ROWS)),
         "Copying the source": (None, [row["source"] for row in rows]),
         "The references": (None, [row["target"] for row in rows]),
     }
