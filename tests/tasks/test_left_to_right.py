@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import pad
 import transformers
 
 import maskwright
@@ -61,6 +62,18 @@ def test_the_cache_gives_the_uncached_passes_results_while_rows_come_and_go(load
         for results in zip(*(writer.generate(sources, **SHORT, **options) for writer in (cached, plain)), strict=True):
             ours, expected = ([(one.text, one.score) for one in result.alternatives] for result in results)
             assert ours == [(text, pytest.approx(score, abs=1e-4)) for text, score in expected]
+
+
+def test_one_long_source_does_not_size_the_cache_of_the_short_ones_after_it(load, monkeypatch):
+    monkeypatch.setattr(lanes, "_CPU_POSITIONS", 200)
+    monkeypatch.setattr(lanes, "_GROWTH", 1)
+    tables = []
+    monkeypatch.setattr(lanes, "pad", lambda *given: tables.append(table := pad(*given)) or table)
+    sources = [{"title": "a", "body": body} for body in ("the old mill " * 25, *["mill"] * 40)]
+    load("roberta").generate(sources, beams=1, max_length=4)
+    shapes = [table.shape[:2] for table in tables]
+    assert max(count for count, _ in shapes) * max(places for _, places in shapes) > 600
+    assert shapes[-1].numel() < 300
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -86,9 +86,11 @@ class CachedNextToken:
         return caches
 
     def _make_room(self, lanes: int, places: int) -> None:
-        more_lanes, more_places = lanes - self._tables[0].shape[0], places - self._tables[0].shape[1]
-        if more_lanes > 0 or more_places > 0:
-            padding = 0, 0, 0, 0, 0, 0, 0, more_places + _GROWTH if more_places > 0 else 0, 0, max(more_lanes, 0)
+        """Grows the tables if need be. They then lose the places that only a finished, longer source needed."""
+        old_lanes, old_places = self._tables[0].shape[:2]
+        if lanes > old_lanes or places > old_places:
+            places = max(places, *(len(lane.positions) for lane in self._lanes)) + _GROWTH
+            padding = 0, 0, 0, 0, 0, 0, 0, places - old_places, 0, max(lanes - old_lanes, 0)
             for depth, table in enumerate(self._tables):
                 self._tables[depth] = pad(table, padding)
 
