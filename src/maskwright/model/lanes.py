@@ -22,7 +22,7 @@ from maskwright.model.padded import fused_attention
 from maskwright.text.batches import batched
 
 _PLACES = "places in the lane"  # in a row's memory: those of its target's tokens
-_CPU_POSITIONS = 16384  # in all lanes, if every text were of the longest length: 1.2 GB for a base model in fp32
+_CPU_POSITIONS = 8192  # in all lanes: 600 MB for a base model in fp32. More slows long sources, through padding.
 _GROWTH = 32  # positions that a table gains beyond what is needed, so that it is seldom copied
 
 
