@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from torch.nn.functional import pad
 import transformers
+from torch.nn.functional import pad
 
 import maskwright
 from maskwright.config.model import ModelSettings
