@@ -31,9 +31,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data,share,train,eval,play]"
+	$(INSTALL) ".[data,share,train,private,eval,play]"
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[data,share,train,eval,harness,ray,play,spacy,dev]"
+	$(INSTALL) ".[data,share,train,private,eval,harness,ray,play,spacy,dev]"
 	@touch $@ .venv/.installed

@@ -13,8 +13,11 @@ import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_JUDGES
 from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_DETECTORS, SENTENCE_ENCODERS
+from maskwright.result import Span
+from maskwright.synthesis.notation import InlineSpans
+from maskwright.synthesis.passages import with_keywords
 from tests import tiny
-from tests.files import TEXTS, jsonl
+from tests.files import TEXTS, jsonl, labelled_rows
 
 # Tiny models gain nothing from more threads. Child processes must use as many, or their sums round differently.
 torch.set_num_threads(1)
@@ -166,3 +169,26 @@ def synth(writer, tmp_path):
 def teacher_folder(tmp_path_factory):
     """With small weights, a state is mostly its own token's, so a probe can tell which words a text has."""
     return tiny.save(tmp_path_factory.mktemp("teacher"), "bert", spread=0.02, hidden_size=96)
+
+
+@pytest.fixture(scope="session")
+def fluent_folder(tmp_path_factory):
+    """It writes rows like those of `labelled_rows`, most of them with inline spans."""
+    folder, inline = tmp_path_factory.mktemp("fluent"), InlineSpans(["LOC"])
+    base = tiny.save(
+        folder / "base", "roberta", spread=0.02, hidden_size=64, hidden_dropout_prob=0, attention_probs_dropout_prob=0
+    )
+    pairs = []
+    for number, row in enumerate(labelled_rows(900, seed=1)):
+        spans = [Span(**span) for span in row["entities"]] * (number % 3 > 0)
+        name = ("text", row["label"], f"{row['label']}, late", row["label"], row["label"])[number % 5]
+        word = row["text"].split()[1] if number % 7 == 0 else ("winter", "summer")[number % 2]
+        keywords = ", ".join(["loc"] * len(spans) + [word]) if number % 11 else ""
+        pairs.append({"source": with_keywords(name, keywords), "target": inline.write(row["text"], spans)})
+    (folder / "pairs.jsonl").write_text(jsonl(pairs[20:]))
+    (folder / "held-out.jsonl").write_text(jsonl(pair | {"source": pair["source"] + "."} for pair in pairs[:20]))
+    options = {"max_steps": 500, "learning_rate": 0.003, "short_run": False, "precision": "fp32", "device": "cpu"}
+    maskwright.train_generator(
+        folder / "pairs.jsonl", folder / "model", model=base, validation=folder / "held-out.jsonl", **options
+    )
+    return str(folder / "model")

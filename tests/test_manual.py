@@ -4,6 +4,9 @@ import json
 import pkgutil
 import re
 import shlex
+import shutil
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -126,11 +129,12 @@ def label_studio_task(number, row):
 
 
 @pytest.fixture
-def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_folder, tagger_folder):
+def example_files(tmp_path, monkeypatch, folder_of, fluent_folder, causal_folder, entailment_folder, tagger_folder):
     monkeypatch.setitem(DEFAULT_DETECTORS, "en", tagger_folder)
     monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
     monkeypatch.setitem(DEFAULT_JUDGES, "en", (f"{entailment_folder}/",))
     monkeypatch.setitem(SENTENCE_ENCODERS, "en", folder_of("bert"))
+    monkeypatch.setattr("maskwright.synthesis.job.starting_model", partial(replace, model=fluent_folder))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("maskwright.eval.metrics.intervals.DRAWS", 20)
     models = {DEFAULT_MODELS["en"]: folder_of("roberta"), DEFAULT_LEARNER: folder_of("bert")}
@@ -169,7 +173,9 @@ def example_files(tmp_path, monkeypatch, folder_of, causal_folder, entailment_fo
             {"task": task, "source": f"stone {number}", "targets": ["stone"]} for task in tasks for number in range(6)
         ),
     }
-    Path("examples").symlink_to(ROOT / "examples")
+    shutil.copytree(ROOT / "examples", "examples")
+    # A tiny model can write only the words of these rows.
+    files["examples/requests.csv"] = table([["text", "intent"], *([row["text"], row["label"]] for row in rows)])
     for name, content in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)

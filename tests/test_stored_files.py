@@ -84,6 +84,12 @@ def test_an_adapter_writes_left_to_right(tmp_path):
     assert [result.text for result in writer.generate(sources)] == ["a late winter", "summer summer story"]
 
 
+def test_a_saved_writer_writes_new_rows(run, tmp_path):
+    copy_samples("rows-1", tmp_path)
+    run("synth rows.jsonl -o new.jsonl --goal new --model writer --rows 4 --detector none --teacher none")
+    assert sorted(row["label"] for row in read_jsonl(Path("new.jsonl"))) == ["cold", "cold", "warm", "warm"]
+
+
 def test_an_exemplar_model_follows_an_exemplar():
     writer = maskwright.load(RELEASED / "exemplar-1", device="cpu", precision="fp32", speed="exact")
     assert writer.rewrite("a bridge to", goal="free", exemplar="we are in this river").text == "we are in this bridge"

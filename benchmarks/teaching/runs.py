@@ -94,7 +94,10 @@ class Runs:
         index, texts = goal.corpus_index(), [row["text"] for row in self._data.test]
         for row in as_records(self._data.samples[sample]):
             index.add([(row.text, row.spans)], row.label)
-        teacher = Teacher(resources_of(maskwright.load()), goal.teacher, goal.language, index.labelled, index.tagged)
+        resources = resources_of(maskwright.load())
+        teacher = Teacher(
+            resources, goal.teacher, goal.language, index.labelled, index.tagged, resources.settings.model
+        )
         if teacher.tag:
             return self._matches([[span for span, _ in found] for found in teacher.tag(texts)])
         return self._matches([likeliest_label(shares, False)[0] for shares in teacher.classify(texts)])

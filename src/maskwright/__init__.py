@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from maskwright.deidentification.texts import deidentify, detect
     from maskwright.eval.report.run import report
     from maskwright.jobs.summary import Summary
-    from maskwright.jobs.synth import synthesize
+    from maskwright.synthesis.synthesize import synthesize
     from maskwright.tasks.predict import predict
     from maskwright.train.spec import TrainingResult
     from maskwright.training import adapt, train_generator, train_task
@@ -52,7 +52,7 @@ _LAZY = {
     "deidentify": "deidentification.texts",
     "detect": "deidentification.texts",
     "Summary": "jobs.summary",
-    "synthesize": "jobs.synth",
+    "synthesize": "synthesis.synthesize",
     "predict": "tasks.predict",
     "report": "eval.report.run",
     "TrainingResult": "train.spec",

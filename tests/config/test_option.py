@@ -87,7 +87,8 @@ def test_the_help_of_synth_has_a_dozen_common_flags_and_then_each_goal_s_own():
             panels.setdefault(parameter.rich_help_panel, []).append(parameter.name)
     common, *others = panels
     assert (common, len(panels[common])) == (None, 12)
-    assert others[:4] == ["Goal paraphrase and share", "Goal free", "Goal share", "Goal train"]
+    assert panels[others[0]] == ["rows", "max_minutes", "save_model", "epsilon"]
+    assert others[1:5] == ["Goal paraphrase and share", "Goal free", "Goal share", "Goal train"]
     assert panels["Goal train"] == ["teacher", "relabel", "unlabelled"]
     assert {"temperature", "novelty", "exemplar"} < set(panels["Goal free"])
 

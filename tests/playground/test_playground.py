@@ -266,6 +266,26 @@ def test_sharing_a_file(tab, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("server", ["left-to-right"], indirect=True)
+def test_new_rows_from_an_upload(tab, tmp_path):
+    page, rows = tab("Corpus"), [{"text": row["text"]} for row in labelled_rows(200)]
+    (tmp_path / "real.jsonl").write_text(jsonl(rows))
+    upload(page, tmp_path / "real.jsonl")
+    expect(page.locator(".token", has_text="text")).to_be_visible()
+    choose(page, "new")
+    page.get_by_label("For new: rows").fill("3")
+    press(page, "Preview")
+    expect(page.get_by_role("alert")).to_contain_text("For a trial, set “For new: most minutes to train”")
+    press(page, "Run")
+    expect(page.locator(".shown .notice").first).to_contain_text("all are new", timeout=120_000)
+    made = read_jsonl(downloaded(page, "synthetic.jsonl"))
+    assert len({row["text"] for row in made} - {row["text"] for row in rows}) == 3
+    expect(page.locator(".shown table")).to_contain_text(made[0]["text"])
+    in_shell(page, tmp_path)
+    assert read_jsonl(tmp_path / "synthetic.jsonl") == made
+
+
+@pytest.mark.slow
 def test_an_upload_is_balanced(tab, tmp_path):
     page, rows = tab("Corpus"), [{"text": row["text"], "label": row["label"]} for row in labelled_rows(7)]
     (tmp_path / "few.jsonl").write_text(jsonl(rows))

@@ -142,6 +142,6 @@ def test_a_base_that_has_changed_is_refused_and_training_never_overwrites_it(tra
     folder = train("adapt", "adapter", base)
     assert command("train adapt", "adapt.jsonl", "-o", base, "--model", folder, "--force", *FLAGS)[0] == 2
     assert maskwright.load(folder).model == str(folder)
-    maskwright.adapt("adapt.jsonl", base, model=tmp_path / "first", max_steps=2, force=True)
+    maskwright.adapt("adapt.jsonl", base, model=tmp_path / "first", max_steps=1, learning_rate=0.01, force=True)
     with pytest.raises(maskwright.ModelError, match="has changed since"):
         maskwright.load(folder)

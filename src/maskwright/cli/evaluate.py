@@ -21,7 +21,7 @@ _WORST_SHOWN = 3
 @with_flags(*(flags(kind, *names, **helps) for kind, names, helps in REPORT))
 def report(
     original: Annotated[str, typer.Argument(metavar="ORIGINAL", help="The real corpus.")],
-    synthetic: Annotated[str, typer.Argument(metavar="SYNTHETIC", help="Rows pair by source_row, or else by order.")],
+    synthetic: Annotated[str, typer.Argument(metavar="SYNTHETIC", help="New rows, or edits of the real ones.")],
     output: Annotated[str | None, flag("Also write a page.", "-o", "--output", metavar="PAGE.html")] = None,
     json: Annotated[bool, flag("Print the figures as JSON, in place of the tables.", "--json")] = False,
     **options: Any,
@@ -36,16 +36,18 @@ def report(
         print(jsonlib.dumps(figures, indent=2))
     else:
         from maskwright.eval.metrics.intervals import from_json
+        from maskwright.eval.report.new_row_sections import new_row_sections
         from maskwright.eval.report.sections import sections  # needs the extra, which `report` has checked
 
-        for key, (title, header, rows, note) in sections(from_json(figures)).items():
+        tables = (sections if figures["paired_by"] else new_row_sections)(from_json(figures))
+        for key, (title, header, rows, note) in tables.items():
             display.show_table(title, header, rows[:_WORST_SHOWN] if key.startswith("worst") else rows, note)
         for name, signature in figures["signatures"].items():
             print(display.visible(f"{name}: {signature}"))
-    counts, by = figures["rows"], figures["paired_by"]
+    counts, how = figures["rows"], f"paired by {figures['paired_by']}" if figures["paired_by"] else "as wholly new rows"
     quoted = "the original" if options.get("quotes", True) else "no row"
     page = f" Wrote {output}, which quotes {quoted}." if output else ""
-    display.say(f"Compared {counts['synthetic']:,} rows with {counts['original']:,}, paired by {by}.{page}")
+    display.say(f"Compared {counts['synthetic']:,} rows with {counts['original']:,}, {how}.{page}")
 
 
 @with_flags(flags(ModelSettings, "device", "precision", "trust_remote_code"))

@@ -15,19 +15,23 @@ from maskwright.errors import OptionError, quote
 from maskwright.io.records import read_phrases
 from maskwright.jobs.summary import Summary, describe_place, describe_preview, describe_summary
 from maskwright.rewrite.goals import DEFAULT_GOAL, GOALS, goals_taking
+from maskwright.synthesis.settings import NO_PREVIEW, New, own_options, writes_new_rows
 
 _COMMON = "output goal n preview text_column label_column spans_column rate protect model seed force".split()  # noqa: SIM905
+_NEW = "Goal new, which also takes --temperature, --teacher and the flags that hide"
 _RAY = "Several machines"
 
 
 def _goal_flags() -> list[Flag]:
     """The flag that chooses the goal, and each goal's own in a panel under its name."""
-    helps = " ".join(f"{name}: {(goal.__doc__ or '').splitlines()[0]}" for name, goal in GOALS.items())
+    goals = {**GOALS, New.name: New}
+    helps = " ".join(f"{name}: {(goal.__doc__ or '').splitlines()[0]}" for name, goal in goals.items())
     rates = "; ".join(f"{name} {goal.rate}" for name, goal in GOALS.items())
     (rate,) = flags(RewriteSettings, "rate")
     found = [
-        Flag("goal", str, DEFAULT_GOAL, Option(helps, metavar="|".join(GOALS))),
+        Flag("goal", str, DEFAULT_GOAL, Option(helps, metavar="|".join(goals))),
         rate.with_option(shown_default=rates),
+        *(entry.with_option(panel=_NEW) for entry in flags(New, *own_options())),
     ]
     for name, goal in GOALS.items():
         for entry in [*flags(goal), *(flags(CorpusSettings, *goal.file_options) if goal.file_options else ())]:
@@ -55,7 +59,7 @@ def synth(
 ) -> None:
     """Turn a corpus into a synthetic one, with its labels intact.
 
-    Only --goal share hides identifiers. The same command resumes a stopped run.
+    Only the goals new and share hide identifiers. The same command resumes a stopped run.
 
     Example: maskwright synth notes.jsonl -o synthetic.jsonl -n 3 --spans-column entities
     """
@@ -83,6 +87,8 @@ def synth(
 def _preview(input: str, count: int, options: dict[str, Any]) -> None:
     from maskwright.jobs.synth import preview
 
+    if writes_new_rows(options):
+        raise OptionError(NO_PREVIEW)
     with display.progress() as progress:
         shown, seconds, summary = preview(input, count, progress, **options)
     for item, variants in shown:

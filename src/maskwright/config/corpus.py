@@ -99,7 +99,7 @@ class CorpusSettings(Settings):
         record=None,
     )
     per_class: int | None = _output(
-        None, "Write the real rows, and new ones until each class has N.", integer(1), metavar="N"
+        None, "Add new rows to the real ones until each class has N. For new: write N of each.", integer(1), metavar="N"
     )
     unlabelled: str | None = option(
         None, "Also write these real texts, labelled by the teacher.", _check_file, metavar="FILE", record=_file_hash
@@ -108,6 +108,8 @@ class CorpusSettings(Settings):
     selection: str = "all"
     # Not an option. Whether identifiers are to be found or hidden in the input.
     is_sensitive: bool = False
+    # Not an option. Whether the output has no row of the input, and must not copy its metadata either.
+    only_new_rows: bool = False
 
 
 @dataclass(frozen=True)

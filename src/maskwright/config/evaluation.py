@@ -45,6 +45,11 @@ class ReportSettings(Settings):
         shown_default="the one that wrote the rows",
     )
     allow_file: tuple[str, ...] = option((), "Terms that are no identifiers, one on each line.", paths, metavar="FILE")
+    paired: bool | None = option(
+        None,
+        "Whether each synthetic row is an edit of one original. Without, they are measured as wholly new rows.",
+        shown_default="by the meta file, or else by the texts",
+    )
     quotes: bool = option(True, "Quote rows. Without, the page and the figures hold no text of either corpus.")
     learner: str = _usefulness(
         "",

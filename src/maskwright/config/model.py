@@ -73,6 +73,7 @@ class ModelSettings(Settings):
     pinned: str | None = None
     pinned_for_detector: str | None = None
     pinned_revisions: tuple[tuple[str, str], ...] = ()
+    is_sensitive: bool = False  # no option either: the model has learnt private text, so no copy of it is kept
 
     def __post_init__(self) -> None:
         self._set("model", self.model or DEFAULT_MODELS.get(str(self.language), ""))

@@ -36,6 +36,7 @@ class TokenRules:
     no_repeat: int = 0  # no run of this many words may come twice, or more often than it does in the source
     source: Sequence[int] = ()
     phrases: Sequence[Phrase] = ()  # which must all appear
+    opening: Sequence[int] = ()  # the target's first tokens
     _in_source: Counter[Phrase] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
@@ -44,6 +45,8 @@ class TokenRules:
     def slot_after(self, tokens: Sequence[int]) -> Slot:
         if len(tokens) == self.lengths[-1]:
             return Slot(len(tokens), self.allowed, forced=self.end)
+        if len(tokens) < len(self.opening):
+            return Slot(len(tokens), self.allowed, forced=self.opening[len(tokens)])
         missing, offered = self.unwritten(tokens)
         may_end = not missing and len(tokens) in self.lengths
         closes = any(_ends_with(tokens, phrase) and not _contains(tokens[:-1], phrase) for phrase in self.phrases)

@@ -28,6 +28,17 @@ def histogram(values: Sequence[float], label: str, integers: bool = False) -> by
     return _png(figure)
 
 
+def distributions(values: Mapping[str, np.ndarray], label: str) -> bytes:
+    """Draws the outlines of several histograms of values from 0 to 1, each as shares of its own rows."""
+    figure, axes = _panels(1)
+    for (name, own), colour in zip(values.items(), _COLOURS, strict=False):
+        weights = np.full(len(own), 100 / len(own))
+        axes[0].hist(own, np.linspace(0, 1, 26), weights=weights, histtype="step", color=colour, label=name)
+    axes[0].set(xlabel=label, ylabel="Rows, %")
+    axes[0].legend(frameon=False, loc="upper left")
+    return _png(figure)
+
+
 def bars(figures: Mapping[str, Estimate], label: str, scale: float = 1) -> bytes:
     """Draws a bar chart with confidence intervals, on an axis from 0 to 100."""
     figure, axes = _panels(1)

@@ -1,4 +1,4 @@
-"""`synth --ray`: this process reads, checks and writes the files, and workers on Ray Data rewrite the chunks."""
+"""`synth --ray`: this process reads, checks and writes the files, and workers on Ray Data write the chunks."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from maskwright.config.checks import check_integer
 from maskwright.config.model import ModelSettings
@@ -17,7 +17,7 @@ from maskwright.config.revisions import pinned_to
 from maskwright.deidentification.replace.replacer import Replacer
 from maskwright.errors import MaskwrightError, MaskwrightWarning, OptionError
 from maskwright.integrations.cluster import connected
-from maskwright.io.corpus import ParsedRow, Variant
+from maskwright.io.corpus import ParsedRow
 from maskwright.io.rows import Row
 from maskwright.jobs.executor import ChunkRequest
 from maskwright.jobs.findings import Found
@@ -25,12 +25,20 @@ from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress
 from maskwright.jobs.summary import Summary
 from maskwright.jobs.synth import SynthJob
+from maskwright.synthesis.job import NewRowsJob
+from maskwright.synthesis.settings import writes_new_rows
+from maskwright.synthesis.writing import RowRequest, RowWriter
+
+if TYPE_CHECKING:
+    from maskwright.jobs.local import LocalExecutor
 
 __all__ = ["synthesize"]
 
 _CORES, _BYTES = 2, 3 << 30  # for each worker, unless their number is given
 _RETRIES = 3  # Ray Data would retry for ever a chunk that kills its worker, for example by running out of memory
 _CHUNKS_IN_FLIGHT = 512  # for each worker: 8 MB of text, and hours of work on a CPU
+
+_Request = ChunkRequest | RowRequest
 
 
 def synthesize(
@@ -52,16 +60,18 @@ def synthesize(
     count = None if workers is None else check_integer("workers", workers, 1)
     with ExitStack() as stack:
 
-        def make_pool(model: ModelSettings, request: ChunkRequest) -> _WorkerPool:
+        def make_pool(model: ModelSettings, request: _Request) -> _WorkerPool:
             return _WorkerPool(stack.enter_context(connected(ray_address)), model, request, count)
 
+        if writes_new_rows(options):
+            return NewRowsJob(options, progress, make_pool).write(input, output, force)
         return SynthJob(None, options, progress, make_pool).write(input, output, force)
 
 
 class _WorkerPool:
     journal: Journal | None = None  # a worker cannot save part of a chunk
 
-    def __init__(self, ray: Any, model: ModelSettings, request: ChunkRequest, count: int | None) -> None:
+    def __init__(self, ray: Any, model: ModelSettings, request: _Request, count: int | None) -> None:
         self._ray, self._request = ray, request
         with self._explain_ray_errors():
             self._count, self._each = _worker_resources(_usable_resources(ray, model.device), model.device, count)
@@ -73,20 +83,20 @@ class _WorkerPool:
     def describe(self) -> dict[str, Any]:
         return self._description
 
-    def stream(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], list[list[Variant]]]]:
+    def stream(self, chunks: Iterator[list[Any]]) -> Iterator[tuple[list[Any], Any]]:
         return self._spread("stream", chunks)
 
     def identify(self, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Found]]:
         return self._spread("identify", chunks)
 
     def hide_with(self, replacer: Replacer) -> None:
+        assert isinstance(self._request, ChunkRequest)
         self._request = replace(self._request, detection=None, replacer=replacer)
 
-    def _spread(self, method: str, chunks: Iterator[list[ParsedRow]]) -> Iterator[tuple[list[ParsedRow], Any]]:
+    def _spread(self, method: str, chunks: Iterator[list[Any]]) -> Iterator[tuple[list[Any], Any]]:
         """Have the workers call one of the local executor's methods."""
         while group := list(islice(chunks, _CHUNKS_IN_FLIGHT * self._count)):
-            # Send only the texts. The other columns stay in this process.
-            payloads = [{"chunk": pickle.dumps([item._replace(row=Row("", {})) for item in chunk])} for chunk in group]
+            payloads = [{"chunk": pickle.dumps(list(map(_texts_only, chunk)))} for chunk in group]
             with self._explain_ray_errors():
                 for chunk, done in zip(group, self._map(method, payloads), strict=True):
                     yield chunk, _replay(done["outcome"])
@@ -118,6 +128,11 @@ class _WorkerPool:
             yield from batch.to_pylist()
 
 
+def _texts_only(item: Any) -> Any:
+    """A row's other columns stay in this process."""
+    return item._replace(row=Row("", {})) if isinstance(item, ParsedRow) else item
+
+
 def _usable_resources(ray: Any, device: str) -> dict[str, float]:
     """The cluster's resources, without the GPUs that Ray counts although this build of torch cannot use them."""
     resources: dict[str, float] = ray.cluster_resources()
@@ -143,27 +158,27 @@ def _worker_resources(resources: dict[str, float], device: str, count: int | Non
 
 
 class _Worker:
-    def __init__(self, model: ModelSettings, request: ChunkRequest, method: str) -> None:
+    def __init__(self, model: ModelSettings, request: _Request, method: str) -> None:
         self._model, self._request, self._method = model, request, method
         self._executor: Any = None
 
     def __call__(self, payload: dict[str, bytes]) -> dict[str, bytes]:
         return {"outcome": _capture(partial(self._work, pickle.loads(payload["chunk"])))}
 
-    def _work(self, chunk: list[ParsedRow]) -> Any:
-        from maskwright.jobs.local import LocalExecutor
-
-        with pinned_to(self._model.pinned_revisions):
-            executor: LocalExecutor = self._executor or LocalExecutor(self._model, self._request)
-        self._executor = executor
-        return next(getattr(executor, self._method)(iter([chunk])))[1]
+    def _work(self, chunk: list[Any]) -> Any:
+        self._executor = self._executor or _load(self._model, self._request)
+        return next(getattr(self._executor, self._method)(iter([chunk])))[1]
 
 
-def _describe(model: ModelSettings, request: ChunkRequest) -> dict[str, Any]:
+def _load(model: ModelSettings, request: _Request) -> "LocalExecutor | RowWriter":
     from maskwright.jobs.local import LocalExecutor
 
     with pinned_to(model.pinned_revisions):
-        return LocalExecutor(model, request).describe()
+        return RowWriter(model, request) if isinstance(request, RowRequest) else LocalExecutor(model, request)
+
+
+def _describe(model: ModelSettings, request: _Request) -> dict[str, Any]:
+    return _load(model, request).describe()
 
 
 def _has_cuda() -> bool:

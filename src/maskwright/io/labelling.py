@@ -1,4 +1,4 @@
-"""Writing a label that a teacher set, in the notation of the user's own rows."""
+"""Writing the labels of a new row, in the notation of the user's own rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -56,6 +56,10 @@ class LabelCells:
             return len(field.tags) == 1
         return self._is_flat and len(field.span_columns) == 1 and isinstance(field.span_columns[0], SpanList)
 
+    @property
+    def span_labels(self) -> set[str]:
+        return self._entries.keys() - {"None"}
+
     def of_class(self, label: Label) -> dict[str, Any]:
         """Returns the label's cell, and those that always go with it, such as a class's name beside its number."""
         example, others = self._examples[label], self._examples.values()
@@ -64,6 +68,12 @@ class LabelCells:
             return name not in self._varying and any(other.get(name) != example[name] for other in others)
 
         return {name: cell for name, cell in example.items() if name == self._label_column or follows_label(name)}
+
+    def label_cell(self, label: Label) -> Any:
+        """Returns the label as the input writes it. One that the input lacks is a name or a list of names."""
+        if label in self._examples and self._label_column:
+            return self._examples[label][self._label_column]
+        return list(label) if len(label) > 1 else next(iter(label), None)
 
     def of_text(self, text: str, tokens: Sequence[str], spans: Sequence[Span]) -> dict[str, Any]:
         """Returns the field's cells for a new row. `tokens` are those of the text, if the field has tokens."""

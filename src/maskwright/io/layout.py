@@ -22,3 +22,5 @@ class Layout:
     check: Callable[[Mapping[str, Any], str], None] = lambda values, text: None
     # Takes a row whose text and spans are new already, its old text and the edits.
     update: Callable[[dict[str, Any], str, Sequence[Edit]], None] = lambda values, old_text, edits: None
+    # Takes the text, spans and label of a row that the input does not have, and returns the tool's record of them.
+    new_record: Callable[[dict[str, Any]], dict[str, Any]] = dict

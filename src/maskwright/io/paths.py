@@ -68,14 +68,16 @@ class Output:
         if self.path.exists() and not (self.path.is_file() or self.path.is_dir()):
             raise OutputError(f"The output {shown} is not a file. For standard output, pass -o -.")
 
-    def check_further(self, name: str, sources: Iterable[Path]) -> Path:
+    def check_further(self, name: str, sources: Iterable[Path], is_folder: bool = False) -> Path:
         """Checks a second output of the run as `check` does, and against the run's own files. Returns its path."""
         further = Output(name)
         for source in sources:
             further.check(source)
         own = (self.path, *self._beside, self.companion)
-        if further.path in own or self.path in further.path.parents or further.path.is_dir():
+        if further.path in own or self.path in further.path.parents or (further.path.is_dir() and not is_folder):
             raise OutputError(f"{quote(name, 200)} is a folder, or is part of the output {self.name}. Choose another.")
+        if further.path in self.path.parents:
+            raise OutputError(f"The output {self.name} would be inside {quote(name, 200)}. Choose another.")
         return further.path
 
     def restrict_to(self, sources: Collection[Path]) -> None:

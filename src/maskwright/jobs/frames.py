@@ -30,9 +30,14 @@ def as_source(data: Any, role: str = "") -> Iterator[Source]:
             yield copy
 
 
-def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], run: Run, hides: bool) -> Any:
-    """Returns the summary or, without an output, a new frame of the same kind. `run` reads `options` when called."""
-    with_places = output is None and not _is_dataset(frame)
+def synthesize_frame(
+    frame: Any, output: str | None, options: dict[str, Any], run: Run, hides: bool, has_sources: bool = True
+) -> Any:
+    """Returns the summary or, without an output, a new frame of the same kind. `run` reads `options` when called.
+
+    `has_sources` says whether each new row comes from one row of the frame.
+    """
+    with_places = output is None and has_sources and not _is_dataset(frame)
     if with_places and hides and hasattr(frame, "index") and (frame.index.dtype.kind not in "iu" or frame.index.name):
         return _with_index_as_columns(frame, options, run)
     with _copied(frame, with_places=with_places) as source:
@@ -48,7 +53,7 @@ def synthesize_frame(frame: Any, output: str | None, options: dict[str, Any], ru
         for line in describe_summary(summary, "")[1:]:
             if not line.startswith("The skipped rows"):
                 warnings.warn(line, MaskwrightWarning, stacklevel=3)
-        if with_places:
+        if not _is_dataset(frame):
             return _read_frame(frame, target)
         import pyarrow.parquet as pq
 

@@ -77,6 +77,10 @@ class ResumableJob(ABC, Generic[S]):
         """What the resume file has and the meta file must not. `before` is a stopped run's first line, or empty."""
         return {}
 
+    def published(self, header: dict[str, Any]) -> dict[str, Any]:
+        """The run's description, as the meta file has it."""
+        return header
+
     @abstractmethod
     def rows(self, journal: Journal | None) -> Iterator[Row]:
         """The output's rows: first those that the journal has, and then new ones, which are added to it."""
@@ -237,7 +241,9 @@ class ResumableJob(ABC, Generic[S]):
             write_atomically(target.companion, self.corpus.sink.companion, target.mode)
         earlier = {"earlier_method_rows": earlier_method_rows} if earlier_method_rows else {}
         counts = self.counts() | _file_order(self.corpus.sink.written_files)
-        write_atomically(target.meta, json.dumps(header | earlier | {"counts": counts}, indent=2) + "\n", target.mode)
+        write_atomically(
+            target.meta, json.dumps(self.published(header) | earlier | {"counts": counts}, indent=2) + "\n", target.mode
+        )
         if self.skipped:
             name = self.corpus.reader.name
             entries = ({"file": name, "place": bad.place, "cause": bad.cause} for bad in self.skipped)

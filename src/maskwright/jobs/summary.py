@@ -44,6 +44,10 @@ class Summary:
     teacher_scores: dict[str, dict[str, Any]] = field(default_factory=dict)
     changed_columns: list[str] = field(default_factory=list)  # other than the texts', that had identifiers replaced
     withheld_places: list[Withheld] = field(default_factory=list)
+    # For new rows: the drawn rows that each check of the filter refused, and the rows that each label lacks.
+    filtered: dict[str, int] | None = None
+    short_classes: dict[str, int] = field(default_factory=dict)
+    privacy: Mapping[str, Any] | None = None  # `epsilon`, `delta` and what they cover
     _unchanged_empty: int = field(default=0, init=False, repr=False, compare=False)  # of `unchanged`
 
 
@@ -53,6 +57,8 @@ def describe_summary(summary: Summary, output: str) -> list[str]:
     hidden = (
         f"Hid {describe_identifiers(summary.identifiers)}. Some may be missed, so read the rows before you share them."
     )
+    if summary.filtered is not None:
+        return [f"Wrote {written}: all are new{speed}.", *_notes(summary)]
     lines = [f"Wrote {written}: {summary.changed:.0%} of the words changed{speed}."]
     return [*lines, *([hidden] if summary.identifiers else []), *_notes(summary)]
 

@@ -32,6 +32,32 @@ class Survey:
     columns: list[str] = field(default_factory=list)  # of the output
 
 
+class SeenLabels:
+    """The labels of a corpus's spans, and its tags. Call `add` with every row, and then `check`."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._labels, self._tags = corpus, set[str](), Counter[str]()
+
+    def add(self, item: ParsedRow) -> None:
+        self._labels.update(str(span.label) for spans in item.identifiers for span in spans)
+        self._labels.update(
+            str(s.label) for _, spans in item.passages for s in spans if s.label is not None and s.label is not True
+        )
+        if isinstance(first := self._corpus.fields[0], TokenField) and first.tags:
+            self._tags.update(map(str, parse_cell(item.row.values[first.tags[0]])[0]))
+
+    def check(self, needed: Mapping[str, Sequence[str]]) -> None:
+        """Learns the scheme of the tags, and refuses a flag that names a label which the corpus lacks."""
+        if isinstance(first := self._corpus.fields[0], TokenField):
+            if first.outside is None:
+                _check_outside_tag(self._tags)
+            first.middle = middle_prefix(self._tags)
+        for flag, wanted in needed.items():
+            with located(self._corpus.reader.name):
+                check_named(self._tags if wanted else (), flag)
+            _refuse_missing_labels(self._corpus, flag, wanted, self._labels)
+
+
 def survey(
     corpus: Corpus, add: Callable[[ParsedRow], None], changes_length: bool, needed_labels: Mapping[str, Sequence[str]]
 ) -> Survey:
@@ -40,9 +66,8 @@ def survey(
     `changes_length` says whether edits may change the number of words. `needed_labels` has the labels that each flag
     names, which must occur in the corpus.
     """
-    found, labels = Survey(), set[str]()
+    found, labels = Survey(), SeenLabels(corpus)
     columns = dict.fromkeys(corpus.reader.columns)
-    tags: Counter[str] = Counter()
     used = {column for field in corpus.fields for column in (*field.columns, *field.further_columns)}
     allowed = {corpus.columns.require(name, "--copy-column") for name in corpus.settings.copy_column}
     unedited = set(range(len(corpus.fields)))
@@ -60,27 +85,15 @@ def survey(
         found.rows += 1
         found.size += item.size
         found.empty += is_empty(item)
-        labels.update(str(span.label) for spans in item.identifiers for span in spans)
-        labels.update(
-            str(s.label) for _, spans in item.passages for s in spans if s.label is not None and s.label is not True
-        )
+        labels.add(item)
         found.free_text += [c for c in copied if c not in found.free_text and _is_free_text(values[c], corpus, item)]
         columns.update(dict.fromkeys(values))
         _find_ids(found, values, copied)
-        if isinstance(first := corpus.fields[0], TokenField):
-            tags.update(map(str, parse_cell(values[first.tags[0]])[0]) if first.tags else ())
-            if changes_length:
-                first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
+        if changes_length and isinstance(first := corpus.fields[0], TokenField):
+            first.same_length |= len(first.tags) > 1 or _has_entry_for_each_token(first, values, copied)
     if not found.rows:
         raise no_rows_error(corpus.reader, found.skipped)
-    if isinstance(first := corpus.fields[0], TokenField):
-        if first.outside is None:
-            _check_outside_tag(tags)
-        first.middle = middle_prefix(tags)
-    for flag, wanted in needed_labels.items():
-        with located(corpus.reader.name):
-            check_named(tags if wanted else (), flag)
-        _refuse_missing_labels(corpus, flag, wanted, labels)
+    labels.check(needed_labels)
     found.columns = [*filter(corpus.writes_column, corpus.selected_columns or columns), *corpus.added_columns.values()]
     return found
 

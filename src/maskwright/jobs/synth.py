@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any
 
 from maskwright.config.checks import check_integer
 from maskwright.config.corpus import CorpusSettings
@@ -22,7 +22,6 @@ from maskwright.io.rows import InputPath, Reader, Sink
 from maskwright.jobs.balancing import Balance
 from maskwright.jobs.editing import EditingJob
 from maskwright.jobs.executor import ChunkRequest, Executor
-from maskwright.jobs.frames import synthesize_frame
 from maskwright.jobs.hiding import Hiding
 from maskwright.jobs.journal import Journal
 from maskwright.jobs.resumable import Progress, SameRun
@@ -39,59 +38,6 @@ if TYPE_CHECKING:
 
 # A row's chunk depends only on its position, so that a resumed run forms the same batches.
 _CHUNK_CHARACTERS = 16_000
-
-Frame = TypeVar("Frame")
-
-
-@overload
-def synthesize(
-    input: Any,
-    output: str | os.PathLike[str],
-    *,
-    writer: "Writer | None" = None,
-    force: bool = False,
-    progress: Progress | None = None,
-    **options: Any,
-) -> Summary: ...
-
-
-@overload
-def synthesize(
-    input: Frame, *, writer: "Writer | None" = None, progress: Progress | None = None, **options: Any
-) -> Frame: ...
-
-
-def synthesize(
-    input: Any,
-    output: str | os.PathLike[str] | None = None,
-    *,
-    writer: "Writer | None" = None,
-    force: bool = False,
-    progress: Progress | None = None,
-    **options: Any,
-) -> Any:
-    """Write `n` rewritten rows for each row of a corpus, with labels kept right. This is `maskwright synth`.
-
-    Args:
-        input: A file, a folder of text files, "-" for standard input, a pandas DataFrame or a `datasets.Dataset`.
-        output: A file whose extension names its format, a folder, or "-". It appears only when complete.
-            After an interruption, the same call resumes where it stopped.
-            Without it, a DataFrame or a Dataset gives a new one, in place of the summary.
-        writer: A loaded model, in place of the options of `maskwright.load`.
-        force: Replace an existing output, and discard a stopped run that had other input or settings.
-        progress: Called with the stage ("checking", "loading", "detecting" or "writing"), the work done, and the total.
-        options: Any flag of the command, with underscores: `n=3, spans_column="entities", rate=0.2`.
-    """
-
-    def run(source: str | os.PathLike[str] | InputPath, target: str | os.PathLike[str]) -> Summary:
-        return SynthJob(writer, options, progress).write(source, target, force)
-
-    if not isinstance(input, str | os.PathLike):
-        hides = SynthJob(writer, options, progress).hiding is not None
-        return synthesize_frame(input, None if output is None else os.fspath(output), options, run, hides)
-    if output is None:
-        raise OptionError("Name the output. Only a DataFrame or a Dataset is returned.")
-    return run(input, output)
 
 
 def preview(

@@ -106,7 +106,7 @@ def load_model(settings: ModelSettings) -> LoadedModel:
 
 def uses_prepared(settings: ModelSettings, device: str) -> bool:
     """Returns whether a prepared model may be used. The speed `exact` always reads the checkpoint itself."""
-    return device == "cpu" and settings.speed != "exact" and not settings.trust_remote_code
+    return device == "cpu" and settings.speed != "exact" and not (settings.trust_remote_code or settings.is_sensitive)
 
 
 def _from_prepared(model: MaskedModel, settings: ModelSettings, precision: str) -> LoadedModel:

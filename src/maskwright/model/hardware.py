@@ -1,6 +1,9 @@
 """Which device to use, which precisions it runs natively, and how much work fits on it."""
 
+import ctypes
+import gc
 import os
+import platform
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,3 +85,19 @@ def fastest_products(device: torch.device) -> torch.autocast:
 def has_bf16_vectors_only() -> bool:
     """Returns whether this CPU's bf16 is fast but not AMX, the only kind that torch's fused attention uses."""
     return fastest_precision(torch.device("cpu")) == "bf16" and not torch.cpu._is_amx_tile_supported()
+
+
+def limit_kernel_caches() -> None:
+    """oneDNN keeps code for the last 1,024 shapes of bf16 product, which in training take gigabytes.
+
+    It reads these limits once, so call this before the first product.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "96")
+
+
+def release_memory() -> None:
+    """Returns the memory of models that are no longer used to the system. They have cycles, and glibc keeps it."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -66,7 +66,7 @@ def logits_at(model: Any, tokens: Tensor, where: tuple[Tensor, ...], **inputs: A
 
     with (projection or torch.nn.Identity()).register_forward_pre_hook(narrow):
         logits: Tensor = model(input_ids=tokens, **inputs).logits
-    return logits[0] if narrowed else logits[where]
+    return logits.squeeze(0) if narrowed else logits[where]
 
 
 def attention_inputs(model: Any, visible: Tensor, positions: Tensor | None = None) -> dict[str, Any]:

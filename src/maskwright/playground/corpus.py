@@ -1,5 +1,6 @@
-"""The tab that rewrites a file, and reports on it."""
+"""The tab that makes a synthetic corpus from a file, and reports on it."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ from maskwright.playground.session import MAX_UPLOAD_MB, Session, command_box, i
 from maskwright.playground.uploads import Upload, output_suffix
 from maskwright.result import Result
 from maskwright.rewrite.goals import DEFAULT_GOAL
+from maskwright.synthesis.corpus import TextRow
+from maskwright.synthesis.settings import NO_PREVIEW, New
+from maskwright.synthesis.synthesize import make_job
 from maskwright.text.splice import apply_edits, move_spans
 
 _PREVIEWED = 3
@@ -29,6 +33,7 @@ _COLUMNS = {
     "columns": "Columns to write, if not all",
     "subject_column": "For share: whom a row is about",
 }
+_FOR_NEW = {"rows": "rows, if not as many", "max_minutes": "most minutes to train", "epsilon": "ε, for privacy"}
 
 
 def tab(session: Session) -> None:
@@ -36,9 +41,12 @@ def tab(session: Session) -> None:
     gr.HTML(f"<p>{formats}, up to {MAX_UPLOAD_MB} MB. The command takes any size.</p>")
     upload = Upload(session, "Your corpus", _COLUMNS, is_sensitive=False)
     with gr.Row():
-        controls = upload.controls | goal_controls(has_labels=True)
+        controls = upload.controls | goal_controls(for_corpus=True)
         controls["n"] = gr.Number(1, label="New rows for each row", precision=0)
         controls["per_class"] = gr.Number(0, label="Or balance: rows in each class", precision=0, minimum=0)
+    with gr.Row():
+        for name, label in _FOR_NEW.items():
+            controls[name] = gr.Number(0, label=f"For new: {label}", minimum=0, precision=0 if name == "rows" else None)
     with gr.Row():
         controls |= hiding_controls(for_share=True)
     with gr.Row():
@@ -57,19 +65,19 @@ def tab(session: Session) -> None:
             raise InputError("Upload a file first.")
         options, goal, stem = upload.options(values), values["goal"], "synthetic"
         options |= {} if goal == DEFAULT_GOAL else {"goal": goal}
-        options |= {"phrases": True} if values["phrases"] else {}
         if finds_identifiers(goal):
             options |= hiding_options(session, values)
         else:  # a file's name may be a person's, so it is repeated only where nothing is hidden
             options.pop("subject_column", None)
             stem += "-" + Path(Path(path).name.removesuffix(".gz")).stem
-        options |= {"rate": values["rate"]}
-        options |= {"per_class": values["per_class"]} if values["per_class"] else {"n": values["n"]}
+        options |= _new_row_options(values) if goal == New.name else _editing_options(values)
         name = stem + output_suffix(path, options)
         return options, name, session.command(["synth", f"./{Path(path).name}", "-o", name], options)
 
     def show_preview(run: Run, values: dict[str, Any]) -> Updates:
         options, _, line = read_controls(values)
+        if values["goal"] == New.name:
+            raise InputError(NO_PREVIEW)
         rows, seconds, found = preview(values["file"], _PREVIEWED, run, session.writer, **options)
         written = [(item, each) for item, variants in rows for each in variants if not each.refused]
         cells = [(markup.escaped(summary.describe_place(item, each)), _show(item, each)) for item, each in written]
@@ -79,11 +87,13 @@ def tab(session: Session) -> None:
     def write(run: Run, values: dict[str, Any]) -> Updates:
         options, name, line = read_controls(values)
         output = run.new_folder() / name
-        synthesis = SynthJob(session.writer, options, run)
-        synthesis.on_batch = run.tick
+        synthesis = make_job(session.writer, options, run)
+        if isinstance(synthesis, SynthJob):
+            synthesis.on_batch = run.tick
         found = synthesis.write(values["file"], output, False)
+        notes = session.notice(in_page_terms(note, controls) for note in summary.describe_summary(found, name))
         return {
-            shown: session.notice(in_page_terms(note, controls) for note in summary.describe_summary(found, name)),
+            shown: notes + ("" if isinstance(synthesis, SynthJob) else _show_new_rows(synthesis.first_rows)),
             report_button: gr.update(visible=True),
             finished: (values["file"], str(output), None),
             command: line,
@@ -104,6 +114,22 @@ def tab(session: Session) -> None:
     results.on(run_button.click, write, cleared)
     results.follow_up(report_button.click, make_report, no_report, [finished])
     stop_button.click(session.stop, api_visibility="private")
+
+
+def _editing_options(values: dict[str, Any]) -> dict[str, Any]:
+    count = {"per_class": values["per_class"]} if values["per_class"] else {"n": values["n"]}
+    return ({"phrases": True} if values["phrases"] else {}) | {"rate": values["rate"]} | count
+
+
+def _new_row_options(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: values[name] for name in [*_FOR_NEW, "per_class"] if values[name]}
+
+
+def _show_new_rows(rows: Sequence[TextRow]) -> str:
+    cells = [
+        (markup.escaped(", ".join(label)), Result(text, (), tuple(spans))._repr_html_()) for text, spans, label in rows
+    ]
+    return markup.table(["Class", "Text"], cells)
 
 
 def _show(item: ParsedRow, variant: Variant) -> str:

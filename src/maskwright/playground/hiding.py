@@ -8,6 +8,7 @@ import gradio as gr
 from maskwright.deidentification.settings import RedactSettings
 from maskwright.playground.session import Session
 from maskwright.rewrite.goals import GOALS
+from maskwright.synthesis.settings import New
 
 _UNSET = {"surrogates": RedactSettings.surrogates, "profile": "", "date_order": ""}
 
@@ -34,4 +35,4 @@ def hiding_options(session: Session, values: Mapping[str, Any]) -> dict[str, Any
 
 
 def finds_identifiers(goal: str) -> bool:
-    return GOALS[goal].takes("detector")
+    return goal == New.name or GOALS[goal].takes("detector")

@@ -11,13 +11,14 @@ from maskwright.config.rewrite import KINDS, RewriteSettings
 from maskwright.deidentification.find.inline_labels import inline_identifiers
 from maskwright.errors import quote
 from maskwright.jobs.summary import describe_identifiers
-from maskwright.jobs.synth import synthesize
 from maskwright.playground.hiding import finds_identifiers, hiding_controls, hiding_options
 from maskwright.playground.results import Results, Run, Updates
 from maskwright.playground.session import Session, command_box, result_box
 from maskwright.result import Edit, Result, Span
 from maskwright.rewrite.goals import DEFAULT_GOAL, GOALS
 from maskwright.rewrite.goals.free import Free
+from maskwright.synthesis.settings import New
+from maskwright.synthesis.synthesize import synthesize
 from maskwright.text.patterns import find_inline_labels, find_patterns
 from maskwright.text.words import Phrases
 
@@ -31,9 +32,10 @@ _COPY = (
 )
 
 
-def goal_controls(has_labels: bool = False) -> dict[str, Any]:
+def goal_controls(for_corpus: bool = False) -> dict[str, Any]:
     """Returns the controls for `goal`, `rate` and `phrases`, by name. Choosing a goal resets the rate."""
-    rates = {name: goal.rate for name, goal in GOALS.items() if has_labels or not goal.has_teacher}
+    rates = {name: goal.rate for name, goal in GOALS.items() if for_corpus or not goal.has_teacher}
+    rates |= {New.name: 1.0} if for_corpus else {}
     goal = gr.Radio(list(rates), value=DEFAULT_GOAL, label="Goal")
     rate = gr.Slider(0, 1, rates[DEFAULT_GOAL], step=0.05, label="Most words to change, as a share")
     goal.change(None, goal, rate, js=f"goal => ({json.dumps(rates)})[goal]", api_visibility="private")

@@ -67,7 +67,8 @@ class LeftToRightWriter:
         vocabulary, settings, source = self._vocabulary, self._settings, SourceTokens(prompt.tokens)
         no_repeat = self._generator.layout.no_repeat if settings.no_repeat is None else settings.no_repeat
         tables = vocabulary.ordinary, vocabulary.ends_word, vocabulary.word_starts
-        rules = TokenRules(self._end, self._lengths, *tables, no_repeat, prompt.tokens, [*set(prompt.phrases.values())])
+        phrases = [*set(prompt.phrases.values())]
+        rules = TokenRules(self._end, self._lengths, *tables, no_repeat, prompt.tokens, phrases, prompt.opening)
         rows = self._search.beams * (1 + sum(map(len, rules.phrases)))
         size = len(prompt.tokens) // self._samples + rows * len(self._slots)
         masks = [vocabulary.mask_id] * len(self._slots)

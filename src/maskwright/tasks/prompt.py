@@ -1,6 +1,6 @@
 """A source, as a generator reads it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -13,3 +13,4 @@ class Prompt(NamedTuple):
     key: int
     hints: ExemplarHints | None = None
     phrases: Mapping[str, tuple[int, ...]] = MappingProxyType({})  # which must appear, each with its tokens
+    opening: Sequence[int] = ()  # the tokens with which a text that is written left to right must begin

@@ -11,12 +11,26 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
 
+import regex
+
 from maskwright.errors import InputError, quote
 from maskwright.result import Edit, Result, Span
-from maskwright.text.characters import is_unspaced
+from maskwright.text.characters import UNSPACED, is_unspaced
 from maskwright.text.splice import check_text
+from maskwright.text.tagging import overlapping
 
 _PREFIXES = ("B-", "I-", "E-", "S-", "L-", "U-", "M-")
+_SPACED_TOKEN = regex.compile(rf"[\S--{UNSPACED}]+|\S", regex.V1)
+
+
+def split_into_tokens(text: str, spans: Sequence[Span]) -> tuple[list[str], list[Span]]:
+    """Splits a text at spaces and at its spans' ends. Returns the tokens, and the spans in their `TaggedSentence`."""
+    edges = sorted({0, len(text), *(place for span in spans for place in (span.start, span.end))})
+    found = [match for start, end in pairwise(edges) for match in _SPACED_TOKEN.finditer(text, start, end)]
+    tokens, old = [match[0] for match in found], [match.span() for match in found]
+    new = TaggedSentence.of(tokens, None).ranges
+    inside = ((overlapping(old, span.start, span.end), span.label) for span in spans)
+    return tokens, [Span(new[own[0]][0], new[own[-1]][1], label) for own, label in inside if own]
 
 
 @dataclass(frozen=True)

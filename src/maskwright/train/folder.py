@@ -34,13 +34,17 @@ class RunFolder:
         for source in inputs:
             self._output.check(path_of(source))
         with self._output.locked():
-            ours = self.record.exists() or self._resume.exists()
-            if self.path.is_file() or (self.path.exists() and not ours and any(self.path.iterdir())):
-                raise OutputError(f"{self.name} has files that maskwright did not train. Choose another folder.")
-            if self.record.exists() and not self._resume.exists() and not force:
-                raise OutputError(f"{self.name} holds a finished model. Pass --force to replace it, or choose another.")
+            self.check_free(force)
             self._differs(header, force)
             yield
+
+    def check_free(self, force: bool) -> None:
+        """Refuses a folder with other files or, without `force`, with a finished model."""
+        ours = self.record.exists() or self._resume.exists()
+        if self.path.is_file() or (self.path.exists() and not ours and any(self.path.iterdir())):
+            raise OutputError(f"{self.name} has files that maskwright did not train. Choose another folder.")
+        if self.record.exists() and not self._resume.exists() and not force:
+            raise OutputError(f"{self.name} holds a finished model. Pass --force to replace it, or choose another.")
 
     def begin(self, header: dict[str, Any], force: bool) -> dict[str, Any] | None:
         """Delete checkpoints that cannot be resumed. Returns the state of the last complete one, if there is one."""
@@ -53,6 +57,10 @@ class RunFolder:
 
     def is_stopped(self) -> bool:
         return self._resume.exists()
+
+    def finished_record(self) -> dict[str, Any]:
+        """Returns the training.json of a finished model, or nothing if the folder holds none."""
+        return _read(self.record) if self.record.exists() and not self.is_stopped() else {}
 
     def predates_recipes(self) -> bool:
         """Returns whether the folder holds a stopped run of `train task` from before the option `recipe`."""

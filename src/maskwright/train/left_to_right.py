@@ -23,6 +23,7 @@ from maskwright.train.pairs import PairObjective, TokenPair
 _BANS = range(2, 7)  # the numbers of words that a banned run may have
 _REPEATING_SHARE = 0.2  # of the targets, which may have a banned run. A model repeats itself far more than they do.
 _SAMPLED_TARGETS = 5000
+_CPU_LOSS_ROWS = 32  # of the logits at a time, so that their copies stay in the CPU's cache
 
 
 class LeftToRight(PairObjective):
@@ -46,8 +47,15 @@ class LeftToRight(PairObjective):
         return row | {"labels": [IGNORED] * (len(source) + len(target)) + [*target, int(self.frame.after[-1])]}
 
     def loss(self, model: torch.nn.Module, batch: Batch) -> dict[str, Tensor]:
+        return {"loss": self.token_losses(model, batch).mean()}
+
+    def token_losses(self, model: torch.nn.Module, batch: Batch) -> Tensor:
+        """Returns the loss [labels] of each labelled position, row after row."""
         logits = next_token_logits(model, self.model.target_marker.weight[0], batch)
-        return {"loss": cross_entropy(logits.float(), batch["labels"][labelled(batch)])}
+        labels = batch["labels"][labelled(batch)]
+        size = _CPU_LOSS_ROWS if logits.device.type == "cpu" else len(labels)
+        parts = zip(logits.split(size), labels.split(size), strict=True)
+        return torch.cat([cross_entropy(own.float(), wanted, reduction="none") for own, wanted in parts])
 
     def save(self, folder: Path) -> None:
         """Save the marker separately, so that transformers can load the rest."""

@@ -32,6 +32,7 @@ _NO_STEP_LIMIT = 10**9
 
 def device_and_precision(settings: ModelSettings) -> tuple[torch.device, str]:
     """Returns the device and precision to train in. With bf16, only the products use it, and weights stay fp32."""
+    hardware.limit_kernel_caches()
     device = hardware.choose_device(settings.device)
     native = hardware.has_native_bf16(device)
     if device.index:
@@ -55,10 +56,11 @@ def train_with_checkpoints(
     validation_steps = objective.forward_share * len(items.validation) / settings.batch_size  # its cost, in steps
     # With this gap between validations, they add at most a sixth to the training time.
     gap = max(round(6 * validation_steps, 6), objective.validation_gap)
-    monitor = RunMonitor(settings, schedule, gap, folder, run, progress)
+    monitor = RunMonitor(settings, schedule, gap, objective.patience, folder, run, progress)
+    validates = len(items.validation) > 0
     with no_side_effects():
         unsharded = copy.deepcopy(objective.model) if settings.optimiser.fsdp else None
-        options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": not run.step}
+        options: dict[str, Any] = {"output_dir": str(folder.path), "eval_on_start": validates and not run.step}
         options |= _fsdp_options(unsharded) if unsharded else {}
         arguments = _arguments(settings, schedule, *device_and_precision(model_settings), **options)
         objective.choose_trained_weights()
@@ -66,7 +68,11 @@ def train_with_checkpoints(
         trainer.eval_dataset = _dataset(objective, items.validation, settings.batch_size, 0, len(items.validation))
         trainer.processing_class = objective.tokenizer
         if run.progress < 1:
-            trainer.train(str(folder.checkpoint(run.step)) if run.step else None)
+            with (
+                objective.low_rank.in_bf16() if objective.low_rank and arguments.bf16 else nullcontext(),
+                objective.privacy.attached(objective.model) if objective.privacy else nullcontext(),
+            ):
+                trainer.train(str(folder.checkpoint(run.step)) if run.step else None)
         if unsharded is None:
             trainer._load_from_checkpoint(str(folder.checkpoint(run.best_step)))
         else:
@@ -129,6 +135,12 @@ class _Trainer(Trainer):  # type: ignore[misc]
                 batch["weight"] = weight
         self._step_is_new = True
         return batches, None
+
+    def training_step(self, model: Any, *arguments: Any) -> Any:
+        if not self._objective.privacy:
+            return super().training_step(model, *arguments)
+        self._objective.privacy.compute(model.train())
+        return torch.zeros((), device=self.args.device)  # the loss would tell of the rows
 
     def compute_loss(self, model: Any, inputs: Batch, return_outputs: bool = False, **_: Any) -> Any:
         if self._step_is_new:  # seed dropout by the step, so that a resumed run needs no saved random state

@@ -1,6 +1,7 @@
 """Low-rank training (LoRA, Hu et al. 2021) through peft. The result is merged, or saved as an adapter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch import Tensor
 from maskwright.config.revisions import source_of
 from maskwright.errors import require
 from maskwright.model.adapters import ADAPTER_WEIGHTS, KEY_PREFIX, Adapter
+from maskwright.model.hardware import has_bf16_vectors_only
 from maskwright.model.loading import revision
 from maskwright.train.seeding import seeded
 
@@ -41,6 +43,7 @@ class LowRankUpdate:
         owners = (key.rpartition(".")[0] for key in replaced)
         self._whole += dict.fromkeys(name for name in owners if model.get_submodule(name) not in whole)
         rank = max([RANK, *(len(down) for _, down in factors.values())])
+        self._layers = layers
         self._config = LoraConfig(r=rank, lora_alpha=rank, target_modules=layers)
         with seeded(seed):
             self._lora = LoraModel(model, self._config, _NAME)
@@ -49,6 +52,25 @@ class LowRankUpdate:
         trained = [layer for name in layers if (layer := model.get_submodule(name)).base_layer not in fixed]
         self.trained = [*new, *(part for layer in trained for part in (layer.lora_A, layer.lora_B))]
         self._factors: dict[str, Tensor] = {}
+
+    @contextmanager
+    def in_bf16(self) -> Iterator[None]:
+        """Holds the fixed layers in bf16 while training in it, or each step would round all their weights again."""
+        layers = (layer for layer in self._model.modules() if type(layer) is torch.nn.Linear)
+        exact = {layer: layer.weight for layer in layers if not layer.weight.requires_grad}
+        attention = self._model.config._attn_implementation
+        for layer, weight in exact.items():
+            layer.weight = torch.nn.Parameter(weight.detach().bfloat16(), requires_grad=False)
+        for name in self._layers:
+            self._model.get_submodule(name).cast_input_dtype_enabled = False
+        if self._model.device.type == "cpu" and has_bf16_vectors_only():  # torch's fused attention is slow there
+            self._model.set_attn_implementation("eager")
+        try:
+            yield
+        finally:
+            self._model.set_attn_implementation(attention)
+            for layer, weight in exact.items():
+                layer.weight = weight
 
     def merge(self) -> None:
         """Makes the model a plain one again, with the update in its weights."""

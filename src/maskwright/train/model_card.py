@@ -27,13 +27,11 @@ def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], 
         "",
         f"# {name}, trained with maskwright {header['package_version']}",
         "",
-        f"This is {f'`{name}`' if base else 'a new model'}, {spec.summary}. "
-        f"It was trained on {rows[0]:,} rows for {outcome.steps:,} steps.",
-        f"These are the weights of step {outcome.best_step:,}. On {rows[1]:,} validation rows, "
-        f"their loss is {outcome.best_loss:.3f}, against {outcome.loss_before:.3f} before training.",
+        f"This is {f'`{name}`' if base else 'a new model'}, {spec.summary}.",
+        *([] if outcome.best_loss is None else _losses(rows, outcome)),
         *(["", _ADAPTER] if settings.get("adapter") else []),
         "",
-        "A model can memorise its training text and write it back. Share it only where you would share that text.",
+        spec.caution,
         *(["The licence of the base model applies."] if base else []),
         *markdown_table(["Setting", "Value"], facts),
     ]
@@ -42,6 +40,14 @@ def model_card(spec: TrainingSpec, header: dict[str, Any], rows: Sequence[int], 
         lines += [f"\n**Warning:** {warning}" for warning in scores.warnings]
     lines += spec.usage
     return "\n".join(lines) + "\n"
+
+
+def _losses(rows: Sequence[int], outcome: TrainingResult) -> list[str]:
+    return [
+        f"It was trained on {rows[0]:,} rows for {outcome.steps:,} steps.",
+        f"These are the weights of step {outcome.best_step:,}. On {rows[1]:,} validation rows, "
+        f"their loss is {outcome.best_loss:.3f}, against {outcome.loss_before:.3f} before training.",
+    ]
 
 
 def _without_path(value: object) -> str:

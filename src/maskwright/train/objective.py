@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -16,6 +17,14 @@ from maskwright.train.low_rank import LowRankUpdate
 IGNORED = -100  # a label that is not scored
 
 Batch = dict[str, Tensor]
+
+
+class PrivateGradients(Protocol):
+    def attached(self, model: Any) -> AbstractContextManager[None]:
+        """Prepares the model for `compute`, until the block ends."""
+
+    def compute(self, model: Any) -> None:
+        """Draws a batch, and gives each trained weight its gradient."""
 
 
 class Objective(ABC):
@@ -32,6 +41,8 @@ class Objective(ABC):
     forward_share = 1 / 3  # the time of a validation batch, as a share of a training step's
     validation_gap = 0  # the fewest steps between two validations, each of which also writes a checkpoint
     from_end = False  # read each epoch's shuffled items from the last one
+    patience: int | None = None  # stop after this many validations that do not improve on the best
+    privacy: PrivateGradients | None = None  # if set, it computes each step's gradient, and no loss is recorded
     keeps_best = True  # keep the weights with the lowest validation loss; if false, keep the last ones
 
     def items(self, texts: Sequence[Any]) -> Sequence[Any]:

@@ -139,7 +139,7 @@ def train(
             steps=run.step,
             resumed=resumed,
             best_step=run.best_step,
-            loss_before=run.losses[0][1],
+            loss_before=dict(run.losses).get(0),
             best_loss=run.best_loss,
             minutes=run.seconds / 60,
             rows_a_second=run.step * settings.batch_size / step_seconds,
@@ -147,9 +147,11 @@ def train(
             notes=[*spec.notes, *objective.notes()],
             scores=spec.evaluate(objective) if spec.evaluate else None,
         )
-        with folder.publishing(header | {"outcome": outcome.record()}) as draft, quiet_transformers():
+        record = {"steps": run.step} if objective.privacy else outcome.record()  # times tell of the rows' lengths
+        with folder.publishing(header | {"outcome": record}) as draft, quiet_transformers():
             objective.save(draft)
-            trainer_state.save_to_json(str(draft / "trainer_state.json"))
+            if not objective.privacy:
+                trainer_state.save_to_json(str(draft / "trainer_state.json"))
             counts = header["input"].get("rows") or [len(part) for part in items]
             (draft / "README.md").write_text(model_card(spec, header, counts, outcome), encoding="utf-8")
         return outcome

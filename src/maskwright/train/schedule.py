@@ -57,22 +57,35 @@ class RunState:
     @property
     def best_step(self) -> int:
         """The checkpoint to keep, or 0 if there is none yet. The untrained model is not a candidate."""
+        if not self.losses:  # the run has no validation rows
+            return self.step
         candidates = {step: loss for step, loss in (self.losses if self.keeps_best else self.losses[-1:]) if step}
         return min(candidates, key=candidates.__getitem__, default=0)
 
     @property
-    def best_loss(self) -> float:
-        return dict(self.losses)[self.best_step]
+    def best_loss(self) -> float | None:
+        return dict(self.losses).get(self.best_step)
+
+    def has_stalled(self, patience: int | None) -> bool:
+        """Returns whether the last `patience` validations all came after the best one."""
+        return bool(patience and sum(step > self.best_step for step, _ in self.losses) >= patience)
 
 
 class RunMonitor(TrainerCallback):  # type: ignore[misc]
     """Tells Trainer when to log, validate, save and stop, and keeps the `RunState` up to date."""
 
     def __init__(
-        self, settings: TrainSettings, schedule: Schedule, gap: float, folder: RunFolder, run: RunState, show: Progress
+        self,
+        settings: TrainSettings,
+        schedule: Schedule,
+        gap: float,
+        patience: int | None,
+        folder: RunFolder,
+        run: RunState,
+        show: Progress,
     ) -> None:
         """Sets up the monitor. `gap` is the fewest steps between two validations."""
-        self._settings, self._schedule, self._gap = settings, schedule, gap
+        self._settings, self._schedule, self._gap, self._patience = settings, schedule, gap, patience
         self._folder, self._run, self._show = folder, run, show
         self._began = time.monotonic() - run.seconds
 
@@ -91,10 +104,15 @@ class RunMonitor(TrainerCallback):  # type: ignore[misc]
         validation_due = int(progress * _VALIDATIONS) > int(run.validated_progress * _VALIDATIONS)
         log_due = int(progress * _LOGS) > int(run.progress * _LOGS)
         control.should_training_stop = progress >= 1
-        control.should_evaluate = progress >= 1 or (validation_due and step - run.validated_step >= self._gap)
-        control.should_save = control.should_evaluate or unsaved_seconds > _SAVE_SECONDS
-        control.should_log = log_due or step <= MIN_STEPS or control.should_save
+        is_milestone = progress >= 1 or (validation_due and step - run.validated_step >= self._gap)
+        control.should_evaluate = is_milestone and bool(run.losses)
+        control.should_save = is_milestone or unsaved_seconds > _SAVE_SECONDS
+        control.should_log = bool(run.losses) and (log_due or step <= MIN_STEPS or control.should_save)
         run.step, run.progress = step, progress
+        if is_milestone:
+            run.validated_step, run.validated_progress = step, progress
+        if not run.losses:
+            self._show(f"Training: step {step:,}", int(1e6 * progress), 10**6)
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         if "loss" in logs:
@@ -103,7 +121,8 @@ class RunMonitor(TrainerCallback):  # type: ignore[misc]
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **_: Any) -> None:
         self._run.losses.append((self._run.step, metrics["eval_loss"]))
-        self._run.validated_step, self._run.validated_progress = self._run.step, self._run.progress
+        if self._run.has_stalled(self._patience):
+            control.should_training_stop, self._run.progress = True, 1.0
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         processes.wait()  # until every process has written its part of the checkpoint

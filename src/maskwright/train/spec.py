@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from maskwright.train.objective import Objective
 
+_MEMORISES = "A model can memorise its training text and write it back. Share it only where you would share that text."
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -32,6 +34,7 @@ class TrainingSpec:
     evaluate: Callable[[Any], Scores] | None = None  # takes the trained objective
     from_scratch: bool = False
     usage: Sequence[str] = ()  # lines of Markdown for the model card
+    caution: str = _MEMORISES  # for the model card too
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,8 @@ class TrainingResult:
     steps: int
     resumed: int  # steps that an earlier run had done
     best_step: int  # the step whose weights are kept
-    loss_before: float
-    best_loss: float
+    loss_before: float | None  # None for a run with differential privacy, which validates on nothing
+    best_loss: float | None
     minutes: float
     rows_a_second: float  # not counting the time for validation and checkpoints
     waiting: float  # the share of that time spent waiting for batches
@@ -55,7 +58,7 @@ class TrainingResult:
         """The reasons to doubt that the model is of use."""
         if self.scores:
             return self.scores.warnings
-        if self.best_loss >= self.loss_before:
+        if self.best_loss is not None and self.loss_before is not None and self.best_loss >= self.loss_before:
             return ["the validation loss did not improve. Try a lower --learning-rate, or more rows."]
         return []
 

@@ -59,3 +59,11 @@ def _load(name: str, device: str, trust_remote_code: bool, precision: str, versi
     from maskwright.model.entities import EntityFinder
 
     return EntityFinder(name, device, trust_remote_code, precision)
+
+
+def unload_tagger() -> None:
+    """Frees the tagger that is kept for the next call, for a run that needs the memory."""
+    from maskwright.model.hardware import release_memory
+
+    _load.cache_clear()
+    release_memory()

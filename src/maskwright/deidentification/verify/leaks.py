@@ -39,11 +39,11 @@ def verify(replacer: Replacer, row: LinkedRow, longest_text: int | None = None) 
 
 def leak_in(row: LinkedRow, finished: Iterable[str]) -> str:
     """The label of the first secret that a row's finished texts have a form of. It is empty if they have none."""
-    return next((label for text in finished for label in _leaks(row, text)), "")
+    return next((label for text in finished for _, label in leaks_in(row, text)), "")
 
 
-def _leaks(row: LinkedRow, finished: str) -> list[str]:
-    """The labels of the secrets in a text. A shifted date or a short number may equal one by chance."""
+def leaks_in(row: LinkedRow, finished: str) -> list[tuple[str, str]]:
+    """The secrets in a text, each with its label. A shifted date or a short number may equal one by chance."""
     reading, entities = PlainText(finished), row.entities
     text = reading.text
 
@@ -57,4 +57,5 @@ def _leaks(row: LinkedRow, finished: str) -> list[str]:
     if any(plain(text[span.start : span.end]) in MONTH_NUMBERS for span in found):  # a date moved into "May"
         dates = (span for span in find_by_form(text, entities.language, False) if span.label == kinds.DATE_TIME)
         found = without_ranges(text, found, ((span.start, span.end) for span in dates))
-    return [str(span.label) for span in found if not may_recur(text[span.start : span.end], span.label)]
+    written = ((text[span.start : span.end], str(span.label)) for span in found)
+    return [(form, label) for form, label in written if not may_recur(form, label)]

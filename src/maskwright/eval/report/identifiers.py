@@ -1,8 +1,9 @@
 """Which identifiers of the originals are still in their synthetic rows, by the detector that `deidentify` uses."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,10 @@ from maskwright.deidentification.link.forms import TOKEN
 from maskwright.deidentification.normalise import PlainText
 from maskwright.deidentification.record import Record
 from maskwright.deidentification.settings import DetectSettings
+from maskwright.deidentification.verify.leaks import leaks_in
 from maskwright.deidentification.words.lexicon import plain
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
+from maskwright.eval.report.corpora import Corpora
 from maskwright.eval.report.leaks import strings_in
 from maskwright.eval.report.pairs import Pairs
 from maskwright.io.other_cells import Cell, Place, Use, cells_of
@@ -40,15 +43,7 @@ class IdentifierCheck:
 
     def figures(self, pairs: Pairs, rows: Sequence[int], progress: Progress) -> dict[str, Any]:
         """The figures for the synthetic rows with these indices. An identifier survives in any form or column."""
-        texts = {source: pairs.original.rows[source].text for source in sorted({pairs.sources[row] for row in rows})}
-        records: dict[int, Record] = {}
-        for batch in batched(texts, lambda source: len(texts[source]), _BATCH_CHARACTERS):
-            progress("detecting", len(records), len(texts))
-            cells = [list(_cells(pairs.original, source)) for source in batch]
-            in_cells = iter(self._in_cells.find(list(chain.from_iterable(cells))))
-            for source, own, found in zip(batch, cells, self._detector.find([texts[s] for s in batch]), strict=True):
-                passages = [(text, ()) for text in (texts[source], *(cell.text for cell in own))]
-                records[source] = Record(passages, [found, *islice(in_cells, len(own))], cells=len(own))
+        records = self._records(pairs.original, sorted({pairs.sources[row] for row in rows}), progress)
         entities = Entities(self._settings, records.values())
         counts, by_label, worst = [], defaultdict[str, list[int]](lambda: [0, 0]), list[dict[str, Any]]()
         for row in rows:
@@ -76,6 +71,30 @@ class IdentifierCheck:
             "labels": {label: {"count": part, "of": whole} for label, (part, whole) in sorted(by_label.items())},
             "worst_rows": sorted(worst, key=lambda entry: -entry["count"])[:_WORST_ROWS],
         }
+
+    def in_new_rows(self, corpora: Corpora, progress: Progress) -> dict[str, Any]:
+        """The figures for rows without a source: those that hold an identifier of any original row."""
+        records = self._records(corpora.original, range(len(corpora.original.rows)), progress)
+        no_row = Entities(self._settings, records.values()).link(Record([("", ())]))
+        found = [(row.number, leaked) for row in corpora.synthetic.rows if (leaked := leaks_in(no_row, row.text))]
+        worst = [{"row": row, "count": len(own), "surviving": [text for text, _ in own[:_SHOWN]]} for row, own in found]
+        return {
+            "rows_checked": len(corpora.synthetic.rows),
+            "rows_with_any": len(found),
+            "worst_rows": sorted(worst, key=itemgetter("count"), reverse=True)[:_WORST_ROWS],
+        }
+
+    def _records(self, original: Records, rows: Iterable[int], progress: Progress) -> dict[int, Record]:
+        """Returns the rows with these indices, each with the identifiers in its text and its other cells."""
+        texts, records = {row: original.rows[row].text for row in rows}, dict[int, Record]()
+        for batch in batched(texts, lambda row: len(texts[row]), _BATCH_CHARACTERS):
+            progress("detecting", len(records), len(texts))
+            cells = [list(_cells(original, row)) for row in batch]
+            in_cells = iter(self._in_cells.find(list(chain.from_iterable(cells))))
+            for row, own, found in zip(batch, cells, self._detector.find([texts[row] for row in batch]), strict=True):
+                passages = [(text, ()) for text in (texts[row], *(cell.text for cell in own))]
+                records[row] = Record(passages, [found, *islice(in_cells, len(own))], cells=len(own))
+        return records
 
     def without_identifiers(self, texts: Sequence[str]) -> list[str]:
         """The texts with an X for each identifier, so that a judge does not take a surrogate for a contradiction."""

@@ -10,7 +10,7 @@ import numpy as np
 from maskwright.errors import InputError
 from maskwright.eval.metrics.intervals import by_group, estimate, ratio
 from maskwright.eval.metrics.leakage import KINDS, Leak, Originals
-from maskwright.eval.report.pairs import Pairs
+from maskwright.eval.report.pairs import UNPAIRED_HINT, Pairs
 from maskwright.io.cells import parse_cell
 from maskwright.io.records import Records
 
@@ -60,7 +60,7 @@ def _figures(
     if check_pairing and not is_bold and np.mean(other - own > _MISMATCH_MARGIN) > 0.5:
         raise InputError(
             f"The files do not pair: matched by {pairs.by}, most rows of {pairs.synthetic.name} are far nearer to "
-            f"another row of {pairs.original.name}. Was either file sorted or shuffled?"
+            f"another row of {pairs.original.name}. Was either file sorted or shuffled? {UNPAIRED_HINT}"
         )
     leaks = [originals.leak(source, row) for source, row in zip(sources, new, strict=True)]
 

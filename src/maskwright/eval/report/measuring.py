@@ -1,4 +1,4 @@
-"""Compute a report's figures."""
+"""Compute the figures of a report on rows that each have an original."""
 
 import random
 from collections import Counter, defaultdict
@@ -22,6 +22,7 @@ from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
 from maskwright.eval.metrics.words import words
 from maskwright.eval.report import leaks
+from maskwright.eval.report.corpora import Corpora
 from maskwright.eval.report.identifiers import IdentifierCheck, load_check
 from maskwright.eval.report.meaning import load_judge, meaning
 from maskwright.eval.report.pairs import Pairs
@@ -33,7 +34,7 @@ from maskwright.text.batches import batched
 
 FORMAT_VERSION = 1
 _SAMPLE_WORDS, _MIN_SAMPLE_ROWS, _MAX_SAMPLE_ROWS = 15_000, 20, 500
-_QUICK_SAMPLE_WORDS = 2000  # with a linear learner, so that the verdict does not wait for the other figures
+QUICK_SAMPLE_WORDS = 2000  # with a linear learner, so that the verdict does not wait for the other figures
 _BATCH_CHARACTERS = 8000
 
 
@@ -54,18 +55,19 @@ class _Models(NamedTuple):
     check: IdentifierCheck
 
 
-def _load_models(pairs: Pairs, model: ModelSettings, settings: ReportSettings) -> _Models:
-    loading = model.device, model.trust_remote_code
-    is_judged = not pairs.had_teacher or settings.judge != "auto"
-    with _way_out("To leave out meaning, pass --judge none."):
-        judge = load_judge(settings.judge, pairs.checker, model) if is_judged else None
-    with _way_out("To leave out BERTScore, pass --model none."):
-        bertscore = None if model.model == "none" else BertScore(Encoder(model.model, *loading))
+def load_models(corpora: Corpora, model: ModelSettings, settings: ReportSettings) -> _Models:
+    loading, judge, bertscore = (model.device, model.trust_remote_code), None, None
+    if isinstance(corpora, Pairs):
+        is_judged = not corpora.had_teacher or settings.judge != "auto"
+        with _way_out("To leave out meaning, pass --judge none."):
+            judge = load_judge(settings.judge, corpora.checker, model) if is_judged else None
+        with _way_out("To leave out BERTScore, pass --model none."):
+            bertscore = None if model.model == "none" else BertScore(Encoder(model.model, *loading))
     with _way_out("To leave out perplexity, pass --fluency-model none."):
         causal = None if settings.fluency_model == "none" else CausalScorer(settings.fluency_model, *loading)
     with _way_out("To test without a model, pass --learner linear, and neither --seeds nor --max-steps."):
-        learner = Encoder(settings.learner, *loading) if pairs.test and settings.learner != LINEAR else None
-    return _Models(judge, bertscore, causal, learner, load_check(settings, pairs.recorded, model))
+        learner = Encoder(settings.learner, *loading) if corpora.test and settings.learner != LINEAR else None
+    return _Models(judge, bertscore, causal, learner, load_check(settings, corpora.recorded, model))
 
 
 @contextmanager
@@ -78,7 +80,7 @@ def _way_out(advice: str) -> Iterator[None]:
 
 def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progress: Progress) -> Report:
     progress("loading", 0, 0)
-    judge, bertscore, causal, learner, check = _load_models(pairs, model, settings)
+    judge, bertscore, causal, learner, check = load_models(pairs, model, settings)
     progress("Measuring leakage", 0, 0)
     leakage_figures, row_leaks = leaks.leakage(pairs)
 
@@ -91,7 +93,8 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
     estimates = {name: estimate(STATISTICS[name], by_group(table, sources)) for name, table in tables.items()}
 
     is_quick = bool(pairs.test) and not learner
-    sample = _sample(sources, new, settings.sample, _QUICK_SAMPLE_WORDS if is_quick else _SAMPLE_WORDS)
+    sample = sample_of(new, settings.sample, QUICK_SAMPLE_WORDS if is_quick else _SAMPLE_WORDS)
+    sample.sort(key=sources.__getitem__)
     scores, losses, done = list[float](), dict[str, tuple[float, int]](), 0
     for batch in batched(sample, lambda index: len(new[index]), _BATCH_CHARACTERS):
         progress("Running the models", done, len(sample))
@@ -135,25 +138,25 @@ def measure(pairs: Pairs, model: ModelSettings, settings: ReportSettings, progre
         figures["test"] = usefulness(learner, pairs, settings, progress)
         figures["signatures"]["test"] = figures["test"].pop("signature")
     if not settings.quotes:
-        _remove_quotes(figures)
+        remove_quotes(figures)
     return Report(figures, tables["rouge_l"][:, 0].tolist(), [len(leak.run) for leak in row_leaks])
 
 
-def _remove_quotes(figures: dict[str, Any]) -> None:
+def remove_quotes(figures: dict[str, Any]) -> None:
     """Blanks the texts of the worst rows, which keep their numbers and figures."""
     blank = {"surviving": [], "run": "", "original": "", "synthetic": ""}
-    for part in ("identifiers", "leakage", "meaning"):
+    for part in ("identifiers", "leakage", "meaning", "nearest"):
         for row in figures.get(part, {}).get("worst_rows", ()):
             row.update({key: blank[key] for key in blank.keys() & row.keys()})
 
 
-def _sample(sources: Sequence[int], texts: Sequence[str], size: int | None, most_words: int) -> list[int]:
+def sample_of(texts: Sequence[str], size: int | None, most_words: int) -> list[int]:
     """Returns the rows for the figures that need a model. Without a `size`, they have about `most_words`."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
     if size is None:
         lengths = accumulate(len(words(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])
         size = max(_MIN_SAMPLE_ROWS, sum(length <= most_words for length in lengths))
-    return sorted(order[:size], key=sources.__getitem__)
+    return order[:size]
 
 
 def _original_and_synthetic(

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from maskwright.config.commands import REPORT, refuse_unknown
@@ -10,8 +11,10 @@ from maskwright.config.evaluation import ReportFiles, ReportSettings
 from maskwright.config.model import ModelSettings
 from maskwright.errors import OptionError, quote, require
 from maskwright.eval.metrics.intervals import as_json
-from maskwright.eval.report.pairs import read_pairs
-from maskwright.io.paths import Output, explain_os_errors, output_name, write_atomically
+from maskwright.eval.report.corpora import CorpusFiles
+from maskwright.eval.report.pairs import Pairs, read_pairs
+from maskwright.eval.report.unpaired import has_sources, read_unpaired
+from maskwright.io.paths import Output, explain_os_errors, open_input, output_name, write_atomically
 from maskwright.io.rows import Source, path_of
 from maskwright.jobs.frames import as_source
 from maskwright.jobs.resumable import Progress
@@ -42,7 +45,7 @@ def report(
 
     Args:
         original: The path of the real corpus, a pandas DataFrame or a `datasets.Dataset`. So is the option `test`.
-        synthetic: The new rows, likewise. They pair with the real ones by the column `source_row`, or else by order.
+        synthetic: The synthetic rows, likewise. Edited rows pair with the real ones by `source_row`, or else by order.
         output: An HTML page to write too.
         progress: Called with the stage, the work done, and the total.
         options: Any flag of the command, with underscores: `test="held-out.csv", judge="none"`.
@@ -75,17 +78,26 @@ def run_report(
             raise OptionError(f"The page's name must end in .html; got {quote(output, 200)}. For JSON, pass --json.")
         for name in filter(None, files):
             Output(output).check(path_of(name))
-    pairs = read_pairs(*files, reading)
+    with ExitStack() as stack:
+        # The files may be read twice, which a stream cannot be.
+        original, synthetic = (stack.enter_context(open_input(name)) for name in files[:2])
+        paired = settings.paired
+        paired = has_sources(CorpusFiles(original, synthetic, None, reading)) if paired is None else paired
+        names = original, synthetic, files[2], reading
+        corpora = read_pairs(*names) if paired else read_unpaired(CorpusFiles(*names))
     for module in EVAL_MODULES:
         require(module, "A report", "eval")
-    from maskwright.eval.report.measuring import measure
-    from maskwright.eval.report.page import page
+    from maskwright.eval.report import measuring, new_rows, page
 
-    measured = measure(pairs, model, settings, progress)
+    if isinstance(corpora, Pairs):
+        of_pairs = measuring.measure(corpora, model, settings, progress)
+        figures, make_page = of_pairs.figures, partial(page.of_pairs, of_pairs, corpora)
+    else:
+        of_new = new_rows.measure(corpora, model, settings, progress)
+        figures, make_page = of_new.figures, partial(page.of_new_rows, of_new, corpora)
     if output:
         with explain_os_errors(output):
             target = Output(output)
-            target.restrict_to([*pairs.original.files, *pairs.synthetic.files])
-            write_atomically(target.path, page(measured, pairs, settings.quotes), target.mode)
-    figures: dict[str, Any] = as_json(measured.figures)
-    return figures
+            target.restrict_to([*corpora.original.files, *corpora.synthetic.files])
+            write_atomically(target.path, make_page(settings.quotes), target.mode)
+    return dict(as_json(figures))

@@ -49,15 +49,7 @@ def sections(figures: dict[str, Any]) -> dict[str, Section]:
             [[name, score.show(1 if name == "BLEU" else 3)] for name, score in scores.items()],
             similarity_note,
         ),
-        "fluency": Section(
-            "Fluency",
-            ["Lower is better", "Original", "Synthetic"],
-            [
-                [_FLUENCY[key], sides["original"].show(1), sides["synthetic"].show(1)]
-                for key, sides in figures["fluency"].items()
-            ],
-            fluency_note,
-        ),
+        "fluency": fluency_section(figures["fluency"], fluency_note),
         "diversity": Section(
             "Diversity",
             ["Measure", "Value"],
@@ -102,8 +94,13 @@ def sections(figures: dict[str, Any]) -> dict[str, Section]:
     if "identifiers" in figures:
         tables = _identifiers(figures["identifiers"], leakage["nearest_is_source"], rows) | tables
     if test := figures.get("test"):
-        tables["test"] = _usefulness(test)
+        tables["test"] = usefulness_section(test)
     return tables
+
+
+def fluency_section(fluency: dict[str, Any], note: str = "") -> Section:
+    rows = [[_FLUENCY[key], sides["original"].show(1), sides["synthetic"].show(1)] for key, sides in fluency.items()]
+    return Section("Fluency", ["Lower is better", "Original", "Synthetic"], rows, note)
 
 
 def _identifiers(found: dict[str, Any], traced: dict[str, Any], rows: dict[str, int]) -> dict[str, Section]:
@@ -145,11 +142,13 @@ def _meaning(meaning: dict[str, Any], rows: dict[str, int]) -> dict[str, Section
     return tables
 
 
-def _usefulness(test: dict[str, Any]) -> Section:
+def usefulness_section(test: dict[str, Any], in_place_of_real: bool = False) -> Section:
     names = {"trivial": "Trivial baseline", "real": "Real", "synthetic": "Synthetic", "both": "Both"}
     rows = [[name, test[key].show(1)] for key, name in names.items()]
     rows.append(["Both − real", test["gain"].show(1, signed=True)])
     note = _CONCLUSIONS[test["verdict"]]
+    if in_place_of_real and test["verdict"] != "none":
+        note = f"Alone, the new rows give {test['share_of_real'].show(1)}% of the real rows' score."
     if shared := test["also_in_original"]:
         note += f" {shared:,} test rows are also in the original, which inflates the real rows' score."
     title = f"Usefulness for {test['task']}, on {test['test_rows']:,} test rows"

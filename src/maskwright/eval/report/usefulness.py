@@ -11,7 +11,7 @@ from maskwright.eval.learners import BATCH_SIZE, Learner
 from maskwright.eval.linear import LinearLearner
 from maskwright.eval.metrics.intervals import DRAWS, Estimate, estimate, with_interval
 from maskwright.eval.metrics.predictions import constant_label, dictionary_tags, f1, matches
-from maskwright.eval.report.pairs import Pairs
+from maskwright.eval.report.corpora import Corpora
 from maskwright.io.records import Record
 from maskwright.jobs.resumable import Progress
 from maskwright.model.encoder import Encoder
@@ -43,10 +43,22 @@ def f1_over_seeds(counts: np.ndarray, baseline: np.ndarray | None = None) -> Est
     return with_interval(score(*(np.arange(size) for size in sizes)), resampled)
 
 
-def usefulness(encoder: Encoder | None, pairs: Pairs, settings: ReportSettings, progress: Progress) -> dict[str, Any]:
+def share_of(counts: np.ndarray, baseline: np.ndarray) -> Estimate:
+    """Returns the mean F1 of `matches` [seeds, test rows, 3] as a percentage of the baseline's, resampling rows."""
+
+    def share(rows: np.ndarray) -> float:
+        part, whole = (np.mean([f1(table[rows]) for table in tables]) for tables in (counts, baseline))
+        return float(100 * part / whole) if whole else 0.0
+
+    return estimate(share, np.arange(counts.shape[1]))
+
+
+def usefulness(
+    encoder: Encoder | None, corpora: Corpora, settings: ReportSettings, progress: Progress
+) -> dict[str, Any]:
     """Returns the report's `test` figures. Without an encoder, the learner is linear, and has no seed."""
-    tagging, seeds = pairs.tagging, (settings.seeds or SEEDS) if encoder else 1
-    parts = pairs.original.rows, [*pairs.synthetic.rows, *pairs.from_unlabelled], pairs.test
+    tagging, seeds = corpora.tagging, (settings.seeds or SEEDS) if encoder else 1
+    parts = corpora.original.rows, corpora.added_rows, corpora.test
     real, synthetic, test = (part if tagging else [row for row in part if row.label] for part in parts)
     training_sets = {"real": real, "synthetic": synthetic, "both": [*real, *synthetic]}
     steps = settings.max_steps or min(max(_EPOCHS * len(training_sets["both"]) // BATCH_SIZE, _MIN_STEPS), _MAX_STEPS)
@@ -68,15 +80,16 @@ def usefulness(encoder: Encoder | None, pairs: Pairs, settings: ReportSettings, 
     gain = f1_over_seeds(counts["both"], counts["real"])
     conclusion = "helps" if gain.low > 0 else "harms" if gain.high < 0 else "tie"
     multi_label = not tagging and LabelScheme([row.label for row in real]).several
-    original_texts = {row.text for row in pairs.original.rows}
+    original_texts = {row.text for row in corpora.original.rows}
     return {
         "task": "tagging" if tagging else "classification",
         "metric": "F1" if tagging else "micro F1" if multi_label else "accuracy",
         "trivial": estimate(f1, trivial),
         **{name: f1_over_seeds(table) for name, table in counts.items()},
         "gain": gain,
+        "share_of_real": share_of(counts["synthetic"], counts["real"]),
         "verdict": conclusion if margin.low > 0 else "none",
         "test_rows": len(test),
-        "also_in_original": sum(row.text in original_texts for row in pairs.test),
+        "also_in_original": sum(row.text in original_texts for row in corpora.test),
         "signature": f"learner:{encoder.name}|steps:{steps}|batch:{BATCH_SIZE}|seeds:{seeds}" if encoder else _LINEAR,
     }

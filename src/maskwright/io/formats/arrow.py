@@ -1,5 +1,6 @@
 """What Parquet and saved datasets share: rows from Arrow's batches, and batches with the input's schema from rows."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ pq = require("pyarrow.parquet", "Parquet or a saved dataset", "data")
 
 GROUP_BYTES = 2 << 20
 _MAX_CATEGORIES = 10_000  # past this, a dictionary is only compression
+_FEATURES = b"huggingface"
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 
 
@@ -70,6 +72,15 @@ def _encoded(metadata: Mapping[str, str]) -> dict[bytes, bytes]:
     return {key.encode(errors="surrogateescape"): own.encode(errors="surrogateescape") for key, own in metadata.items()}
 
 
+def _features_only(metadata: Mapping[bytes, bytes], columns: Sequence[str]) -> dict[bytes, bytes]:
+    """Returns what the library datasets needs of a schema's metadata for these columns, such as the class names."""
+    try:
+        features = json.loads(metadata[_FEATURES])["info"]["features"]
+        return {_FEATURES: json.dumps({"info": {"features": {name: features[name] for name in columns}}}).encode()}
+    except (KeyError, TypeError, ValueError):
+        return {}
+
+
 def _to_list(column: Any) -> list[Any]:
     """Converts a column to Python's values. Those that Python cannot hold, such as nanosecond times, stay Arrow's."""
     return list(column.to_pylist() if _converts_exactly(column.type) else column)
@@ -116,6 +127,9 @@ class ArrowSink(Sink):
         fields = [_without_dictionary(field) if field.name in self.rewritten_columns else field for field in fields]
         is_same = fields == list(self._input_fields.values())  # Spark trusts its own copy of the schema
         metadata = {key: value for key, value in (self._metadata or {}).items() if is_same or key != _SPARK_SCHEMA}
+        if self.settings.only_new_rows:
+            fields = [_without_dictionary(field).remove_metadata() for field in fields]
+            metadata = _features_only(metadata, columns)
         self.schema = pa.schema(fields, metadata or None)
         for field in self.schema:  # try each column out, so that the error can name it
             try:

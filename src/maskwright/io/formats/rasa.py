@@ -21,6 +21,9 @@ _COLUMNS = ["label", "text", "entities"]
 _ENTITY = re.compile(r"\[([^\]\[]+)\](\([^:()]+(?::[^()]+)?\)|\{[^{}]+\}|\[\s*\{[^\]\[]*\}\s*\])")
 
 
+_VERSION = "3.1"  # which Rasa takes a file to have if it names none
+
+
 class _Example(NamedTuple):
     block: int  # its intent's place in the list `nlu`
     place: int | None  # in a list of examples with metadata; None in a block of lines
@@ -159,6 +162,9 @@ class RasaSink(Sink):
     def write(self, rows: Iterable[Row], target: BinaryIO) -> None:
         assert isinstance(self.reader, RasaReader)
         document, written = self.reader.load(), dict[int, list[Any]]()
+        if self.settings.only_new_rows:  # the input's synonyms, lookup tables and comments are real text too
+            document = {"version": document.get("version", _VERSION), "nlu": []}
+            rows = sorted(rows, key=lambda row: row.values["label"])
         blocks, used = list(document["nlu"]), set[int]()
         sources = {number: deepcopy(block["examples"]) for number, block in enumerate(blocks) if _is_intent(block)}
         for (number, intent), own in groupby(

@@ -67,7 +67,7 @@ class SavedDatasetSink(ArrowSink):
             state: dict[str, Any] = {"_fingerprint": hashlib.file_digest(data, "sha256").hexdigest()[:16]}
         state |= {"_data_files": [{"filename": _DATA}], "_format_kwargs": {}, "_output_all_columns": False}
         _write_json(target / _STATE, state | dict.fromkeys(["_format_columns", "_format_type", "_split"]))
-        _write_json(target / _INFO, self.metadata.get("credits", {}))
+        _write_json(target / _INFO, {} if self.settings.only_new_rows else self.metadata.get("credits", {}))
 
 
 def _write_json(path: Path, value: Any) -> None:

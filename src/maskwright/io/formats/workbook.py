@@ -192,7 +192,8 @@ class WorkbookSink(Sink):
     def write(self, rows: Iterable[Row], target: BinaryIO) -> None:
         source = self.reader if isinstance(self.reader, WorkbookReader) else None
         book = openpyxl.Workbook(write_only=True)
-        sheet = book.create_sheet(_NOT_IN_TITLE.sub("", self.metadata["sheet"])[:_MAX_TITLE] if source else "Sheet1")
+        title = self.metadata["sheet"] if source and not self.settings.only_new_rows else "Sheet1"
+        sheet = book.create_sheet(_NOT_IN_TITLE.sub("", title)[:_MAX_TITLE])
         try:
             header = source.header.as_written(self.columns) if source else self.columns
             sheet.append([_make_cell(sheet, name) for name in header])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from maskwright.io.addresses import Address, follow, value_at
@@ -29,6 +29,8 @@ def layout(
     }
     has_classes = "label" not in tasks[0] and any(map(_choices, records()))
     has_spans = any(_spans(key, True, task) for task in records())
+    finders = {"entities": partial(_spans, key, True)} | ({"label": partial(_choices)} if has_classes else {})
+    controls = cache(lambda: {name: _control(records(), find) for name, find in finders.items()})
     return Layout(
         spans=["entities"] * has_spans,
         further_spans=["other_entities"],
@@ -36,7 +38,22 @@ def layout(
         lifts=lifts | ({"label": ClassLift(_ANNOTATIONS, _choices)} if has_classes else {}),
         aliases={f"data.{key}": "text", "annotations[].result[].value": "entities", "annotations[].result": "entities"},
         is_accepted=lambda task: bool(_chosen(task)),
+        new_record=lambda row: _new_task(key, controls(), row),
     )
+
+
+def _control(tasks: Iterator[dict[str, Any]], find: Callable[[dict[str, Any]], list[Address]]) -> dict[str, Any]:
+    """Returns the names by which a result belongs to a control of the labelling interface."""
+    results = (value_at(task, at[: at.index("value")]) for task in tasks for at in find(task))
+    return {name: value for name, value in next(results, {}).items() if name in ("from_name", "to_name", "type")}
+
+
+def _new_task(key: str, controls: dict[str, dict[str, Any]], row: dict[str, Any]) -> dict[str, Any]:
+    results = [controls["entities"] | {"value": span} for span in row.get("entities", ())]
+    if "label" in controls and (label := row.get("label")) is not None:
+        results.append(controls["label"] | {"value": {"choices": label if isinstance(label, list) else [label]}})
+    others = {name: value for name, value in row.items() if name not in ("text", *controls)}
+    return {"data": {key: row["text"]}, "annotations": [{"result": results}], **others}
 
 
 def _text_key(tasks: Sequence[dict[str, Any]], named: Sequence[str]) -> str | None:

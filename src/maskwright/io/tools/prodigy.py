@@ -3,6 +3,7 @@
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from maskwright.io.layout import Layout
@@ -29,7 +30,16 @@ def layout(sample: Sequence[dict[str, Any]], records: Callable[[], Iterator[dict
         is_accepted=lambda task: task.get("answer") not in _NOT_ACCEPTED,
         check=lambda task, text: check_tokens(task.get("tokens"), text),
         update=_update,
+        new_record=partial(_new_task, has_choices),
     )
+
+
+def _new_task(has_choices: bool, row: dict[str, Any]) -> dict[str, Any]:
+    task = row | {"answer": "accept", **dict.fromkeys(_HASHES, 0)}
+    if has_choices and (label := task.pop("label", None)) is not None:
+        task["accept"] = label if isinstance(label, list) else [label]
+    _update(task, "", ())
+    return task
 
 
 def _update(task: dict[str, Any], old_text: str, edits: Sequence[Edit]) -> None:

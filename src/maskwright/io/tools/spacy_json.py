@@ -1,6 +1,8 @@
 """spaCy's `Doc.to_json`, and the annotations of its training pairs."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from maskwright.errors import InputError
@@ -11,6 +13,8 @@ from maskwright.io.offsets import SpanList
 from maskwright.io.tools.retokenising import Retokenised, check_tokens, has_token_objects
 from maskwright.result import Edit, Span
 from maskwright.text.splice import move_spans
+
+_TOKEN = re.compile(r"\w+|\S|(?<= )\s+|[^\S ]\s*")  # in spaCy, white space beyond one blank is a token
 
 
 def layout(
@@ -23,6 +27,7 @@ def layout(
     has_classes = any(doc.get("cats") for doc in sample) and not any("label" in doc for doc in sample)
     lifts = {name: optional_column(name) for name in spans}
     lifts |= {"label": ClassLift(["cats"], lambda doc: [("cats",)] * bool(doc.get("cats")))} if has_classes else {}
+    classes = sorted({name for doc in sample for name in doc.get("cats") or ()}) if has_classes else []
     return Layout(
         spans=spans,
         further_spans=[*(name for name in columns if name not in spans), "underscore_span"],
@@ -31,7 +36,17 @@ def layout(
         lifts=lifts,
         check=_check,
         update=_update,
+        new_record=partial(_new_doc, are_pairs, classes),
     )
+
+
+def _new_doc(is_pair: bool, classes: Sequence[str], row: dict[str, Any]) -> dict[str, Any]:
+    doc = dict(row)
+    if classes and (label := doc.pop("label", None)) is not None:
+        chosen = label if isinstance(label, list) else [label]
+        doc["cats"] = {name: float(name in chosen) for name in [*classes, *chosen]}
+    tokens = enumerate(_TOKEN.finditer(doc["text"]))
+    return doc if is_pair else doc | {"tokens": [{"id": n, "start": at.start(), "end": at.end()} for n, at in tokens]}
 
 
 def _has_spans(value: Any) -> bool:

@@ -66,7 +66,9 @@ class Train(Goal):
 
         index, rounds = context.index, []
         assert isinstance(index, TeachingIndex)
-        teacher = Teacher(context.resources, self.teacher, self.language, index.labelled, index.tagged)
+        masked_model = context.resources.settings.model
+        teacher = Teacher(context.resources, self.teacher, self.language, index.labelled, index.tagged, masked_model)
+        teacher.warn_if_weak()
         if teacher.tag and index.swaps:
             forbidden = Phrases(set(self.avoid) - index.known_mentions)  # not even as part of a new mention
             for label, mentions in invent_mentions(context, teacher, forbidden).items():

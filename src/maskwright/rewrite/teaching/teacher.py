@@ -32,12 +32,25 @@ class Teacher:
     tag: Callable[[Sequence[str]], list[Tagged]] | None = None
 
     def __init__(
-        self, resources: Resources, name: str, language: str, classed: LabelledSample, with_spans: LabelledSample
+        self,
+        resources: Resources,
+        name: str,
+        language: str,
+        classed: LabelledSample,
+        with_spans: LabelledSample,
+        masked_model: str,
     ) -> None:
-        """Fits a teacher on the rows of the two samples, or loads one. `name` is the option `teacher`."""
-        self._resources, self._named, self._sentence_encoder = resources, name, SENTENCE_ENCODERS.get(language)
+        """Fits a teacher on the rows of the two samples, or loads one.
+
+        `name` is the option `teacher`. Where that is auto and no sentence encoder suits, `masked_model` is the encoder.
+        """
+        self._masked_model = masked_model
+        self._named, self._sentence_encoder = name, SENTENCE_ENCODERS.get(language)
+        self._device, self._precision = resources.model.device, resources.model.precision
+        self._trusts = resources.settings.trust_remote_code
         self.models: dict[str, Any] = {}  # for the meta file, by "classes" or "spans"
         self.scores: dict[str, Any] = {}
+        self.weaknesses: dict[str, str] = {}  # likewise, where a score is too low to rely on
         self._features = cache(self._load_features)
         # A repeated text would be its own neighbour in cross-validation.
         classes = {passages[0][0]: label for passages, label in classed.rows}
@@ -53,10 +66,6 @@ class Teacher:
             self._fit_classes()
         if self.tagged_rows and not self.tag:
             self._fit_spans()
-
-    @property
-    def _trusts(self) -> bool:
-        return self._resources.settings.trust_remote_code
 
     def _fit_classes(self) -> None:
         rows = self.classed_rows
@@ -76,21 +85,20 @@ class Teacher:
         self._score("spans", "F1", _f1(predicted, [spans for _, spans in rows]), 0.0, len(rows))
 
     def _features_for(self, what: str, preferred: str | None) -> Features:
-        name = (preferred or self._resources.settings.model) if self._named == "auto" else self._named
+        name = (preferred or self._masked_model) if self._named == "auto" else self._named
         features = self._features(name)
         self.models[what] = {"name": name, "revision": revision(name), "precision": features.precision}
         return features
 
     def _load_features(self, name: str) -> Features:
-        model = self._resources.model
         try:
-            return Features(name, model.device, self._trusts, model.precision)
+            return Features(name, self._device, self._trusts, self._precision)
         except ModelError as error:
             raise ModelError(f"{error} Name another encoder with --teacher.") from error
 
     def _use_trained(self) -> None:
         """Takes a model from `train task` as the teacher, with no fitting."""
-        predictor = Predictor.load(self._named, self._resources.model.device, self._trusts)
+        predictor = Predictor.load(self._named, self._device, self._trusts)
         what = "spans" if predictor.kind == "tag" else "classes"
         wanted = {"classes": {name for label in self.labels for name in label}}
         wanted["spans"] = set(labels_of(spans for _, spans in self.tagged_rows))
@@ -110,8 +118,12 @@ class Teacher:
         self.scores[what] = {"metric": metric, "value": round(value, 1), "baseline": round(baseline, 1), "rows": rows}
         if value < baseline + _MIN_GAIN * (100 - baseline):
             against = f", against {baseline:.0f}% for the commonest label" if baseline else ""
+            self.weaknesses[what] = f"The teacher's cross-validated {metric} on the {what} is {value:.0f}%{against}"
+
+    def warn_if_weak(self) -> None:
+        for weakness in self.weaknesses.values():
             warnings.warn(
-                f"The teacher's cross-validated {metric} on the {what} is {value:.0f}%{against}: too low to teach. "
+                f"{weakness}: too low to teach. "
                 "The new rows may do harm. Label more rows, and check that one text is enough to tell its label.",
                 MaskwrightWarning,
                 stacklevel=2,
