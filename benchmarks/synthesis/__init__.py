@@ -1,0 +1,1 @@
+"""Benchmarks of `synth --goal new`."""
