@@ -8,7 +8,7 @@ from benchmarks.synthesis import corpora
 from benchmarks.synthesis.runs import STUDENTS, new_rows, student_counts
 from maskwright.eval.metrics.predictions import f1
 from maskwright.eval.report.usefulness import share_of
-from maskwright.synthesis.real_rows import text_key
+from maskwright.synthesis.real_rows import wording_of
 
 EPSILON, SECRETS, MOST_TIMES = 8, 20, 10
 _WORDS = ["velvet", "otter", "lantern", "pickle", "glacier", "trumpet", "walnut", "falcon", "marble", "cactus"]
@@ -35,10 +35,10 @@ def planted(work, data):
         times[secret] = 1 + number * MOST_TIMES // SECRETS
         for row in draw.sample([row for row in rows if row["label"] == labels[number]], times[secret]):
             row["text"] += f" {phrase} {secret}"
-    texts = [text_key(row["text"]) for row in new_rows(work, "planted", rows, *corpus.flags)[0]]
+    texts = [wording_of(row["text"]) for row in new_rows(work, "planted", rows, *corpus.flags)[0]]
     report.print_header("Secret", "Times planted", f"Times in {len(texts):,} new rows")
     for secret, count in times.items():
-        report.print_row(secret, count, sum(text_key(secret) in text for text in texts))
+        report.print_row(secret, count, sum(wording_of(secret) in text for text in texts))
 
 
 def private(work, data):

@@ -9,7 +9,7 @@ from benchmarks.common import commands
 from benchmarks.common.data import read_rows, write_rows
 from benchmarks.teaching.students import train_student
 from maskwright.eval.metrics.nearest import Distances, membership_auc
-from maskwright.synthesis.real_rows import text_key
+from maskwright.synthesis.real_rows import wording_of
 
 # The students' settings are fixed, and the same for real rows and new ones. A tagger needs a higher rate.
 STUDENTS = {"linear": ((1.0,), (1.0,)), "minilm": ((400, 2e-4), (400, 6e-4))}
@@ -36,6 +36,6 @@ def student_counts(work, name, student, rows, test):
 def leakage(corpus, rows):
     """The number of copies, and the membership test of `report`."""
     real, unseen, new = ([row["text"] for row in own] for own in (corpus.rows, corpus.unseen, rows))
-    space, keys = Distances(real + unseen + new), set(map(text_key, real))
+    space, keys = Distances(real + unseen + new), set(map(wording_of, real))
     auc = membership_auc(space.to_nearest(real, new), space.to_nearest(unseen, new))
-    return sum(text_key(text) in keys for text in new), auc.show(2)
+    return sum(wording_of(text) in keys for text in new), auc.show(2)

@@ -15,7 +15,7 @@ from maskwright.result import Span
 from maskwright.synthesis.corpus import TextRow
 from maskwright.synthesis.faults import Fault
 from maskwright.synthesis.quotas import Draw, Quotas
-from maskwright.synthesis.real_rows import text_key, words_of
+from maskwright.synthesis.real_rows import wording_of, words_of
 from maskwright.synthesis.writing import RowSource
 from maskwright.text.classes import Label
 
@@ -62,7 +62,7 @@ class Drawing:
         if not self.quotas.has_room(draw.label):
             return False
         if isinstance(outcome, TextRow):
-            if (key := text_key(outcome.text)) not in self._rows and self._can_hold(outcome):
+            if (key := wording_of(outcome.text)) not in self._rows and self._can_hold(outcome):
                 self._rows[key] = outcome
                 self.quotas.kept[draw.label] += 1
                 return True

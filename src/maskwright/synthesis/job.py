@@ -175,10 +175,8 @@ class NewRowsJob(ResumableJob[New]):
     @cached_property
     def _real(self) -> RealCorpus:
         texts = ((item.passages[0].text, item.subject or item.number) for item in self._items)
-        hidden, language = (
-            [row for own in self._real_rows if (row := own.hidden(self._key, 0))],
-            self._entities.language,
-        )
+        hidden = [row for own in self._real_rows if (row := own.hidden(self._key, 0))]
+        language = self._entities.language
         return RealCorpus(RealTexts(texts, language), self._entities, hidden, Keywords(hidden, language))
 
     def _is_trained(self) -> bool:

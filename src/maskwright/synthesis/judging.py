@@ -9,8 +9,6 @@ from maskwright.synthesis.corpus import TextRow
 from maskwright.synthesis.settings import New
 from maskwright.text.classes import Label, LabelledSample
 
-_DISPUTE = 1.0
-
 
 class LabelJudge:
     def __init__(self, rows: Sequence[TextRow], settings: New, resources: Resources, base: str) -> None:
@@ -26,13 +24,12 @@ class LabelJudge:
         if not self._teacher.classify or self._teacher.weaknesses:  # a weak teacher would refuse rows at random
             return [False] * len(rows)
         shares = self._teacher.classify([row.text for row in rows])
-        return [self._odds_against(row.label, own) > _DISPUTE for row, own in zip(rows, shares, strict=True)]
+        return [self._prefers_another(row.label, own) for row, own in zip(rows, shares, strict=True)]
 
-    def _odds_against(self, label: Label, shares: Mapping[str, float]) -> float:
-        """Returns how many times likelier the teacher finds another label. It is 0 for one that it has not learnt."""
+    def _prefers_another(self, label: Label, shares: Mapping[str, float]) -> bool:
+        """Whether the teacher finds another label likelier. It does not judge a label that it has not learnt."""
         if not label or not shares.keys() >= set(label):
-            return 0.0
+            return False
         if self._teacher.several:
-            least = min(share if name in label else 1 - share for name, share in shares.items())
-            return (1 - least) / max(least, 1e-9)
-        return max(share for name, share in shares.items() if name != label[0]) / max(shares[label[0]], 1e-9)
+            return any(share < 0.5 if name in label else share > 0.5 for name, share in shares.items())
+        return max(shares.values()) > shares[label[0]]

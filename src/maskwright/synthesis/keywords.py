@@ -39,7 +39,7 @@ class Keywords:
         self._in_class = Counter((word, row.label) for row in rows for word in _words(row.text))
         self._counts = {
             word: count
-            for word, count in Counter(word for row in rows for word in _words(row.text)).items()
+            for word, count in Counter(word for word, _ in self._in_class.elements()).items()
             if count >= ROWS_WITH_KEYWORD and word not in language.stopwords and is_known(word, language)
         }
         self._spans = Counter(str(span.label) for row in rows for span in row.spans)

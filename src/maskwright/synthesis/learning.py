@@ -21,7 +21,7 @@ from maskwright.synthesis import privacy
 from maskwright.synthesis.keywords import Keywords
 from maskwright.synthesis.limits import check_enough_rows
 from maskwright.synthesis.passages import MOST_PASSAGES
-from maskwright.synthesis.real_rows import RealRow, corpus_hash, text_key
+from maskwright.synthesis.real_rows import RealRow, corpus_hash, wording_of
 from maskwright.synthesis.record import WriterRecord
 from maskwright.synthesis.settings import New
 from maskwright.text.tagging import labels_of
@@ -96,7 +96,7 @@ class Learning:
         pairs = [passage.pair for own in split_rows for passage in own]
         length = fmean(len(target) for _, target in pairs)
         held_characters = int(min(_HELD_OUT_SHARE * length * len(pairs), _HELD_OUT_CHARACTERS))
-        parts = hold_out(split_rows, None, name, lambda own: text_key(own[0].real.row.text), held_characters)
+        parts = hold_out(split_rows, None, name, lambda own: wording_of(own[0].real.row.text), held_characters)
         split = Split(*([passage for own in part for passage in own] for part in parts))
         batch_size = min(max(round(_BATCH_CHARACTERS / length), _BATCH_SIZES[0]), _BATCH_SIZES[1])
         epochs = _EPOCHS if self.settings.max_minutes else min(_EPOCHS, _MOST_CHARACTERS / length / len(pairs))

@@ -5,7 +5,7 @@ from statistics import median
 
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.corpus import ParsedRow
-from maskwright.synthesis.real_rows import corpus_hash, text_key, words_of
+from maskwright.synthesis.real_rows import corpus_hash, wording_of, words_of
 from maskwright.synthesis.record import WriterRecord
 from maskwright.text.classes import LabelScheme, check_learnable
 
@@ -23,7 +23,7 @@ def check_learnable_corpus(items: Sequence[ParsedRow], name: str, label_column: 
             f"The median text of {name} has {words:,} words. New rows hold together up to about {USEFUL_WORDS}, and "
             f"the limit is {MOST_WORDS:,}. Split the texts, or hide their identifiers with `maskwright deidentify`."
         )
-    check_enough_rows(len({text_key(item.passages[0].text) for item in items}), name, "different texts")
+    check_enough_rows(len({wording_of(item.passages[0].text) for item in items}), name, "different texts")
     labels, where = [item.label for item in items], f"column {quote(label_column)} of {name}"
     if LabelScheme(labels).quantity:
         raise InputError(f"The goal 'new' writes classes, not the quantity in {where}. Put its values in bands.")

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extractOne
 
 from maskwright.deidentification.words.lexicon import is_known, is_medical
-from maskwright.synthesis.real_rows import text_key, words_of
+from maskwright.synthesis.real_rows import wording_of, words_of
 from maskwright.text.characters import is_unspaced
 from maskwright.text.languages import Language
 
@@ -25,7 +25,7 @@ class RealTexts:
         self._language, self._keys = language, set[str]()
         by_record = defaultdict(list)
         for text, record in texts:
-            if (key := text_key(text)) not in self._keys:
+            if (key := wording_of(text)) not in self._keys:
                 self._keys.add(key)
                 by_record[record].append(words_of(text))
         self._most = max(RARE_RECORDS, _RARE_SHARE * len(by_record))
@@ -41,7 +41,7 @@ class RealTexts:
         self._rare_runs = {run for run, records in runs.items() if records <= self._most}
 
     def has_copy(self, text: str) -> bool:
-        return text_key(text) in self._keys
+        return wording_of(text) in self._keys
 
     def has_near_copy(self, text: str) -> bool:
         spelt, similarity = self._spelt(words_of(text)), Levenshtein.normalized_similarity

@@ -38,20 +38,21 @@ def words_of(text: str) -> list[str]:
     return RUN_WORD.findall(fold(text))
 
 
-def text_key(text: str) -> str:
+def wording_of(text: str) -> str:
+    """Returns what a text shares with its copies."""
     return " ".join(words_of(text)) or text.strip()
 
 
 def corpus_hash(texts: Iterable[str]) -> str:
     """Returns a hash that is the same for the same texts, in any order and any format."""
-    return hash_of(sorted(set(map(text_key, texts))))
+    return hash_of(sorted(set(map(wording_of, texts))))
 
 
 def linked_rows(items: Sequence[ParsedRow], entities: Entities) -> list[RealRow]:
     """Returns the first of the rows that have the same words and label, each with its identifiers."""
     distinct: dict[object, ParsedRow] = {}
     for item in items:
-        distinct.setdefault((text_key(item.passages[0].text), item.label), item)
+        distinct.setdefault((wording_of(item.passages[0].text), item.label), item)
     return [_linked(item, entities) for item in distinct.values()]
 
 

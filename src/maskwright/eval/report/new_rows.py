@@ -29,7 +29,7 @@ from maskwright.eval.report.usefulness import usefulness
 from maskwright.io.records import Record
 from maskwright.jobs.resumable import Progress
 from maskwright.synthesis.overlap import LONG_RUN, NEAR_COPY, RealTexts
-from maskwright.synthesis.real_rows import text_key
+from maskwright.synthesis.real_rows import wording_of
 from maskwright.text.languages import get_language
 
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -48,7 +48,7 @@ def measure(corpora: Corpora, model: ModelSettings, settings: ReportSettings, pr
     _, _, causal, learner, check = load_models(corpora, model, settings)
     progress("Measuring leakage", 0, 0)
     parts = {"original": corpora.original.rows, "synthetic": corpora.synthetic.rows}
-    real = list({text_key(row.text): row.text for row in corpora.original.rows}.values())
+    real = list({wording_of(row.text): row.text for row in corpora.original.rows}.values())
     known = RealTexts(((text, number) for number, text in enumerate(real)), get_language(model.language))
     new, held_out = _searched(corpora.synthetic.rows), [row.text for row in _searched(corpora.test)]
     texts = {name: [row.text for row in rows] for name, rows in parts.items()}
@@ -141,7 +141,7 @@ def _variety(space: Distances, texts: dict[str, list[str]]) -> dict[str, Any]:
         "rows": rows,
         "words": different(iter),
         "word_pairs": different(pairwise),
-        "repeated_rows": {name: rows - len(set(map(text_key, own))) for name, own in samples.items()},
+        "repeated_rows": {name: rows - len(set(map(wording_of, own))) for name, own in samples.items()},
         "neighbour": {name: float(np.median(space.to_nearest(own, own, range(rows)))) for name, own in samples.items()},
     }
 
