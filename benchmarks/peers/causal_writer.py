@@ -22,7 +22,7 @@ _BF16 = fastest_precision(torch.device("cpu")) == "bf16"
 def peer_writer(peer, seconds, model, request):
     """Our sampler and filter, around a causal model that has trained for `seconds`."""
     writer = RowWriter(model, request)
-    writer.sampler.write = CausalModel(peer, request, seconds).write
+    writer.sampler.writer = CausalModel(peer, request, seconds)
     return writer
 
 
@@ -46,7 +46,7 @@ class CausalModel:
         self._model = (self._model.merge_and_unload() if is_low_rank else self._model).to(kind)
 
     def write(self, starts):
-        """Does what `RowSampler.write` does."""
+        """Does what `PassageWriter.write` does."""
         return [samples for batch in chunked(starts, _WRITING_BATCH) for samples in self._write(batch)]
 
     def _write(self, starts):

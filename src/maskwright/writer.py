@@ -201,7 +201,7 @@ class Writer:
         `labels`, a class for each text, protects the words that signal the class. `labels`, `replace` and `redact`
         draw on all the texts of the call, so give a whole corpus at once.
 
-        `goal="train"` fits a teacher on the call's `labels`, `spans` or `tags`, and writes a bold variant of each text
+        `goal="train"` fits a teacher on the call's `labels`, `spans` or `tags`, and writes for each text a new one
         whose labels the teacher confirms. If it confirms none, the text comes back unchanged. Unless `relabel=False`,
         it may also set another class, so read each result's `label`.
 

@@ -132,7 +132,7 @@ def test_a_row_whose_mentions_the_teacher_does_not_find_is_refused():
 
 def test_of_too_much_text_the_teacher_takes_a_sample_with_every_label():
     rows = [(f"text {number:05}", "rare" if number > 995 else "common") for number in range(1000)]
-    sample = teacher._within(rows, [(label,) for _, label in rows], 600)
+    sample = teacher.rows_within(rows, [(label,) for _, label in rows], 600)
     assert Counter(label for _, label in sample) == {"common": 16, "rare": 4}
 
 
@@ -148,7 +148,7 @@ def test_labels_that_the_text_does_not_tell_get_a_warning(teach):
         ({"labels": [number / 7 for number in range(60)]}, "not the quantity"),
         ({"labels": ["a", "b", *[None] * 58]}, "at least 4"),
         ({"spans": SPANS, "redact": "LOC"}, "redact is only for goal"),
-        ({"labels": LABELS, "phrases": True}, "phrases is only for goal"),
+        ({"labels": LABELS, "max_run": 3}, "max_run is only for goal"),
     ],
 )
 def test_what_it_cannot_teach_is_refused(teach, options, cause):

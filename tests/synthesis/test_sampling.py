@@ -66,7 +66,7 @@ def sampler(fluent_folder):
 
 
 def test_samples_begin_with_the_opening(sampler):
-    (samples,) = sampler.write([Start("cold", "table", 0)])
+    (samples,) = sampler.writer.write([Start("cold", "table", 0)])
     assert len(set(samples)) > 1
     assert all(text.startswith("table") for text in samples)
 
@@ -78,7 +78,7 @@ def test_a_row_has_the_most_fluent_sound_sample_of_each_passage(sampler):
         ["in [loc: Oslo]", "in [loc: Bergen", "No"],
     ]
     sources = []
-    sampler.write = lambda starts: sources.append(starts[0].source) or [script.pop(0)]
+    sampler.writer.write = lambda starts: sources.append(starts[0].source) or [script.pop(0)]
     (candidates,) = sampler.sample([Draw(A, 0)], lambda text: Fault.COPY if "copy" in text else None)
     assert candidates == [TextRow("The first. in Oslo", (Span(14, 18, "LOC"),), A), TextRow("The first. No", (), A)]
     assert sources[0] == "a"

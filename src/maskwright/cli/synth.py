@@ -20,6 +20,7 @@ from maskwright.synthesis.settings import NO_PREVIEW, New, own_options, writes_n
 _COMMON = "output goal n preview text_column label_column spans_column rate protect model seed force".split()  # noqa: SIM905
 _NEW = "Goal new, which also takes --temperature, --teacher and the flags that hide"
 _RAY = "Several machines"
+_PHRASES = "Write more than word for word: phrases in paraphrase and share, and whole texts in train."
 
 
 def _goal_flags() -> list[Flag]:
@@ -31,6 +32,7 @@ def _goal_flags() -> list[Flag]:
     found = [
         Flag("goal", str, DEFAULT_GOAL, Option(helps, metavar="|".join(goals))),
         rate.with_option(shown_default=rates),
+        Flag("phrases", bool, None, Option(_PHRASES, shown_default="only in train", panel=CHANGES)),
         *(entry.with_option(panel=_NEW) for entry in flags(New, *own_options())),
     ]
     for name, goal in GOALS.items():

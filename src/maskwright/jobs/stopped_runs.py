@@ -27,6 +27,8 @@ def upgraded(header: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any
     if _went_on_without_checker(header):  # it may go on with the checker, or with --checker none
         before["settings"]["checker"] = now["settings"].get("checker")
         before["model"] = before["model"] | {"checker": now.get("model", {}).get("checker")}
+    if _gained_writer(header, now):
+        before["model"] = before["model"] | {"writer": now["model"]["writer"]}
     return before
 
 
@@ -35,7 +37,13 @@ def method_is_gone(header: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
     if header["format_version"] > 1:
         return False
     gained_checker = _went_on_without_checker(header) and now["model"].get("checker") != "none"
-    return bool(header.keys() & {"key", "key_check"}) or gained_checker  # version 1 hid less, and in other ways
+    hid_less = bool(header.keys() & {"key", "key_check"})
+    return hid_less or gained_checker or _gained_writer(header, now)
+
+
+def _gained_writer(header: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
+    """Version 1 of the goal `train` replaced words in every row."""
+    return header["format_version"] == 1 and "writer" in now.get("model", {})
 
 
 def _went_on_without_checker(header: Mapping[str, Any]) -> bool:

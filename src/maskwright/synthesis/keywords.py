@@ -35,19 +35,19 @@ class Hint(NamedTuple):
 class Keywords:
     """Dictionary words from the starts of the de-identified rows. Each row divides one vote among its own."""
 
-    def __init__(self, rows: Sequence[TextRow], language: Language) -> None:
+    def __init__(self, rows: Sequence[TextRow], language: Language, rows_with_keyword: int = ROWS_WITH_KEYWORD) -> None:
         self._in_class = Counter((word, row.label) for row in rows for word in _words(row.text))
         self._counts = {
             word: count
             for word, count in Counter(word for word, _ in self._in_class.elements()).items()
-            if count >= ROWS_WITH_KEYWORD and word not in language.stopwords and is_known(word, language)
+            if count >= rows_with_keyword and word not in language.stopwords and is_known(word, language)
         }
         self._spans = Counter(str(span.label) for row in rows for span in row.spans)
         self._span_names = plain_names(self._spans)
-        openings = Counter(map(_opening, rows))
+        openings = Counter(map(opening_of, rows))
         votes: dict[Label, dict[Hint, float]] = defaultdict(lambda: defaultdict(float))
         for row in rows:
-            opening = _opening(row) if openings[_opening(row)] >= ROWS_WITH_OPENING else ""
+            opening = opening_of(row) if openings[opening_of(row)] >= ROWS_WITH_OPENING else ""
             for keywords, share in self.shares_in(row).items():
                 votes[row.label][Hint(opening, keywords)] += share
         self._hints = {label: sorted(own) for label, own in votes.items()}
@@ -75,7 +75,7 @@ def _words(text: str) -> list[str]:
     return list(dict.fromkeys(_WORD.findall(text[:_START].lower())))
 
 
-def _opening(row: TextRow) -> str:
+def opening_of(row: TextRow) -> str:
     """Returns a row's first word, unless a span begins with it."""
     found = _OPENING.match(row.text)
     return found[0] if found and all(span.start >= found.end() for span in row.spans) else ""

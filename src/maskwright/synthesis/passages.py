@@ -28,6 +28,10 @@ def pairs_of(name: str, text: str) -> list[Pair]:
     return pairs
 
 
+def fits_one_passage(text: str) -> bool:
+    return len(_bytes(text)) <= PASSAGE_BYTES
+
+
 def with_keywords(name: str, keywords: str) -> str:
     """Returns the source of a text's first passage."""
     return f"{name}: {keywords}" if keywords else name

@@ -32,6 +32,22 @@ class Start(NamedTuple):
     variant: int
 
 
+class PassageWriter:
+    def __init__(self, model: LoadedModel, decoding: LeftToRightSettings) -> None:
+        assert isinstance(model.generator, LeftToRightGenerator)
+        self._writer = TargetWriter(model.generator, model.vocabulary, decoding)
+        self._vocabulary, self._longest = model.vocabulary, model.generator.layout.max_length
+
+    def write(self, starts: Sequence[Start]) -> list[list[str]]:
+        """Returns each start's samples, the likeliest first, without those that were cut off."""
+        prompts = [
+            self._writer.prepare(source, variant)._replace(opening=self._vocabulary.encode_whole(opening))
+            for source, opening, variant in starts
+        ]
+        results = self._writer.generate(prompts)
+        return [[own.text for own in result.alternatives if own.passes <= self._longest] for result in results]
+
+
 @dataclass
 class _Unfinished:
     draw: Draw
@@ -43,12 +59,10 @@ class RowSampler:
     def __init__(
         self, model: LoadedModel, record: WriterRecord, keywords: Keywords | None, fluency: Fluency, settings: New
     ) -> None:
-        assert isinstance(model.generator, LeftToRightGenerator)
         decoding = LeftToRightSettings(
             temperature=settings.temperature, top_p=TOP_P, beams=SAMPLES, top=SAMPLES, seed=settings.seed
         )
-        self._writer = TargetWriter(model.generator, model.vocabulary, decoding)
-        self._vocabulary, self._longest = model.vocabulary, model.generator.layout.max_length
+        self.writer = PassageWriter(model, decoding)
         self._record, self._keywords, self._fluency = record, keywords, fluency
 
     def sample(self, draws: Sequence[Draw], fault_of: FaultOf) -> list[Sequence[TextRow] | Fault]:
@@ -72,18 +86,9 @@ class RowSampler:
             rows = [row for row in rows if row.draw not in done]
         return [done[draw] for draw in draws]
 
-    def write(self, starts: Sequence[Start]) -> list[list[str]]:
-        """Returns each start's samples, the likeliest first, without those that were cut off."""
-        prompts = [
-            self._writer.prepare(source, variant)._replace(opening=self._vocabulary.encode_whole(opening))
-            for source, opening, variant in starts
-        ]
-        results = self._writer.generate(prompts)
-        return [[own.text for own in result.alternatives if own.passes <= self._longest] for result in results]
-
     def _next_passages(self, rows: Sequence[_Unfinished], fault_of: FaultOf) -> list[Sequence[str] | Fault]:
         """Returns each row's samples that have no fault, the most fluent first, or else the fault of its likeliest."""
-        samples = zip(rows, self.write(list(map(self._start, rows))), strict=True)
+        samples = zip(rows, self.writer.write(list(map(self._start, rows))), strict=True)
         faults = [{text: self._fault(row, text, fault_of) for text in own} for row, own in samples]
         sound = [[text for text, fault in own.items() if not fault] for own in faults]
         rivals = [text for own in sound if len(own) > 1 for text in own]

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from maskwright.config.model import ModelSettings
 from maskwright.model.adapters import Adapter
@@ -14,6 +14,9 @@ from maskwright.synthesis.filtering import RealCorpus, RowFilter
 from maskwright.synthesis.quotas import Draw
 from maskwright.synthesis.record import WriterRecord
 from maskwright.synthesis.settings import New
+
+if TYPE_CHECKING:
+    from maskwright.model.resources import Resources
 
 Outcomes = Iterator[tuple[list[Draw], list[TextRow | Fault]]]
 
@@ -45,6 +48,18 @@ class RowSource(Protocol):
         """Each chunk in order, with the row or the fault of each draw."""
 
 
+def load_writer(model: ModelSettings, folder: str) -> "Resources":
+    """Returns the trained writer in a folder, with the device and the precision of `model`."""
+    from maskwright.model.resources import Resources
+
+    return Resources(_for_sampling(replace(model, model=folder, is_sensitive=True)))
+
+
+def _for_sampling(model: ModelSettings) -> ModelSettings:
+    """English runs in int8, whose rounding is small beside the noise of sampling."""
+    return replace(model, speed="fast") if (model.speed, model.language) == ("balanced", "en") else model
+
+
 class RowWriter:
     def __init__(self, model: ModelSettings, request: RowRequest) -> None:
         from maskwright.model.hardware import limit_kernel_caches, release_memory
@@ -53,15 +68,13 @@ class RowWriter:
         from maskwright.synthesis.sampling import RowSampler
 
         settings, keywords = request.settings, request.real.keywords if request.real else None
-        if (model.speed, model.language) == ("balanced", "en"):  # the rounding of int8 is small beside sampling's noise
-            model = replace(model, speed="fast")
         limit_kernel_caches()
         release_memory()  # of the training
-        fluency = Fluency(Resources(replace(model, model=request.base)).model)
+        fluency = Fluency(Resources(_for_sampling(replace(model, model=request.base))).model)
         with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
             for name, content in request.files.items():
                 Path(folder, name).write_bytes(content)
-            resources = Resources(replace(model, model=folder, is_sensitive=True))
+            resources = load_writer(model, folder)
             self.sampler = RowSampler(resources.model, request.record, keywords, fluency, settings)
         self._described = {"device": resources.model.device, "precision": resources.model.precision}
         self._filter = RowFilter(request.real, settings, resources, request.base)

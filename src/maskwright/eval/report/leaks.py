@@ -56,8 +56,8 @@ def _figures(
     originals, sources = Originals(old), pairs.sources
     searched = sorted(random.Random(0).sample(range(len(new)), min(len(new), _SEARCHED_ROWS)))
     other, own = originals.nearest([sources[i] for i in searched], [new[i] for i in searched])
-    is_bold = pairs.had_teacher  # such rows take mentions from other rows
-    if check_pairing and not is_bold and np.mean(other - own > _MISMATCH_MARGIN) > 0.5:
+    is_edited = not pairs.had_teacher  # a teacher's rows are new texts, or take mentions from other rows
+    if check_pairing and is_edited and np.mean(other - own > _MISMATCH_MARGIN) > 0.5:
         raise InputError(
             f"The files do not pair: matched by {pairs.by}, most rows of {pairs.synthetic.name} are far nearer to "
             f"another row of {pairs.original.name}. Was either file sorted or shuffled? {UNPAIRED_HINT}"

@@ -29,7 +29,7 @@ class Pairs(Corpora):
 
     @property
     def had_teacher(self) -> bool:
-        """Whether the synthetic rows are bold variants that a teacher labelled, which need not keep their meaning."""
+        """Whether the synthetic rows are new texts that a teacher labelled, which need not keep their meaning."""
         return had_teacher(self.recorded)
 
     @property

@@ -1,15 +1,15 @@
-"""The goal `train`: new mentions and bold new contexts, kept only where a teacher confirms or can set the label."""
+"""The goal `train`: whole new texts or new mentions, kept only where a teacher confirms or can set the label."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from maskwright.config.checks import model_name
-from maskwright.config.model import ModelSettings
+from maskwright.config.model import DEFAULT_MODELS, ModelSettings
 from maskwright.config.option import option
 from maskwright.config.rewrite import RewriteSettings
-from maskwright.errors import InputError, OptionError
+from maskwright.errors import InputError, OptionError, require
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.goal import Goal
 from maskwright.rewrite.mentions import Mentions
@@ -25,7 +25,7 @@ _MIN_ROWS = 4
 
 @dataclass(frozen=True)
 class Train(Goal):
-    """Bold variants to train a model on, which a teacher labels."""
+    """New rows to train a model on, which a teacher labels."""
 
     name, has_teacher, file_options = "train", True, ("unlabelled",)
 
@@ -36,6 +36,7 @@ class Train(Goal):
         keyword_type="str | os.PathLike[str]",
     )
     relabel: bool = option(True, "Let the teacher give a variant another class. With --per-class it never does.")
+    phrases: bool = option(True, "Write whole new texts, where the rows allow it.")
 
     @classmethod
     def complete(
@@ -53,44 +54,37 @@ class Train(Goal):
         return TeachingIndex(self, has_tokens)
 
     def stages(self, context: "Context") -> "Stages":
-        from maskwright.rewrite.analysis import Analyser
         from maskwright.rewrite.pipeline import Round, Stages
-        from maskwright.rewrite.substitution import substitution_rounds
-        from maskwright.rewrite.teaching.bold import RATE_SHARES, BoldFiller, plan_bold
         from maskwright.rewrite.teaching.check import judge, label_texts
-        from maskwright.rewrite.teaching.inventing import invent_mentions
-        from maskwright.rewrite.teaching.mixing import MentionMixer
+        from maskwright.rewrite.teaching.contexts import RATE_SHARES
+        from maskwright.rewrite.teaching.rounds import mention_rounds, text_rounds
         from maskwright.rewrite.teaching.teacher import Teacher
-        from maskwright.rewrite.verify import drop_leading_formula, drop_unsafe_edits
-        from maskwright.text.words import Phrases
 
-        index, rounds = context.index, []
+        index, masked_model = context.index, context.resources.settings.model
         assert isinstance(index, TeachingIndex)
-        masked_model = context.resources.settings.model
+        writes_texts = self._writes_texts(index, masked_model)
+        for module in ("accelerate", "peft", "rapidfuzz") if writes_texts else ():
+            require(module, "The goal 'train', without --no-phrases,", "train")
         teacher = Teacher(context.resources, self.teacher, self.language, index.labelled, index.tagged, masked_model)
         teacher.warn_if_weak()
-        if teacher.tag and index.swaps:
-            forbidden = Phrases(set(self.avoid) - index.known_mentions)  # not even as part of a new mention
-            for label, mentions in invent_mentions(context, teacher, forbidden).items():
-                index.mentions.extend(label, mentions)
-            mixer = MentionMixer(index.mentions, forbidden, self.language, teacher.tagged_rows)
-            rounds = substitution_rounds(context, mixer)
-        # Function words stay, so that the text keeps its grammar however many of the others change.
-        context = replace(context, settings=replace(self, keep=(*self.keep, "stopwords")))
-        analyser = Analyser(context)
-        rows = teacher.classed_rows or [(text, span_labels(spans)) for text, spans in teacher.tagged_rows]
-        new_words = Round(
-            analyse=analyser,
-            plan=[partial(plan_bold, context)],
-            infill=[BoldFiller(context, rows)],
-            verify=[drop_leading_formula, partial(drop_unsafe_edits, context, analyser)],
-        )
+        models, writer = {"teacher": teacher.models, "teacher_scores": teacher.scores}, None
+        if writes_texts:
+            from maskwright.synthesis.variants import variant_writer
+
+            writer = variant_writer(context, teacher)
+        mentions = mention_rounds(context, teacher, index.known_mentions) if teacher.tag and index.swaps else []
         return Stages(
-            [*rounds, new_words, Round(verify=[partial(judge, teacher, self.relabel)])],
+            [*mentions, *text_rounds(context, writer), Round(verify=[partial(judge, teacher, self.relabel)])],
             attempts=[_PICKER | {"words": context.resources.replacements.words}] * len(RATE_SHARES),
-            models={"teacher": teacher.models, "teacher_scores": teacher.scores},
+            models=models | ({"writer": writer.describe()} if writer else {}),
             label_texts=partial(label_texts, teacher),
         )
+
+    def _writes_texts(self, index: "TeachingIndex", masked_model: str) -> bool:
+        """Whether to train a writer. From few rows, it learns only classes, and only from the shipped adapter."""
+        keeps_words = (self.rate, self.keep) != (Train.rate, Train.keep)
+        has_only_classes = not (index.known_mentions or index.has_tokens)
+        return self.phrases and not keeps_words and has_only_classes and masked_model == DEFAULT_MODELS["en"]
 
 
 class TeachingIndex(CorpusIndex):

@@ -1,1 +1,1 @@
-"""The parts of the goal `train`: a teacher, bold variants, and the check of their labels."""
+"""The parts of the goal `train`: a teacher, new mentions and words, and the check of their labels."""

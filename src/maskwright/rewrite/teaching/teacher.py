@@ -69,7 +69,7 @@ class Teacher:
 
     def _fit_classes(self) -> None:
         rows = self.classed_rows
-        texts, labels = zip(*_within(rows, [label for _, label in rows], _CLASS_CHARACTERS), strict=True)
+        texts, labels = zip(*rows_within(rows, [label for _, label in rows], _CLASS_CHARACTERS), strict=True)
         self.classify = probe = ClassProbe(self._features_for("classes", self._sentence_encoder), texts, labels)
         predicted = [likeliest_label(shares, self.several)[0] for shares in probe.left_out]
         commonest = Counter(labels).most_common(1)[0][0]
@@ -77,7 +77,7 @@ class Teacher:
         self._score("classes", metric, _f1(predicted, labels), _f1([commonest] * len(labels), labels), len(labels))
 
     def _fit_spans(self) -> None:
-        rows = _within(self.tagged_rows, [span_labels(spans) for _, spans in self.tagged_rows], _TAG_CHARACTERS)
+        rows = rows_within(self.tagged_rows, [span_labels(spans) for _, spans in self.tagged_rows], _TAG_CHARACTERS)
         uncased = is_uncased(text for text, _ in self.tagged_rows)  # otherwise capitals are needed, which it lacks
         features = self._features_for("spans", self._sentence_encoder if uncased else None)
         self.tag = probe = TagProbe(features, rows)
@@ -130,7 +130,7 @@ class Teacher:
             )
 
 
-def _within(rows: Sequence[tuple[str, T]], labels: Sequence[Label], characters: int) -> list[tuple[str, T]]:
+def rows_within(rows: Sequence[tuple[str, T]], labels: Sequence[Label], characters: int) -> list[tuple[str, T]]:
     """The rows or, if they have too much text to fit on, a seeded sample that takes from each label in turn."""
     if sum(len(text) + _ROW_CHARACTERS for text, _ in rows) <= characters:
         return list(rows)

@@ -30,7 +30,8 @@ def variants(rows: Sequence[TaskRow], task: TaskSettings, model: ModelSettings, 
         for variant in range(max(1, wanted // len(rows)))
         for row in rows[::step]
     ]
-    goal, added = Train(seed=task.seed, language=model.language), []
+    # This runs inside a training run, so it cannot train a writer of whole texts.
+    goal, added = Train(seed=task.seed, language=model.language, phrases=False), []
     outcomes = rewrite_texts(Resources(model), goal, index_of(goal, sources), sources)
     for document in (document for outcome in outcomes for document in outcome.documents):
         if document.verdict:
