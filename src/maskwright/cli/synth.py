@@ -32,7 +32,6 @@ def _goal_flags() -> list[Flag]:
     found = [
         Flag("goal", str, DEFAULT_GOAL, Option(helps, metavar="|".join(goals))),
         rate.with_option(shown_default=rates),
-        Flag("phrases", bool, None, Option(_PHRASES, shown_default="only in train", panel=CHANGES)),
         *(entry.with_option(panel=_NEW) for entry in flags(New, *own_options())),
     ]
     for name, goal in GOALS.items():
@@ -40,7 +39,7 @@ def _goal_flags() -> list[Flag]:
             if all(issubclass(other, goal) for other in goals_taking(entry.name)):
                 extended = "".join(f" and {other.name}" for other in goals_taking(entry.name) if other is not goal)
                 found.append(entry.with_option(panel=f"Goal {name}{extended}"))
-    return found
+    return [*found, Flag("phrases", bool, None, Option(_PHRASES, shown_default="only in train", panel=CHANGES))]
 
 
 @with_flags(_goal_flags(), flags(CorpusSettings), LOADING, SPEED, *map(flags, GOALS.values()), first=_COMMON)

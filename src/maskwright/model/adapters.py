@@ -85,4 +85,9 @@ class Adapter:
             # A new parameter, since the old one may be tied to the embeddings.
             layer.weight = type(layer.weight)(layer.weight.detach().addmm(up, down))
         model.load_state_dict(whole, strict=False)
+        # Any weight that still points into the base model's file would keep all of that file in memory.
+        merged = {f"{name}.weight" for name in factors}
+        for name, parameter in model.named_parameters():
+            if name not in merged:
+                parameter.data = parameter.data.clone()
         return set(whole)

@@ -37,7 +37,7 @@ def test_an_option_that_asks_for_nothing_goes_with_any_goal(lenient):
             }.items()
         ),
         ({"goal": "share", "novelty": 0}, "novelty is only for goal 'free', not 'share'"),
-        ({"goal": "free", "phrases": True}, "phrases is only for goal 'paraphrase' or 'share', not 'free'"),
+        ({"goal": "free", "phrases": True}, "phrases is only for goal 'paraphrase' or 'share' or 'train', not 'free'"),
         ({"teacher": "auto"}, "teacher is only for goal 'train'"),
         ({"temprature": 1}, "Did you mean 'temperature'"),
     ],
