@@ -1,6 +1,7 @@
 """The goal `train` with a writer of new rows. In `labelled_rows`, "winter" or "summer" tells the class."""
 
 import json
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -52,6 +53,12 @@ def test_a_variant_is_a_whole_new_text_of_its_class(teach):
         sum(text.split().index("the") != f"{r.text} the".split().index("the") for text, r in new if "the " in text) > 5
     )
     assert teach(relabel=False) == results
+
+
+def test_it_needs_no_share_extra(teach, monkeypatch):
+    for module in ("detect_secrets", "faker", "holidays", "phonenumbers", "stdnum"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert any(result.edits for result in teach())
 
 
 def test_only_a_sound_text_is_offered(teach, scripted):

@@ -186,9 +186,11 @@ class NewRowsJob(ResumableJob[New]):
         """Trains, unless that is done, and returns what the rest of the run must know without the model's folder."""
         if not self._is_trained():
             force, name = self._force or not self._keeps_model, self.corpus.reader.name
-            learning = Learning(self._start, self.settings, self._folder, self._key, self._run_id, force, self.progress)
-            if self._is_private:
-                learning.privately(separate_records(self._items, self.settings), bool(self.corpus.subject_column), name)
+            seed, minutes, epsilon = self.settings.seed, self.settings.max_minutes, self.settings.epsilon
+            learning = Learning(self._start, seed, minutes, self._folder, self._key, self._run_id, force, self.progress)
+            if epsilon:
+                records = separate_records(self._items, self.settings)
+                learning.privately(records, epsilon, bool(self.corpus.subject_column), name)
             else:
                 learning.from_rows(self._real_rows, self._real.keywords, name)
         record = WriterRecord.in_folder(self._folder)

@@ -23,7 +23,6 @@ from maskwright.synthesis.limits import check_enough_rows
 from maskwright.synthesis.passages import MOST_PASSAGES
 from maskwright.synthesis.real_rows import RealRow, corpus_hash, wording_of
 from maskwright.synthesis.record import WriterRecord
-from maskwright.synthesis.settings import New
 from maskwright.text.tagging import labels_of
 from maskwright.train.examples import Split, hold_out
 from maskwright.train.runs import train
@@ -76,7 +75,8 @@ class Learning:
     """One run's training. `key` is the run's secret, and `run_id` tells its folder from that of any other run."""
 
     model: ModelSettings
-    settings: New
+    seed: int | None
+    max_minutes: float | None
     folder: str
     key: bytes
     run_id: str
@@ -99,18 +99,16 @@ class Learning:
         parts = hold_out(split_rows, None, name, lambda own: wording_of(own[0].real.row.text), held_characters)
         split = Split(*([passage for own in part for passage in own] for part in parts))
         batch_size = min(max(round(_BATCH_CHARACTERS / length), _BATCH_SIZES[0]), _BATCH_SIZES[1])
-        epochs = _EPOCHS if self.settings.max_minutes else min(_EPOCHS, _MOST_CHARACTERS / length / len(pairs))
-        settings = _Settings(None, self.settings.max_minutes, epochs, batch_size, _LEARNING_RATE, seed=self._seed)
+        epochs = _EPOCHS if self.max_minutes else min(_EPOCHS, _MOST_CHARACTERS / length / len(pairs))
+        settings = _Settings(None, self.max_minutes, epochs, batch_size, _LEARNING_RATE, seed=self._seed)
         build = partial(WritingRows, self.model, record, self.key, pairs, self._seed, keywords)
         self._train(build, split, settings, _SENSITIVE)
 
-    def privately(self, records: Sequence[Sequence[RealRow]], by_subject: bool, name: str) -> None:
+    def privately(self, records: Sequence[Sequence[RealRow]], epsilon: float, by_subject: bool, name: str) -> None:
         """Trains with differential privacy. Only the noisy counts and the noisy gradients depend on the records."""
         from maskwright.synthesis.objective import WritingRows
         from maskwright.train.private import ClippedGradients, PrivatePlan
 
-        epsilon = self.settings.epsilon
-        assert epsilon
         # The noise follows from the secret key, so that a resumed run does not spend the budget again.
         rng = np.random.default_rng(int.from_bytes(derive(self.key, "counts", self.run_id)))
         counts = privacy.noisy_counts(records, epsilon, rng)
@@ -120,7 +118,7 @@ class Learning:
                 f"{FEWEST_PRIVATE_RECORDS} in classes of at least {privacy.least_count(epsilon):,}."
             )
         batch_size = min(_PRIVATE_BATCH_SIZE, total // 4)
-        read = min(_PRIVATE_EPOCHS * total, (self.settings.max_minutes or _PRIVATE_MINUTES) * _RECORDS_A_MINUTE)
+        read = min(_PRIVATE_EPOCHS * total, (self.max_minutes or _PRIVATE_MINUTES) * _RECORDS_A_MINUTE)
         plan = PrivatePlan.within(*privacy.training_budget(epsilon), math.ceil(read / batch_size), batch_size, total)
         span_labels = tuple(labels_of(real.row.spans for own in records for real in own))
         guarantee = privacy.guarantee(epsilon, by_subject, asdict(plan))
@@ -138,7 +136,7 @@ class Learning:
 
     @property
     def _seed(self) -> int:
-        return (self.settings.seed or 0) % 2**32
+        return (self.seed or 0) % 2**32
 
     def _train(
         self, build: Callable[[], "Objective"], split: Split[Any], settings: TrainSettings, caution: str

@@ -28,7 +28,6 @@ from maskwright.synthesis.passages import fits_one_passage, with_keywords
 from maskwright.synthesis.real_rows import RealRow, wording_of
 from maskwright.synthesis.record import WriterRecord
 from maskwright.synthesis.sampling import TOP_P, PassageWriter, Start
-from maskwright.synthesis.settings import New
 from maskwright.synthesis.writing import load_writer
 from maskwright.text.languages import get_language
 from maskwright.text.words import shape_of
@@ -55,7 +54,7 @@ class VariantWriter:
         seed, start = context.settings.seed, starting_model(context.resources.settings)
         self._keywords = Keywords(rows, get_language(context.settings.language), rows_with_keyword=1)
         with tempfile.TemporaryDirectory(prefix="maskwright-") as folder:
-            learning = Learning(start, New(seed=seed), folder, b"", "variants", True, lambda *_: None)
+            learning = Learning(start, seed, None, folder, b"", "variants", True, lambda *_: None)
             learning.from_rows(list(map(RealRow, rows)), self._keywords, "The corpus")
             record = WriterRecord.in_folder(folder)
             assert record
