@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.stats import binomtest
 
 from maskwright import __version__
 from maskwright.eval.metrics.intervals import estimate, ratio
@@ -56,6 +57,12 @@ def timed(function, *arguments, **options):
 def format_speedup(baseline_seconds, seconds):
     """How many times as fast as the baseline a method is, with a bootstrap interval over the inputs of both."""
     return estimate(ratio, np.stack([baseline_seconds, seconds], 1)).show(2)
+
+
+def format_count(count, total):
+    """A count out of a total, with Wilson's interval."""
+    found = binomtest(count, total).proportion_ci(method="wilson")
+    return f"{count} of {total} ({found.low:.0%} to {found.high:.0%})"
 
 
 def format_estimate(figure, signed=False):

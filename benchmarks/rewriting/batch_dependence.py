@@ -2,17 +2,13 @@
 
 from unittest import mock
 
-from scipy.stats import binomtest
-
 import maskwright
 from benchmarks.common import report
 from benchmarks.rewriting.defaults import openings
 
 
 def differing(first, second):
-    count = sum(a.text != b.text for a, b in zip(first, second, strict=True))
-    found = binomtest(count, len(first)).proportion_ci(method="wilson")
-    return f"{count} of {len(first)} ({found.low:.0%} to {found.high:.0%})"
+    return report.format_count(sum(a.text != b.text for a, b in zip(first, second, strict=True)), len(first))
 
 
 def main():

@@ -8,7 +8,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from maskwright.model.encoder import Encoder
 from maskwright.model.features import Features
-from maskwright.model.linear import int8_runs, use_fast_linears
+from maskwright.model.linear import free_stock_linears, int8_runs, use_fast_linears
 from maskwright.model.probes import fit_logistic, fit_ridge
 from tests import tiny
 from tests.files import TEXTS
@@ -47,6 +47,18 @@ def test_fast_linears_give_the_stock_states(folder_of):
     expected = torch.cat(encoder.states(rows))
     use_fast_linears(encoder.model, "fp32")
     assert torch.allclose(torch.cat(encoder.states(rows)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "int8"][: 2 + int8_runs()])
+def test_an_encoder_gives_the_same_states_without_its_stock_linears(family, precision, folder_of):
+    encoder = Encoder(folder_of(family), "cpu")
+    rows, size = [encoder.encode(text)["input_ids"] for text in TEXTS], encoder.model.num_parameters()
+    use_fast_linears(encoder.model, precision)
+    _, expected = (torch.cat(encoder.states(rows)) for _ in range(2))  # int8 calibrates on its first input
+    free_stock_linears(encoder.model)
+    assert encoder.model.num_parameters() < size
+    assert torch.equal(torch.cat(encoder.states(rows)), expected)
 
 
 @pytest.mark.parametrize("precision", ["bf16", "int8"][: 1 + int8_runs()])

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from maskwright.model.encoder import Encoder, pieces
 from maskwright.model.frame import padded_batches
-from maskwright.model.linear import use_fast_linears
+from maskwright.model.linear import free_stock_linears, use_fast_linears
 from maskwright.model.precision import CALIBRATION_TEXT, TEST_TEXT
 from maskwright.model.token_words import TokenWords
 from maskwright.text.tagging import Range
@@ -28,6 +28,7 @@ class Features:
             self._try_precision(precision)
         if self.precision == "fp32":
             use_fast_linears(self._encoder.model, "fp32")
+        free_stock_linears(self._encoder.model)
 
     def of_texts(self, texts: Sequence[str]) -> Tensor:
         """Returns the mean state in an upper layer and in the last, and the first token's in a middle one."""

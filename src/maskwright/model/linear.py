@@ -36,6 +36,14 @@ def use_fast_linears(model: torch.nn.Module, precision: str) -> None:
             vars(layer)["forward"] = partial(forward, make_linear(layer.weight.detach(), bias, precision))
 
 
+def free_stock_linears(model: torch.nn.Module) -> None:
+    """Frees the weights that `use_fast_linears` has replaced. The model cannot change its precision after this."""
+    for layer in model.modules():
+        for parameter in layer.parameters(recurse=False):
+            # Any weight that still points into the model's file would keep all of that file in memory.
+            parameter.data = parameter.new_empty(0) if type(layer) is torch.nn.Linear else parameter.data.clone()
+
+
 def aligned_linear(weight: Tensor, bias: Tensor | None) -> Linear:
     """Pad the outputs, since a GPU's fast kernels need a round number of them, which few vocabularies have."""
     size, weight, bias = len(weight), pad_rows(weight), None if bias is None else pad_rows(bias)
