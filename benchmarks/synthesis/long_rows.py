@@ -12,7 +12,7 @@ from maskwright.eval.metrics.predictions import f1
 from maskwright.eval.report.usefulness import share_of
 
 CLASSES, NOTES, NEW_NOTES, MINUTES = 4, 200, 60, 3
-LENGTHS = {"50": 50, "150": 150, "whole": None}
+LENGTHS = {"20": 20, "50": 50, "whole": None}
 
 
 def load(data, words):

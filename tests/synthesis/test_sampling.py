@@ -85,6 +85,13 @@ def test_a_row_has_the_most_fluent_sound_sample_of_each_passage(sampler):
     assert sources[1] == sources[2] == "a | 2 | first. "
 
 
+def test_a_sample_that_repeats_a_content_word_comes_last_however_fluent(sampler):
+    ranked = ["The end of the day and of the year.", "Its honesty.", "Raw, plain and raw.", "The honesty and Honesty."]
+    sampler.writer.write = lambda starts: [ranked[::-1]]
+    (candidates,) = sampler.sample([Draw(A, 0)], lambda text: None)
+    assert [row.text for row in candidates] == ranked
+
+
 def test_the_filter_takes_the_first_candidate_whose_label_stands_and_keeps_a_hard_one():
     shares = {"wrong": {"a": 0.1, "b": 0.9}, "hard": {"a": 0.26, "b": 0.25}, "easy": {"a": 1.0, "b": 0.0}}
     row_filter, judge = RowFilter(None, New(), None, ""), LabelJudge.__new__(LabelJudge)

@@ -1,7 +1,8 @@
 """How fluent a text is, from one pass of the masked model over the text as it stands.
 
 In pretraining, some tokens were swapped for random ones and not masked. So the model doubts a token that is out of
-place, and accepts a rare word that fits, which a perplexity would count against the text.
+place, and accepts a rare word that fits, which a perplexity would count against the text. It never doubts a word that
+it sees twice, so repetition has a measure of its own.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,14 @@ import torch
 
 from maskwright.decode.picker import log_probabilities
 from maskwright.model.backbones import LoadedModel
+from maskwright.synthesis.real_rows import words_of
+from maskwright.text.languages import Language
+
+
+def repetition(text: str, language: Language) -> float:
+    """Returns the share of a text's content words that it has said before."""
+    words = [word for word in words_of(text) if len(word) > 2 and word not in language.stopwords]
+    return 1 - len(set(words)) / len(words) if words else 0.0
 
 
 class Fluency:

@@ -1,4 +1,4 @@
-"""Draws rows from a trained writer, passage by passage. Of a few samples, the most fluent is taken."""
+"""Draws rows from a trained writer, passage by passage. Of a few samples, the one that reads best is taken."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,13 +9,14 @@ from maskwright.model.backbones import LoadedModel
 from maskwright.model.generators import LeftToRightGenerator
 from maskwright.synthesis.corpus import TextRow
 from maskwright.synthesis.faults import Fault
-from maskwright.synthesis.fluency import Fluency
+from maskwright.synthesis.fluency import Fluency, repetition
 from maskwright.synthesis.keywords import Hint, Keywords
 from maskwright.synthesis.passages import read_passage, source_of, with_keywords
 from maskwright.synthesis.quotas import Draw
 from maskwright.synthesis.record import WriterRecord
 from maskwright.synthesis.settings import New
 from maskwright.tasks.generate import TargetWriter
+from maskwright.text.languages import get_language
 from maskwright.text.seeds import text_key
 
 SAMPLES, TOP_P = 3, 0.95
@@ -64,9 +65,10 @@ class RowSampler:
         )
         self.writer = PassageWriter(model, decoding)
         self._record, self._keywords, self._fluency = record, keywords, fluency
+        self._language = get_language(settings.language)
 
     def sample(self, draws: Sequence[Draw], fault_of: FaultOf) -> list[Sequence[TextRow] | Fault]:
-        """Returns each draw's fault, or its candidates: rows that differ in their last passage, the most fluent first.
+        """Returns each draw's fault, or its candidates: rows that differ in their last passage, the best first.
 
         A sample in which `fault_of` finds a fault is passed over.
         """
@@ -87,16 +89,21 @@ class RowSampler:
         return [done[draw] for draw in draws]
 
     def _next_passages(self, rows: Sequence[_Unfinished], fault_of: FaultOf) -> list[Sequence[str] | Fault]:
-        """Returns each row's samples that have no fault, the most fluent first, or else the fault of its likeliest."""
+        """Returns each row's samples that have no fault, the best first, or else the fault of its likeliest."""
         samples = zip(rows, self.writer.write(list(map(self._start, rows))), strict=True)
         faults = [{text: self._fault(row, text, fault_of) for text in own} for row, own in samples]
         sound = [[text for text, fault in own.items() if not fault] for own in faults]
-        rivals = [text for own in sound if len(own) > 1 for text in own]
-        fluency = dict(zip(rivals, self._fluency(list(map(self._words, rivals))), strict=True))
         return [
-            sorted(texts, key=lambda text: -fluency.get(text, 0)) or next(filter(None, own.values()), Fault.ILL_FORMED)
-            for texts, own in zip(sound, faults, strict=True)
+            texts or next(filter(None, own.values()), Fault.ILL_FORMED)
+            for texts, own in zip(self._ranked(sound), faults, strict=True)
         ]
+
+    def _ranked(self, samples: Sequence[Sequence[str]]) -> list[list[str]]:
+        """Sorts each row's samples: the least repetitive first and, among equals, the most fluent."""
+        rivals = {text: self._words(text) for own in samples if len(own) > 1 for text in own}
+        scored = zip(rivals.items(), self._fluency(list(rivals.values())), strict=True)
+        keys = {text: (repetition(words, self._language), -fluency) for (text, words), fluency in scored}
+        return [sorted(own, key=lambda text: keys.get(text, ())) for own in samples]
 
     def _goes_on(self, row: _Unfinished, passage: str) -> bool:
         return read_passage(passage)[1] and len(row.passages) + 1 < self._record.most_passages

@@ -9,6 +9,7 @@ from maskwright.config.corpus import CorpusSettings
 from maskwright.config.decoding import SeedSettings
 from maskwright.config.model import ModelSettings
 from maskwright.config.option import declared, option
+from maskwright.config.training import WRITER_MODULES
 from maskwright.deidentification.settings import DeidentifySettings
 from maskwright.errors import OptionError, quote, require
 from maskwright.rewrite.goals import GOALS, goals_taking
@@ -42,7 +43,7 @@ class New(DeidentifySettings, SeedSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for module in ("accelerate", "peft", "rapidfuzz"):
+        for module in WRITER_MODULES:
             require(module, "The goal 'new'", "train")
         if self.epsilon:
             require("opacus", "Differential privacy", "private")

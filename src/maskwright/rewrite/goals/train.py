@@ -9,6 +9,7 @@ from maskwright.config.checks import model_name
 from maskwright.config.model import DEFAULT_MODELS, ModelSettings
 from maskwright.config.option import option
 from maskwright.config.rewrite import RewriteSettings
+from maskwright.config.training import WRITER_MODULES
 from maskwright.errors import InputError, OptionError, require
 from maskwright.rewrite.corpus_index import CorpusIndex
 from maskwright.rewrite.goal import Goal
@@ -63,7 +64,7 @@ class Train(Goal):
         index, masked_model = context.index, context.resources.settings.model
         assert isinstance(index, TeachingIndex)
         writes_texts = self._writes_texts(index, masked_model)
-        for module in ("accelerate", "peft", "rapidfuzz") if writes_texts else ():
+        for module in WRITER_MODULES if writes_texts else ():
             require(module, "The goal 'train', without --no-phrases,", "train")
         teacher = Teacher(context.resources, self.teacher, self.language, index.labelled, index.tagged, masked_model)
         teacher.warn_if_weak()
