@@ -23,14 +23,15 @@ def with_spans(row):
     return InlineSpans(span.label for span in spans).write(row["text"], spans)
 
 
-def mixed_rows(work, writers):
+def mixed_rows(work, writers, seed):
+    draw = random.Random(seed)
     rows = [
         {"writer": writer, "corpus": name, "label": row["label"], "text": with_spans(row)}
         for writer in writers
         for name in NAMES
-        for row in random.Random(writer).sample(read_rows(work / f"{name}{FILES[writer]}"), ROWS_OF_A_CORPUS)
+        for row in draw.sample(read_rows(work / f"{name}{FILES[writer]}"), ROWS_OF_A_CORPUS)
     ]
-    return [{"number": number} | row for number, row in enumerate(random.Random(0).sample(rows, len(rows)))]
+    return [{"number": number} | row for number, row in enumerate(draw.sample(rows, len(rows)))]
 
 
 def print_scores(rows, writers):
@@ -45,8 +46,9 @@ def print_scores(rows, writers):
 def main():
     parser = report.make_parser(__doc__, data=False, work=True)
     parser.add_argument("--writers", nargs="+", choices=list(FILES), default=list(FILES))
+    parser.add_argument("--seed", type=int, default=0, help="another one draws other rows")
     arguments = parser.parse_args()
-    rows, verdicts = mixed_rows(arguments.work, arguments.writers), arguments.work / "verdicts.jsonl"
+    rows, verdicts = mixed_rows(arguments.work, arguments.writers, arguments.seed), arguments.work / "verdicts.jsonl"
     if not verdicts.exists():
         blind = [{name: value for name, value in row.items() if name != "writer"} for row in rows]
         write_rows(arguments.work / "to-read.jsonl", blind)

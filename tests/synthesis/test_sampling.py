@@ -34,11 +34,11 @@ def hints(rows, count=200):
     return Counter(keywords.for_draw(Draw(A, number)) for number in range(count))
 
 
-def test_hints_have_the_class_s_proportions_and_no_word_of_one_row_or_of_no_dictionary():
-    texts = ["Who is the poet"] * 30 + ["What is the river"] * 8 + ["Is it the zwolak"] * 2
+def test_hints_have_the_class_s_proportions_and_no_word_of_few_rows_or_of_no_dictionary():
+    texts = ["Who is the poet"] * 29 + ["What is the river"] * 5 + ["Is it the zwolak", "Was it the zwolak"] * 3
     rows = [TextRow(text, (), A) for text in texts] + [TextRow("Who is the baker", (), ("b",))] * 9
-    rows[0] = TextRow("Who is the famous poet", (), A)
-    assert hints(rows) == pytest.approx({Hint("Who", "poet"): 150, Hint("What", "river"): 40, Hint(): 10}, abs=2)
+    rows[:4] = [TextRow("Who is the famous poet", (), A)] * 4
+    assert hints(rows) == pytest.approx({Hint("Who", "poet"): 145, Hint("What", "river"): 25, Hint(): 30}, abs=2)
 
 
 def test_a_hint_names_the_rarest_spans_and_never_opens_with_one():

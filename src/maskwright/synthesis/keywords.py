@@ -20,7 +20,7 @@ from maskwright.synthesis.quotas import Draw
 from maskwright.text.classes import Label
 from maskwright.text.languages import Language
 
-ROWS_WITH_KEYWORD, ROWS_WITH_OPENING = 2, 5  # at least, so that neither word is that of one row
+ROWS_WITH_WORD = 5  # at least, for a keyword or an opening. A rarer word would tell which rows the corpus has.
 _START, _SPAN_LABELS = PASSAGE_BYTES // 2, 2  # the characters of a row that give hints, and the labels that it gives
 _WORD = regex.compile(r"(?<![\w'’])\p{L}{3,}(?![\w'’])")
 _OPENING = regex.compile(r"\p{L}{1,20}(?!\w)")
@@ -35,7 +35,7 @@ class Hint(NamedTuple):
 class Keywords:
     """Dictionary words from the starts of the de-identified rows. Each row divides one vote among its own."""
 
-    def __init__(self, rows: Sequence[TextRow], language: Language, rows_with_keyword: int = ROWS_WITH_KEYWORD) -> None:
+    def __init__(self, rows: Sequence[TextRow], language: Language, rows_with_keyword: int = ROWS_WITH_WORD) -> None:
         self._in_class = Counter((word, row.label) for row in rows for word in _words(row.text))
         self._counts = {
             word: count
@@ -47,7 +47,7 @@ class Keywords:
         openings = Counter(map(opening_of, rows))
         votes: dict[Label, dict[Hint, float]] = defaultdict(lambda: defaultdict(float))
         for row in rows:
-            opening = opening_of(row) if openings[opening_of(row)] >= ROWS_WITH_OPENING else ""
+            opening = opening_of(row) if openings[opening_of(row)] >= ROWS_WITH_WORD else ""
             for keywords, share in self.shares_in(row).items():
                 votes[row.label][Hint(opening, keywords)] += share
         self._hints = {label: sorted(own) for label, own in votes.items()}

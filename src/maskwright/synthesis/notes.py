@@ -53,5 +53,5 @@ def on_corpus(left_out: Sequence[str], empty: int, median_words: int) -> Iterato
     if median_words > USEFUL_WORDS:
         yield (
             f"The median text has {median_words:,} words. Past about {USEFUL_WORDS}, a new text keeps its style, "
-            "but makes little sense."
+            "but seldom makes sense."
         )
