@@ -1,7 +1,7 @@
 """How fluent a text is, from one pass of the masked model over the text as it stands.
 
 In pretraining, some tokens were swapped for random ones and not masked. So the model doubts a token that is out of
-place, and accepts a rare word that fits, which a perplexity would count against the text. It never doubts a word that
+place, and accepts a rare word that fits, which a perplexity would count against the text. It seldom doubts a word that
 it sees twice, so repetition has a measure of its own.
 """
 
