@@ -98,10 +98,9 @@ def test_lower_precisions_stay_close(load, generator, monkeypatch, precision):
     assert rounded.generate(SOURCES, **SHORT)[0].text
 
 
-@pytest.mark.parametrize("options", [{"beams": 3}, {"temperature": 1, "top": 3}])
-def test_a_source_is_read_once_and_a_pass_computes_a_token_and_a_mask_for_each_row(load, options):
-    writer, embedded = load(), []
+def tokens_of_each_pass(writer, **options):
     encoder, *rest = writer._loaded().generator.new_backbone.args
+    embedded = []
 
     def embed(tokens, *others, **named):
         embedded.append(tokens.tolist())
@@ -110,10 +109,21 @@ def test_a_source_is_read_once_and_a_pass_computes_a_token_and_a_mask_for_each_r
     embed.words = encoder.embed.words
     spied = partial(lanes.CachedNextToken, dataclasses.replace(encoder, embed=embed), *rest)
     altered(writer, new_backbone=spied).generate(SOURCES[2], **SHORT, **options)
-    mask = writer._loaded().vocabulary.mask_id
-    assert (mask in embedded[0], set(embedded[1])) == (False, {mask})
-    assert all(2 * tokens.count(mask) == len(tokens) <= 6 for tokens in embedded[2:])
-    assert max(map(len, embedded[2:])) == 6
+    return embedded
+
+
+@pytest.mark.parametrize("options", [{"beams": 3}, {"temperature": 1, "top": 3}])
+def test_a_source_is_read_once_and_a_pass_computes_a_token_and_a_mask_for_each_row(generator, options):
+    source, first, *later = tokens_of_each_pass(generator, **options)
+    mask = generator._loaded().vocabulary.mask_id
+    assert (mask in source, first) == (False, [mask])
+    assert all(2 * tokens.count(mask) == len(tokens) <= 6 for tokens in later)
+    assert max(map(len, later)) == 6
+
+
+def test_samples_that_begin_alike_are_computed_once(generator):
+    _, _, *later = tokens_of_each_pass(generator, temperature=1, top_p=1e-6, top=3, min_length=5)
+    assert set(map(len, later)) == {2}
 
 
 @pytest.mark.parametrize("options", [{}, {"temperature": 1}])

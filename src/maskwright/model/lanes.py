@@ -1,12 +1,14 @@
 """The fast path for writing left to right, on a CPU or a GPU. Its cache is exact.
 
 Each source has a **lane** of keys and values: its own, and then those of every token that any of its rows has read. A
-row remembers only its places in the lane, so beams fork and samples share their source without a copy.
+row remembers only its places in the lane, so beams fork and samples share their source without a copy. Samples that
+begin alike share those tokens too.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +56,8 @@ class CachedNextToken:
     def logits(self, rows: Sequence[Tensor], read: Sequence[Tensor], memories: Sequence[Memory]) -> Iterator[Tensor]:
         targets = [row[:place].tolist() for row, place in zip(rows, map(int, read), strict=True)]
         self._assign_lanes(list(dict.fromkeys(memory["source"] for memory in memories)))
-        return head_logits(self._encoder, self._encode(*self._plan(targets, memories), len(rows)))
+        queries, visible, masks = self._plan(targets, memories)
+        return head_logits(self._encoder, self._encode(queries, visible, 1 + max(masks))[masks])
 
     def _assign_lanes(self, sources: Sequence[SourceTokens]) -> None:
         """Gives the lanes of finished sources to new ones, and moves the last lanes into any that are left over."""
@@ -63,13 +66,13 @@ class CachedNextToken:
         new = [source for source in sources if source not in held]
         at_once = self.batch_tokens if self._encoder.gpu else GROUP_TOKENS
         for group in batched(new, lambda source: len(source.tokens), at_once):
-            for source, cache in zip(group, self._read_sources(group), strict=True):
+            for source, read in zip(group, self._read_sources(group), strict=True):
                 index, size = free.pop(0) if free else len(self._lanes), len(source.tokens)
                 self._lanes[index : index + 1] = [_Lane(source, list(range(size)))]
-                self._tables = self._tables or [cache.layer(0)[None, :0]] * len(self._encoder.layers)
+                self._tables = self._tables or [read.layer(0)[None, :0]] * len(self._encoder.layers)
                 self._make_room(len(sources), size)
                 for depth, table in enumerate(self._tables):
-                    table[index, :size] = cache.layer(depth)
+                    table[index, :size] = read.layer(depth)
         for index in reversed(free):
             if index < len(self._lanes) - 1:
                 self._lanes[index] = self._lanes[-1]
@@ -94,30 +97,37 @@ class CachedNextToken:
             for depth, table in enumerate(self._tables):
                 self._tables[depth] = pad(table, padding)
 
-    def _plan(self, targets: Sequence[list[int]], memories: Sequence[Memory]) -> tuple[list[_Query], np.ndarray]:
-        """Returns the rows' newest tokens and then their masks, and what each sees, as [lanes, queries, places]."""
+    def _plan(
+        self, targets: Sequence[list[int]], memories: Sequence[Memory]
+    ) -> tuple[list[_Query], np.ndarray, list[int]]:
+        """Returns the rows' newest tokens and then their masks, without repeats.
+
+        With them come what each sees, as [lanes, queries, places], and the number of each row's mask among the masks.
+        """
         index_of = {lane.source: index for index, lane in enumerate(self._lanes)}
         rows = [(index_of[memory["source"]], target, memory) for target, memory in zip(targets, memories, strict=True)]
         queries, seen, counts = list[_Query](), list[tuple[int, ...]](), Counter[int]()
 
-        def add(index: int, token: int, offset: int, earlier: tuple[int, ...]) -> tuple[int, ...]:
+        @cache
+        def add(index: int, token: int, earlier: tuple[int, ...]) -> int:
             lane = self._lanes[index]
-            queries.append(_Query(token, len(lane.source.tokens) + offset, index, counts[index], len(lane.positions)))
-            lane.positions.append(queries[-1].position)
+            position = len(lane.source.tokens) + len(earlier)
+            queries.append(_Query(token, position, index, counts[index], len(lane.positions)))
+            lane.positions.append(position)
             counts[index] += 1
             seen.append((*earlier, queries[-1].place))
-            return seen[-1]
+            return len(queries) - 1
 
         for index, target, memory in rows:
-            memory[_PLACES] = add(index, target[-1], len(target) - 1, memory[_PLACES]) if target else ()
-        for index, target, memory in rows:
-            add(index, self.mask_id, len(target), memory[_PLACES])
+            memory[_PLACES] = seen[add(index, target[-1], memory[_PLACES])] if target else ()
+        first_mask = len(queries)
+        masks = [add(index, self.mask_id, memory[_PLACES]) - first_mask for index, _, memory in rows]
         visible = np.zeros((len(self._lanes), max(counts.values()), 1 + max(query.place for query in queries)), bool)
         for index, lane in enumerate(self._lanes):
             visible[index, :, : len(lane.source.tokens)] = True
         for query, places in zip(queries, seen, strict=True):
             visible[query.lane, query.number, places] = True
-        return queries, visible
+        return queries, visible, masks
 
     def _encode(self, queries: Sequence[_Query], visible: np.ndarray, masks: int) -> Tensor:
         """Returns the last states [masks, hidden] of the queries that are masks, which come last."""
