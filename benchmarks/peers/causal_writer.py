@@ -6,8 +6,9 @@ import time
 import torch
 from more_itertools import chunked
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, TopPLogitsWarper
 
+from maskwright.decode.picker import SHORTLIST
 from maskwright.model.hardware import fastest_precision
 from maskwright.synthesis.passages import with_keywords
 from maskwright.synthesis.sampling import SAMPLES, TOP_P
@@ -15,7 +16,7 @@ from maskwright.synthesis.writing import RowWriter
 
 # Each has its learning rate, and whether it is tuned through LoRA, which is faster for the larger one.
 PEERS = {"gpt2": ("openai-community/gpt2", 2e-4, False), "smollm2": ("HuggingFaceTB/SmolLM2-360M", 1e-3, True)}
-_BATCH, _WRITING_BATCH = 16, 32
+_BATCH, _WRITING_BATCH, _SHRINKING_BATCH = 16, 32, 64
 _BF16 = fastest_precision(torch.device("cpu")) == "bf16"
 
 
@@ -46,19 +47,50 @@ class CausalModel:
         self._model = (self._model.merge_and_unload() if is_low_rank else self._model).to(kind)
 
     def write(self, starts):
-        """Does what `PassageWriter.write` does."""
-        return [samples for batch in chunked(starts, _WRITING_BATCH) for samples in self._write(batch)]
+        """Does what `PassageWriter.write` does. A sample leaves its batch when it ends, which `generate` cannot do."""
+        return self._in_batches(starts, self._sample, _SHRINKING_BATCH)
 
-    def _write(self, starts):
-        prompts = self._tokenizer([f"{own.source}\n{own.opening}" for own in starts], padding=True, return_tensors="pt")
+    def write_with_generate(self, starts):
+        """Draws from the same distribution, through transformers' own loop."""
+        return self._in_batches(starts, self._generate, _WRITING_BATCH)
+
+    def _in_batches(self, starts, continue_prompts, size):
+        end, texts = self._tokenizer.eos_token_id, []
+        for batch in chunked(starts, size):
+            prompts = [f"{own.source}\n{own.opening}" for own in batch]
+            new = chunked(continue_prompts(self._tokenizer(prompts, padding=True, return_tensors="pt")), SAMPLES)
+            for start, samples in zip(batch, new, strict=True):
+                ended = (own[: own.index(end)] for own in samples if end in own)
+                texts.append([start.opening + self._tokenizer.decode(own) for own in ended])
+        return texts
+
+    def _generate(self, prompts):
         end, temperature = self._tokenizer.eos_token_id, self._request.settings.temperature
-        sampling = {"temperature": temperature, "top_p": TOP_P, "top_k": 256, "num_return_sequences": SAMPLES}
+        sampling = {"temperature": temperature, "top_p": TOP_P, "top_k": SHORTLIST, "num_return_sequences": SAMPLES}
         written = self._model.generate(
             **prompts, do_sample=True, pad_token_id=end, max_new_tokens=self._longest, **sampling
         )
-        new = chunked(written[:, prompts["input_ids"].shape[1] :].tolist(), SAMPLES)
-        for start, samples in zip(starts, new, strict=True):
-            yield [start.opening + self._tokenizer.decode(own[: own.index(end)]) for own in samples if end in own]
+        return written[:, prompts["input_ids"].shape[1] :].tolist()
+
+    @torch.inference_mode()
+    def _sample(self, prompts):
+        tokens, mask, cache = prompts["input_ids"], prompts["attention_mask"], DynamicCache()
+        parents = torch.arange(len(tokens)).repeat_interleave(SAMPLES)  # each sample's row in the last pass
+        numbers, written = torch.arange(len(parents)), [[] for _ in parents]
+        for _ in range(self._longest):
+            positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
+            output = self._model(tokens, attention_mask=mask, position_ids=positions, cache=cache, logits_to_keep=1)
+            scores, ids = output.logits[parents, -1].float().topk(SHORTLIST)
+            scores = TopPLogitsWarper(TOP_P)(None, scores / self._request.settings.temperature)
+            tokens = ids.gather(1, scores.softmax(-1).multinomial(1))
+            for number, token in zip(numbers.tolist(), tokens[:, 0].tolist(), strict=True):
+                written[number].append(token)
+            if not (goes_on := tokens[:, 0] != self._tokenizer.eos_token_id).any():
+                break
+            cache.batch_select_indices(parents[goes_on])
+            mask = torch.nn.functional.pad(mask[parents[goes_on]], (0, 1), value=1)
+            tokens, numbers, parents = tokens[goes_on], numbers[goes_on], torch.arange(int(goes_on.sum()))
+        return written
 
     def _example(self, row):
         record, shares = self._request.record, self._request.real.keywords.shares_in(row)

@@ -1,5 +1,6 @@
-"""Words written a second by the writer of `synth --goal new`, and by gpt2 in transformers, from the same prompts.
+"""Words written a second by the writer of `synth --goal new`, and by gpt2, from the same prompts.
 
+gpt2 runs through transformers' `generate`, and through a loop that drops finished samples from their batch.
 It needs the work folder of `short_rows`, which has the trained writer.
 """
 
@@ -16,7 +17,8 @@ from maskwright.synthesis.quotas import Draw
 from maskwright.synthesis.sampling import Start
 from maskwright.synthesis.writing import RowWriter
 
-ROUNDS, DRAWS, PEER_SECONDS = 4, 192, 60  # gpt2 trains only so that it ends its rows as the corpus does
+ROUNDS, DRAWS, WARM_UP_DRAWS = 3, 192, 32
+PEER_SECONDS = 60  # gpt2 trains only so that it ends its rows as the corpus does
 
 
 def starts_of(request, number):
@@ -28,20 +30,21 @@ def starts_of(request, number):
         yield Start(with_keywords(request.record.name_of(draw.label), hint.keywords), hint.opening, index)
 
 
-def seconds_a_word(writer, starts):
-    written, seconds = report.timed(writer.write, starts)
+def seconds_a_word(write, starts):
+    written, seconds = report.timed(write, starts)
     return seconds / sum(len(text.split()) for samples in written for text in set(samples))
 
 
 def compare(name, model, request):
-    """Times the two in turn, after a round that warms them up. Returns our writer, for the job to go on with."""
-    ours = RowWriter(model, request)
-    writers = CausalModel("gpt2", request, PEER_SECONDS), ours.sampler.writer
-    rounds = [
-        [seconds_a_word(own, list(starts_of(request, number))) for own in writers] for number in range(ROUNDS + 1)
-    ]
-    peer, own = np.array(rounds[1:]).T
-    report.print_row(name, f"{1 / own.mean():.0f}", f"{1 / peer.mean():.0f}", report.format_speedup(peer, own))
+    """Times the writers in turn, after they have warmed up. Returns ours, for the job to go on with."""
+    ours, peer = RowWriter(model, request), CausalModel("gpt2", request, PEER_SECONDS)
+    writers = ours.sampler.writer.write, peer.write_with_generate, peer.write
+    warm_up, *rounds = (list(starts_of(request, number)) for number in range(ROUNDS + 1))
+    for write in writers:
+        write(warm_up[:WARM_UP_DRAWS])
+    own, *others = np.array([[seconds_a_word(write, starts) for write in writers] for starts in rounds]).T
+    cells = (cell for other in others for cell in (f"{1 / other.mean():.0f}", report.format_speedup(other, own)))
+    report.print_row(name, f"{1 / own.mean():.0f}", *cells)
     return ours
 
 
@@ -50,7 +53,7 @@ def main():
     parser.add_argument("--sets", nargs="+", choices=corpora.NAMES, default=corpora.NAMES)
     arguments = parser.parse_args()
     report.print_environment()
-    report.print_header("Corpus", "maskwright", "gpt2", "Times as fast")
+    report.print_header("Corpus", "maskwright", "gpt2, `generate`", "Times as fast", "gpt2, own loop", "Times as fast")
     for name in arguments.sets:
         options = {"goal": "new", "model": str(arguments.work / f"{name}-writer"), "rows": 30}
         job = NewRowsJob(options | corpora.load(arguments.data, name).options, None, partial(compare, name))
