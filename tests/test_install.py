@@ -34,6 +34,12 @@ def core(tmp_path_factory):
     return folder
 
 
+def test_every_public_name_imports_without_extras(core):
+    code = f"import sys; sys.path += [{str(core)!r}, {str(ROOT / 'src')!r}]; from maskwright import *"
+    done = subprocess.run([sys.executable, "-S", "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.mark.slow
 def test_a_clean_install_without_extras(core, tmp_path):
     """From a git repository, pip builds the wheel and installs it."""

@@ -43,7 +43,7 @@ def generate(
     decoding = GenerateSettings.split(options)[0] | LeftToRightSettings.split(options)[0]
     files = SourceSettings.among(options | {"text_column": source_column})
     reference_column, random_seed = files.reference_column, options.get("seed", 0) is None
-    for module in ("nltk", "rapidfuzz", "rouge_score", "sacrebleu") if reference_column else ():
+    for module in ("nltk", "rouge_score", "sacrebleu") if reference_column else ():
         require(module, "--reference-column", "eval")
     with display.progress() as progress:
         run = Generation(ModelSettings.among(options), decoding, files, random_seed, progress)

@@ -14,7 +14,7 @@ LONGEST_TARGET = 128  # tokens, unless max_length says otherwise
 WORD_NOISE = 0.15
 ORDERS = LEFT_TO_RIGHT, ANY_ORDER = "left-to-right", "any"
 ADAPTER_LEARNING_RATE = 5e-4
-WRITER_MODULES = ("accelerate", "peft", "rapidfuzz")  # of the extra `train`, for the writer of new rows
+WRITER_MODULES = ("accelerate", "peft")  # of the extra `train`, for the writer of new rows
 MIN_STEPS = 10  # neither max_minutes nor epochs ends a run sooner, so that it has a loss curve
 TASK_KINDS = ("classify", "tag", "regress", "span", "choice")
 SEQUENCE_LENGTHS = {"classify": 128, "tag": 128, "regress": 128, "span": 384, "choice": 512}  # at most the model's

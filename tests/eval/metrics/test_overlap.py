@@ -36,7 +36,7 @@ def test_other_scripts_are_scored():
     assert bleu(Bleu(old).counts(old, new)) == pytest.approx(sacrebleu.corpus_bleu(new, [old], tokenize="zh").score)
 
 
-@pytest.mark.parametrize("module", ["sacrebleu", "rouge_score.rouge_scorer", "rapidfuzz.distance"])
+@pytest.mark.parametrize("module", ["sacrebleu", "rouge_score.rouge_scorer"])
 def test_a_missing_package_names_the_extra(module, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(MaskwrightError, match=r'pip install "maskwright\[eval\]"'):

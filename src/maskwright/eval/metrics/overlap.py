@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
+from rapidfuzz.distance import LCSseq
 
 from maskwright.errors import require
 from maskwright.eval.metrics.words import words
@@ -11,7 +12,6 @@ from maskwright.text.characters import is_unspaced
 
 BLEU = require("sacrebleu", "BLEU", "eval").BLEU
 RougeScorer = require("rouge_score.rouge_scorer", "ROUGE", "eval").RougeScorer
-LCSseq = require("rapidfuzz.distance", "ROUGE", "eval").LCSseq
 
 ROUGE_SIGNATURE = "F1|mean of texts|case:no|stem:no|tok:Unicode words"
 # rouge-score's default tokenizer drops every letter that is not ASCII.

@@ -19,18 +19,7 @@ from maskwright.io.rows import Source, path_of
 from maskwright.jobs.frames import as_source
 from maskwright.jobs.resumable import Progress
 
-EVAL_MODULES = (
-    "accelerate",
-    "faker",
-    "jinja2",
-    "matplotlib",
-    "nltk",
-    "rapidfuzz",
-    "rouge_score",
-    "sacrebleu",
-    "scipy",
-    "sklearn",
-)
+EVAL_MODULES = ("accelerate", "faker", "jinja2", "matplotlib", "nltk", "rouge_score", "sacrebleu", "scipy", "sklearn")
 
 
 def report(

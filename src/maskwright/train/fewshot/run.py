@@ -25,7 +25,7 @@ def fewshot(
     trained_on, texts = _instances(job, settings.cross_task) if settings.cross_task else ([], _texts(job))
     tasks = read_eval_tasks(evaluation.evaluate, evaluation.evaluate_limit, trained_on) if evaluation.evaluate else []
     if tasks:
-        for module in ("rapidfuzz", "rouge_score", "sacrebleu"):
+        for module in ("rouge_score", "sacrebleu"):
             require(module, "--evaluate", "eval")
 
     def build() -> "Objective":
