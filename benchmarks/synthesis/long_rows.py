@@ -1,4 +1,4 @@
-"""What `synth --goal new` makes of medical notes, as they are and cut to fewer words."""
+"""What `synth --goal new` makes of medical notes, cut to three lengths. Whole notes are past its limit."""
 
 import random
 from collections import Counter
@@ -12,7 +12,7 @@ from maskwright.eval.metrics.predictions import f1
 from maskwright.eval.report.usefulness import share_of
 
 CLASSES, NOTES, NEW_NOTES, MINUTES = 4, 200, 60, 3
-LENGTHS = {"20": 20, "50": 50, "whole": None}
+LENGTHS = {"20": 20, "50": 50, "150": 150}
 
 
 def load(data, words):

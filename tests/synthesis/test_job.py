@@ -154,7 +154,7 @@ def test_a_stopped_run_resumes_to_the_rows_of_an_unbroken_one(new, monkeypatch, 
     ("rows", "options", "cause"),
     [
         (PLAIN[:29] * 3, {}, "29 different texts: too few to learn from"),
-        ([{"text": f"{number} word " * 600} for number in range(40)], {}, "has 1,200 words.*maskwright deidentify"),
+        ([{"text": f"{number} word " * 101} for number in range(40)], {}, "has 202 words.*maskwright deidentify"),
         ([row | {"label": number / 7} for number, row in enumerate(PLAIN)], {}, "classes, not the quantity"),
         (PLAIN, {"per_class": 3}, "per_class needs classes"),
         (ROWS, {"per_class": 3, "rows": 3}, "rows cannot go with it"),

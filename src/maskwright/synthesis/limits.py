@@ -10,7 +10,7 @@ from maskwright.synthesis.record import WriterRecord
 from maskwright.text.classes import LabelScheme, check_learnable
 
 FEWEST_ROWS = 30
-USEFUL_WORDS, MOST_WORDS = 15, 1000  # in the median row: up to which new rows read well, and past which it is refused
+USEFUL_WORDS, MOST_WORDS = 15, 200  # in the median row: up to which new rows read well, and past which it is refused
 
 
 def median_words(items: Sequence[ParsedRow]) -> int:
