@@ -12,7 +12,7 @@ from maskwright.eval.metrics.predictions import f1
 from maskwright.eval.report.usefulness import share_of
 
 CLASSES, NOTES, NEW_NOTES, MINUTES = 4, 200, 60, 3
-LENGTHS = {"20": 20, "50": 50, "150": 150}
+LENGTHS = 20, 50, 150  # words
 
 
 def load(data, words):
@@ -29,14 +29,14 @@ def load(data, words):
 
 def main():
     parser = report.make_parser(__doc__, work=True)
-    parser.add_argument("--lengths", nargs="+", choices=list(LENGTHS), default=list(LENGTHS))
+    parser.add_argument("--lengths", nargs="+", type=int, choices=LENGTHS, default=LENGTHS)
     arguments = parser.parse_args()
     report.print_environment()
     (work := arguments.work).mkdir(exist_ok=True)
     scores = f"Score of {NEW_NOTES} real notes", "% of it", "Copies", "Membership AUC"
     report.print_header("Length", "Median words, real", "New", "Minutes", *scores)
     for length in arguments.lengths:
-        corpus, name = load(arguments.data, LENGTHS[length]), f"notes-{length}"
+        corpus, name = load(arguments.data, length), f"notes-{length}"
         rows, run = new_rows(work, name, corpus.rows, *corpus.flags, "--rows", NEW_NOTES, "--max-minutes", MINUTES)
         real = student_counts(work, f"{name}-real", "linear", corpus.rows[:NEW_NOTES], corpus.test)
         share = share_of(student_counts(work, name, "linear", rows, corpus.test), real)
