@@ -45,6 +45,7 @@ class CausalModel:
         self._longest = max(len(self._example(row)[1]) for row in request.real.hidden_rows)
         print(f"{peer} trained for {self._train(rate, seconds):.2f} epochs", flush=True)
         self._model = (self._model.merge_and_unload() if is_low_rank else self._model).to(kind)
+        self._model.requires_grad_()  # torch would copy a frozen output layer for each prompt, which takes gigabytes
 
     def write(self, starts):
         """Does what `PassageWriter.write` does. A sample leaves its batch when it ends, which `generate` cannot do."""

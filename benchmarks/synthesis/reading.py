@@ -45,7 +45,7 @@ def print_scores(rows, writers):
 
 def main():
     parser = report.make_parser(__doc__, data=False, work=True)
-    parser.add_argument("--writers", nargs="+", choices=list(FILES), default=["maskwright", "real", "gpt2"])
+    parser.add_argument("--writers", nargs="+", choices=list(FILES), default=list(FILES))
     parser.add_argument("--seed", type=int, default=0, help="another one draws other rows")
     arguments = parser.parse_args()
     rows, verdicts = mixed_rows(arguments.work, arguments.writers, arguments.seed), arguments.work / "verdicts.jsonl"
