@@ -17,7 +17,7 @@ import maskwright
 from maskwright.result import Span
 from maskwright.synthesis.notation import InlineSpans
 from maskwright.synthesis.passages import NO_CLASS, pairs_of
-from maskwright.text.outline import sentences_of
+from maskwright.text.sentences import sentences_of
 
 ROWS = Path(__file__).parents[1] / "training_text" / "rows"
 MEASURED_ON = ["clinc150", "trec", "glue_sst2", "snips", "mtsamples"]  # no row of these may be trained on

@@ -2,11 +2,8 @@
 
 import pytest
 import regex
-from hypothesis import given
-from hypothesis import strategies as st
 
 import maskwright
-from maskwright.rewrite.exemplars import word_edits
 from tests.files import TEXTS, applied, jsonl, labelled_rows, read_jsonl
 
 EXEMPLAR = 'Music, with the "stone" of 12 friends, was not carried.'
@@ -47,11 +44,6 @@ def test_each_text_may_have_its_own_and_the_batch_does_not_matter(writer):
 @pytest.mark.parametrize(("text", "exemplar"), [("", EXEMPLAR), ("It was.", EXEMPLAR), (TEXTS[0], "It was.")])
 def test_with_nothing_to_say_or_nowhere_to_say_it_the_text_stays(writer, text, exemplar):
     assert writer.rewrite(text, goal="free", exemplar=exemplar) == maskwright.Result(text)
-
-
-@given(st.text("ab é\u0301.\n😀", max_size=20), st.text("ab é\u0301.\n😀", max_size=20))
-def test_the_edits_give_the_new_text(old, new):
-    assert applied(old, word_edits(old, new)) == new
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maskwright.text.outline import blocks_of, sentences_of
+from maskwright.text.outline import blocks_of
 
 FIRST = "The mill stands on the north bank of the river. It was built of stone."
 SECOND = "It closed in the winter of 1921, after a flood. Nobody has used it since then."
@@ -50,25 +50,8 @@ def test_short_lines_that_are_no_headings(lines):
     assert blocks_of("\n".join(lines)) == [(line, 0) for line in lines]
 
 
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Dr. Lee met J. R. Smith, e.g. Tom's uncle.", "He said so.", "Was it 3.5 km?", '"Never."', "1921 was wet."],
-        ["It is tokenised .", "So is this ."],
-        ["今天很好。", "我们去公园！"],
-    ],
-)
-def test_sentences(sentences):
-    assert sentences_of(" ".join(sentences)) == sentences
-
-
 @given(st.lists(st.sampled_from(["#", "=", "-", "\n", "\n\n", " ", "\t", "mill", "It ran.", "---\n", "\x0c", "é"])))
 def test_any_text_gives_blocks_of_one_line_each(pieces):
     for text, level in blocks_of("".join(pieces)):
         assert text == " ".join(text.split()) != ""
         assert level >= 0
-
-
-@given(st.text('Ab.!? "。', max_size=40))
-def test_splitting_loses_no_letter(text):
-    assert list(filter(str.isalpha, "".join(sentences_of(text)))) == list(filter(str.isalpha, text))

@@ -7,9 +7,9 @@ from maskwright.config.decoding import DecodeSettings, GenerateSettings
 from maskwright.decode.decoder import Decoder
 from maskwright.model.generators import Generator
 from maskwright.rewrite.document import Document
-from maskwright.rewrite.exemplars import word_edits
 from maskwright.rewrite.pipeline import Context
 from maskwright.tasks.generate import TargetWriter
+from maskwright.text.alignment import word_edits
 
 
 class ExemplarWriter:

@@ -2,11 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from difflib import SequenceMatcher
-from itertools import accumulate
 from typing import NamedTuple
 
-import regex
 import torch
 from torch import Tensor
 
@@ -17,13 +14,13 @@ from maskwright.result import Edit
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.infill import NON_CONTENT_KINDS
 from maskwright.rewrite.pipeline import Context
+from maskwright.text.alignment import WORD_OR_MARK, word_edits
 from maskwright.text.languages import Language
 from maskwright.text.splice import apply_edits
 from maskwright.text.words import Word, find_words, recase, shape_of
 
 SOURCE_BONUS = 5.0  # nats in favour of the source's own words
 CONNECTIVE = "In other words:"  # between an English source and the exemplar
-_WORD_OR_GRAPHEME = regex.compile(r"\w+|\X")
 
 
 class _Template(NamedTuple):
@@ -63,13 +60,11 @@ class ExemplarFiller:
         own = [text[word.start : word.end] for word in _content_words(text, language)]
         gaps = _content_words(exemplar, language, with_negations=not is_negated) if own else []
         places = [Preceding.after(f" {exemplar}"[gap.start]) for gap in gaps]
-        avoided = {
-            word for start, end in self._phrases.find(text) for word in _WORD_OR_GRAPHEME.findall(text[start:end])
-        }
+        avoided = {word for start, end in self._phrases.find(text) for word in WORD_OR_MARK.findall(text[start:end])}
         source_words = {
             tokens[0]: word
             for word in sorted(own, key=len, reverse=True)
-            if avoided.isdisjoint(_WORD_OR_GRAPHEME.findall(word))
+            if avoided.isdisjoint(WORD_OR_MARK.findall(word))
             for place in set(places)
             if (tokens := vocabulary.encode_at(word, place)) and vocabulary.spellings[tokens[0]]
         }
@@ -105,17 +100,6 @@ def favour_source_words(scores: Tensor, tokens: Tensor, slots: Sequence[Slot], i
     """Raises the scores of the source's own tokens, which each slot's `steering` lists."""
     own = [torch.tensor(slot.steering, dtype=torch.long) for slot in slots]
     return scores + SOURCE_BONUS * torch.stack(list(map(torch.isin, tokens, own)))
-
-
-def word_edits(old: str, new: str) -> list[Edit]:
-    """The edits of whole words that turn one text into the other."""
-    before, after = _WORD_OR_GRAPHEME.findall(old), _WORD_OR_GRAPHEME.findall(new)
-    starts = [0, *accumulate(map(len, before))]
-    return [
-        Edit(starts[a], starts[b], "".join(before[a:b]), "".join(after[c:d]))
-        for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-        if kind != "equal"
-    ]
 
 
 def _content_words(text: str, language: Language, with_negations: bool = False) -> list[Word]:

@@ -15,7 +15,6 @@ from maskwright.model.loading import revision
 from maskwright.model.resources import Resources
 from maskwright.model.vocabulary import Preceding
 from maskwright.rewrite.document import Document, Region
-from maskwright.rewrite.exemplars import word_edits
 from maskwright.rewrite.infill import NON_CONTENT_KINDS
 from maskwright.rewrite.pipeline import Context
 from maskwright.rewrite.teaching.teacher import Teacher, rows_within
@@ -29,6 +28,7 @@ from maskwright.synthesis.real_rows import RealRow, wording_of
 from maskwright.synthesis.record import WriterRecord
 from maskwright.synthesis.sampling import TOP_P, PassageWriter, Start
 from maskwright.synthesis.writing import load_writer
+from maskwright.text.alignment import word_edits
 from maskwright.text.languages import get_language
 from maskwright.text.words import shape_of
 

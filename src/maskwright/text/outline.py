@@ -7,10 +7,8 @@ from typing import NamedTuple
 import regex
 from markdown_it import MarkdownIt
 
-# A full stop ends a sentence unless it follows an initial or a short abbreviation, such as "Dr" or "e.g".
-_SENTENCE_END = regex.compile(
-    r"(?<=(?:(?<!\b(?:\p{Lu}\p{Ll}{0,2}|\p{Ll}|Prof|vs))\.|[!?।؟])[\"”’)]?) +(?!\p{Ll})|(?<=[。！？])"
-)
+from maskwright.text.sentences import sentences_of
+
 _FRONT_MATTER = regex.compile(r"---\n(?=[\w-]+:)(?:.*\n)*?---\n")
 _TITLE = regex.compile(r"(?m)^title: *+(\S.*)")
 _WIKI_HEADING = regex.compile(r"((?:= ?)++) *+([^=].*?) *(?:= ?)++")
@@ -38,10 +36,6 @@ def blocks_of(document: str) -> list[Block]:
     if front and (title := _TITLE.search(front[0])) and not (blocks and blocks[0].level == 1):
         blocks = [Block(title[1].strip("\"' "), 1), *(Block(text, level and level + 1) for text, level in blocks)]
     return blocks
-
-
-def sentences_of(paragraph: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(paragraph) if any(map(str.isalnum, part))]
 
 
 def _markdown_blocks(document: str) -> Iterator[Block]:

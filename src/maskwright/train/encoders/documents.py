@@ -13,7 +13,8 @@ from maskwright.io.formats import extension
 from maskwright.io.formats.plain import LinesReader
 from maskwright.io.records import open_corpus
 from maskwright.io.rows import Source
-from maskwright.text.outline import Block, blocks_of, sentences_of
+from maskwright.text.outline import Block, blocks_of
+from maskwright.text.sentences import sentences_of
 
 _DOCUMENT_FILES = (".md", ".markdown", ".txt", ".text", ".wiki")
 
