@@ -28,6 +28,7 @@ class Analyser:
             "span": ((span.start, span.end) for span in document.spans),
             "inline label": ((span.start, span.end) for span in inline),
             "edited": new_ranges(document.edits),
+            "finished": ((span.start, span.end) for span in document.finished),
             "keep": self.kept_words(text, words),
             "protect": self._index.protected(text),
             "missing value": [(0, len(text))] if is_missing_value(text) else [],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from maskwright.deidentification.link.entities import LinkedRow
@@ -65,7 +66,8 @@ class Document:
         # The outcome of the rounds so far. The edits' offsets are into the original.
         self.text, self.spans = original.text, original.spans
         self.edits: list[Edit] = []
-        self.score, self.passes = 0.0, 0
+        self.finished: tuple[Span, ...] = ()  # the regions of `text` that later rounds must leave alone
+        self.score, self.passes, self._scores = 0.0, 0, list[float]()
         self.can_change = False  # whether it has surrogates, or any round has found a region
         self.long_runs = 0  # of the original's words, past `max_run`, that are left
         self.attempt = 0  # how many times this variant has failed before
@@ -90,9 +92,19 @@ class Document:
         """Drop a region's best candidate, so that the next one is proposed."""
         del self.candidates[region][0]
 
+    def add_scores(self, scores: Iterable[float]) -> None:
+        """Makes `score` the mean of these and of those that earlier rounds added."""
+        self._scores += scores
+        self.score = fmean(self._scores or [0.0])
+
+    def finish_regions(self) -> None:
+        """Closes the regions that have a candidate to later rounds."""
+        self.finished += tuple(Span(region.start, region.end) for region, found in self.candidates.items() if found)
+
     def apply(self, edits: Iterable[Edit]) -> None:
         """Makes edits to the present text, and moves the spans."""
-        self.edits = compose(self.edits, sorted(edits, key=lambda edit: edit.start))
+        edits = sorted(edits, key=lambda edit: edit.start)
+        self.edits, self.finished = compose(self.edits, edits), move_spans(self.finished, edits)
         self.text = apply_edits(self.original.text, self.edits)
         self.spans = move_spans(self.original.spans, self.edits)
 

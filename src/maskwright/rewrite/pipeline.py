@@ -40,6 +40,7 @@ class Round:
     plan: Sequence[Callable[[Document], Iterable[Region]]] = ()
     infill: Sequence[Callable[[Sequence[Document], Decoder], None]] = ()  # each adds to `Document.candidates`
     verify: Sequence[Verify] = ()
+    is_final: bool = False  # later rounds change nothing in a region that it rewrote, not even the words that it kept
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ class Pipeline:
             for verify in round_.verify:
                 verify(documents)
             for document in documents:
+                if round_.is_final:
+                    document.finish_regions()
                 document.apply(edit for _, edit in document.proposals())
 
     def plan(self, document: Document) -> list[Region]:

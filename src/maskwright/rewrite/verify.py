@@ -20,25 +20,25 @@ def drop_leading_formula(documents: Sequence[Document]) -> None:
             document.reject(region)
 
 
-def drop_unsafe_edits(context: Context, analyser: Analyser, documents: Sequence[Document]) -> None:
-    """Reject new words that, with their neighbours, spell a mention, an avoided phrase, a secret or a kept kind."""
+def drop_unsafe_edits(context: Context, analyser: Analyser | None, documents: Sequence[Document]) -> None:
+    """Rejects new words that, with their neighbours, spell a mention, an avoided phrase or a secret.
+
+    With an analyser, it also rejects a new word of a kind that `keep` names.
+    """
     for document in documents:
         while unsafe := _unsafe_regions(context, analyser, document):  # a rejection changes its neighbours' context
             for region in unsafe:
                 document.reject(region)
 
 
-def _unsafe_regions(context: Context, analyser: Analyser, document: Document) -> set[Region]:
+def _unsafe_regions(context: Context, analyser: Analyser | None, document: Document) -> set[Region]:
     if not (proposals := document.proposals()):
         return set()
     edits, analysis = [edit for _, edit in proposals], document.analysis
     text = apply_edits(document.text, edits)
-    kept = RangeSet(len(text), analyser.kept_words(text, list(find_words(text, analysis.language))))
     forbidden = RangeSet(len(text), [*context.avoided.find(text), *analysis.mentions.find(text)])
+    if analyser:
+        forbidden.add(analyser.kept_words(text, list(find_words(text, analysis.language))))
     if document.original.row:
         forbidden.add((span.start, span.end) for span in document.original.row.find(text))
-    return {
-        region
-        for (region, _), new in zip(proposals, new_ranges(edits), strict=True)
-        if forbidden.touches(*new) or kept.touches(*new)
-    }
+    return {region for (region, _), new in zip(proposals, new_ranges(edits), strict=True) if forbidden.touches(*new)}

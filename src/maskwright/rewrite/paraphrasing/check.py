@@ -1,8 +1,7 @@
-"""The verify stage: reject swaps that repeat a word, or that an entailment model does not find equivalent."""
+"""The verify stage: rejects a change that repeats a word, weakens the row's label, or alters the meaning."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import regex
@@ -13,8 +12,11 @@ from maskwright.errors import MaskwrightWarning, ModelError
 from maskwright.model.entailment import EntailmentModel, Pair
 from maskwright.model.resources import Resources
 from maskwright.rewrite.document import Candidate, Document, Region
-from maskwright.rewrite.pipeline import Saved, Verify
+from maskwright.rewrite.guide import Guide
+from maskwright.rewrite.pipeline import Context, Saved, Verify
+from maskwright.text.alignment import shifted
 from maskwright.text.characters import UNSPACED, fold
+from maskwright.text.classes import Label
 from maskwright.text.splice import apply_edits, new_ranges
 
 MIN_ENTAILMENT = 0.9  # in both directions
@@ -23,6 +25,9 @@ _UNIT = rf"(?:{UNSPACED}{{1,2}}|[\S--{UNSPACED}]{{1,30}})"  # a word, or about o
 _WORDS_BEFORE = regex.compile(rf"(?r)(?:{_UNIT} ?){{0,2}}", regex.V1)
 _WORDS_AFTER = regex.compile(rf"(?: ?{_UNIT}){{0,2}}", regex.V1)
 _NEARBY_CHARACTERS = 30
+_LABEL_ALLOWANCE = 1.0  # the evidence for its class that a row may lose in one change
+
+PairOf = Callable[[str, Region, Candidate], Pair]  # a part of a text, without a candidate and with it
 
 
 def load_checker(resources: Resources, checker: str, language: str) -> EntailmentModel | None:
@@ -74,19 +79,33 @@ def _is_repeated(text: str, start: int, end: int, gap: int) -> bool:
     return bool(regex.search(rf"(?<!\w){regex.escape(fold(text[start:end]))}(?!\w)", nearby))
 
 
-class MeaningCheck:
-    """Accepts a swap if the old and the new words, with their neighbours, entail each other."""
+def excess_loss(context: Context, guide: Guide, old: str, new: str, label: Label) -> float:
+    """Returns how much more evidence for the row's classes the new words lose than is allowed, or 0."""
+    encode = context.resources.vocabulary.encode_word
+    return max(0.0, guide.lost_evidence(encode(old), encode(new), label) - _LABEL_ALLOWANCE)
 
-    def __init__(self, model: EntailmentModel, language: str | None, saved: Saved) -> None:
+
+def drop_weaker_labels(context: Context, guide: Guide, documents: Sequence[Document]) -> None:
+    """Rejects a new sentence that lacks the words which signal its row's class."""
+    for document in (own for own in documents if own.label):
+        for region, candidates in document.candidates.items():
+            if candidates and excess_loss(context, guide, *whole(document.text, region, candidates[0]), document.label):
+                document.reject(region)
+
+
+class MeaningCheck:
+    """Accepts a candidate if the old and the new version of a part of the text entail each other."""
+
+    def __init__(self, model: EntailmentModel, language: str | None, saved: Saved, pair_of: PairOf) -> None:
         """Only texts in `language` are checked, or all if that is None."""
         self._model, self._language, self._verdicts = model, language, dict[Pair, bool]()
-        self._saved = saved
+        self._saved, self._pair_of = saved, pair_of
 
     def __call__(self, documents: Sequence[Document]) -> None:
         if len(self._verdicts) > _REMEMBERED:
             self._verdicts.clear()
         proposed: list[tuple[Document, Region, Pair]] = [
-            (document, region, _in_context(document.text, candidates[0]))
+            (document, region, self._pair_of(document.text, region, candidates[0]))
             for document in documents
             if self._language in (None, document.analysis.language.code)
             for region, candidates in document.candidates.items()
@@ -106,9 +125,14 @@ class MeaningCheck:
         return (self._model.probabilities(pairs)[:, 0] >= MIN_ENTAILMENT).tolist()
 
 
-def _in_context(text: str, edits: Candidate) -> Pair:
-    """The words around a swap, without it and with it."""
+def whole(text: str, region: Region, edits: Candidate) -> Pair:
+    """Returns a region's text, without the edits and with them."""
+    old = text[region.start : region.end]
+    return old, apply_edits(old, shifted(edits, -region.start))
+
+
+def in_context(text: str, region: Region, edits: Candidate) -> Pair:
+    """Returns the words around a swap, without it and with it."""
     before, after = _WORDS_BEFORE.match(text, 0, edits[-1].start), _WORDS_AFTER.match(text, edits[-1].end)
     start = min(before.start() if before else 0, edits[0].start)
-    old = text[start : after.end() if after else None]
-    return old, apply_edits(old, [replace(edit, start=edit.start - start, end=edit.end - start) for edit in edits])
+    return whole(text, Region(start, after.end() if after else len(text)), edits)

@@ -3,13 +3,13 @@
 import math
 import random
 from collections.abc import Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 from maskwright.decode.decoder import Decoder
 from maskwright.result import Edit
 from maskwright.rewrite.document import Candidate, Document, Region
 from maskwright.rewrite.guide import Guide
+from maskwright.rewrite.paraphrasing.check import excess_loss
 from maskwright.rewrite.paraphrasing.fit import MIN_SCORE, score_synonyms
 from maskwright.rewrite.paraphrasing.long_runs import WordRuns
 from maskwright.rewrite.paraphrasing.plan import Swap, options_of
@@ -22,7 +22,7 @@ from maskwright.text.splice import RangeSet
 # The share of the regions that keep their words, and the noise on the scores. Later variants must differ more.
 _FIRST_VARIANT, _LATER_VARIANT, _RETRY = (0.0, 0.25), (0.2, 1.0), (0.4, 2.0)
 _WORD_BONUS = 1.0  # in the order of choosing, for each further word that a phrase changes
-_LABEL_WEIGHT, _LABEL_ALLOWANCE = 3.0, 1.0  # the score lost for each unit of evidence for the class, past the allowance
+_LABEL_WEIGHT = 3.0  # the score lost for each unit of evidence for the class, past the allowance
 
 
 class _Offer(NamedTuple):
@@ -75,10 +75,8 @@ class SwapChooser:
     def _label_penalty(self, document: Document, region: Region, swap: Swap) -> float:
         if not (self._guide and document.label):
             return 0.0
-        old, new = map(
-            self._context.resources.vocabulary.encode_word, (document.text[region.start : region.end], swap.text)
-        )
-        return _LABEL_WEIGHT * max(0.0, self._guide.lost_evidence(old, new, document.label) - _LABEL_ALLOWANCE)
+        old = document.text[region.start : region.end]
+        return _LABEL_WEIGHT * excess_loss(self._context, self._guide, old, swap.text, document.label)
 
 
 def _run_breakers_first(offers: Sequence[_Offer], runs: WordRuns) -> list[_Offer]:
@@ -94,11 +92,10 @@ def _run_breakers_first(offers: Sequence[_Offer], runs: WordRuns) -> list[_Offer
 
 
 def record_score(documents: Sequence[Document]) -> None:
-    """Set each document's score from the swaps that are left after the checks."""
+    """Adds the scores of the swaps that are left after the checks."""
     for document in documents:
         swaps, proposed = options_of(document).swaps or {}, document.proposals()
-        if written := [swap.log_prob for region, edit in proposed for swap in swaps[region] if swap.text == edit.new]:
-            document.score = fmean(written)
+        document.add_scores(own.log_prob for region, edit in proposed for own in swaps[region] if own.text == edit.new)
 
 
 def _edits(text: str, region: Region, swap: Swap, protected: RangeSet) -> Candidate:
