@@ -18,10 +18,12 @@ HOST = "127.0.0.1"
 
 def listening(port: int) -> socket.socket:
     try:
-        return socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, port))
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({os.strerror(error.errno or 0)})"
         raise OptionError(f"Port {port} {cause}. Give another with --port, or --port 0 for any that is free.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer may wait 40 ms for the last one
+    return listener
 
 
 @contextmanager

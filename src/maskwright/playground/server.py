@@ -15,6 +15,7 @@ from starlette.responses import PlainTextResponse
 
 from maskwright import markup
 from maskwright.playground import corpus, decoding, deidentify, rewrite
+from maskwright.playground.answers import EveryAnswer
 from maskwright.playground.listening import HOST
 from maskwright.playground.session import MAX_UPLOAD_MB, Session
 
@@ -57,7 +58,7 @@ def serve(session: Session, listener: socket.socket, announce: Callable[[str], N
         enable_monitoring=False,
         mcp_server=False,
     )
-    guarded = _Guard(app, {f"{host}:{port}" for host in (HOST, "localhost")}, session)
+    guarded = _Guard(EveryAnswer(app), {f"{host}:{port}" for host in (HOST, "localhost")}, session)
     config = uvicorn.Config(guarded, log_level="critical", ws="none", timeout_graceful_shutdown=1)
     announce(f"http://{HOST}:{port}")
     try:
