@@ -15,8 +15,8 @@ from pathlib import Path
 
 from benchmarks.common import commands, report
 from benchmarks.common.data import read_split, write_rows
-from maskwright.eval.metrics.words import words
 from maskwright.text.languages import is_stopword
+from maskwright.text.words import words_of
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"  # already trained on pairs of texts
 SENTENCE_BREAK = r"(?<=[.!?])\s*(?=[A-Z])|\n+"
@@ -55,9 +55,9 @@ def split_by_article(rows):
 
 
 def cut_to_best_sentence(row):
-    question_words = {word for word in words(" ".join([row["question"], *row["options"]])) if not is_stopword(word)}
+    question_words = {word for word in words_of(" ".join([row["question"], *row["options"]])) if not is_stopword(word)}
     sentences = re.split(SENTENCE_BREAK, row["article"])
-    return row | {"article": max(sentences, key=lambda sentence: len(question_words.intersection(words(sentence))))}
+    return row | {"article": max(sentences, key=lambda sentence: len(question_words.intersection(words_of(sentence))))}
 
 
 def main():

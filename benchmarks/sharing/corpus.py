@@ -22,9 +22,9 @@ from benchmarks.rewriting.paraphrase import judge
 from maskwright.config.evaluation import DEFAULT_LEARNER
 from maskwright.eval.metrics.intervals import DRAWS, estimate, with_interval
 from maskwright.eval.metrics.predictions import f1
-from maskwright.eval.metrics.words import words
 from maskwright.result import Edit
 from maskwright.text.splice import apply_edits
+from maskwright.text.words import words_of
 
 SENTENCE = re.compile(r"(?s)[^\s,].*?(?:(?<=[a-z]{3})[.!?](?=[\s,])|(?<=[A-Z]{2}):|\Z)")
 TAGGER_STEPS, TAGGER_SEEDS = 300, 2
@@ -59,7 +59,7 @@ def sentence_pairs(old, edits):
 def notes(arguments):
     rows = sample(arguments.data, "mtsamples/test", 10**6, "text")[-arguments.notes :]
     pairs = shared(arguments.work, "notes", rows)
-    runs = [[set(sliding_window(words(row["text"]), 8)) for row in pair] for pair in pairs]
+    runs = [[set(sliding_window(words_of(row["text"]), 8)) for row in pair] for pair in pairs]
     surviving = np.array([(len(old & new), len(old)) for old, new in runs])
     report.print_row("Runs of 8 words that survive, %", surviving[:, 1].sum(), estimate(percent, surviving).show(1))
     sentences = (pair for old, new in pairs for pair in sentence_pairs(old["text"], new["edits"]))

@@ -11,7 +11,7 @@ from benchmarks.common.data import write_rows
 from benchmarks.sharing.corpus import sample
 from benchmarks.speed.synth_scaling import print_growth, random_sentence
 from maskwright.deidentification.words.gazetteer import names_to_write
-from maskwright.eval.metrics.words import words
+from maskwright.text.words import words_of
 from tests import tiny
 
 ROW_COUNTS, PEOPLE = (2_000, 20_000), 200
@@ -33,7 +33,7 @@ def compare_commands(folder, notes, parts):
     by_part = [run_each(folder, notes[part::parts]) for part in range(parts)]
     runs = dict(zip(COMMANDS, zip(*by_part, strict=True), strict=True))
     seconds = {name: np.array([run.seconds for run in own]) for name, own in runs.items()}
-    count = sum(len(words(note["text"])) for note in notes)
+    count = sum(len(words_of(note["text"])) for note in notes)
     report.print_header("Goal or command", "Words a second", "Speed over `paraphrase`", "Peak MB")
     for name, own in runs.items():
         speedup = report.format_speedup(seconds["paraphrase"], seconds[name])

@@ -15,9 +15,10 @@ from maskwright.result import Span
 from maskwright.synthesis.corpus import TextRow
 from maskwright.synthesis.faults import Fault
 from maskwright.synthesis.quotas import Draw, Quotas
-from maskwright.synthesis.real_rows import wording_of, words_of
+from maskwright.synthesis.real_rows import wording_of
 from maskwright.synthesis.writing import RowSource
 from maskwright.text.classes import Label
+from maskwright.text.words import words_of
 
 _CHUNK_PASSAGES, _FEWEST_DRAWS = 512, 96
 

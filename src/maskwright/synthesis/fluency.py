@@ -11,8 +11,8 @@ import torch
 
 from maskwright.decode.picker import log_probabilities
 from maskwright.model.backbones import LoadedModel
-from maskwright.synthesis.real_rows import words_of
 from maskwright.text.languages import Language
+from maskwright.text.words import words_of
 
 
 def repetition(text: str, language: Language) -> float:

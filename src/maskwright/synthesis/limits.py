@@ -5,9 +5,10 @@ from statistics import median
 
 from maskwright.errors import InputError, OptionError, quote
 from maskwright.io.corpus import ParsedRow
-from maskwright.synthesis.real_rows import corpus_hash, wording_of, words_of
+from maskwright.synthesis.real_rows import corpus_hash, wording_of
 from maskwright.synthesis.record import WriterRecord
 from maskwright.text.classes import LabelScheme, check_learnable
+from maskwright.text.words import words_of
 
 FEWEST_ROWS = 30
 USEFUL_WORDS, MOST_WORDS = 15, 200  # in the median row: up to which new rows read well, and past which it is refused

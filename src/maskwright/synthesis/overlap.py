@@ -8,9 +8,10 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extractOne
 
 from maskwright.deidentification.words.lexicon import is_known, is_medical
-from maskwright.synthesis.real_rows import wording_of, words_of
+from maskwright.synthesis.real_rows import wording_of
 from maskwright.text.characters import is_unspaced
 from maskwright.text.languages import Language
+from maskwright.text.words import words_of
 
 NEAR_COPY = 0.8  # the least share of words that an alignment with a real row leaves as they are
 RARE_RECORDS, _RARE_SHARE = 12, 0.002  # a word or a run is rare if at most this many records, or this share, have it

@@ -13,9 +13,8 @@ from maskwright.deidentification.settings import DeidentifySettings
 from maskwright.deidentification.verify.leaks import verify
 from maskwright.io.corpus import ParsedRow
 from maskwright.synthesis.corpus import TextRow
-from maskwright.text.characters import fold
 from maskwright.text.splice import apply_edits, move_spans
-from maskwright.text.words import RUN_WORD
+from maskwright.text.words import words_of
 
 
 class RealRow(NamedTuple):
@@ -31,11 +30,6 @@ class RealRow(NamedTuple):
             return None
         text, spans, label = self.row
         return TextRow(apply_edits(text, edits[0]), move_spans(spans, edits[0]), label)
-
-
-def words_of(text: str) -> list[str]:
-    """Returns the words by which rows are compared, without case or punctuation."""
-    return RUN_WORD.findall(fold(text))
 
 
 def wording_of(text: str) -> str:

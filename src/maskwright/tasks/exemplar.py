@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from maskwright.model.vocabulary import Vocabulary
 from maskwright.text.characters import fold
 from maskwright.text.languages import is_stopword
-from maskwright.text.words import RUN_WORD
+from maskwright.text.words import words_of
 
 _REPEAT_PENALTY = 0.5  # off a draft's mean log-probability, for each repeat of a content word that the source lacks
 _LENGTH_PENALTY = 0.03  # the same, for each squared token of distance from the expected length
@@ -56,4 +56,4 @@ def _expected_length(vocabulary: Vocabulary, source: Sequence[int], exemplar: Se
 
 
 def _content_words(text: str) -> Counter[str]:
-    return Counter(word for word in RUN_WORD.findall(fold(text)) if not is_stopword(word))
+    return Counter(word for word in words_of(text) if not is_stopword(word))

@@ -17,7 +17,7 @@ from maskwright.tasks.trace import Piece, Tokens, token_pieces, trace_texts
 from maskwright.text.blanks import find_blanks
 from maskwright.text.characters import is_tokenised, is_unspaced
 from maskwright.text.seeds import text_key
-from maskwright.text.splice import apply_edits
+from maskwright.text.splice import apply_edits, shifted
 
 
 class Template:
@@ -101,8 +101,7 @@ class Template:
     def _literal(self, start: int, end: int) -> str:
         """Returns this part of the text, without the backslashes that escape blanks."""
         inside = (edit for edit in self._escapes if start <= edit.start < end)
-        escapes = [replace(edit, start=edit.start - start, end=edit.end - start) for edit in inside]
-        return apply_edits(self.text[start:end], escapes)
+        return apply_edits(self.text[start:end], shifted(inside, -start))
 
 
 class Filler:

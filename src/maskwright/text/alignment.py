@@ -9,7 +9,7 @@ import regex
 
 from maskwright.result import Edit, Span
 from maskwright.text.characters import LETTER
-from maskwright.text.splice import merge_spans
+from maskwright.text.splice import merge_spans, shifted
 
 WORD_OR_MARK = regex.compile(rf"(?:(?={LETTER})\X)++|(?!\s)\X", regex.V1)
 TOKEN = regex.compile(r"\S++")
@@ -64,10 +64,6 @@ def edits_around(old: str, new: str, fixed: Iterable[Range], unit: Unit = WORD_O
 def has_same_parts(old: str, new: str, parts: Iterable[Range], unit: Unit = WORD_OR_MARK) -> bool:
     """Returns whether these ranges of the old text are in the new one exactly and as often, in any order."""
     return all(_find_again(old, new, [part], unit) is not None for part in parts)
-
-
-def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
-    return [Edit(edit.start + offset, edit.end + offset, edit.old, edit.new) for edit in edits]
 
 
 def _find_again(old: str, new: str, parts: Iterable[Range], unit: Unit) -> list[_Match] | None:

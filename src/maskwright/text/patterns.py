@@ -10,6 +10,7 @@ from maskwright.errors import OptionError, quote
 from maskwright.text.characters import LETTER, UNSPACED
 from maskwright.text.languages import Language
 
+TAG = r"</?[A-Za-z][^<>]{0,2000}+>"  # of HTML or XML
 _PATTERN_SECONDS = 20
 _W = rf"[{LETTER}_]"
 
@@ -23,7 +24,7 @@ _NOT_PROSE = [
         rf"(?<![{_W}/])(?:~?/|[A-Z]:\\)[{_W}.\-]++(?:[/\\][{_W}.\-]++)++",  # file path
         rf"(?<!{_W})[@#$]{_W}++|[@#]{UNSPACED}{{1,20}}#",  # handle, hashtag, $variable
         rf"(?<!{_W}){LETTER}*+_++{LETTER}{_W}*+(?<!_)",  # snake_case
-        r"</?[A-Za-z][^<>]{0,2000}+>|<[!?][^<>]{0,2000}+>|&#?\w{1,32};",  # markup
+        TAG + r"|<[!?][^<>]{0,2000}+>|&#?\w{1,32};",  # markup
         r"\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}|%(?:\(\w{1,100}\))?[\-+#0-9.$]{0,8}[a-z](?![a-z])",  # placeholder
         r"\[/?[A-Z][A-Z0-9_]{1,40}(?::[^\[\]\n]{0,200})?\]|\[\*\*[^\[\]\n]{0,200}+\]",  # [NAME], [**Name**]
         r"(?s)`{3,}+.*?(?:`{3,}+|\Z)|(?m:^ {0,3}~{3,}+\w*+\r?$.*?^ {0,3}~{3,})",  # fenced code

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import regex
 
+from maskwright.text.patterns import TAG
+
 # A full stop ends a sentence unless it follows an initial or a short abbreviation, such as "Dr" or "e.g".
 _END = r"(?<=(?:(?<!\b(?:\p{Lu}\p{Ll}{0,2}|\p{Ll}|Prof|vs))\.|[!?।؟])[\"”’)]?)"
 _SENTENCE_END = regex.compile(rf"{_END} +(?!\p{{Ll}})|(?<=[。！？])")
@@ -12,14 +14,13 @@ _LINE_BREAK = r"(?>\r\n|[\n\r\v\f\x85\u2028\u2029])"
 _WRAP = rf"(?<=[^\r\n]{{50}}[\w,;]) *+{_LINE_BREAK} *+(?!\d+[.)] )(?=\w)"
 _BOUNDARY = rf"{_WRAP}(*SKIP)(*FAIL)|{_LINE_BREAK}|(?<=[。！？])|{_END}(?=<)|{_END} ++"
 _BOUNDARIES = {False: regex.compile(_BOUNDARY + r"(?!\p{Ll})"), True: regex.compile(_BOUNDARY)}  # by lower case
-_TAG = r"</?[A-Za-z][^<>]{0,2000}+>"
 # Before a sentence come its markup, its bullet or number, and a label such as a speaker's name.
 _LEAD_IN = regex.compile(
-    rf"(?:{_TAG}|[\s>*•·\-–—+#]*\s|\d{{1,3}}[.)]\s|\[[ xX]\]\s)*+(?:(?:[\w/&-]++ ){{0,3}}[\w/&-]++:\s++)?"
+    rf"(?:{TAG}|[\s>*•·\-–—+#]*\s|\d{{1,3}}[.)]\s|\[[ xX]\]\s)*+(?:(?:[\w/&-]++ ){{0,3}}[\w/&-]++:\s++)?"
 )
 _EMOJI = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\u200d\ufe0f]"
-_TAIL = regex.compile(rf"(?r)(?:{_TAG}|{_EMOJI}|\s|(?<=\s)[#@]\w+)*")
-_MARKUP = regex.compile(rf"{_TAG}|[*|~\t]|\]\(|(?<=\S)  +(?=\S)")
+_TAIL = regex.compile(rf"(?r)(?:{TAG}|{_EMOJI}|\s|(?<=\s)[#@]\w+)*")
+_MARKUP = regex.compile(rf"{TAG}|[*|~\t]|\]\(|(?<=\S)  +(?=\S)")
 
 
 def sentences_of(paragraph: str) -> list[str]:

@@ -63,6 +63,11 @@ def apply_edits(text: str, edits: Sequence[Edit]) -> str:
     return "".join(parts) + text[cursor:]
 
 
+def shifted(edits: Iterable[Edit], offset: int) -> list[Edit]:
+    """Returns the edits with this added to their offsets."""
+    return [replace(edit, start=edit.start + offset, end=edit.end + offset) for edit in edits]
+
+
 def move_spans(spans: Iterable[Span], edits: Sequence[Edit]) -> tuple[Span, ...]:
     """Returns the spans at their offsets after the edits. One that ends inside an edit covers all of its new text."""
     ends, shifts = [edit.end for edit in edits], _shifts(edits)

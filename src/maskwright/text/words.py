@@ -94,6 +94,11 @@ def recase(word: str, case: str) -> str:
     return word.upper() if case == "upper" else word[:1].upper() + word[1:] if case == "title" else word
 
 
+def words_of(text: str) -> list[str]:
+    """Returns the case-folded words, without punctuation. In a script without spaces, each character is a word."""
+    return RUN_WORD.findall(fold(text))
+
+
 def count_words(text: str, edits: Sequence[Edit] = ()) -> tuple[int, int]:
     """Returns how many of a text's words the edits touch, and how many words it has."""
     edited = RangeSet(len(text), ((edit.start, edit.end) for edit in edits))

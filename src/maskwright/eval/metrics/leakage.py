@@ -10,10 +10,10 @@ import regex
 from more_itertools import sliding_window
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from maskwright.eval.metrics.words import words
 from maskwright.text.characters import fold
 from maskwright.text.languages import is_stopword
 from maskwright.text.titles import USUAL_TITLE
+from maskwright.text.words import words_of
 
 NGRAM = 8
 KINDS = ("ngrams", "rare_words", "numbers", "addresses", "names")
@@ -44,7 +44,7 @@ class Originals:
 
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
         self._rows = rows
-        self._rows_with = Counter(word for row in set(map(tuple, rows)) for word in set(words(" ".join(row))))
+        self._rows_with = Counter(word for row in set(map(tuple, rows)) for word in set(words_of(" ".join(row))))
         # A word counts as a name only if it is capitalised somewhere in mid-sentence.
         texts = (text for row in rows for text in row)
         self._names = {m[0] for text in texts for m in _NAME.finditer(text) if _MID_SENTENCE.match(text, m.start())}
@@ -54,7 +54,7 @@ class Originals:
         counts = {kind: (len(old[kind] & new[kind]), len(old[kind])) for kind in KINDS}
         survivors = [str(item) for kind in ("addresses", "names", "numbers") for item in sorted(old[kind] & new[kind])]
         first, second = (  # the two end markers differ, so that no run crosses the end of a text
-            [word for text in texts for word in [*words(text), end]]
+            [word for text in texts for word in [*words_of(text), end]]
             for texts, end in ((self._rows[source], "\0"), (row, "\1"))
         )
         match = difflib.SequenceMatcher(None, first, second, autojunk=False).find_longest_match()
@@ -64,7 +64,7 @@ class Originals:
         """Returns each row's cosine with the nearest original other than its source, and that with its source."""
         other, own = np.zeros(len(rows)), np.zeros(len(rows))
         if self._rows_with:
-            vectorizer = TfidfVectorizer(analyzer=lambda row: words(" ".join(row)), sublinear_tf=True)
+            vectorizer = TfidfVectorizer(analyzer=lambda row: words_of(" ".join(row)), sublinear_tf=True)
             originals = vectorizer.fit_transform(self._rows).T.tocsr()
             for start in range(0, len(rows), 32):
                 part = slice(start, start + 32)
@@ -75,7 +75,7 @@ class Originals:
         return other, own
 
     def _traces(self, row: Sequence[str]) -> dict[str, set[str] | set[tuple[str, ...]]]:
-        joined, word_lists = "\n".join(row), [words(text) for text in row]
+        joined, word_lists = "\n".join(row), [words_of(text) for text in row]
         return {
             "ngrams": {gram for each in word_lists for gram in sliding_window(each, NGRAM)},
             "rare_words": {

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from maskwright.eval.metrics.intervals import DRAWS, Estimate, with_interval
-from maskwright.eval.metrics.words import words
+from maskwright.text.words import words_of
 
 SIGNATURE = "1 − cosine|tf-idf of words and pairs of words"
 _CELLS = 4_000_000  # of cosines in memory at a time
@@ -51,5 +51,5 @@ def membership_auc(members: np.ndarray, others: np.ndarray) -> Estimate:
 
 
 def _terms(text: str) -> list[str]:
-    found = words(text) or [text]
+    found = words_of(text) or [text]
     return [*found, *map(" ".join, pairwise(found))]

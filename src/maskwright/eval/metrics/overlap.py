@@ -7,15 +7,15 @@ import numpy as np
 from rapidfuzz.distance import LCSseq
 
 from maskwright.errors import require
-from maskwright.eval.metrics.words import words
 from maskwright.text.characters import is_unspaced
+from maskwright.text.words import words_of
 
 BLEU = require("sacrebleu", "BLEU", "eval").BLEU
 RougeScorer = require("rouge_score.rouge_scorer", "ROUGE", "eval").RougeScorer
 
 ROUGE_SIGNATURE = "F1|mean of texts|case:no|stem:no|tok:Unicode words"
 # rouge-score's default tokenizer drops every letter that is not ASCII.
-_ROUGE_N = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=words))
+_ROUGE_N = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=words_of))
 
 
 class Bleu:
@@ -42,6 +42,6 @@ def bleu(counts: np.ndarray) -> float:
 
 def rouge(reference: str, text: str) -> tuple[float, float, float]:
     """Returns the F1 of ROUGE-1, ROUGE-2 and ROUGE-L (Lin 2004), from 0 to 1."""
-    scores, old, new = _ROUGE_N.score(reference, text), words(reference), words(text)
+    scores, old, new = _ROUGE_N.score(reference, text), words_of(reference), words_of(text)
     common = LCSseq.similarity(old, new)  # rouge-score's ROUGE-L is plain Python, and takes minutes for a long text
     return scores["rouge1"].fmeasure, scores["rouge2"].fmeasure, 2 * common / (len(old) + len(new)) if common else 0.0

@@ -20,7 +20,6 @@ from maskwright.eval.metrics.fluency import CausalScorer, doubled_words, perplex
 from maskwright.eval.metrics.intervals import Estimate, Statistic, by_group, estimate, ratio
 from maskwright.eval.metrics.overlap import Bleu, bleu
 from maskwright.eval.metrics.references import STATISTICS, Similarity
-from maskwright.eval.metrics.words import words
 from maskwright.eval.report import leaks
 from maskwright.eval.report.corpora import Corpora
 from maskwright.eval.report.identifiers import IdentifierCheck, load_check
@@ -31,6 +30,7 @@ from maskwright.jobs.resumable import Progress
 from maskwright.model.encoder import Encoder
 from maskwright.model.entailment import EntailmentModel
 from maskwright.text.batches import batched
+from maskwright.text.words import words_of
 
 FORMAT_VERSION = 1
 _SAMPLE_WORDS, _MIN_SAMPLE_ROWS, _MAX_SAMPLE_ROWS = 15_000, 20, 500
@@ -154,7 +154,7 @@ def sample_of(texts: Sequence[str], size: int | None, most_words: int) -> list[i
     """Returns the rows for the figures that need a model. Without a `size`, they have about `most_words`."""
     order = random.Random(0).sample(range(len(texts)), len(texts))
     if size is None:
-        lengths = accumulate(len(words(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])
+        lengths = accumulate(len(words_of(texts[index])) for index in order[:_MAX_SAMPLE_ROWS])
         size = max(_MIN_SAMPLE_ROWS, sum(length <= most_words for length in lengths))
     return order[:size]
 
@@ -177,8 +177,8 @@ def _diversity(sources: Sequence[int], old: Sequence[str], new: Sequence[str]) -
     if neighbours:
         groups, references, texts = zip(*neighbours, strict=True)
         self_bleu = estimate(bleu, by_group(Bleu(references).counts(references, texts), groups))
-    known = {gram for text in set(old) for gram in pairwise(words(text))}
-    is_new = (Counter(gram not in known for gram in pairwise(words(text))) for text in new)
+    known = {gram for text in set(old) for gram in pairwise(words_of(text))}
+    is_new = (Counter(gram not in known for gram in pairwise(words_of(text))) for text in new)
     return {
         "self_bleu": self_bleu,
         "new_bigrams": estimate(ratio, by_group(np.array([[row[True], row.total()] for row in is_new]), sources)),

@@ -16,7 +16,6 @@ from maskwright.eval.metrics import intervals, nearest
 from maskwright.eval.metrics.fluency import CausalScorer, doubled_words, perplexity
 from maskwright.eval.metrics.intervals import Estimate, estimate, ratio
 from maskwright.eval.metrics.nearest import Distances, membership_auc
-from maskwright.eval.metrics.words import words
 from maskwright.eval.report.corpora import Corpora
 from maskwright.eval.report.measuring import (
     FORMAT_VERSION,
@@ -31,6 +30,7 @@ from maskwright.jobs.resumable import Progress
 from maskwright.synthesis.overlap import LONG_RUN, NEAR_COPY, RealTexts
 from maskwright.synthesis.real_rows import wording_of
 from maskwright.text.languages import get_language
+from maskwright.text.words import words_of
 
 PERCENTILES = (5, 25, 50, 75, 95)
 _SEARCHED_ROWS, _WORST_ROWS, _SHOWN_CHARACTERS = 5000, 10, 300
@@ -68,7 +68,7 @@ def measure(corpora: Corpora, model: ModelSettings, settings: ReportSettings, pr
         "variety": _variety(space, texts),
         "classes": _mix(parts, lambda row: row.label),
         "spans": _mix(parts, lambda row: [str(span.label) for span in row.spans]),
-        "lengths": {name: _percentiles([len(words(text)) for text in own]) for name, own in texts.items()},
+        "lengths": {name: _percentiles([len(words_of(text)) for text in own]) for name, own in texts.items()},
         "fluency": {"doubled_per_1000": {name: _doubled(own) for name, own in texts.items()}},
         "signatures": {"copies": _COPIES, "nearest": nearest.SIGNATURE, "intervals": intervals.SIGNATURE},
     }
@@ -131,7 +131,7 @@ def _variety(space: Distances, texts: dict[str, list[str]]) -> dict[str, Any]:
     """Compares equal numbers of rows and of words, since every measure of variety falls as a corpus grows."""
     rows = min(_SEARCHED_ROWS, *map(len, texts.values()))
     samples = {name: _searched(own, rows) for name, own in texts.items()}
-    split = {name: list(map(words, own)) for name, own in samples.items()}
+    split = {name: list(map(words_of, own)) for name, own in samples.items()}
 
     def different(units: Callable[[list[str]], Iterable[object]]) -> dict[str, int]:
         found = {name: [unit for row in own for unit in units(row)] for name, own in split.items()}

@@ -14,10 +14,9 @@ from maskwright.model.resources import Resources
 from maskwright.rewrite.document import Candidate, Document, Region
 from maskwright.rewrite.guide import Guide
 from maskwright.rewrite.pipeline import Context, Saved, Verify
-from maskwright.text.alignment import shifted
 from maskwright.text.characters import UNSPACED, fold
 from maskwright.text.classes import Label
-from maskwright.text.splice import apply_edits, new_ranges
+from maskwright.text.splice import apply_edits, new_ranges, shifted
 
 MIN_ENTAILMENT = 0.9  # in both directions
 _REMEMBERED, _BATCH_PAIRS = 200_000, 512

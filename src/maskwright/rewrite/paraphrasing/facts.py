@@ -17,7 +17,7 @@ from maskwright.text.characters import fold
 from maskwright.text.languages import get_language
 from maskwright.text.mentioned import find_mentioned_words, find_names
 from maskwright.text.patterns import listed_phrases
-from maskwright.text.words import RUN_WORD, Phrases, Word, find_words
+from maskwright.text.words import Phrases, Word, find_words, words_of
 
 _PRONOUNS = {
     "i": "i im ive me my mine myself",
@@ -77,11 +77,6 @@ def share_new(source: str, new: str) -> float:
     """Returns the share of the new text's words that its source lacks, wherever they stand."""
     words = Counter(words_of(new))
     return (words - Counter(words_of(source))).total() / max(words.total(), 1)
-
-
-def words_of(text: str) -> list[str]:
-    """Returns the words, case-folded."""
-    return RUN_WORD.findall(fold(text))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -12,14 +12,16 @@ from maskwright.decode.decoder import Decoder
 from maskwright.result import Edit, Span
 from maskwright.rewrite.analysis import Analyser
 from maskwright.rewrite.document import Document, Region
-from maskwright.rewrite.paraphrasing.facts import adds_repeat, changed_fact, share_changed, words_of
+from maskwright.rewrite.paraphrasing.facts import adds_repeat, changed_fact, share_changed
 from maskwright.rewrite.paraphrasing.paraphraser import Paraphraser, Sample
 from maskwright.rewrite.pipeline import Context, Round, Verify
-from maskwright.text.alignment import TOKEN, WORD_OR_MARK, edits_around, has_same_parts, shifted
+from maskwright.text.alignment import TOKEN, WORD_OR_MARK, edits_around, has_same_parts
 from maskwright.text.characters import FORMULA_STARTS, is_tokenised
 from maskwright.text.habits import as_plain, tokenised, with_habits_of
 from maskwright.text.seeds import text_key
 from maskwright.text.sentences import plain_sentences
+from maskwright.text.splice import RangeSet, shifted
+from maskwright.text.words import words_of
 
 _ROUNDS, _BATCH_SENTENCES = 3, 128
 _FIXED = ("span", "edited", "inline label")  # the reasons to protect a part that also keep it in its order
@@ -73,9 +75,10 @@ def _with_parts(document: Document, keep: Sequence[str]) -> _Plan:
 
 
 def _is_free(sentence: str, parts: Sequence[Span]) -> bool:
-    covered = {offset for part in parts for offset in range(max(part.start, 0), min(part.end, len(sentence)))}
-    has_free_letter = any(letter.isalpha() and offset not in covered for offset, letter in enumerate(sentence))
-    return has_free_letter and all(0 <= part.start < part.end <= len(sentence) for part in parts)
+    if not all(0 <= part.start < part.end <= len(sentence) for part in parts):
+        return False
+    covered = RangeSet(len(sentence), ((part.start, part.end) for part in parts))
+    return any(letter.isalpha() and not covered.touches(at, at + 1) for at, letter in enumerate(sentence))
 
 
 class SentenceWriter:
