@@ -5,52 +5,37 @@ tenths. A sentence whose clauses only change places has a large distance and few
 """
 
 import argparse
-import json
 import random
-from itertools import permutations
+from itertools import islice, permutations
 from pathlib import Path
+
+from paraphrase_text import SLIP, draw_habit, read_groups, write_rows
 
 import maskwright
 from maskwright.rewrite.paraphrasing.facts import changed_fact, share_changed, share_new
 from maskwright.rewrite.paraphrasing.paraphraser import CONTROLS, controls
-from maskwright.text.habits import tokenised
 
-GROUPS = Path(__file__).parents[1] / "training_text" / "paraphrases"
-SLIP = "~ "
 MOST_NEW_WORDS = 0.45  # a small model makes mistakes when it learns from freer pairs
-MOST_CHANGED_AMONG_LATER_LINES = 0.65  # or most pairs would be those that change the most
+PAIRS_OF_A_GROUP = 4
 HELD_OUT_GROUPS = 60
 
 
-def read_groups():
-    texts = (path.read_text(encoding="utf-8") for path in sorted(GROUPS.glob("*.txt")))
-    return [block.splitlines() for text in texts for block in text.strip().split("\n\n")]
-
-
-def in_lower_case(text):
-    return text.lower().rstrip(".?!")
-
-
-def as_tokens(text):
-    return tokenised(text.lower())
+def is_wanted(source, target):
+    is_mild = share_changed(source, target) and share_new(source, target) <= MOST_NEW_WORDS
+    return is_mild and not target.startswith(SLIP) and not changed_fact(source, target)
 
 
 def pairs_of(group, rng):
-    """Yields ordered pairs of the group's lines that pass the plain checks, some in another habit of writing."""
-    for source, target in permutations(group, 2):
-        most_changed = 1 if group[0] in (source, target) else MOST_CHANGED_AMONG_LATER_LINES
-        source = source.removeprefix(SLIP)
-        changed, new = share_changed(source, target), share_new(source, target)
-        is_wanted = 0 < changed <= most_changed and new <= MOST_NEW_WORDS
-        if is_wanted and not target.startswith(SLIP) and not changed_fact(source, target):
-            habit = rng.choices([str, in_lower_case, as_tokens], [87, 8, 5])[0]
-            yield {"source": habit(source), **controls(changed, new), "target": habit(target)}
+    """Yields ordered pairs of the group's lines. Those with its first line come first, as that is the most natural."""
+    pairs = [(source.removeprefix(SLIP), target) for source, target in permutations(group, 2)]
+    pairs.sort(key=lambda pair: (group[0] not in pair, rng.random()))
+    for source, target in islice((pair for pair in pairs if is_wanted(*pair)), PAIRS_OF_A_GROUP):
+        habit, wanted = draw_habit(rng), controls(share_changed(source, target), share_new(source, target))
+        yield {"source": habit(source), **wanted, "target": habit(target)}
 
 
 def write_pairs(path, groups, rng):
-    lines = (json.dumps(pair) + "\n" for group in groups for pair in pairs_of(group, rng))
-    path.write_text("".join(lines), encoding="utf-8")
-    return path
+    return write_rows(path, (pair for group in groups for pair in pairs_of(group, rng)))
 
 
 if __name__ == "__main__":
