@@ -10,6 +10,7 @@ MINICONS_HELP = "a Python that has minicons and transformers 4.57"
 SETFIT_MODEL = "sentence-transformers/paraphrase-mpnet-base-v2"
 SETFIT_HELP = "a Python that has setfit 1.2 and transformers 4.57"
 PRESIDIO_HELP = "a Python that has presidio-analyzer and spaCy's en_core_web_lg"
+INSTRUCT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CTRANSLATE2_HELP = "a Python that has ctranslate2, torch and transformers"
 
 
@@ -47,6 +48,13 @@ def ctranslate2(python, folder, sources, beams, batch_size):
     """The seconds that the BART in this folder takes for these sources, each a list of column values."""
     request = {"folder": str(folder), "sources": sources, "beams": beams, "batch_size": batch_size}
     return _run_script(python, "ctranslate2_script.py", request)["seconds"]
+
+
+def instruct_model(python, work, texts, batch_size=16):
+    """The paraphrases by `INSTRUCT_MODEL`, and the seconds that they took. Its converted copy is kept in `work`."""
+    request = {"model": INSTRUCT_MODEL, "folder": str(work / "instruct-int8"), "texts": texts, "batch_size": batch_size}
+    response = _run_script(python, "instruct_script.py", request)
+    return response["texts"], response["seconds"]
 
 
 def _run_script(python, name, request):

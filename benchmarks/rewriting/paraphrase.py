@@ -1,10 +1,9 @@
 """How well a rewrite keeps the meaning of reviews, news, requests and clinical notes, by bart-large-mnli and GPT-2.
 
-The other methods' rates are set on validation sentences, so that they change about `--share` of the words.
+The rates of `free`, nlpaug and EDA are set on validation sentences, so that they change about `--share` of the words.
 Rewrites and verdicts are kept in WORK. Delete a method's file there to run it again.
 """
 
-import json
 import random
 import re
 import zlib
@@ -12,22 +11,27 @@ from functools import cache, partial
 
 import numpy as np
 import torch
+from rapidfuzz.distance import Levenshtein
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.common import quality, report
-from benchmarks.common.changes import count_changed, percent, rewrite_to_share
+from benchmarks.common.changes import percent, rewrite_to_share
 from benchmarks.common.commands import synth_rows
 from benchmarks.common.data import read_rows, read_split, write_rows
 from benchmarks.peers import launch
 from benchmarks.peers.eda import eda
 from maskwright.eval.metrics.intervals import estimate, gap, ratio
+from maskwright.text.words import words_of
 
 JUDGE = "facebook/bart-large-mnli"
-METHODS = ("paraphrase", "phrases", "free", "nlpaug-contextual", "nlpaug-wordnet", "eda")
-CALIBRATION_ROWS, READING_ROWS = 25, 100
+METHODS = ("sentences", "words", "smollm2", "free", "nlpaug-contextual", "nlpaug-wordnet", "eda")
+FLAGS = {"sentences": ["--phrases"], "words": ["--no-phrases"]}
+SETS = ("reviews", "news", "requests", "notes")
+CALIBRATION_ROWS, VARIANTS = 25, 5
+NOTES_TO_READ = 250  # so that 200 of them change
 
 
-def sentences(data, split, count):
+def sentences(data, split, count, skip=0):
     """Rows with `set` and `text`: for each set, sentences of 5 to 40 words, each from another document."""
     is_test = split == "test"
     reviews = {row["context"] for row in read_split(data, "squad_qg/train") if row["domain"] == "amazon"}
@@ -44,7 +48,7 @@ def sentences(data, split, count):
             parts = re.split(r"\n|(?<=[a-z]{3}[.!?])[\s,]+(?=[A-Z])|[A-Z]{2}[A-Z /]*:[\s,]*", text)
             if fitting := [part.strip() for part in parts if 5 <= len(part.split()) <= 40]:
                 found.append({"set": name, "text": draw.choice(fitting)})
-        rows += found[:count]
+        rows += found[skip : skip + count]
     return rows
 
 
@@ -72,8 +76,10 @@ def rewrite_with_synth(flags, rows, rate=None):
 
 
 def rewrite(method, rows, arguments):
-    if method in ("paraphrase", "phrases"):
-        return rewrite_with_synth(["--goal", "paraphrase", *(["--phrases"] if method == "phrases" else [])], rows)
+    if method in FLAGS:
+        return rewrite_with_synth(FLAGS[method], rows)
+    if method == "smollm2":
+        return launch.instruct_model(arguments.ctranslate2, arguments.work, [row["text"] for row in rows])[0]
 
     def on_texts(function):
         return lambda rows, rate: function([row["text"] for row in rows], rate)
@@ -88,18 +94,29 @@ def rewrite(method, rows, arguments):
     return rewrite_to_share(rewriters[method], rows, calibration, arguments.share)[0]
 
 
-def print_method(method, rows, new, store):
-    old = [row["text"] for row in rows]
+def is_changed(row):
+    return words_of(row["text"]) != words_of(row["rewrite"])
+
+
+def edit_distance(old, new):
+    """The edit distance in words, and the length of the longer text. Case and punctuation are ignored."""
+    words = words_of(old), words_of(new)
+    return Levenshtein.distance(*words), max(map(len, words))
+
+
+def print_method(method, rows, store):
+    old, new = ([row[name] for row in rows] for name in ("text", "rewrite"))
     labels = judge([*zip(old, new, strict=True), *zip(new, old, strict=True)], store)
     labels, ones = np.reshape(labels, (2, -1)), np.ones(len(rows))
     shares = [
-        count_changed(old, new),
+        np.array(list(map(edit_distance, old, new))),
+        np.column_stack([[not is_changed(row) for row in rows], ones]),
         np.column_stack([(labels == "entailment").all(0), ones]),
         np.column_stack([(labels == "contradiction").any(0), ones]),
     ]
     before, after = (np.array(list(map(cached_surprisal, texts))) for texts in (old, new))
     sets = np.array([row["set"] for row in rows])
-    for name in [*dict.fromkeys(sets), "all"]:
+    for name in [*SETS, "all"]:
         chosen = (sets == name) | (name == "all")
         added = gap(ratio, [after[chosen]], [before[chosen]]).show(2, signed=True)
         report.print_row(method, name, *(estimate(percent, table[chosen]).show(1) for table in shares), added)
@@ -108,34 +125,48 @@ def print_method(method, rows, new, store):
 cached_surprisal = cache(quality.surprisal)
 
 
+def print_variants(methods, requests):
+    """A variant counts if its words are neither its source's nor an earlier variant's."""
+    report.print_header("Method", f"New and distinct, of {VARIANTS} variants of each request, %")
+    for method in methods:
+        written = {row["text"]: set() for row in requests}
+        for row in synth_rows(
+            [{"text": text, "source": text} for text in written], [*FLAGS[method], "-n", str(VARIANTS)]
+        ):
+            written[row["source"]].add(tuple(words_of(row["text"])))
+        counts = [[len(own - {tuple(words_of(text))}), VARIANTS] for text, own in written.items()]
+        report.print_row(method, estimate(percent, np.array(counts)).show(1))
+
+
 def main():
     parser = report.make_parser(__doc__, work=True)
     parser.add_argument("--split", default="test", choices=["validation", "test"])
     parser.add_argument("--count", type=int, default=100, help="sentences of each set")
+    parser.add_argument("--skip", type=int, default=0, help="sentences of each set to pass over, as already seen")
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
     parser.add_argument("--share", type=float, default=0.11, help="of the words, for the other methods to change")
-    parser.add_argument(
-        "--reading", type=int, default=0, help="which hundred of the shuffled rows to write for reading"
-    )
     parser.add_argument("--nlpaug", metavar="PYTHON", help=launch.NLPAUG_HELP + ", and nltk's WordNet and tagger")
+    parser.add_argument("--ctranslate2", metavar="PYTHON", help=launch.CTRANSLATE2_HELP)
     arguments = parser.parse_args()
-    if not arguments.nlpaug and any(method.startswith("nlpaug") for method in arguments.methods):
-        parser.error("Give --nlpaug, or leave its methods out of --methods.")
+    for flag, start in (("nlpaug", "nlpaug"), ("ctranslate2", "smollm2")):
+        if not getattr(arguments, flag) and any(method.startswith(start) for method in arguments.methods):
+            parser.error(f"Give --{flag}, or leave {start} out of --methods.")
     report.print_environment()
-    rows, work = sentences(arguments.data, arguments.split, arguments.count), arguments.work
+    first, work = partial(sentences, arguments.data, arguments.split, skip=arguments.skip), arguments.work
+    rows, notes = first(arguments.count), [row for row in first(NOTES_TO_READ) if row["set"] == "notes"]
     work.mkdir(parents=True, exist_ok=True)
-    report.print_header(
-        "Method", "Set", "Words changed, %", "Entailed both ways, %", "Contradicted, %", "Nats added per token"
-    )
+    shares = "Words changed", "Rows unchanged", "Entailed both ways", "Contradicted"
+    report.print_header("Method", "Set", *(f"{name}, %" for name in shares), "Nats added per token")
     for method in arguments.methods:
-        stored = work / f"{method}-{arguments.split}-{arguments.count}.json"
-        if not stored.exists():
-            stored.write_text(json.dumps(rewrite(method, rows, arguments)))
-        new = json.loads(stored.read_text())
-        print_method(method, rows, new, work / "verdicts.jsonl")
-        shuffled = random.Random(0).sample(range(len(rows)), len(rows))
-        drawn = sorted(shuffled[arguments.reading * READING_ROWS :][:READING_ROWS])
-        write_rows(stored.with_suffix(".to-read.jsonl"), [rows[index] | {"rewrite": new[index]} for index in drawn])
+        stored = work / f"{method}-{arguments.split}.jsonl"
+        own = [*rows, *(notes[arguments.count :] if method == "sentences" else ())]
+        if not stored.exists() or [row["text"] for row in read_rows(stored)] != [row["text"] for row in own]:
+            new = rewrite(method, own, arguments)
+            write_rows(stored, [row | {"rewrite": text} for row, text in zip(own, new, strict=True)])
+        print_method(method, read_rows(stored)[: len(rows)], work / "verdicts.jsonl")
+    print_variants(
+        [own for own in arguments.methods if own in FLAGS], [own for own in rows if own["set"] == "requests"]
+    )
 
 
 if __name__ == "__main__":
