@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_JUDGES
-from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_DETECTORS, SENTENCE_ENCODERS
+from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_DETECTORS, SENTENCE_CHECKERS, SENTENCE_ENCODERS
 from maskwright.result import Span
 from maskwright.synthesis.notation import InlineSpans
 from maskwright.synthesis.passages import with_keywords
@@ -78,6 +78,7 @@ def tiny_default_models(request, monkeypatch, entailment_folder, tagger_folder):
             monkeypatch.setitem(DEFAULT_DETECTORS, language, tagger_folder)
         monkeypatch.delitem(SENTENCE_ENCODERS, "en")
         monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
+        monkeypatch.setitem(SENTENCE_CHECKERS, "en", entailment_folder)
         monkeypatch.setitem(DEFAULT_JUDGES, "en", (entailment_folder, f"{entailment_folder}/"))
 
 

@@ -16,7 +16,14 @@ import pytest
 import maskwright
 from maskwright.cli import main
 from maskwright.config.evaluation import DEFAULT_FLUENCY_MODEL, DEFAULT_JUDGES, DEFAULT_LEARNER
-from maskwright.config.model import DEFAULT_CHECKERS, DEFAULT_DETECTORS, DEFAULT_MODELS, SENTENCE_ENCODERS
+from maskwright.config.model import (
+    DEFAULT_CHECKERS,
+    DEFAULT_DETECTORS,
+    DEFAULT_MODELS,
+    PARAPHRASERS,
+    SENTENCE_CHECKERS,
+    SENTENCE_ENCODERS,
+)
 from maskwright.config.training import DEFAULT_FEWSHOT_MODEL
 from tests import tiny
 from tests.cli.commands import commands
@@ -132,6 +139,8 @@ def label_studio_task(number, row):
 def example_files(tmp_path, monkeypatch, folder_of, fluent_folder, causal_folder, entailment_folder, tagger_folder):
     monkeypatch.setitem(DEFAULT_DETECTORS, "en", tagger_folder)
     monkeypatch.setitem(DEFAULT_CHECKERS, "en", entailment_folder)
+    monkeypatch.setitem(SENTENCE_CHECKERS, "en", entailment_folder)
+    monkeypatch.setitem(PARAPHRASERS, "en", fluent_folder)
     monkeypatch.setitem(DEFAULT_JUDGES, "en", (f"{entailment_folder}/",))
     monkeypatch.setitem(SENTENCE_ENCODERS, "en", folder_of("bert"))
     monkeypatch.setattr("maskwright.synthesis.job.starting_model", partial(replace, model=fluent_folder))

@@ -100,9 +100,9 @@ def save(folder, family, head=transformers.AutoModelForMaskedLM, positions=130, 
     return str(folder)
 
 
-def save_entailment(folder, family="roberta", bias=20.0):
+def save_entailment(folder, family="roberta", bias=20.0, labels=("contradiction", "entailment", "neutral")):
     """An entailment model. With the default bias it finds that every text follows from every other."""
-    head, labels = transformers.AutoModelForSequenceClassification, ["contradiction", "entailment", "neutral"]
+    head = transformers.AutoModelForSequenceClassification
     save(folder, family, head, id2label=dict(enumerate(labels)))
     model = head.from_pretrained(folder)
     with torch.no_grad():

@@ -6,7 +6,7 @@ from maskwright.text.articles import article_edit, article_for
 from maskwright.text.inflection import readings
 from maskwright.text.languages import get_language
 from maskwright.text.neighbours import compile_condition
-from maskwright.text.thesaurus import MAX_PHRASE_WORDS, english_thesaurus
+from maskwright.text.thesaurus import MAX_ENTRY_WORDS, english_thesaurus
 from maskwright.text.words import kinds_of
 
 PERSONS = [{"i", "me", "my", "i'm", "i'd", "i've", "i'll"}, {"he", "him", "his", "he's"}, {"she", "her", "she's"}]
@@ -33,8 +33,13 @@ def test_entries_are_short_phrases_and_verbs_and_nouns_are_lemmas():
     def is_lemma(word, part):
         return not part or any(reading[:2] == (word, part) for reading in readings(word)) or not readings(word)
 
-    assert [pair for pair in pairs() if max(len(side.split()) for side in pair[1:]) > MAX_PHRASE_WORDS] == []
+    assert [pair for pair in pairs() if max(len(side.split()) for side in pair[1:]) > MAX_ENTRY_WORDS] == []
     assert {side for part, *sides in pairs() for side in sides if not is_lemma(side.split()[0], part)} == set()
+
+
+def test_the_sides_of_an_entry_differ_in_one_word():
+    sides = [(old.split(), new.split()) for _, old, new in pairs()]
+    assert [(old, new) for old, new in sides if len(old) != len(new) or sum(map(str.__ne__, old, new)) > 1] == []
 
 
 def test_no_word_is_swapped_for_a_negation_a_number_or_another_person():

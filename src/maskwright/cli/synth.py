@@ -20,7 +20,7 @@ from maskwright.synthesis.settings import NO_PREVIEW, New, own_options, writes_n
 _COMMON = "output goal n preview text_column label_column spans_column rate protect model seed force".split()  # noqa: SIM905
 _NEW = "Goal new, which also takes --temperature, --teacher and the flags that hide"
 _RAY = "Several machines"
-_PHRASES = "Write more than word for word: phrases in paraphrase and share, and whole texts in train."
+_PHRASES = "Write more than word for word: whole sentences in paraphrase and share, and whole texts in train."
 
 
 def _goal_flags() -> list[Flag]:

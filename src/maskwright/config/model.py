@@ -9,7 +9,7 @@ from typing import Any, Self
 from maskwright.config.checks import choice, model_name
 from maskwright.config.decoding import DEFAULT_RADIUS, FAST_RADIUS, TARGET_RADIUS, GenerateSettings, LeftToRightSettings
 from maskwright.config.option import MODEL, Settings, declared, option
-from maskwright.config.revisions import revisions_in
+from maskwright.config.revisions import SHIPPED_PREFIX, revisions_in
 from maskwright.config.training import ANY_ORDER, LEFT_TO_RIGHT
 from maskwright.errors import OptionError, quote
 
@@ -24,6 +24,8 @@ DEFAULT_MODELS = {
 # For learning classes from few rows. In another language, the masked model is used.
 SENTENCE_ENCODERS = {"en": "sentence-transformers/all-mpnet-base-v2"}
 DEFAULT_CHECKERS = {"en": "cross-encoder/nli-MiniLM2-L6-H768"}
+# Adapters for the language's default model: one writes a sentence anew, and the other has learnt its mistakes.
+PARAPHRASERS, SENTENCE_CHECKERS = {"en": SHIPPED_PREFIX + "paraphrases"}, {"en": SHIPPED_PREFIX + "checker"}
 DEFAULT_ENTITY_MODEL = "dslim/bert-base-NER"
 DEFAULT_DETECTORS = dict.fromkeys(["en", "de", "es", "fr"], DEFAULT_ENTITY_MODEL)
 MACHINE_OPTIONS = ("precision", "device", "trust_remote_code")  # how any model runs

@@ -38,11 +38,12 @@ def method_is_gone(header: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
         return False
     gained_checker = _went_on_without_checker(header) and now["model"].get("checker") != "none"
     hid_less = bool(header.keys() & {"key", "key_check"})
-    return hid_less or gained_checker or _gained_writer(header, now)
+    took_listed_phrases = bool(header["settings"].get("phrases"))
+    return hid_less or gained_checker or took_listed_phrases or _gained_writer(header, now)
 
 
 def _gained_writer(header: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
-    """Version 1 of the goal `train` replaced words in every row."""
+    """Version 1 had no model that wrote whole texts."""
     return header["format_version"] == 1 and "writer" in now.get("model", {})
 
 

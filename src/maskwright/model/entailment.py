@@ -1,4 +1,7 @@
-"""An entailment (NLI) model: how likely it is that one text follows from another."""
+"""An entailment (NLI) model: how likely it is that one text follows from another.
+
+A classifier with the label `usable` runs here too. It tells whether the second text is a sound paraphrase of the first.
+"""
 
 import threading
 from collections.abc import Sequence
@@ -22,6 +25,8 @@ from maskwright.text.characters import encodable
 
 Pair = tuple[str, str]  # a premise and a hypothesis
 
+USABLE = "usable"
+_ACCEPTING, _REFUSING = ("entail", USABLE), "contradict"  # how the labels start
 _STOCK_BATCH_TOKENS = 1024
 _MAX_ROUNDING = 0.05  # the mean change in probability at which a precision still agrees with fp32
 # int8 layers calibrate on their first input. The same pairs then show whether they agree with fp32.
@@ -52,7 +57,7 @@ class EntailmentModel:
             return
         model, tokenizer = load_classifier(name, trust_remote_code)
         labels = [str(model.config.id2label[index]).lower() for index in range(model.config.num_labels)]
-        if sum(label.startswith("entail") for label in labels) != 1:
+        if sum(label.startswith(_ACCEPTING) for label in labels) != 1:
             raise ModelError(f"{name!r} is not an entailment model: none of its labels is 'entailment'.")
         longest, place = SpecialTokens.of(model, tokenizer).limit(None), hardware.choose_device(device)
         self._classifier, self.precision = _StockEntailment(model.to(place), tokenizer, labels, longest), "fp32"
@@ -67,6 +72,11 @@ class EntailmentModel:
             if file and self.precision == precision and model.num_parameters() <= MAX_PARAMETERS:
                 file.write(packed)
 
+    @property
+    def rates_paraphrases(self) -> bool:
+        """Whether it has the label `usable`, whose probability then takes the place of entailment's."""
+        return USABLE in self._classifier.labels
+
     def describe(self) -> dict[str, Any]:
         """Returns the model's entry in a meta file."""
         return {"name": self.name, "revision": revision(self.name), "precision": self.precision}
@@ -77,7 +87,7 @@ class EntailmentModel:
         if not pairs:
             return torch.zeros(0, 2)
         shares = self._classifier.logits([(encodable(a), encodable(b)) for a, b in pairs]).float().softmax(1).cpu()
-        kinds = ([label.startswith(kind) for label in self._classifier.labels] for kind in ("entail", "contradict"))
+        kinds = ([label.startswith(kind) for label in self._classifier.labels] for kind in (_ACCEPTING, _REFUSING))
         return torch.stack([shares[:, torch.tensor(kind)].sum(1) for kind in kinds], 1)
 
 

@@ -1,6 +1,7 @@
 """A masked model that loads on first use, and the lookup tables and other models that go with it."""
 
 import threading
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +26,7 @@ class Resources:
         self._loading = threading.Lock()
         self._entity_finders: dict[str, EntityFinder] = {}
         self._entailment_models: dict[str, EntailmentModel] = {}
+        self._others: dict[str, Resources] = {}
 
     @property
     def model(self) -> LoadedModel:
@@ -64,6 +66,11 @@ class Resources:
                 trust, prepared = self.settings.trust_remote_code, uses_prepared(self.settings, model.device)
                 self._entailment_models[name] = EntailmentModel(name, model.device, model.precision, trust, prepared)
             return self._entailment_models[name]
+
+    def other_model(self, name: str) -> "Resources":
+        """Returns the resources of a second masked model, on this one's device and in its precision."""
+        settings = replace(self.settings, model=name, device=self.model.device, pinned=self.model.precision)
+        return self._others.setdefault(name, Resources(settings))
 
     def describe(self) -> dict[str, Any]:
         """Returns the model's entry in a meta file."""

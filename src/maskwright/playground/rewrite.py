@@ -39,7 +39,7 @@ def goal_controls(for_corpus: bool = False) -> dict[str, Any]:
     goal = gr.Radio(list(rates), value=DEFAULT_GOAL, label="Goal")
     rate = gr.Slider(0, 1, rates[DEFAULT_GOAL], step=0.05, label="Most words to change, as a share")
     goal.change(None, goal, rate, js=f"goal => ({json.dumps(rates)})[goal]", api_visibility="private")
-    return {"goal": goal, "rate": rate, "phrases": gr.Checkbox(label="Replace phrases too")}
+    return {"goal": goal, "rate": rate, "phrases": gr.Checkbox(label="Write whole sentences")}
 
 
 def tab(session: Session) -> None:

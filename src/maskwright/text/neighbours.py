@@ -75,11 +75,6 @@ class Neighbours(NamedTuple):
         following = not after and re.match(r" (\w+)", self.after)
         return bool((previous and _is_noun(previous[1], "ADJ")) or (following and _is_noun(following[1], "ADV")))
 
-    def object_would_follow_particle(self, verb: str) -> bool:
-        """Returns whether a pronoun would follow this verb's particle, as "turn on it" would for "activate it"."""
-        has_particle = re.search(f" (?:{_PARTICLES}|on|in|over|together)$", verb)
-        return bool(has_particle) and self.satisfy(None, "me|you|him|it|us|them")
-
 
 @cache
 def compile_condition(condition: str, is_before: bool) -> re.Pattern[str]:

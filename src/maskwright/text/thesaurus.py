@@ -13,21 +13,21 @@ from maskwright.text.inflection import Reading, inflect, readings
 from maskwright.text.neighbours import WORD, Neighbours
 from maskwright.text.words import Phrases
 
-MAX_PHRASE_WORDS = 4
+MAX_ENTRY_WORDS = 4
 _FILES = {"verbs": "VERB", "nouns": "NOUN", "adjectives": "", "others": ""}  # each with the part of speech to inflect
 _ENTRY = regex.compile(r"(?:\[(?P<before>.+?)\] )?(?P<group>[^>\[]+?)(?: > (?P<more>[^\[]+?))?(?: \[(?P<after>.+)\])?")
 _WORD = regex.compile(WORD.pattern)  # unlike re's, regex's \w includes combining marks
 
 
 class Synonym(NamedTuple):
-    """Words that may replace a range of a text."""
+    """A word that may replace one of a text."""
 
     start: int
     end: int
     text: str  # in lower case
-    lemma: str  # the same for all forms of these words
-    doubt: int  # 0 if it fits the usual senses of the old words, 1 if it fits some, and 2 if it fits few
-    in_context: bool = False  # its entry asks for the neighbours that the old words have
+    lemma: str  # the same for all forms of this word
+    doubt: int  # 0 if it fits the usual senses of the old word, 1 if it fits some, and 2 if it fits few
+    in_context: bool = False  # its entry asks for the neighbours that the old word has
     unsure_tense: bool = False  # the old verb, such as "put", may be in the present or in the past
 
 
@@ -56,17 +56,17 @@ class Thesaurus:
         self._fixed = Phrases(_lines("fixed"))
 
     def synonyms(self, text: str) -> Iterator[Synonym]:
-        """Finds synonyms for every word and phrase of a text, in its form, without the words that stay the same."""
+        """Finds synonyms for every word of a text, in its form."""
         text = "".join(c if len(c := character.lower()) == 1 else character for character in text).replace("’", "'")
         matches, fixed = list(_WORD.finditer(text)), list(self._fixed.find(text))
         in_fixed = {offset for start, end in fixed for offset in range(start + 1, end)}
         for first in range(len(matches)):
-            for last in range(first, min(first + MAX_PHRASE_WORDS, len(matches))):
+            for last in range(first, min(first + MAX_ENTRY_WORDS, len(matches))):
                 if last > first and text[matches[last - 1].end() : matches[last].start()] != " ":
                     break
                 start, end = matches[first].start(), matches[last].end()
                 if start not in in_fixed and end not in in_fixed:  # "of course" changes whole or not at all
-                    yield from (_trimmed(found, text) for found in self._of_range(text, start, end))
+                    yield from (own for found in self._of_range(text, start, end) for own in _new_word(found, text))
 
     def _of_range(self, text: str, start: int, end: int) -> Iterator[Synonym]:
         old = text[start:end]
@@ -88,8 +88,6 @@ class Thesaurus:
                     continue  # such pairs are mostly fixed terms
                 for alternative in entry.alternatives:
                     lemma, doubt = alternative.rstrip("?"), alternative.count("?")
-                    if form.part == "VERB" and around.object_would_follow_particle(lemma):
-                        continue
                     if new := _inflected(lemma, form):
                         is_verb = form.part == "VERB"
                         yield Synonym(start, end, new, lemma, doubt, in_context, unsure_tense and is_verb)
@@ -111,11 +109,10 @@ def _lines(name: str) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines()
 
 
-def _trimmed(synonym: Synonym, text: str) -> Synonym:
-    """Drops the words at either end of a synonym that stay the same. Each side keeps at least one word."""
-    (start, end), old, new = synonym[:2], text[synonym.start : synonym.end].split(" "), synonym.text.split(" ")
-    while min(len(old), len(new)) > 1 and old[0] == new[0]:
-        start, old, new = start + len(old[0]) + 1, old[1:], new[1:]
-    while min(len(old), len(new)) > 1 and old[-1] == new[-1]:
-        end, old, new = end - len(old[-1]) - 1, old[:-1], new[:-1]
-    return synonym._replace(start=start, end=end, text=" ".join(new))
+def _new_word(synonym: Synonym, text: str) -> Iterator[Synonym]:
+    """Yields the one word in which an entry differs from the text, as "with" for "compared to"."""
+    start = synonym.start
+    for old, new in zip(text[start : synonym.end].split(" "), synonym.text.split(" "), strict=True):
+        if old != new:
+            yield synonym._replace(start=start, end=start + len(old), text=new)
+        start += len(old) + 1

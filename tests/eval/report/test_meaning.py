@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from maskwright.model.entailment import EntailmentModel
+from tests import tiny
 from tests.files import jsonl
 
 OLD = ["The mill is old. The river runs.", "The shop is open.", "She walked home.", "He came."]
@@ -41,3 +42,5 @@ def test_the_checker_is_never_the_judge(command, report, refusal, tmp_path, enta
     assert command("synth", "in.jsonl", "-o", "out.jsonl")[0] == 0
     assert f"model:{entailment_folder}/|" in report("in.jsonl", "out.jsonl")["signatures"]["meaning"]
     assert "cannot judge them" in refusal("report", "in.jsonl", "out.jsonl", "--judge", entailment_folder)
+    of_sentences = tiny.save_entailment(tmp_path / "checker", labels=["faulty", "usable"])
+    assert "checker of paraphrases" in refusal("report", "in.jsonl", "out.jsonl", "--judge", of_sentences)

@@ -13,7 +13,6 @@ from maskwright.jobs.summary import describe_summary
 from maskwright.rewrite.paraphrasing.reading import ModelReader
 from tests.files import jsonl
 from tests.jobs.test_resume import assert_resumes_part_way, kill
-from tests.scripted import scripted_writer
 
 pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 LONG = "The doctor made a mistake, and the lawyer bought a gift, a couch and a beverage."
@@ -70,32 +69,6 @@ def test_short_rows_and_missing_values_are_copied_and_counted(paraphrase_file):
 
 def test_a_missing_value_stays_under_free_too(paraphrase_file):
     assert paraphrase_file("in.csv", "text,y\nNULL,0\n", goal="free", novelty=1, rate=1)[0] == "text,y\nNULL,0\n"
-
-
-@pytest.fixture
-def with_phrases(lenient):
-    return scripted_writer(lenient, lambda words, at: {"learned": 0.3, "found": 0.3, "out": 0.3})
-
-
-@pytest.mark.parametrize(("outside", "inside"), [("O", "B-PER"), (0, 1)])
-def test_tags_follow_a_phrase(with_phrases, outside, inside):
-    short, long = ["we", "learned", "why", "Ida"], ["we", "found", "out", "why", "Ida"]
-    for old, new in ((short, long), (long, short)):
-        tags = [outside] * (len(old) - 1) + [inside]
-        result = with_phrases.rewrite(tokens=old, tags=tags, phrases=True, rate=1, avoid=["discovered"])
-        assert (result.tokens, result.tags) == (new, [outside] * (len(new) - 1) + [inside])
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("we O\nfound O\nout O\nwhy O\nIda B-PER\n\n", "we O\nlearned O\nwhy O\nIda B-PER\n\n"),
-        ("we\nfound\nout\nwhy\n\n", "we\nlearned\nwhy\n\n"),
-        ("we PRP O\nfound VBD O\nout RP O\nwhy WRB O\nIda NNP B-PER\n\n", None),
-    ],
-)
-def test_conll_follows_a_phrase_or_keeps_its_length(paraphrase_file, with_phrases, old, new):
-    assert paraphrase_file("in.conll", old, with_phrases, phrases=True, rate=1)[0] == (new or old)
 
 
 @pytest.fixture

@@ -4,6 +4,10 @@ import pytest
 import regex
 
 import maskwright
+from maskwright.config.model import SENTENCE_CHECKERS
+from maskwright.rewrite.paraphrasing.check import MIN_USABLE
+from maskwright.rewrite.paraphrasing.facts import changed_fact
+from maskwright.writer import resources_of
 
 pytestmark = pytest.mark.slow
 
@@ -43,14 +47,43 @@ def test_edits_reach_the_end_of_a_text_that_repeats_itself(real):
     assert real.rewrite(text).edits[-1].start > 0.9 * len(text)
 
 
-def test_phrases(real):
-    results = real.rewrite(["We found out that the shop was closed."] * 8, variant=range(8), phrases=True)
-    assert any(edit.old == "found out" for result in results for edit in result.edits)
-
-
 def test_some_chinese_characters_change():
     writer = maskwright.load("google-bert/bert-base-multilingual-cased", language="zh")
     with pytest.warns(maskwright.MaskwrightWarning, match="no default checker"):
         result = writer.rewrite("今天天气很好，我们去公园散步。")
     assert 0 < len(result.edits) <= 4
     assert regex.fullmatch(r"\p{Han}{6}，\p{Han}{7}。", result.text)
+
+
+@pytest.fixture(scope="module")
+def default():
+    return maskwright.load()
+
+
+def test_the_adapters_that_ship_write_whole_sentences(default):
+    texts = [
+        "what time is my meeting with Fred scheduled for",
+        "The parcel was left outside in the rain because nobody answered the door.",
+        "Could you tell me how much money is left in my savings account?",
+        "She was given 5 mg of warfarin after the scan showed a clot.",
+        "Police said the road would stay closed until Tuesday.",
+    ]
+    pairs = [(text, result.text) for text, result in zip(texts, default.rewrite(texts, phrases=True), strict=True)]
+    assert sum(len(old.split()) != len(new.split()) for old, new in pairs) >= 2
+    assert all(old != new and not changed_fact(old, new) for old, new in pairs)
+
+
+@pytest.mark.parametrize(
+    ("source", "sound", "faulty"),
+    [
+        ("what time is it in france", "what is the time in france", "what time is france"),
+        ("how do i say goodbye in chinese", "how can i say goodbye in chinese", "how do i say goodbye to chinese"),
+        ("The shop shut early and we went home.", "The shop closed early and we went home.", "The shop closed early."),
+        ("Ann paid Bob on Monday.", "On Monday, Ann paid Bob.", "On Monday, Bob paid Ann."),
+        ("The cultures grew E. coli.", "E. coli grew in the cultures.", "The cultures increased E. coli."),
+    ],
+)
+def test_the_checker_that_ships_refuses_what_entailment_models_pass(default, source, sound, faulty):
+    checker = resources_of(default).entailment_model(SENTENCE_CHECKERS["en"])
+    good, bad = checker.probabilities([(source, sound), (source, faulty)])[:, 0].tolist()
+    assert bad < min(good, MIN_USABLE)

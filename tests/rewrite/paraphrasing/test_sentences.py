@@ -2,14 +2,20 @@
 
 import json
 import re
+from itertools import permutations
 
 import pytest
+import torch
 
 import maskwright
-from maskwright import ModelError, Span
-from maskwright.rewrite.paraphrasing.paraphraser import CONTROLS, Paraphraser, Sample, controls
+from maskwright import MaskwrightWarning, ModelError, Span
+from maskwright.config.model import DEFAULT_MODELS, PARAPHRASERS, SENTENCE_CHECKERS
+from maskwright.jobs import stopped_runs
+from maskwright.model.entailment import EntailmentModel
+from maskwright.rewrite.paraphrasing.paraphraser import CONTROLS, Paraphraser, Request, Sample, controls
 from maskwright.tasks.generate import TargetWriter
 from maskwright.writer import resources_of
+from tests import tiny
 from tests.files import TEXTS, applied, jsonl, labelled_rows
 
 MEETING, WHEN = "what time is my meeting with fred scheduled for", "when is my meeting with fred"
@@ -35,7 +41,7 @@ def script(monkeypatch):
     asked = []
 
     def install(samples):
-        def write(_, requests):
+        def write(_, requests, *shares):
             asked.extend(sentence for sentence, _ in requests)
             return [[Sample(own, -n, 3) for n, own in enumerate(samples.get(text, ()), 1)] for text, _ in requests]
 
@@ -100,6 +106,42 @@ def test_the_checker_reads_the_whole_sentence_both_ways(script, rewrite, monkeyp
     assert read[-2:] == [(MEETING, WHEN), (WHEN, MEETING)]
 
 
+def test_a_checker_of_paraphrases_reads_each_sample_once_and_no_swap(script, rewrite, monkeypatch, tmp_path):
+    monkeypatch.setitem(SENTENCE_CHECKERS, "en", tiny.save_entailment(tmp_path, labels=["faulty", "usable"]))
+    script({MEETING: ["where is my meeting with fred", WHEN]})
+    read = []
+
+    def probabilities(model, pairs):
+        read.extend(pairs if model.rates_paraphrases else ())
+        return torch.tensor([[float("where" not in new), 0] for _, new in pairs])
+
+    rewrite("")  # loads the checker, which calibrates on pairs of its own
+    monkeypatch.setattr(EntailmentModel, "probabilities", probabilities)
+    assert [result.text for result in rewrite([MEETING, "the couch"])] == [WHEN, "the sofa"]
+    assert read == [(MEETING, "where is my meeting with fred"), (MEETING, WHEN)]
+
+
+def test_the_default_model_gets_the_paraphraser_that_ships(
+    script, monkeypatch, paraphrase_file, lenient_folder, paraphraser_folder, entailment_folder, tmp_path
+):
+    monkeypatch.setitem(DEFAULT_MODELS, "en", lenient_folder)
+    monkeypatch.setitem(PARAPHRASERS, "en", paraphraser_folder)
+    script({MEETING: [WHEN]})
+    assert paraphrase_file("in.txt", f"{MEETING}\n", phrases=True)[0] == f"{WHEN}\n"
+    writer = json.loads((tmp_path / "out-in.txt.meta.json").read_text())["model"]["writer"]
+    assert (writer["name"], writer["checker"]["name"]) == (paraphraser_folder, entailment_folder)
+
+
+def test_another_model_goes_word_for_word_and_says_so(lenient):
+    with pytest.warns(MaskwrightWarning, match="No paraphraser ships"):
+        assert lenient.rewrite("the couch", phrases=True).text == "the sofa"
+
+
+def test_a_run_that_was_stopped_with_listed_phrases_has_lost_its_method():
+    runs = ({"format_version": 1, "settings": {"phrases": own}, "model": {}} for own in (True, False))
+    assert [stopped_runs.method_is_gone(run, run) for run in runs] == [True, False]
+
+
 def test_a_sample_without_the_words_that_signal_the_class_is_passed_over(script, rewrite, monkeypatch):
     script({"the food was good": ["the food was fine", "it was good food"]})
     monkeypatch.setattr("maskwright.rewrite.paraphrasing.check.excess_loss", lambda *own: "good" not in own[3])
@@ -128,6 +170,28 @@ def test_tokens_and_tags_follow(script, rewrite):
     assert result.tags == ["O", "O", "O", "B-LOC", "I-LOC", "O", "O", "O"]
 
 
+@pytest.mark.parametrize(("outside", "inside"), [("O", "B-PER"), (0, 1)])
+def test_tags_follow_a_sentence_that_grows_or_shrinks(script, rewrite, outside, inside):
+    short, long = "we learned why from Ida", "we found out why from Ida"
+    script({short: [long], long: [short]})
+    for old, new in permutations([short.split(), long.split()]):
+        result = rewrite(tokens=old, tags=[outside] * (len(old) - 1) + [inside])
+        assert (result.tokens, result.tags) == (new, [outside] * (len(new) - 1) + [inside])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("we O\nfound O\nout O\nwhy O\nIda B-PER\n\n", "we O\nlearned O\nwhy O\nIda B-PER\n\n"),
+        ("we\nfound\nout\nwhy\n\n", "we\nlearned\nwhy\n\n"),
+        ("we PRP O\nfound VBD O\nout RP O\nwhy WRB O\nIda NNP B-PER\n\n", None),
+    ],
+)
+def test_conll_follows_a_new_sentence_or_keeps_its_length(script, paraphrase_file, paraphraser, old, new):
+    script({"we found out why Ida": ["we learned why Ida"], "we found out why": ["we learned why"]})
+    assert paraphrase_file("in.conll", old, paraphraser, phrases=True, rate=1, avoid=["worked"])[0] == (new or old)
+
+
 def test_markup_code_and_capitals_stay(script, rewrite):
     asked = script({"it broke.": ["it has failed."], "We left.": ["We went away."]})
     text = "<p>We left.</p>\n\n```\nWe left.\n```\nAgent: IT BROKE. 😀\n"
@@ -138,7 +202,9 @@ def test_markup_code_and_capitals_stay(script, rewrite):
 def test_variants_differ(monkeypatch, script, paraphrase_file, paraphraser):
     script({})
     texts = [WHEN, "at what time do i meet fred", "what time am i due to see fred"]
-    monkeypatch.setattr(Paraphraser, "write", lambda _, own: [[Sample(texts[key % 3], -1, 3)] for _, key in own])
+    monkeypatch.setattr(
+        Paraphraser, "write", lambda _, own, *shares: [[Sample(texts[(key or 0) % 3], -1, 3)] for _, key in own]
+    )
     output, _ = paraphrase_file("in.txt", MEETING, paraphraser, phrases=True, rate=1, n=3)
     assert sorted(output.splitlines()) == sorted(texts)
 
@@ -146,7 +212,7 @@ def test_variants_differ(monkeypatch, script, paraphrase_file, paraphraser):
 def test_the_model_never_reads_what_is_hidden_and_the_surrogate_stays(monkeypatch, script, rewrite):
     asked = script({})
 
-    def write(_, requests):
+    def write(_, requests, *shares):
         asked.extend(text for text, _ in requests)
         return [[Sample(text.replace("Write to", "Send a note to"), -1, 3)] for text, _ in requests]
 
@@ -178,23 +244,25 @@ def test_without_phrases_the_generator_writes_nothing(script, rewrite):
 
 
 def test_a_sentence_that_the_model_cannot_read_whole_is_not_given_to_it(paraphraser):
-    model = Paraphraser(resources_of(paraphraser), 0.6)
+    model = Paraphraser(resources_of(paraphraser))
     assert [model.can_read(text) for text in ("an apple", "apple " * 600, "an ☃")] == [True, False, False]
 
 
 def test_a_sample_that_never_ends_is_dropped(paraphraser):
-    assert Paraphraser(resources_of(paraphraser), 0.6).write([("an apple", 0)]) == [[]]
+    assert Paraphraser(resources_of(paraphraser)).write([Request("an apple", 0)], 0.4, 0.2) == [[]]
 
 
 def test_samples_depend_on_their_sentence_and_key_alone(fluent_folder):
     writer = maskwright.load(fluent_folder, device="cpu", precision="fp32", speed="exact")
-    model = Paraphraser(resources_of(writer), 0.6)
+    model = Paraphraser(resources_of(writer))
 
     def texts(keys):
-        return [tuple(own.text for own in samples) for samples in model.write([("warm", key) for key in keys])]
+        written = model.write([Request("warm", key) for key in keys], 0.4, 0.2)
+        return [tuple(own.text for own in samples) for samples in written]
 
     assert len(set(texts(range(6)))) > 3
     assert texts(range(6))[3:] == texts(range(3, 6))
+    assert texts([3, None, 4]) == [*texts([3]), *texts([None]), *texts([4])]
 
 
 def test_a_model_with_the_controls_is_asked_for_more_change_at_a_higher_rate(folder_of, tmp_path, monkeypatch):
@@ -204,9 +272,11 @@ def test_a_model_with_the_controls_is_asked_for_more_change_at_a_higher_rate(fol
     maskwright.train_generator(tmp_path / "in.jsonl", tmp_path / "model", model=folder_of("roberta"), **options)
     writer, asked, prepare = maskwright.load(tmp_path / "model", device="cpu"), [], TargetWriter.prepare
     monkeypatch.setattr(TargetWriter, "prepare", lambda *own: asked.append(own[1]) or prepare(*own))
-    for rate in (0.3, 0.9):
-        Paraphraser(resources_of(writer), rate).write([("It broke.", 0)])
-    assert asked == [{"source": "It broke.", "change": own[0], "new_words": own[1]} for own in ("21", "63")]
+    monkeypatch.setattr(Paraphraser, "can_read", lambda *_: True)
+    for rate, (change, new_words) in ((0.24, "21"), (0.96, "83")):
+        asked.clear()
+        writer.rewrite("It broke.", phrases=True, rate=rate)
+        assert asked[0] == {"source": "It broke.", "change": change, "new_words": new_words}
 
 
 @pytest.mark.parametrize("order", ["any", "left-to-right"])

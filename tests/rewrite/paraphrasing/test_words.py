@@ -127,19 +127,6 @@ def test_a_long_text_changes_to_its_end(lenient):
     assert lenient.rewrite(text, rate=1).text.count("physician") == 200
 
 
-def test_phrases_need_the_option(lenient, variants):
-    writer = scripted_writer(lenient, lambda words, at: {"learned": 0.3, "found": 0.3, "out": 0.3})
-    assert variants("we found out why", writer) == {"we found out why"}
-    assert "we learned why" in variants("we found out why", writer, phrases=True)
-    assert "we found out why" in variants("we learned why", writer, phrases=True)
-
-
-def test_a_word_that_carries_nothing_is_added_or_dropped(lenient, variants):
-    writer = scripted_writer(lenient, lambda words, at: {"said": 0.4, "that": 0.4})
-    assert "he said that we won" in variants("he said we won", writer, phrases=True)
-    assert "he said we won" in variants("he said that we won", writer, phrases=True)
-
-
 def test_words_that_tell_the_class_stay(lenient_folder):
     draw = random.Random(0)
     texts = [f"{' '.join(draw.sample(tiny.WORDS, 9))}, the {thing}" for thing in ("doctor", "couch") * 60]
@@ -177,11 +164,11 @@ PIECES = (
 TEXTS = st.lists(st.sampled_from([*PIECES.split("|"), *[" "] * 14, "\r\n", ". "]), max_size=24).map("".join)
 
 
-@given(TEXTS, st.booleans(), st.integers(0, 3), st.integers(0, 40), st.integers(0, 8))
-def test_any_text_keeps_its_span_and_all_but_its_edits(lenient, text, phrases, variant, start, length):
+@given(TEXTS, st.integers(0, 3), st.integers(0, 40), st.integers(0, 8))
+def test_any_text_keeps_its_span_and_all_but_its_edits(lenient, text, variant, start, length):
     start, end = min(start, len(text)), min(start + length, len(text))
-    result = lenient.rewrite(text, spans=[(start, end, "X")], phrases=phrases, variant=variant, rate=1)
+    result = lenient.rewrite(text, spans=[(start, end, "X")], variant=variant, rate=1)
     assert result.text == applied(text, result.edits)
     assert result.text[result.spans[0].start : result.spans[0].end] == text[start:end]
     assert regex.findall(r"\bnot\b|\d", result.text) == regex.findall(r"\bnot\b|\d", text)
-    assert all(len(side.split(" ")) <= (4 if phrases else 1) for edit in result.edits for side in (edit.old, edit.new))
+    assert not any(" " in edit.old + edit.new for edit in result.edits)

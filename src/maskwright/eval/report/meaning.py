@@ -24,8 +24,12 @@ def load_judge(judge: str, checker: str | None, model: ModelSettings) -> Entailm
     """Loads the model that the option `judge` names. It is never the one that checked the rows."""
     if judge == checker:
         raise OptionError(f"{judge!r} checked these rows as they were written, so it cannot judge them. Name another.")
+    if judge == "none":
+        return None
     if judge != "auto":
-        return None if judge == "none" else EntailmentModel(judge, model.device, "fp32", model.trust_remote_code)
+        if (named := EntailmentModel(judge, model.device, "fp32", model.trust_remote_code)).rates_paraphrases:
+            raise OptionError(f"{judge!r} is a checker of paraphrases, so it cannot judge. Name an entailment model.")
+        return named
     if names := DEFAULT_JUDGES.get(model.language):
         return EntailmentModel(next(name for name in names if name != checker), model.device)
     reason = f"There is no default judge for language {model.language!r}."

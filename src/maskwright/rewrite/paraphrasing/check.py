@@ -7,7 +7,7 @@ from functools import partial
 import regex
 from more_itertools import chunked
 
-from maskwright.config.model import DEFAULT_CHECKERS
+from maskwright.config.model import DEFAULT_CHECKERS, SENTENCE_CHECKERS
 from maskwright.errors import MaskwrightWarning, ModelError
 from maskwright.model.entailment import EntailmentModel, Pair
 from maskwright.model.resources import Resources
@@ -19,6 +19,7 @@ from maskwright.text.classes import Label
 from maskwright.text.splice import apply_edits, new_ranges, shifted
 
 MIN_ENTAILMENT = 0.9  # in both directions
+MIN_USABLE = 0.95  # by a checker that rates paraphrases, whose probabilities are too high
 _REMEMBERED, _BATCH_PAIRS = 200_000, 512
 _UNIT = rf"(?:{UNSPACED}{{1,2}}|[\S--{UNSPACED}]{{1,30}})"  # a word, or about one in a script without spaces
 _WORDS_BEFORE = regex.compile(rf"(?r)(?:{_UNIT} ?){{0,2}}", regex.V1)
@@ -29,8 +30,8 @@ _LABEL_ALLOWANCE = 1.0  # the evidence for its class that a row may lose in one 
 PairOf = Callable[[str, Region, Candidate], Pair]  # a part of a text, without a candidate and with it
 
 
-def load_checker(resources: Resources, checker: str, language: str) -> EntailmentModel | None:
-    """The model that the option `checker` names. One that cannot be loaded is an error."""
+def load_checker(resources: Resources, checker: str, language: str, of_sentences: bool) -> EntailmentModel | None:
+    """The model that the option `checker` names, for sentences or for swaps. One that cannot be loaded is an error."""
     _ = resources.model  # first, so that its failure is not taken for the checker's
     if checker == "none":
         return None
@@ -42,8 +43,9 @@ def load_checker(resources: Resources, checker: str, language: str) -> Entailmen
             stacklevel=2,
         )
         return None
+    defaults = DEFAULT_CHECKERS | (SENTENCE_CHECKERS if of_sentences else {})
     try:
-        return resources.entailment_model(DEFAULT_CHECKERS[language] if checker == "auto" else checker)
+        return resources.entailment_model(defaults[language] if checker == "auto" else checker)
     except ModelError as error:
         raise ModelError(f"{error} To paraphrase without the check, pass --checker none.") from error
 
@@ -93,7 +95,10 @@ def drop_weaker_labels(context: Context, guide: Guide, documents: Sequence[Docum
 
 
 class MeaningCheck:
-    """Accepts a candidate if the old and the new version of a part of the text entail each other."""
+    """Accepts a candidate if the old and the new version of a part of the text entail each other.
+
+    A checker that rates paraphrases reads the two versions only once, since it has learnt to look both ways.
+    """
 
     def __init__(self, model: EntailmentModel, language: str | None, saved: Saved, pair_of: PairOf) -> None:
         """Only texts in `language` are checked, or all if that is None."""
@@ -110,10 +115,11 @@ class MeaningCheck:
             for region, candidates in document.candidates.items()
             if candidates
         ]
+        is_one_way = self._model.rates_paraphrases
         self._judge([pair for *_, pair in proposed])
-        self._judge([(new, old) for *_, (old, new) in proposed if self._verdicts[old, new]])
+        self._judge([(new, old) for *_, (old, new) in proposed if self._verdicts[old, new] and not is_one_way])
         for document, region, (old, new) in proposed:
-            if not (self._verdicts[old, new] and self._verdicts[new, old]):
+            if not (self._verdicts[old, new] and (is_one_way or self._verdicts[new, old])):
                 document.reject(region)
 
     def _judge(self, pairs: Sequence[Pair]) -> None:
@@ -121,7 +127,8 @@ class MeaningCheck:
             self._verdicts.update(zip(batch, self._saved(batch, partial(self._entailed, batch)), strict=True))
 
     def _entailed(self, pairs: Sequence[Pair]) -> list[bool]:
-        return (self._model.probabilities(pairs)[:, 0] >= MIN_ENTAILMENT).tolist()
+        least = MIN_USABLE if self._model.rates_paraphrases else MIN_ENTAILMENT
+        return (self._model.probabilities(pairs)[:, 0] >= least).tolist()
 
 
 def whole(text: str, region: Region, edits: Candidate) -> Pair:

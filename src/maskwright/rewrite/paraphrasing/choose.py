@@ -21,7 +21,6 @@ from maskwright.text.splice import RangeSet
 
 # The share of the regions that keep their words, and the noise on the scores. Later variants must differ more.
 _FIRST_VARIANT, _LATER_VARIANT, _RETRY = (0.0, 0.25), (0.2, 1.0), (0.4, 2.0)
-_WORD_BONUS = 1.0  # in the order of choosing, for each further word that a phrase changes
 _LABEL_WEIGHT = 3.0  # the score lost for each unit of evidence for the class, past the allowance
 
 
@@ -33,14 +32,14 @@ class _Offer(NamedTuple):
 
 
 class SwapChooser:
-    def __init__(self, context: Context, guide: Guide | None, phrases: bool, max_run: int | None) -> None:
-        self._context, self._guide, self._phrases, self._max_run = context, guide, phrases, max_run
+    def __init__(self, context: Context, guide: Guide | None, max_run: int | None) -> None:
+        self._context, self._guide, self._max_run = context, guide, max_run
         self._reader = ModelReader(context)
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
         unscored = list({id(options_of(d)): d for d in documents if options_of(d).swaps is None}.values())
         add_runners_up(self._context, self._reader, [d for d in unscored if d.analysis.language.code != "en"])
-        score_synonyms(self._reader, unscored, self._phrases)
+        score_synonyms(self._reader, unscored)
         for document in documents:
             self._choose(document)
 
@@ -59,16 +58,15 @@ class SwapChooser:
             ]
             if drawn:
                 drawn.sort(key=lambda pair: -pair[0])
-                priority = drawn[0][0] + _WORD_BONUS * text.count(" ", region.start, region.end)
-                ranked.append(_Offer(draw() < skipped, -priority, region, [candidate for _, candidate in drawn]))
+                ranked.append(_Offer(draw() < skipped, -drawn[0][0], region, [candidate for _, candidate in drawn]))
         ranked.sort(key=lambda entry: entry[:2])
         if self._max_run and not document.attempt:  # a retry must be free to differ from the other variants
             ranked = _run_breakers_first(ranked, WordRuns(document, self._max_run))
         taken, budget = RangeSet(len(text)), max(1, int(self._context.settings.rate * options.word_count + 0.5))
         for number, (is_skipped, _, region, candidates) in enumerate(ranked):
-            start, size = min(edits[0].start for edits in candidates), 1 + text.count(" ", region.start, region.end)
-            if size <= budget and not (is_skipped and number) and not taken.touches(start, region.end):
-                document.candidates[region], budget = candidates, budget - size
+            start = min(edits[0].start for edits in candidates)
+            if budget and not (is_skipped and number) and not taken.touches(start, region.end):
+                document.candidates[region], budget = candidates, budget - 1
                 taken.add([(start, region.end)])
         document.passes += options.passes
 

@@ -27,6 +27,11 @@ _PRONOUNS = {
     "she": "she shes her hers herself",
 }
 _PERSONS = {pronoun: person for person, pronouns in _PRONOUNS.items() for pronoun in pronouns.split()}
+# The words that only make a sentence a request. Their pronouns may come and go, as in "can you tell me the time".
+_REQUEST_FRAME = regex.compile(
+    r"(?:^|(?<=, ))(?:please )?(?:(?:can|could|would|will) you |do you know |i(?: want| need| would like|'d like) )?"
+    r"(?:please )?(?:(?:tell|show|give|get|find|help) me |let me know )?"
+)
 _FUNCTION_WORDS = regex.compile(  # that the dictionary of common words lacks
     r"(?:some|any|every)(?:one|body|thing|where)|(?:what|which|who|when|where)ever|whereas|unless|many|beside|despite"
     r"|amid|amongst|whilst|via|versus"
@@ -45,6 +50,7 @@ class Facts:
     dates: frozenset[str]
     negations: int
     persons: frozenset[str]
+    fixed_persons: frozenset[str]  # those that are named outside the frame of a request
     terms: frozenset[str]  # names, quoted words, and rare or medical ones
 
 
@@ -56,7 +62,7 @@ def changed_fact(source: str, new: str, language: str = "en") -> str | None:
         "number": before.numbers == after.numbers,
         "date": before.dates == after.dates,
         "negation": before.negations == after.negations,
-        "person": before.persons == after.persons,
+        "person": before.fixed_persons <= after.persons and after.fixed_persons <= before.persons,
         "term": before.terms <= after.words and after.terms <= before.words,
     }
     return next((kind for kind, holds in same.items() if not holds), None)
@@ -89,9 +95,14 @@ def facts_of(sentence: str, language: str) -> Facts:
         numbers=Counter(own for word, own in zip(words, folded, strict=True) if "numbers" in word.kinds),
         dates=_DATE_WORDS.intersection(english),
         negations=sum("negations" in word.kinds for word in words),
-        persons=frozenset(_PERSONS[own] for own in english if own in _PERSONS),
+        persons=_persons(english),
+        fixed_persons=_persons(words_of(_REQUEST_FRAME.sub("", fold(sentence)))) & _persons(english),
         terms=frozenset([*_names(sentence, language), *(_english_terms(sentence, words, folded) if english else ())]),
     )
+
+
+def _persons(words: Sequence[str]) -> frozenset[str]:
+    return frozenset(_PERSONS[word] for word in words if word in _PERSONS)
 
 
 def _names(sentence: str, language: str) -> Iterator[str]:

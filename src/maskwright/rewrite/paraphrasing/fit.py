@@ -15,9 +15,8 @@ from maskwright.text.thesaurus import Synonym
 _NEW_WEIGHT, _OLD_WEIGHT, _IN_CONTEXT = 0.47, -0.24, 0.4
 _INTERCEPTS = (4.7, 2.9, 1.4)  # by the synonym's degree of doubt
 MIN_SCORE = 0.75
-_TYPICAL_OLD = -5.0  # stands in for the log-probability of old words of several tokens
+_TYPICAL_OLD = -5.0  # stands in for the log-probability of an old word of several tokens
 _OTHER_ARTICLE = 3.0  # the nats that a word loses because "a" stands before the mask where it needs "an"
-_FURTHER_WORD = 2.0  # the nats that a phrase loses with each further word, only because it is longer
 _TENSE_MARGIN = 2.0  # the nats by which one tense must lead, where the old verb does not show its own
 _PASSES = 2  # each masks every second planned word, so that the others stay in view
 _FREQUENT = 4  # uses of a word in one text
@@ -40,29 +39,23 @@ class _Place:
     old_log_prob: float = _TYPICAL_OLD
     scored: list[_Offer] = field(default_factory=list)
 
-    @property
-    def is_one_word(self) -> bool:
-        return " " not in self.document.text[self.region.start : self.region.end]
-
     def score(self, offer: _Offer) -> float:
         synonym, log_prob = offer.synonym, offer.log_prob
         if article_edit(self.document.text, synonym.start, synonym.text):
             log_prob = min(0, log_prob + _OTHER_ARTICLE)
-        log_prob = min(0, log_prob + _FURTHER_WORD * synonym.text.count(" "))
         prior = _INTERCEPTS[synonym.doubt] + _IN_CONTEXT * synonym.in_context
         return prior + _NEW_WEIGHT * log_prob + _OLD_WEIGHT * self.old_log_prob
 
 
-def score_synonyms(reader: ModelReader, documents: Sequence[Document], phrases: bool) -> None:
+def score_synonyms(reader: ModelReader, documents: Sequence[Document]) -> None:
     """Set each document's `swaps`: the synonyms that fit, for each region that has any."""
     by_document = [list(_places(reader.vocabulary, document)) for document in documents]
     _read_single_tokens(reader, by_document)
     pending = []
     for place in (place for places in by_document for place in places):
         # Each token of a longer synonym takes a row of its own, so those are tried only where they are needed.
-        if phrases or not any(place.score(offer) >= MIN_SCORE for offer in place.scored):
-            longer = (offer for offer in place.offers if len(offer.tokens) > 1 or not place.is_one_word)
-            pending += [(place, offer) for offer in longer if phrases or not offer.synonym.doubt]
+        if not any(place.score(offer) >= MIN_SCORE for offer in place.scored):
+            pending += [(place, offer) for offer in place.offers if len(offer.tokens) > 1 and not offer.synonym.doubt]
     _read_token_by_token(reader, pending)
     for document, places in zip(documents, by_document, strict=True):
         options = options_of(document)
@@ -85,7 +78,7 @@ def _read_single_tokens(reader: ModelReader, by_document: Sequence[Sequence[_Pla
     """One mask on a word scores all its synonyms of one token, and many words share a pass."""
     queries, read = [], list[_Place]()
     for places in by_document:
-        for group in _groups([place for place in places if place.is_one_word]):
+        for group in _groups(places):
             regions = [place.region for place in group]
             queries.append(query_at(reader.vocabulary, group[0].document.text, regions, masked=set(regions)))
             read += group

@@ -1,4 +1,4 @@
-"""The plan stage: the words and phrases that may change, and their synonyms in the thesaurus."""
+"""The plan stage: the words that may change, and their synonyms in the thesaurus."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -46,14 +46,14 @@ def options_of(document: Document) -> Options:
     return options
 
 
-def plan_swaps(context: Context, phrases: bool, document: Document) -> list[Region]:
-    """Every range that may change. They may overlap, and the infill stage chooses among them."""
+def plan_swaps(context: Context, document: Document) -> list[Region]:
+    """Every word that may change. The infill stage chooses among them."""
     if Options not in document.analysis.cache:
-        document.analysis.cache[Options] = _find_options(context, phrases, document)
+        document.analysis.cache[Options] = _find_options(context, document)
     return list(options_of(document).synonyms)
 
 
-def _find_options(context: Context, phrases: bool, document: Document) -> Options:
+def _find_options(context: Context, document: Document) -> Options:
     text, analysis = document.text, document.analysis
     protected = document.protected_ranges()
     words = [region for region in word_regions(text, analysis.words, protected) if text[region.start].isalpha()]
@@ -62,7 +62,7 @@ def _find_options(context: Context, phrases: bool, document: Document) -> Option
     synonyms: dict[Region, list[Synonym]] = defaultdict(list)
     if analysis.language.code == "en":
         protected.add(_medical_senses(text, analysis))
-        for synonym in _allowed_synonyms(context, phrases, text):
+        for synonym in _allowed_synonyms(text):
             if not protected.touches(synonym.start, synonym.end):
                 synonyms[Region(synonym.start, synonym.end)].append(synonym)
     else:
@@ -93,22 +93,17 @@ def _medical_senses(text: str, analysis: Analysis) -> list[tuple[int, int]]:
     return senses if is_mostly_medical(len(list(terms)), len(words)) else []
 
 
-def _allowed_synonyms(context: Context, phrases: bool, text: str) -> Iterator[Synonym]:
+def _allowed_synonyms(text: str) -> Iterator[Synonym]:
     """The thesaurus's synonyms, in the case of the old words."""
-    tokenised, has_curly_quotes, has_capitals = is_tokenised(text), "’" in text, not text.islower()
+    tokenised, has_curly_quotes = is_tokenised(text), "’" in text
     for synonym in english_thesaurus().synonyms(text):
         old, new = text[synonym.start : synonym.end], synonym.text
-        sizes = {old.count(" "), new.count(" ")}
-        if (sizes != {0} and not phrases) or (len(sizes) > 1 and context.index.mentions.same_length):
-            continue
         if "'" in new and tokenised:  # it would be two tokens there
             continue
         if has_curly_quotes:
             new = new.replace("'", "’")
-        if has_capitals:
-            new = regex.sub(r"\bi\b", "I", new)
-        if old.isupper() and old != "I":
+        if old.isupper():
             new = new.upper()
-        elif old[0].isupper() and (not regex.match(r"I\b", old) or regex.match(r"(?i)i\b", new)):
+        elif old[0].isupper():
             new = new[0].upper() + new[1:]
         yield synonym._replace(text=new)

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import regex
 from more_itertools import chunked, windowed
@@ -13,7 +14,7 @@ from maskwright.result import Edit, Span
 from maskwright.rewrite.analysis import Analyser
 from maskwright.rewrite.document import Document, Region
 from maskwright.rewrite.paraphrasing.facts import adds_repeat, changed_fact, share_changed
-from maskwright.rewrite.paraphrasing.paraphraser import Paraphraser, Sample
+from maskwright.rewrite.paraphrasing.paraphraser import Paraphraser, Request, Sample
 from maskwright.rewrite.pipeline import Context, Round, Verify
 from maskwright.text.alignment import TOKEN, WORD_OR_MARK, edits_around, has_same_parts
 from maskwright.text.characters import FORMULA_STARTS, is_tokenised
@@ -23,7 +24,17 @@ from maskwright.text.sentences import plain_sentences
 from maskwright.text.splice import RangeSet, shifted
 from maskwright.text.words import words_of
 
-_ROUNDS, _BATCH_SENTENCES = 3, 128
+
+class _Aim(NamedTuple):
+    """What a round asks of the model, in shares of `rate`. That is the most that may change, and samples vary."""
+
+    changed: float
+    new: float
+    is_last: bool = False  # it always draws its samples, and a retry runs no other round
+
+
+_AIMS = (_Aim(5 / 6, 1 / 3), _Aim(1 / 2, 1 / 6), _Aim(2 / 3, 1 / 3, is_last=True))
+_BATCH_SENTENCES = 128
 _FIXED = ("span", "edited", "inline label")  # the reasons to protect a part that also keep it in its order
 # Quotation marks, brackets, symbols, emoji and line breaks, which a paraphrase neither adds nor drops.
 _STAYING_MARK = regex.compile(r"[^\w .,;:!?'’\-–—…。，、！？]")
@@ -31,10 +42,11 @@ _STAYING_MARK = regex.compile(r"[^\w .,;:!?'’\-–—…。，、！？]")
 _Plan = dict[Region, list[Span]]  # each sentence with the parts that must be copied, by their offsets into it
 
 
-def sentence_rounds(context: Context, analyser: Analyser, verify: Verify, max_run: int | None) -> list[Round]:
-    paraphraser = Paraphraser(context.resources, context.settings.rate)
+def sentence_rounds(
+    context: Context, paraphraser: Paraphraser, analyser: Analyser, verify: Verify, max_run: int | None
+) -> list[Round]:
     plan = partial(plan_sentences, context, paraphraser)
-    writers = (SentenceWriter(context, paraphraser, max_run, number) for number in range(_ROUNDS))
+    writers = (SentenceWriter(context, paraphraser, max_run, aim) for aim in _AIMS)
     return [
         Round(analyse=analyser, plan=[plan], infill=[writer], verify=[verify, writer.record_scores], is_final=True)
         for writer in writers
@@ -84,20 +96,19 @@ def _is_free(sentence: str, parts: Sequence[Span]) -> bool:
 class SentenceWriter:
     """The infill stage. It offers the samples that pass the plain checks, the likeliest first."""
 
-    def __init__(self, context: Context, paraphraser: Paraphraser, max_run: int | None, round_number: int) -> None:
-        self._context, self._paraphraser, self._max_run, self._round = context, paraphraser, max_run, round_number
+    def __init__(self, context: Context, paraphraser: Paraphraser, max_run: int | None, aim: _Aim) -> None:
+        self._context, self._paraphraser, self._max_run, self._aim = context, paraphraser, max_run, aim
         self._unit = TOKEN if context.index.has_tokens else WORD_OR_MARK
         self._scores: dict[tuple[Document, tuple[Edit, ...]], float] = {}  # of the present batch's candidates
 
     def __call__(self, documents: Sequence[Document], decoder: Decoder) -> None:
         self._scores = {}
-        planned = [(document, region) for document in documents for region in document.candidates]
+        waiting = (document for document in documents if self._aim.is_last or not document.attempt)
+        planned = [(document, region) for document in waiting for region in document.candidates]
         for batch in chunked(planned, _BATCH_SENTENCES):
-            requests = [
-                (as_plain(document.text[region.start : region.end]), text_key(document.key, "", self._round))
-                for document, region in batch
-            ]
-            written = self._context.saved(requests, partial(self._paraphraser.write, requests))
+            requests = [self._request(document, region) for document, region in batch]
+            shares = [self._context.settings.rate * share for share in (self._aim.changed, self._aim.new)]
+            written = self._context.saved([requests, shares], partial(self._paraphraser.write, requests, *shares))
             for (document, region), samples in zip(batch, written, strict=True):
                 self._offer(document, region, [Sample(*sample) for sample in samples])
 
@@ -105,6 +116,11 @@ class SentenceWriter:
         """Adds the scores of the sentences that are left after the checks."""
         for document in documents:
             document.add_scores(self._scores[document, tuple(own[0])] for own in document.candidates.values() if own)
+
+    def _request(self, document: Document, region: Region) -> Request:
+        """The first variant starts with the likeliest samples. Those of the others are drawn, so that they differ."""
+        key = text_key(document.key, repr(self._aim), 0) if document.variant or self._aim.is_last else None
+        return Request(as_plain(document.text[region.start : region.end]), key)
 
     def _offer(self, document: Document, region: Region, samples: Sequence[Sample]) -> None:
         source = document.text[region.start : region.end]
