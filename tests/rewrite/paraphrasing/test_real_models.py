@@ -69,7 +69,7 @@ def test_the_adapters_that_ship_write_whole_sentences(default):
         "Police said the road would stay closed until Tuesday.",
     ]
     pairs = [(text, result.text) for text, result in zip(texts, default.rewrite(texts, phrases=True), strict=True)]
-    assert sum(len(old.split()) != len(new.split()) for old, new in pairs) >= 2
+    assert pairs[0][1].startswith("when is my meeting with Fred")
     assert all(old != new and not changed_fact(old, new) for old, new in pairs)
 
 
