@@ -9,6 +9,7 @@ from maskwright.text.habits import tokenised
 
 TRAINING_TEXT = Path(__file__).parents[1] / "training_text"
 SLIP = "~ "
+HELD_OUT_ONE_IN = 20
 USABLE, DOUBTFUL, UNUSABLE, REPAIR = "+?-="  # the marks of the lines under a source
 
 
@@ -27,9 +28,9 @@ def read_labelled():
     return [Labelled(source, line[0], line[2:]) for source, *lines in read_groups("samples") for line in lines]
 
 
-def is_held_out(source, one_in):
-    """Chooses by the text, so that every script and stage holds out the same sources."""
-    return zlib.crc32(source.encode()) % one_in == 0
+def is_held_out(source):
+    """Chooses by the text, so that every stage holds out the same sources."""
+    return zlib.crc32(source.encode()) % HELD_OUT_ONE_IN == 0
 
 
 def write_rows(path, rows):

@@ -18,7 +18,7 @@ from maskwright.config.model import PARAPHRASERS
 from maskwright.config.revisions import source_of
 from maskwright.model.entailment import USABLE
 
-CORRUPTED_GROUPS, HELD_OUT_ONE_IN = 3000, 20
+CORRUPTED_GROUPS = 3000
 
 
 def row_of(source, text, is_usable, rng):
@@ -57,7 +57,7 @@ def train(rows, start, output, **options):
     if not (output / "training.json").exists():
         sides = {False: [], True: []}
         for source, row in rows:
-            sides[is_held_out(source, HELD_OUT_ONE_IN)].append(row)
+            sides[is_held_out(source)].append(row)
         maskwright.train_task(
             write_rows(output.with_suffix(".train.jsonl"), sides[False]),
             output,

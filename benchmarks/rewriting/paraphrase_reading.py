@@ -4,10 +4,10 @@ The first run writes `to-read.jsonl`. A reader writes `read.jsonl`, with each ro
 and whether it has the `same_facts` as its source. The next run scores those, and writes the rows to `reading.tsv`.
 """
 
-import csv
 import random
 
 from benchmarks.common import report
+from benchmarks.common.blind import shuffled_and_numbered, with_verdicts, write_table
 from benchmarks.common.data import read_rows, write_rows
 from benchmarks.rewriting.paraphrase import SETS, is_changed
 
@@ -26,7 +26,7 @@ def mixed_rows(work, split, methods, seed):
             wanted = CLINICAL_ROWS if (method, name) == ("sentences", "notes") else ROWS_OF_A_SET
             drawn = draw.sample(own, min(wanted, len(own)))
             rows += [row | {"part": "main" if at < ROWS_OF_A_SET else "clinical"} for at, row in enumerate(drawn)]
-    return [{"number": number} | row for number, row in enumerate(draw.sample(rows, len(rows)))]
+    return shuffled_and_numbered(rows, draw)
 
 
 def print_scores(rows, methods):
@@ -51,13 +51,9 @@ def main():
             work / "to-read.jsonl", [{name: row[name] for name in ("number", "text", "rewrite")} for row in rows]
         )
         return
-    by_number = {verdict["number"]: verdict for verdict in read_rows(work / "read.jsonl")}
-    rows = [row | by_number[row["number"]] for row in rows]
+    rows = with_verdicts(rows, work / "read.jsonl")
     print_scores(rows, arguments.methods)
-    with (work / "reading.tsv").open("w", newline="", encoding="utf-8") as file:
-        table = csv.DictWriter(file, COLUMNS, extrasaction="ignore", delimiter="\t", lineterminator="\n")
-        table.writeheader()
-        table.writerows(sorted(rows, key=lambda row: (row["method"], row["set"], row["part"])))
+    write_table(work / "reading.tsv", COLUMNS, sorted(rows, key=lambda row: (row["method"], row["set"], row["part"])))
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ The first run writes `to-read.jsonl`. A reader writes `verdicts.jsonl`, with eac
 `well_formed` and `true_to_label`. The next run scores those, and writes our rows with their verdicts to `reading.tsv`.
 """
 
-import csv
 import random
 
 from benchmarks.common import report
+from benchmarks.common.blind import shuffled_and_numbered, with_verdicts, write_table
 from benchmarks.common.data import read_rows, write_rows
 from benchmarks.synthesis.corpora import NAMES
 from maskwright.result import Span
@@ -31,7 +31,7 @@ def mixed_rows(work, writers, seed):
         for name in NAMES
         for row in draw.sample(read_rows(work / f"{name}{FILES[writer]}"), ROWS_OF_A_CORPUS)
     ]
-    return [{"number": number} | row for number, row in enumerate(draw.sample(rows, len(rows)))]
+    return shuffled_and_numbered(rows, draw)
 
 
 def print_scores(rows, writers):
@@ -53,14 +53,10 @@ def main():
         blind = [{name: value for name, value in row.items() if name != "writer"} for row in rows]
         write_rows(arguments.work / "to-read.jsonl", blind)
         return
-    by_number = {verdict["number"]: verdict for verdict in read_rows(verdicts)}
-    rows = [row | by_number[row["number"]] for row in rows]
+    rows = with_verdicts(rows, verdicts)
     print_scores(rows, arguments.writers)
-    with (arguments.work / "reading.tsv").open("w", newline="", encoding="utf-8") as file:
-        columns = ["corpus", "label", "text", *QUESTIONS]
-        table = csv.DictWriter(file, columns, extrasaction="ignore", delimiter="\t", lineterminator="\n")
-        table.writeheader()
-        table.writerows(sorted((r for r in rows if r["writer"] == "maskwright"), key=lambda r: r["corpus"]))
+    ours = sorted((row for row in rows if row["writer"] == "maskwright"), key=lambda row: row["corpus"])
+    write_table(arguments.work / "reading.tsv", ["corpus", "label", "text", *QUESTIONS], ours)
 
 
 if __name__ == "__main__":
